@@ -1,0 +1,74 @@
+"""What an agent did and what memhooks answers, in words that belong to no host."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Outcome = Literal["passed", "failed", "unknown"]
+
+EventKind = Literal[
+    "start",  # a session or subagent begins; `text` is startup, resume, clear, compact or fork
+    "prompt",  # `text` is the turn, as the host sent it
+    "before_command",
+    "command",  # a shell command has ended, well or badly
+    "read",
+    "edit",
+    "plan",  # the agent's to-do list; `text` is "replace" for a whole list, else it is an update
+    "refusal",  # `text` is what the user typed while refusing a tool call
+    "stop",  # `text` is the agent's last message
+    "compact",
+    "end",
+    "told",  # memhooks' own: what it injected, with ids and evidence in `data`
+    "held",  # memhooks' own: the gate asked about `command`
+]
+
+
+@dataclass(slots=True)
+class Event:
+    """One thing that happened in a session. Hooks and transcript readers both make these."""
+
+    kind: EventKind
+    agent: str = ""
+    session: str = ""
+    at: float = 0.0
+    cwd: str = ""
+    subagent: str = ""
+    text: str = ""
+    files: list[str] = field(default_factory=list)
+    # Steps are {"id", "text", "status"}; status is pending, in_progress, completed or deleted.
+    # An update may leave out text or status.
+    plan: list[dict[str, str]] = field(default_factory=list)
+
+    command: str = ""
+    call: str = ""  # pairs before_command with command, where the host has such an id
+    output: str = ""
+    exit_code: int | None = None  # None when the host does not say
+    unfinished: bool = False  # interrupted, timed out or sent to the background
+
+    # Filled in by memhooks before the event is journalled.
+    outcome: Outcome = "unknown"
+    worktree: str = ""
+    branch: str = ""
+    commit: str = ""
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    """What the host can do with the reply to one event, and where its session lives."""
+
+    context: bool = False  # text reaches the model
+    notice: bool = False  # a line reaches the user
+    ask: bool = False  # the host can prompt, and a person is there
+    hold: bool = False  # the host can stop the command and show the model why
+    session_dir: str = ""  # where the session began, if the host says
+    rule_files: tuple[str, ...] = ()  # what the host loads itself: absolute, or in the worktree
+
+
+@dataclass(slots=True)
+class Reply:
+    """memhooks' answer. There is no way to say "allow"."""
+
+    context: str = ""
+    notice: str = ""
+    ask: str = ""  # put this to the person before the command runs
+    hold: str = ""  # do not run the command this time; tell the agent this
