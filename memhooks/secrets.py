@@ -24,6 +24,7 @@ _HINTS = ("pass", "pwd", "secret", "token", "credential", "key")
 _REFERENCE = (
     r"\$(?:[{(]|[A-Z_][A-Z0-9_]*\b|[a-z_]+\b|\d$)|[<\[{(]|%[(\w]*[%)s]|[*.…•x_-]+$"
     r"|(?:~|\.\.?)/|/[a-z_.-]+(?:/|$)|\w+://|(?i:your[ _-])"
+    r"|[\s,)]|\+(?: |[A-Za-z_.]+\W*$)"  # the quote before these closed a string
 )
 _CODE = r"[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+[,;)!]*$|[&*!]?[A-Za-z_][\w.:]*[(\[<](?!\d)"
 _ORDINARY = (
@@ -149,7 +150,7 @@ RULES = (
     Rule("Stripe key", ("k_live_", "k_test_", "whsec_"),
          _EDGE + r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}",
          f"sk_live_{_FAKE}", "task_test_somethingratherlong"),
-    Rule("Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-[A-Za-z0-9-]{10,}",
+    Rule("Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}",
          f"xoxb-0000-{_FAKE}", "xoxo-hugs-and-kisses"),
     Rule("webhook", ("hooks.slack.com", "/api/webhooks/"),
          r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks)/"
@@ -169,11 +170,13 @@ RULES = (
          _EDGE + r"(?:do[opr]_v1_|shpat_|shpss_|gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|sb_secret_"
          r"|hvs\.|dp\.[ps]t\.|sntrys_|glsa_|tskey-|ATATT|nfp_)(?=[\w-]{0,40}\d)[\w=-]{24,}",
          f"dop_v1_{_FAKE}", "xai-provider-for-the-model-router"),
-    Rule("URL password", ("://",), r"://[^\s:/@\[]{0,256}+:(?P<secret>[^\s/\"'`]{1,256})@(?=[\w\[$])",
+    Rule("URL password", ("://",),
+         r"://[^\s:/@\[]{0,256}+:(?P<secret>[^\s/\"'`]{1,256})@(?=[\w\[$])",
          "postgres://app:fake-p@ss@db.example/app", "http://localhost:3000/@vite/client", _literal),
     Rule("URL token", ("://",), r"://(?P<secret>[\w-]{16,256}+)@",
          f"https://{_FAKE}@git.example/repo", "ssh://continuous-integration@git.example", _random),
-    Rule("URL signature", ("sig=", "signature="), r"(?i)[?&;-]sig(?:nature)?=(?P<secret>[\w%+/=-]+)",
+    Rule("URL signature", ("sig=", "signature="),
+         r"(?i)[?&;-]sig(?:nature)?=(?P<secret>[\w%+/=-]+)",
          f"https://files.example/a?sig={_FAKE}", "https://files.example/a?sig=v2", _random),
     Rule("authorization header", ("authorization",),
          r"(?i)authorization[\\\"'\]]{0,3} ?[:=,] ?[\\\"'`]{0,2}(?:bearer|basic|token|bot|apikey) +"
@@ -203,7 +206,7 @@ RULES = (
          _literal),
     Rule("password option", _HINTS,
          rf"(?i)(?:--(?:[a-z]{{1,20}}-){{0,3}}(?:{_PASSWORD}|{_TOKEN})[ =]"
-         r"|(?:_secret_access_key|_authtoken|login \S{1,64} password) )" + _VALUE,
+         r"|(?:_secret_access_key|_authtoken|login \S{1,64} password) (?![=:]))" + _VALUE,
          "deploy --password fake", "give the --password flag or --token $TOKEN", _argument),
     Rule("password in SQL or XML", ("password", "identified by"),
          r"(?i)(?:(?:identified by|(?:with|encrypted|login) password) '|<password>)"
@@ -241,8 +244,11 @@ def redact(text: str) -> str:
             return text
 
 
-def _mask(rule: Rule, match: re.Match[str]) -> str:
-    if rule.accepts and not rule.accepts(match):
-        return match[0]
+def _mask(rule: Rule, match: re.Match[str], nested: bool = False) -> str:
     start, end = match.span("secret" if "secret" in match.re.groupindex else 0)
-    return match.string[match.start() : start] + MASK + match.string[end : match.end()]
+    value = match.string[start:end]
+    if not rule.accepts or rule.accepts(match):
+        value = MASK
+    elif not nested:  # a harmless value may hold a secret: token: "PASSWORD=..."
+        value = match.re.sub(partial(_mask, rule, nested=True), value)
+    return match.string[match.start() : start] + value + match.string[end : match.end()]

@@ -34,7 +34,7 @@ def test_a_counter_example_is_kept(rule):
         ('{{"password": "{}", "user": "me"}}', "swordfish"),
         ('{{\\"api_key\\": \\"{}\\"}}', RANDOM),
         ("db:\n  password: {}\n  port: 5432", "swordfish"),
-        ("connect(user='me', password='{}')", "sword"),
+        ("connect(user='me', password='{}')", "sesame"),
         ("Server=db;Password={};Pooling=true", "sword;fish1"),
         ("https://api.example/v1?token={}&page=2", RANDOM),
         ("curl -H 'X-Api-Key: {}' host", RANDOM),
