@@ -1,0 +1,87 @@
+"""The agents that memhooks knows: one TOML file each, described in docs/agents.md."""
+
+import os
+import re
+import sys
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from memhooks.errors import MemhooksError
+from memhooks.files import bundled
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Host:
+    """One installers/<id>.toml."""
+
+    id: str
+    name: str
+    root: list[str]
+    tested: str = ""
+    program: str = ""
+    resume: list[str] = field(default_factory=list)
+    windows_shell: str = "powershell"
+    rule_files: list[str] = field(default_factory=list)
+    advice: str = ""
+    limits: str = ""
+
+    guests: Table = field(default_factory=dict)
+    also_runs: list[str] = field(default_factory=list)
+    fields: Table = field(default_factory=dict)
+    replies: Table = field(default_factory=dict)
+    events: list[Table] = field(default_factory=list)
+
+    config: list[Table] = field(default_factory=list)
+    jsonc: list[str] = field(default_factory=list)
+    trust: Table = field(default_factory=dict)
+    switches: list[Table] = field(default_factory=list)
+
+    def folder(self, env: Mapping[str, str]) -> str:
+        """Where the host keeps the user's settings."""
+        return next(path for place in self.root if (path := expand(place, env)))
+
+    def config_file(self, places: str | list[str], env: Mapping[str, str], project: Path) -> Path:
+        """The first place that applies here; if it has a `.jsonc` twin on disk, that one."""
+        root = self.folder(env)
+        path = project / next(path for p in listed(places) if (path := expand(p, env, root)))
+        return twin if (twin := Path(f"{path}c")).name in self.jsonc and twin.exists() else path
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def expand(place: str, env: Mapping[str, str], root: str = "") -> str:
+    """Resolve a leading `~`, `$VARIABLE` or `{root}`.
+
+    The result is "" for an unset variable, and for `darwin:...` on another platform.
+    """
+    platform, _, path = place.rpartition(":")
+    if platform not in ("", sys.platform):
+        return ""
+    head, slash, rest = path.partition("/")
+    if head == "~":
+        head = env.get("USERPROFILE" if os.name == "nt" else "HOME") or os.path.expanduser("~")
+    elif head == "{root}":
+        head = root
+    elif head.startswith("$"):
+        head = os.path.expanduser(env.get(head[1:], ""))
+    return head and head + slash + rest
+
+
+def host_ids() -> list[str]:
+    return sorted(path.stem for path in bundled("installers").glob("*.toml"))
+
+
+@cache
+def load(agent: str) -> Host:
+    path = bundled("installers") / f"{agent}.toml"
+    if not (re.fullmatch(r"[a-z0-9-]+", agent) and path.is_file()):
+        raise MemhooksError(f"Unknown agent {agent!r}. Known agents: {', '.join(host_ids())}.")
+    return Host(id=agent, **tomllib.loads(path.read_text("utf-8")))
