@@ -190,7 +190,8 @@ RULES = (
          "Cookie: session=fake0fake", "Cookie: session=$SESSION_ID",
          lambda match: _is_literal(match["secret"].partition("=")[2])),
     Rule("user and password option", ("curl", "wget"),
-         r"(?<=\s)(?:-u ?|--(?:proxy-)?user[ =])[\"']?[^\s:]{0,128}+:(?P<secret>(?!\d+\s)[^\s\"']+)",
+         r"(?<=\s)(?:-u ?|--(?:proxy-)?user[ =])[\"']?[^\s:]{0,128}+:"
+         r"(?P<secret>(?!\d+\s)[^\s\"']+)",
          "curl -u admin:fake https://api.example", "curl -u admin:$PASSWORD", _literal),
     Rule("short password option", ("login", "sshpass", "mongo", "redis-cli"),
          r"(?:(?:login|sshpass|mongo\w{0,7})\b(?: [^\s;|&]{1,200}+){0,8}? -p ?(?!\d+:)"

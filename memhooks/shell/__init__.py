@@ -1,0 +1,1 @@
+"""Reads shell command lines and their output. Nothing here runs a command."""

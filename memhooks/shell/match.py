@@ -1,0 +1,139 @@
+"""Whether a command that ran is the one that a procedure names."""
+
+import itertools
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from memhooks.shell.kinds import CHECKS, is_rehearsal, operands, purpose_of
+from memhooks.shell.parse import Command, parse
+
+_SYNONYMS = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
+_WHOLE = frozenset((".", "./...", "...", "//...", "test", "tests", "spec", "src", "run", "all"))
+_FILTERS = (
+    r"-[kmtg].*|--?(?:run|skip|short|list|grep|fgrep|filter|match|only|lf|last-failed|sw|stepwise"
+    r"|deselect|ignore|ignore-glob|exclude|changed|only-?[cC]hanged|onlyFailures|related|shard"
+    r"|findRelatedTests|test-?[nN]ame-?[pP]attern|testPathPatterns?|tests?|lib|bins?|doc|package"
+    r"|project|example|tag|files|spec|F|Dtest|DskipTests|select)"
+)
+_NOT_FILTERS = ("-timeout", "-tags", "-mod", "-trimpath")
+_VALUED = (
+    r"-[nWcojr]|-tags|-timeout|-coverprofile|--(?:tb|cov|cov-report|color|reporter|config|format"
+    r"|output-format|junit-?xml|log-level|dist|features|target|profile|timeout|pool)"
+)
+
+
+def named(pattern: str) -> Command | None:
+    """The command that a trigger or precondition stands for: `cd web && npm test` names one."""
+    commands = [command for command in parse(pattern) if not command.piped]
+    return commands[-1] if commands else None
+
+
+def matches(pattern: Command, command: Command) -> bool:
+    """Same program and subcommands, and every option of the pattern. Words may be globs."""
+    words = command.words
+    if not _same(pattern.words[0], words[0]):
+        runs_binary = words[0] in ("pnpm", "yarn", "bun") and words[1:2] == pattern.words[:1]
+        if not runs_binary:
+            return False
+        words = words[1:]
+    if not _same_script(pattern.path, command.path):
+        return False
+    if is_rehearsal(command) and not is_rehearsal(pattern):
+        return False
+    wanted, given = _split(pattern.words[1:]), _split(words[1:])
+    options = [word for word in wanted if word.startswith("-")]
+    if not all(_has_option(option, given) for option in options):
+        return False
+    leading = wanted[: wanted.index(options[0])] if options else wanted
+    later = [word for word in wanted[len(leading) :] if not word.startswith("-")]
+    if words[0] in ("make", "gradle", "mvn"):  # these take several targets
+        leading, later = [], leading + later
+    return _begins_with(given, leading) and all(
+        any(_same(word, other) for other in given) for word in later
+    )
+
+
+def covers(pattern: Command, command: Command) -> bool:
+    """Whether it matches and was not narrowed to some files or a filter."""
+    return matches(pattern, command) and not is_narrowed(command, pattern.words)
+
+
+def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
+    """Whether a test, lint or build is held to less than all, by words beyond those expected."""
+    if purpose_of(command) not in CHECKS:
+        return False
+    words = command.words
+    known = {_tidy(word) for word in expected or _task(command)}
+    for before, word in itertools.pairwise(words):
+        if _tidy(word) in known:
+            continue
+        if word.startswith("-"):
+            option = word.partition("=")[0]
+            if words[0] in ("docker", "podman") or option in _NOT_FILTERS:
+                continue
+            if word == "--run" and words[0] != "go":  # vitest's "once, without watching"
+                continue
+            if re.fullmatch(_FILTERS, option) or (option == "-p" and words[0] == "cargo"):
+                return True
+        elif not (
+            _tidy(word) in _WHOLE
+            or word.isdigit()
+            or re.fullmatch(_VALUED, before)
+            or (before == "-p" and words[0] == "pytest")
+            or words[0] in ("docker", "podman")
+            or (words[0] in ("make", "gradle", "mvn") and "=" not in word)
+        ):
+            return True
+    return False
+
+
+def _task(command: Command) -> list[str]:
+    """The subcommand, where the first operand is needed to say what the command is for."""
+    bare = Command(command.words[:1], "", command.path)
+    return [] if purpose_of(bare) == purpose_of(command) else operands(command)[:1]
+
+
+def _tidy(word: str) -> str:
+    return word if word == "./..." else word.removeprefix("./").rstrip("/") or "."
+
+
+def _same(wanted: str, word: str) -> bool:
+    if "*" in wanted or "?" in wanted:
+        return fnmatchcase(word, wanted)
+    return _tidy(wanted) == _tidy(word)
+
+
+def _same_script(wanted: str, path: str) -> bool:
+    """a/deploy.sh is not b/deploy.sh, but either may be reached as ./deploy.sh."""
+    if wanted.startswith(("/", "~")) or "." not in posixpath.basename(wanted):
+        return True
+    folders = [posixpath.normpath(name).split("/")[-2::-1] for name in (wanted, path)]
+    return all(a == b or ".." in (a, b) or "$" in b for a, b in zip(*folders, strict=False))
+
+
+def _split(arguments: tuple[str, ...]) -> list[str]:
+    """`--env=prod` as `--env prod`, with one spelling for the commonest options."""
+    split = []
+    for word in arguments:
+        option, *value = word.split("=", 1) if word.startswith("-") else [word]
+        split += [_SYNONYMS.get(option, option), *value]
+    return split
+
+
+def _has_option(option: str, given: list[str]) -> bool:
+    if any(_same(option, word) for word in given):
+        return True
+    letters = "".join(word[1:] for word in given if re.fullmatch(r"-[A-Za-z]{1,4}", word))
+    return not option.startswith("--") and set(option[1:]) <= set(letters)
+
+
+def _begins_with(given: list[str], leading: list[str]) -> bool:
+    """Options, and a word after one that may be its value, can stand before each subcommand."""
+    todo = list(leading)
+    for before, word in zip(["", *given], given, strict=False):
+        if todo and _same(todo[0], word):
+            del todo[0]
+        elif not word.startswith("-") and not before.startswith("-"):
+            break
+    return not todo

@@ -1,0 +1,238 @@
+"""How a command really ended, and what its error was.
+
+An exit code alone is not an outcome: `pytest | tail` exits 0 whatever the tests did.
+"""
+
+import re
+from functools import lru_cache
+
+from memhooks.events import Outcome
+from memhooks.secrets import redact
+from memhooks.shell.kinds import CHECKS, RANKED, Purpose, operands, purpose_of
+from memhooks.shell.parse import Command, parse
+
+_WINDOW = 20_000  # characters read at each end of a long output
+_KILLED = (124, 130, 137, 143)  # by timeout, Ctrl-C or a signal
+
+_COMPILER_ERROR = (
+    r"\S+?(?::\d+:\d+|\(\d+,\d+\)):? (?!warning|note|- warning)\S|\S+:\d+: error|error(?:\[E\d+\]| TS)"
+    r"|error: could not compile|BUILD FAIL"
+)
+_RUNNER_GAVE_UP = (
+    r"make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|ELIFECYCLE|.{0,60}ERROR task failed"
+    r"|error Command failed|error: (?:[Rr]ecipe|script) .*(?:failed|exited)"
+)
+# Each of these is matched at the start of a line.
+_FAILED: dict[Purpose, str] = {
+    "test": r"(?:--- )?FAIL(?:ED|URES?)?\b|not ok \d|panic: |test result: FAILED|ERROR \S+\.py"
+    r"|(?:=+ |Tests?:? +|Test (?:Files|Suites):? +)?(?:\d+ \w+(?:,| \|) )*"
+    r"[1-9]\d* (?:failed|failing|fail|errors?|failures?)\b"
+    r"|[#ℹ] fail [1-9]|Failed! |Tests run:.*(?:Failures|Errors): [1-9]|.*\b[1-9]\d* tests? failed",
+    "lint": r"Found [1-9]\d* (?:errors?|issues?)(?!.* 0 remaining)|[1-9]\d* (?:issues?|errors?)\b"
+    r"|✖ \d+ problems? \([1-9]|.*\.{5}Failed$|Would reformat|" + _COMPILER_ERROR,
+    "build": r"Failed to compile|(?i:build failed)|error during build|" + _COMPILER_ERROR,
+}
+_PASSED: dict[Purpose, str] = {
+    "test": r"(?:=+ )?[1-9]\d* passed\b.*(?: in [\d.]+ ?s|\([\d.]+m?s?\)$)|OK(?: \(.*\))?$"
+    r"|Tests:? +(?:\d+ \w+, )*[1-9]\d* passed|[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
+    r"|[#ℹ] fail 0|0 fail$|100% tests passed|Passed! |(?:\[INFO\] )?BUILD SUCCESS",
+    "lint": r"All checks passed|Success: no issues|0 (?:issues|errors)\b|.*no offenses detected",
+    "build": r"(?:\[INFO\] )?BUILD SUCCESS|Finished .*target|.{0,2}(?:built in|Compiled success)"
+    r"|Successfully built|Build succeeded",
+    "workflow": r"Everything up-to-date|(?:\+ )?\w+\.\.\.?\w+ +\S+ -> |\* \[new (?:branch|tag)\]"
+    r"|Apply complete!|\S+ digest: sha256",
+}
+_PART_PASSED = r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\. [1-9]|PASS$|\d+ passing"
+_NOTHING_RAN = r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
+
+# Lines that state an error, most telling first.
+_STATED = (
+    r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
+    r"(?: ?\[\w+\]| TS\d+)?: +\S|^! \[|^CONFLICT|^[×✗❌] ?\S|^npm (?:ERR!|error) \S"
+    r"|(?i:command not found|: not found$|no such file or directory|permission denied)"
+    r"|^(?:" + _COMPILER_ERROR + ")",
+    r"(?i)\b(?:errors?|fatal|fail(?:ed|ure|s)?|denied|refus(?:ed|ing)|unauthori[sz]ed|forbidden"
+    r"|cannot|can't|could ?n[o']t|unable|missing|invalid|expired|unknown|unrecogni[sz]ed|aborting"
+    r"|timed out|required|must|needs? to|unbound|stale|out of date|already in use"
+    r"|not (?:found|set|logged|installed|running|exist|defined|supported|allowed|built|generated)"
+    r"|no \w+(?: \w+)? (?:found|set|in|named)|run .{1,80} first)\b|\b(?-i:E[A-Z]{4,12}):",
+)
+_SAYS_NOTHING = (
+    r"(?i:exit (?:code|status):? \d+|error: \(none\)|command: |FAIL(?:\s+\S+\s+[\d.]+s)?$)"
+    r"|Traceback|at \S|File \"|raise |throw |[=_!⎯-]{4}|(?:--- )?PASS|=== RUN|ok\s|[✓✔]|[>$+] "
+    r"|(?i:warn(?:ing)?\b|hint:|note:)|.*\b(?:INFO|DEBUG|WARN|0 (?:errors|failed|failures))\b"
+    r"|npm (?:ERR!|error) (?:code|errno|path|syscall|command|A complete log|Lifecycle|workspace)"
+)
+_VARYING = (
+    (r"^(?:\S*sh|\(eval\)|\S+\.sh): ?(?:(?:line )?\d+: )?|^E +", ""),
+    (r"^command not found: (\S+)|^(\S+): not found$", r"\1\2: command not found"),
+    (r"\S+ -> \S+", "REF"),
+    (r"(?<![^\s'\"`(=])(?!@)[^\s'\"`()=/\\]*[/\\][^\s'\"`(),]*", "PATH"),
+    (
+        r"(?<![\w.-])[\w-]+\.(?:[a-z]{1,4}(?=[:(]\d)|(?:py|[jt]sx?|go|rs|rb|json|ya?ml|txt)\b)",
+        "PATH",
+    ),
+    (r"\b(?:0x)?(?=[a-f-]{0,12}\d)[\da-f-]{7,}\b|(?<![A-Z\d])\d+(?:[.:]\d+)*(?:[mµn]?s\b)?", "0"),
+    (r"PATH[:(,0)]*", "PATH"),
+    (r"\W+", " "),
+)
+
+
+def outcome_of(command: str, exit_code: int | None, output: str, unfinished: bool) -> Outcome:
+    """How the line ended, judged by the commands in it that matter most."""
+    if unfinished or exit_code in _KILLED:
+        return "unknown"
+    commands = parse(command)
+    each = outcomes(command, exit_code, output, unfinished)
+    purposes = [purpose_of(one) for one in commands]
+    weightiest = min(purposes, key=RANKED.index, default="look")
+    if weightiest == "look":
+        if exit_code is None or (exit_code == 1 and not error_lines(output)):  # grep found nothing
+            return "unknown"
+        return "failed" if exit_code else "passed"
+    working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
+    if any(each[at] == "failed" for at in working):
+        return "failed"
+    if exit_code and any(commands[at].proven and each[at] != "passed" for at in working):
+        return "failed"
+    deciding = {each[at] for at in working if purposes[at] == weightiest}
+    return "passed" if deciding == {"passed"} else "unknown"
+
+
+def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool) -> list[Outcome]:
+    """An outcome for each command of `parse(command)`. One that may not have run is unknown."""
+    commands = parse(command)
+    each: list[Outcome] = ["unknown"] * len(commands)
+    if unfinished or exit_code in _KILLED:
+        return each
+    purposes = [purpose_of(one) for one in commands]
+    working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
+    for at, one in enumerate(commands):
+        if exit_code == 0 and one.proven:
+            each[at] = _despite_success(output) if purposes[at] == "test" else "passed"
+        elif at in working and not one.background:
+            rivals = [other for other in working if purposes[other] == purposes[at]]
+            if rivals == [at]:
+                each[at] = _read(commands, at, output, alone=working == [at])
+    if exit_code:
+        _blame(commands, each, [at for at in working if commands[at].proven], output)
+    for at, one in enumerate(commands):
+        needs = [other for other in range(at) if one.requires >> other & 1]
+        if exit_code != 0 and any(each[other] == "failed" for other in needs):
+            each[at] = "unknown"
+        elif each[at] != "unknown":
+            for other in needs:
+                each[other] = "passed" if each[other] == "unknown" else each[other]
+    return each
+
+
+def error_lines(output: str) -> list[str]:
+    """The few lines that state the error, the most telling first."""
+    lines = [line for line in _lines(output) if not re.match(_SAYS_NOTHING, line)]
+    if "Traceback (most recent call last)" in output:
+        lines.reverse()  # Python states the error last
+    specific = [line for line in lines if not re.match(_RUNNER_GAVE_UP, line) or _from_tool(line)]
+    for pattern, candidates in ((_STATED[0], specific), (_STATED[1], specific)):
+        if found := [line for line in candidates if re.search(pattern, line)]:
+            return [redact(line)[:300] for line in list(dict.fromkeys(found))[:3]]
+    return []
+
+
+def signature(output: str) -> str:
+    """The same for the same error with other paths and numbers; "" if there is no error."""
+    import hashlib
+
+    lines = error_lines(output)
+    if not lines:
+        return ""
+    line = lines[0]
+    for pattern, replacement in _VARYING:
+        line = re.sub(pattern, replacement, line)
+    return hashlib.sha256(line.strip().lower().encode(errors="replace")).hexdigest()[:12]
+
+
+def _from_tool(line: str) -> bool:
+    """npm and make put their own errors behind the prefix that also says a script failed."""
+    return line.startswith("npm") or "No rule to make" in line
+
+
+@lru_cache(maxsize=4)
+def _lines(output: str) -> tuple[str, ...]:
+    if len(output) > 2 * _WINDOW:  # whole lines only, so that no secret is cut in two
+        head, tail = output[:_WINDOW], output[-_WINDOW:]
+        output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
+    plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", output)
+    stripped = (line.strip().removeprefix("Output: ") for line in plain.splitlines())
+    return tuple(
+        re.sub(r"^\[[a-z][\w:-]*\] +", "", line) for line in stripped if 0 < len(line) < 1000
+    )
+
+
+def _says(pattern: str | None, output: str) -> bool:
+    return pattern is not None and any(map(re.compile(pattern).match, _lines(output)))
+
+
+def _despite_success(output: str) -> Outcome:
+    """A test script may swallow its runner's exit code; the closing lines still tell."""
+    closing = "\n".join(_lines(output)[-6:])
+    if _says(_NOTHING_RAN, closing):
+        return "unknown"
+    if _says(_FAILED["test"], closing) and not _says(_PASSED["test"], closing):
+        return "failed"
+    return "passed"
+
+
+def _read(commands: tuple[Command, ...], at: int, output: str, alone: bool) -> Outcome:
+    """What the output says of one command, whose exit code is hidden or shared."""
+    purpose = purpose_of(commands[at])
+    if _says(_FAILED.get(purpose), output):
+        return "failed"
+    if alone and _says(_RUNNER_GAVE_UP, output):
+        return "failed"
+    filters = []
+    for later in commands[at + 1 :]:
+        if not later.piped:
+            break
+        filters.append(later.words[0])
+    ending_shown = set(filters) <= {"tail", "tee", "cat"}
+    if _says(_PASSED.get(purpose), output):
+        hidden = purpose == "workflow" and _says(_STATED[0], output)
+        return "failed" if hidden and alone else "unknown" if hidden else "passed"
+    if purpose == "test" and ending_shown and _says(_PART_PASSED, output):
+        return "passed"
+    speaks_alone = all(
+        other is commands[at] or other.piped or other.words[0] in ("cd", "echo", "export", "set")
+        for other in commands
+    )
+    if speaks_alone and any(re.search(_STATED[0], line) for line in error_lines(output)):
+        return "failed" if purpose != "other" or ending_shown else "unknown"
+    silent = not output.strip() and commands[at].writes == ("&1",) and purpose in CHECKS[1:]
+    return "passed" if silent and filters and set(filters) <= {"tail", "head"} else "unknown"
+
+
+def _blame(
+    commands: tuple[Command, ...], each: list[Outcome], suspects: list[int], output: str
+) -> None:
+    """Finds which command of a failed `&&` chain it was, where that can be told."""
+    errors = " ".join(error_lines(output))
+    if re.search(r"\bcd:", errors):
+        each[:] = ["unknown"] * len(each)
+        return
+    if any(each[at] == "failed" for at in suspects):
+        return
+    if suspects and not any(one.proven for one in commands[suspects[-1] + 1 :]):
+        each[suspects[-1]] = "unknown"  # it ends the line, so no summary outweighs the exit code
+    cleared = max((at for at in suspects if each[at] == "passed"), default=-1)
+    left = [at for at in suspects if at > cleared and commands[at].words[0] not in _SET_UP]
+    if len(left) > 1:
+        left = [at for at in left if _is_named(commands[at], errors)]
+    if len(left) == 1:
+        each[left[0]] = "failed"
+
+
+_SET_UP = ("export", "source", ".", "mkdir")
+
+
+def _is_named(command: Command, errors: str) -> bool:
+    names = [command.words[0].partition(".")[0], *operands(command)[:1]]
+    return any(len(name) > 2 and re.search(rf"(?i)\b{re.escape(name)}\b", errors) for name in names)

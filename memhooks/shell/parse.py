@@ -1,0 +1,332 @@
+"""Turns a command line into the simple commands it runs, and what each depends on.
+
+Quoted text and heredocs are data, unless they are handed to a shell.
+"""
+
+from __future__ import annotations
+
+import itertools
+import posixpath
+import re
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from memhooks.shell.unwrap import SHELLS, unwrap
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_LENGTH = 100_000
+_MAX_COMMANDS = 500
+_MAX_DEPTH = 40
+
+_OPERATORS = frozenset(("&&", "||", "|", "|&"))
+_JOINED = frozenset(("list", "pipeline", "redirected_statement"))
+_BLOCKS = frozenset(("program", "compound_statement", "do_group", "else_clause"))
+_SUBSHELLS = frozenset(("subshell", "command_substitution", "process_substitution"))
+_REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
+_DATA = frozenset(("word", "raw_string", "number", "comment", "function_definition"))
+_PLAIN_LINE = r"[\w./][\w./@+-]*(?: +[\w./=:@,+-]+)*"
+
+
+@dataclass(slots=True)
+class Command:
+    """One simple command. Sets of commands are bit masks over their positions in the line."""
+
+    words: tuple[str, ...]  # unwrapped: the program's bare name, then its arguments
+    text: str  # as typed, with variables and wrappers and without redirections
+    path: str = ""  # the program as it was named
+    runners: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()  # NAME=value, set for it on this line
+    directory: str = ""  # where it runs, from where the line began
+    writes: tuple[str, ...] = ()  # where its output is redirected; "&1" for 2>&1
+    requires: int = 0  # the commands that must have passed for it to start
+    proven: bool = False  # the line can exit 0 only if it passed
+    background: bool = False
+    piped: bool = False  # it reads the output of the command before it
+
+
+@lru_cache(maxsize=64)
+def parse(line: str) -> tuple[Command, ...]:
+    """The line's commands in the order they start. Of a huge line only the start is read."""
+    reader = _Reader()
+    passed = reader.script(line[:MAX_LENGTH], _Shell(), 0)
+    if reader.complete and len(line) <= MAX_LENGTH:
+        for position, command in enumerate(reader.commands):
+            command.proven = bool(passed >> position & 1)
+    return tuple(reader.commands)
+
+
+@cache
+def _bash() -> Language:
+    import tree_sitter
+    import tree_sitter_bash
+
+    return tree_sitter.Language(tree_sitter_bash.language())
+
+
+@dataclass(slots=True)
+class _Shell:
+    """What one command leaves behind for the next."""
+
+    directory: str = ""
+    variables: dict[str, str] = field(default_factory=dict)
+    exported: tuple[str, ...] = ()
+    errexit: bool = False
+    pipefail: bool = False
+
+    def fork(self) -> _Shell:
+        return replace(self, variables=dict(self.variables))
+
+
+@dataclass(slots=True)
+class _Stage:
+    operator: str  # what joins it to the stage before
+    node: Node
+    redirects: list[Node] = field(default_factory=list)
+
+
+class _Reader:
+    """Each method takes the commands known to have passed, and adds those that its success proves."""
+
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.complete = True
+        self.depth = 0
+
+    def script(self, text: str, shell: _Shell, given: int) -> int:
+        if re.fullmatch(_PLAIN_LINE, text):  # spares a cold hook the grammar
+            return self.run(Command((), text), text.split(), "", shell, given)
+        from tree_sitter import Parser
+
+        root = Parser(_bash()).parse(text.encode(errors="replace")).root_node
+        self.complete &= not root.has_error
+        return self.block(root.children, shell, given)
+
+    def block(self, nodes: list[Node], shell: _Shell, given: int) -> int:
+        passed = given
+        for at, node in enumerate(nodes):
+            if not node.is_named or node.type == "comment":
+                continue
+            first = len(self.commands)
+            pipelines = _pipelines(node)
+            passed = self.chain(pipelines, shell, given)
+            if at + 1 < len(nodes) and nodes[at + 1].type == "&":
+                passed = given
+                for command in self.commands[first:]:
+                    command.background = True
+            elif (shell.errexit and len(pipelines) == 1) or _bails_out(pipelines[-1][0]):
+                given = passed
+        return passed
+
+    def chain(self, pipelines: list[list[_Stage]], shell: _Shell, given: int) -> int:
+        passed = given
+        for stages in pipelines:
+            if stages[0].operator != "||":
+                passed = self.pipeline(stages, shell, passed)
+            elif not _bails_out(stages[0]):
+                passed &= self.pipeline(stages, shell, given)
+        return passed
+
+    def pipeline(self, stages: list[_Stage], shell: _Shell, given: int) -> int:
+        passed, stdin = given, ""
+        for at, stage in enumerate(stages):
+            first = len(self.commands)
+            stdin = _here_text(stage, shell) or stdin
+            result = self.stage(stage, stdin, shell if len(stages) == 1 else shell.fork(), given)
+            passed = passed | result if shell.pipefail else result
+            writes = _targets(stage.redirects, shell)
+            for command in self.commands[first:]:
+                command.piped |= at > 0
+                command.writes += writes
+        return passed
+
+    def stage(self, stage: _Stage, stdin: str, shell: _Shell, given: int) -> int:
+        if self.depth > _MAX_DEPTH or len(self.commands) > _MAX_COMMANDS:
+            self.complete = False
+            return given
+        self.depth += 1
+        for redirect in stage.redirects:
+            for part in redirect.named_children:
+                if part.type == "heredoc_body" or part.type in _SUBSHELLS:
+                    self.stage(_Stage("", part), "", shell, given)
+        if stage.node.type == "command":
+            passed = self.simple(stage, stdin, shell, given)
+        else:
+            passed = self.compound(stage.node, shell, given)
+        self.depth -= 1
+        return passed
+
+    def compound(self, node: Node, shell: _Shell, given: int) -> int:
+        if node.type in _DATA:
+            return given
+        if node.type in _BLOCKS or node.type in _SUBSHELLS:
+            inner = shell if node.type in _BLOCKS else shell.fork()
+            return self.block(node.children, inner, given)
+        if node.type == "if_statement":
+            kinds = [child.type for child in node.children]
+            then = kinds.index("then") if "then" in kinds else len(kinds)
+            met = self.block(node.children[:then], shell, given)
+            for child in node.children[then:]:
+                self.block([child], shell, given if child.type.endswith("_clause") else met)
+            return given
+        for child in node.named_children:
+            self.block([child], shell, given)
+        if node.type == "variable_assignment":
+            name, _, value = _word(node, shell).partition("=")
+            shell.variables[name] = value
+        elif node.type == "declaration_command" and node.children[0].type == "export":
+            settings = tuple(_word(child, shell) for child in node.named_children)
+            shell.exported += settings
+            self.commands.append(Command(("export", *settings), _text(node), requires=given))
+            return given | 1 << len(self.commands) - 1
+        return given
+
+    def simple(self, stage: _Stage, stdin: str, shell: _Shell, given: int) -> int:
+        parts = [part for part in stage.node.named_children if part.type not in _REDIRECTS]
+        for redirect in stage.redirects:  # the grammar files arguments after a redirection under it
+            parts += redirect.children_by_field_name("destination")[1:]
+            parts += redirect.children_by_field_name("argument")
+        env, words = [], []
+        for part in parts:
+            if part.type == "subshell":  # time (...)
+                return self.compound(part, shell, given)
+            if b"(" in (part.text or b"") or b"`" in (part.text or b""):
+                self.stage(_Stage("", part), "", shell.fork(), given)
+            if part.type == "variable_assignment":
+                env.append(_word(part, shell))
+            elif _text(part).startswith("$") and re.fullmatch(r"\$\{?\w+\}?", _text(part)):
+                words += _word(part, shell).split()
+            else:
+                words.append(_word(part, shell))
+        if not words:
+            return given
+        command = Command((), " ".join(_text(part) for part in parts), env=tuple(env))
+        return self.run(command, words, stdin, shell, given)
+
+    def run(self, command: Command, words: list[str], stdin: str, shell: _Shell, given: int) -> int:
+        found = unwrap(words)
+        program, *arguments = command.words = found.words
+        command.path, command.runners, command.requires = found.path, found.runners, given
+        command.env = shell.exported + command.env + found.env
+        command.directory = _moved(shell.directory, found.directory)
+        if program == "eval":
+            return self.nested(" ".join(arguments), shell, given)
+        if program in SHELLS and (script := _script(arguments, stdin)):
+            child = _Shell(command.directory, exported=command.env)
+            _set_options(child, arguments)
+            return self.nested(script, child, given)
+        if program in ("cd", "pushd"):
+            shell.directory = _moved(shell.directory, arguments[-1] if arguments else "~")
+        elif program == "set":
+            _set_options(shell, arguments)
+        self.commands.append(command)
+        return given | 1 << len(self.commands) - 1
+
+    def nested(self, script: str, shell: _Shell, given: int) -> int:
+        if self.depth > _MAX_DEPTH:
+            self.complete = False
+            return given
+        self.depth += 4
+        passed = self.script(script, shell, given)
+        self.depth -= 4
+        return passed
+
+
+def _pipelines(statement: Node) -> list[list[_Stage]]:
+    """Regroups a statement as bash does: the grammar lets `2>&1 |` swallow a whole `&&` chain."""
+    pipelines: list[list[_Stage]] = []
+    operator, todo = "", [statement]
+    while todo:
+        node = todo.pop()
+        if node.type in _OPERATORS:
+            operator = node.type
+        elif node.type in _JOINED:
+            todo += reversed(node.children)
+        elif node.type in _REDIRECTS and pipelines:
+            pipelines[-1][-1].redirects.append(node)
+            if node.type == "heredoc_redirect":  # the rest of the line is filed under the heredoc
+                rest = [
+                    *node.children_by_field_name("right"),
+                    *node.children_by_field_name("redirect"),
+                ]
+                joined = _OPERATORS | _JOINED
+                todo += [c for c in reversed(node.children) if c in rest or c.type in joined]
+        elif node.is_named and node.type != "comment":
+            stage = _Stage(operator, node, node.children_by_field_name("redirect"))
+            if operator in ("|", "|&") and pipelines:
+                pipelines[-1].append(stage)
+            else:
+                pipelines.append([stage])
+    return pipelines or [[_Stage("", statement)]]
+
+
+def _bails_out(stage: _Stage) -> bool:
+    """`|| exit 1`, or `|| { echo why; exit 1; }`"""
+    ending = r"(?:\{[^{}]{0,200}[;\n]\s*)?exit(?: +[1-9$]\S*)?\s*;?\s*\}?"
+    return stage.operator == "||" and bool(re.fullmatch(ending, _text(stage.node)))
+
+
+def _script(arguments: list[str], stdin: str) -> str:
+    """What a shell with these arguments would run, if the line itself says."""
+    for option, value in itertools.pairwise(arguments):
+        if re.fullmatch(r"-[a-mo-z]*c[a-mo-z]*", option):
+            return value
+    return "" if "-n" in arguments else stdin
+
+
+def _set_options(shell: _Shell, arguments: list[str]) -> None:
+    for before, word in zip(["", *arguments], arguments, strict=False):
+        if word == "pipefail":
+            shell.pipefail = before.startswith("-")
+        elif re.fullmatch(r"[-+][a-df-z]*e[a-z]*", word):
+            shell.errexit = word.startswith("-")
+
+
+def _moved(directory: str, to: str) -> str:
+    if not to:
+        return directory
+    return posixpath.normpath(to if to.startswith("~") else posixpath.join(directory, to))
+
+
+def _here_text(stage: _Stage, shell: _Shell) -> str:
+    for redirect in stage.redirects:
+        for part in redirect.named_children:
+            if part.type == "heredoc_body":
+                return _text(part)
+            if redirect.type == "herestring_redirect":
+                return _word(part, shell)
+    return ""
+
+
+def _targets(redirects: list[Node], shell: _Shell) -> tuple[str, ...]:
+    targets = []
+    for redirect in redirects:
+        signs = "".join(child.type for child in redirect.children if not child.is_named)
+        if ">" in signs and (target := redirect.child_by_field_name("destination")):
+            targets.append(("&" if signs == ">&" else "") + _word(target, shell))
+    return tuple(targets)
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _word(node: Node, shell: _Shell) -> str:
+    """A word without its quotes, and with the variables that this line set filled in."""
+    kind = node.type
+    if kind in ("command_name", "concatenation", "variable_assignment"):
+        return "".join(_word(child, shell) for child in node.children)
+    text = _text(node)
+    if kind == "word":
+        return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
+    if kind in ("raw_string", "ansi_c_string"):
+        return text.removeprefix("$")[1:-1]
+    if kind in ("string", "simple_expansion", "expansion"):
+        return re.sub(
+            r'\\(["\\$`])|\$(\w+)|\$\{(\w+)\}',
+            lambda found: found[1] or shell.variables.get(found[2] or found[3], found[0])[:1000],
+            text[1:-1] if kind == "string" else text,
+        )
+    return text
