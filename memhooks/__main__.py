@@ -1,0 +1,3 @@
+from memhooks.cli.app import main
+
+main()

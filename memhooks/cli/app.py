@@ -1,0 +1,108 @@
+"""The `memhooks` command. A subcommand's module is imported only when it is run."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from memhooks.errors import MemhooksError
+
+# Heading in --help -> command -> its module. The function is the command's name, or that and "_".
+COMMANDS = {
+    "Every day": {
+        "remember": "notes",
+        "search": "search",
+        "show": "notes",
+        "resume": "resume",
+        "profile": "profile",
+        "why": "search",
+        "review": "review",
+        "ui": "web",
+    },
+    "Set up": {
+        "install": "install",
+        "uninstall": "install",
+        "doctor": "install",
+        "demo": "demo",
+        "config": "settings",
+        "off": "settings",
+        "on": "settings",
+    },
+    "Correct": {"edit": "notes", "forget": "notes", "expire": "notes", "promote": "notes"},
+    "Work": {"procedure": "procedure", "check": "procedure", "run": "run", "continue": "run"},
+    "Know": {
+        "ask": "views",
+        "brief": "views",
+        "loops": "views",
+        "log": "views",
+        "retro": "views",
+        "extract": "entities",
+        "links": "entities",
+        "merge": "entities",
+        "inbox": "dream",
+        "dream": "dream",
+    },
+    "Carry and share": {
+        "import": "exchange",
+        "export": "exchange",
+        "sync": "sync",
+        "history": "sync",
+        "restore": "sync",
+        "backup": "sync",
+        "trust": "sync",
+        "reindex": "search",
+    },
+    "Serve": {"mcp": "mcp", "serve": "web"},
+}
+_MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        names = vars(importlib.import_module(f"memhooks.cli.{_MODULES[cmd_name]}"))
+        command: click.Command = names.get(f"{cmd_name}_") or names[cmd_name]
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{n:9}", c.get_short_help_str(66)) for n, c in commands.items() if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (MemhooksError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="memhooks")
+def app() -> None:
+    """Local memory for coding agents. Commands act on the project of the working directory."""
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8")
+    try:
+        app(prog_name="memhooks")
+    except Exception as error:
+        if os.environ.get("MEMHOOKS_DEBUG"):
+            raise
+        from memhooks.home import Home
+        from memhooks.hooks.health import log_failure
+
+        log = log_failure(Home.locate(), "command", error)
+        sys.exit(f"Error: memhooks met a bug ({type(error).__name__}: {error}). Details: {log}")

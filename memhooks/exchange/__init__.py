@@ -1,0 +1,1 @@
+"""Memory in and out of other formats."""

@@ -1,0 +1,103 @@
+"""Reading, atomic writing and locking of files."""
+
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memhooks.errors import MemhooksError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+LOCK_TIMEOUT = 60.0
+
+
+def bundled(name: str) -> Path:
+    """A data folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parent
+    inside = package / "_bundled" / name
+    return inside if inside.is_dir() else package.parent / name
+
+
+def read_text(path: Path, *, keep_bom: bool = False) -> str:
+    """The text of a UTF-8 file with its line ends as they are; empty if there is no file."""
+    try:
+        return path.read_bytes().decode("utf-8" if keep_bom else "utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except UnicodeDecodeError as error:
+        raise MemhooksError(f"{path} is not UTF-8 (byte {error.start}): save it as UTF-8") from None
+
+
+def write_atomically(path: Path, content: str | bytes, *, flush: bool = True) -> None:
+    """Replace a file whole or not at all, keeping its mode and any symlink to it."""
+    if path.is_symlink():
+        path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".memhooks-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=private) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            if flush:
+                file.flush()
+                os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def append_line(path: Path, line: str) -> None:
+    """Add a line in one write. It starts afresh even after a line that was cut off."""
+    if not path.parent.is_dir():
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a+b", buffering=0, opener=private) as file:
+        torn = False
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            torn = file.read(1) != b"\n"
+        file.write(b"\n" * torn + line.encode("utf-8", "replace") + b"\n")
+
+
+def private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def stamp(path: Path | str) -> str:
+    """Changes whenever the file does; empty if there is no file."""
+    try:
+        status = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+
+
+@lru_cache(maxsize=256)
+def _lock_for(path: Path) -> "BaseFileLock":
+    from filelock import FileLock
+
+    return FileLock(path)
+
+
+@contextmanager
+def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
+    """Hold a kernel lock against other threads and processes. A thread may take it again."""
+    lock = _lock_for(path)
+    try:
+        lock.acquire(timeout, poll_interval=0.004)
+    except TimeoutError:
+        raise BusyError(f"another memhooks process is holding {path}: try again") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+class BusyError(MemhooksError):
+    """A lock was not free in time."""

@@ -1,0 +1,80 @@
+"""The folder that holds everything, and what goes where in it."""
+
+import os
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+from memhooks.model import text_hash
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    path: Path
+    shared: Path  # holds the config and the model's whereabouts; differs from `path` for a tenant
+
+    @classmethod
+    def locate(cls, path: str | os.PathLike[str] | None = None) -> "Home":
+        chosen = path or os.environ.get("MEMHOOKS_HOME")
+        if not chosen:
+            from platformdirs import user_data_dir
+
+            chosen = user_data_dir("memhooks", appauthor=False)
+        folder = Path(os.path.abspath(os.path.expanduser(chosen)))
+        return cls(folder, folder)
+
+    def tenant(self, user: str) -> "Home":
+        """A home of that user's own, which sees nothing of this one's memory."""
+        # Hex first, because the hash ignores case and two users may differ in nothing else.
+        return Home(self.shared / "users" / text_hash(user.encode().hex()), self.shared)
+
+    @property
+    def memory(self) -> Path:
+        return self.path / "memory"
+
+    @property
+    def journal(self) -> Path:
+        return self.path / "journal"
+
+    @property
+    def cache(self) -> Path:
+        return self.path / "cache"
+
+    @property
+    def backups(self) -> Path:
+        return self.path / "backups"
+
+    @property
+    def run(self) -> Path:
+        """The socket, locks and hook health: of this machine, and of no lasting worth."""
+        return self.path / "run"
+
+    def create(self) -> None:
+        """Make the home, for its owner's eyes only, unless it is already there."""
+        if not self.run.is_dir():
+            for folder in (self.shared, self.path, self.run):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                folder.chmod(0o700)
+        if not (self.memory / "FORMAT").exists():
+            mark_format(self.memory)
+
+    def lock(self, name: str, timeout: float = files.LOCK_TIMEOUT) -> AbstractContextManager[None]:
+        self.create()
+        return files.locked(self.run / f"{name}.lock", timeout)
+
+
+def mark_format(folder: Path) -> None:
+    files.write_atomically(folder / "FORMAT", f"{FORMAT}\n")
+
+
+def check_format(folder: Path) -> None:
+    found = files.read_text(folder / "FORMAT").strip() or str(FORMAT)
+    if not found.isdecimal() or int(found) > FORMAT:
+        raise MemhooksError(
+            f"{folder} is in format {found[:20]}, but this memhooks reads up to format {FORMAT}: "
+            "upgrade memhooks"
+        )

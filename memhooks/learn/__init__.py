@@ -1,0 +1,1 @@
+"""What memhooks works out for itself from a journal."""

@@ -1,0 +1,175 @@
+"""Which project a folder belongs to, found without writing anything into it.
+
+A remote names a project. A checkout stays with the project it was first seen in, by the
+home's `checkouts.json`, so moving it or adding a remote later changes nothing.
+"""
+
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from memhooks import files, git
+from memhooks.home import Home, check_format
+from memhooks.model import text_hash
+
+Checkouts = dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Project:
+    id: str
+    root: Path  # this worktree, or the folder itself where there is no git
+    git_dir: Path | None = None
+    remote: str = ""  # as host/owner/name
+
+    @property
+    def name(self) -> str:
+        return self.id.rpartition("-")[0] or self.id
+
+    def branch(self) -> str:
+        """Empty on a detached HEAD and without git."""
+        head = self._head_file()
+        if head.endswith("/.invalid"):  # the reftable backend keeps HEAD elsewhere
+            return git.ask(self.root, "branch", "--show-current") or ""
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+
+    def commit(self) -> str:
+        """Empty before the first commit and without git."""
+        head = self._head_file()
+        if self.git_dir is None or not head.startswith("ref: "):
+            return head
+        loose = _first_line(_common_dir(self.git_dir) / head.removeprefix("ref: "))
+        return loose or git.ask(self.root, "rev-parse", "--verify", "-q", "HEAD") or ""
+
+    def relative(self, path: str, cwd: Path | str | None = None) -> str:
+        """A path as from the worktree's top, or absolute if it lies outside."""
+        whole = os.path.normpath(os.path.join(cwd or self.root, path))
+        top = f"{self.root}{os.sep}"
+        if not whole.startswith(top):
+            whole = os.path.realpath(whole)
+        return whole.removeprefix(top).replace(os.sep, "/")
+
+    def _head_file(self) -> str:
+        return _first_line(self.git_dir / "HEAD") if self.git_dir else ""
+
+
+def find_project(home: Home, folder: Path | str) -> Project:
+    """The project of a folder, which need not exist any more."""
+    start = os.path.realpath(folder)
+    found = _find_git(start)
+    if found is None:
+        return Project(_project_id(os.path.basename(start), start), Path(start))
+    root, git_dir = found
+    common = _common_dir(git_dir)
+    checkout = _checkouts(home).get(str(common))
+    if checkout is None or checkout["config"] != files.stamp(common / "config"):
+        checkout = _register(home, root, common)
+    return Project(checkout["chosen"] or checkout["project"], root, git_dir, checkout["remote"])
+
+
+def plain_remote(url: str, base: Path) -> str:
+    """One spelling for a remote's SSH and HTTPS addresses, with no credentials."""
+    url = url.strip().removeprefix("file://")
+    if os.path.isabs(url) or not re.match(r"[^/]+:", url):
+        return os.path.realpath(base / url).removesuffix(f"{os.sep}.git")
+    url, has_scheme = re.subn(r"^[\w+]+://", "", url)
+    url = re.sub(r"^[^/]*@", "", url)
+    url = re.sub(r"^([^/:]+):\d*(?=/)" if has_scheme else r"^([^/:]+):/?", r"\1/", url)
+    return re.sub("/+", "/", url).rstrip("/").removesuffix(".git").lower()
+
+
+def _find_git(start: str) -> tuple[Path, Path] | None:
+    folder = start
+    while True:
+        marker = os.path.join(folder, ".git")
+        if os.path.isfile(os.path.join(marker, "HEAD")):
+            return Path(folder), Path(marker)
+        if os.path.isfile(marker):
+            target = _first_line(Path(marker)).removeprefix("gitdir: ")
+            if os.path.isfile(os.path.join(folder, target, "HEAD")):
+                return Path(folder), Path(os.path.realpath(os.path.join(folder, target)))
+        folder, child = os.path.split(folder)
+        if not child:
+            return None
+
+
+def _common_dir(git_dir: Path) -> Path:
+    if git_dir.name == ".git":
+        return git_dir
+    return Path(os.path.realpath(git_dir / _first_line(git_dir / "commondir")))
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).strip()
+    except OSError:
+        return ""
+
+
+def _project_id(name: str, identity: str) -> str:
+    return f"{_folder_name(name)}-{text_hash(os.fsencode(identity).hex())[:10]}"
+
+
+def _folder_name(name: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:40] or "project"
+
+
+def _checkouts(home: Home) -> Checkouts:
+    path = home.path / "checkouts.json"
+    return _read_checkouts(path, files.stamp(path))
+
+
+@lru_cache(maxsize=8)
+def _read_checkouts(path: Path, stamp: str) -> Checkouts:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}  # ids are derived from remotes and birthmarks, so most come back the same
+
+
+def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
+    check_format(home.memory)
+    # Writing a file and its folder moves their times, but git writes these once and mv keeps them.
+    oldest = next(p for p in (common / "description", common / "refs", common) if p.exists())
+    status = oldest.stat()
+    settings = git.ask(root, "config", "--get-regexp", r"^(remote\..*\.url|memhooks\.project)$")
+    values = {k: v for k, _, v in (line.partition(" ") for line in (settings or "").splitlines())}
+    chosen = values.pop("memhooks.project", "")
+    url = values.get("remote.origin.url") or next(iter(values.values()), "")
+    checkout = {
+        "config": files.stamp(common / "config"),
+        "birthmark": str(status.st_mtime_ns if oldest.is_file() else status.st_ino),
+        "remote": url and plain_remote(url, root),
+        "chosen": chosen and _folder_name(chosen),
+    }
+    checkout["project"] = _project_of(common, checkout, _checkouts(home))
+    # A read-only home can still be read: the id is simply worked out again next time.
+    with suppress(OSError), home.lock("checkouts"):
+        known = _checkouts(home) | {str(common): checkout}
+        files.write_atomically(home.path / "checkouts.json", json.dumps(known, indent=1))
+    return checkout
+
+
+def _project_of(common: Path, checkout: dict[str, str], known: Checkouts) -> str:
+    remote, birthmark = checkout["remote"], checkout["birthmark"]
+    for path, other in known.items():
+        if other["birthmark"] == birthmark and (path == str(common) or not os.path.exists(path)):
+            return other["project"]
+    if not remote:
+        name = common.parent.name if common.name == ".git" else common.name
+        return _project_id(name, f"{common} {birthmark}")
+    for path, other in known.items():
+        cloned_from_it = path in (remote, os.path.join(remote, ".git"))
+        cloned_from_here = other["remote"] == str(common).removesuffix(f"{os.sep}.git")
+        if other["remote"] == remote or cloned_from_it or cloned_from_here:
+            return other["project"]
+    name = os.path.basename(remote).removesuffix(".git")
+    derived = _project_id(name, remote)
+    # A template's first clone keeps that id after it is pointed at a remote of its own.
+    taken = any(other["project"] == derived for other in known.values())
+    return _project_id(name, f"{remote} {birthmark}") if taken else derived

@@ -1,0 +1,1 @@
+"""Pages, locks, the journal and the index."""

@@ -1,0 +1,261 @@
+"""The SQLite cache of the pages that one project sees. It can be deleted at any time."""
+
+import hashlib
+import json
+import math
+import os
+import sqlite3
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from memhooks.errors import MemhooksError
+from memhooks.model import Note, iso
+from memhooks.secrets import redact
+from memhooks.store import bullet as codec
+from memhooks.store.changes import Changes
+from memhooks.store.page import Page, links_in, topic_of
+from memhooks.store.scope import Scope
+from memhooks.store.terms import terms
+
+VERSION = 1
+BATCH = 500
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS pages(
+  scope TEXT, page TEXT, topic TEXT, topic_key TEXT, stamp TEXT, front TEXT, problem TEXT,
+  PRIMARY KEY(scope, page)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS pages_by_topic ON pages(topic_key);
+CREATE TABLE IF NOT EXISTS notes(
+  row INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT, page TEXT, position INTEGER, digest BLOB,
+  timeline INTEGER, id TEXT, topic TEXT, kind TEXT, tier TEXT, text TEXT, body TEXT);
+CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
+CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
+CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
+CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
+CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
+CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, tokenize='porter unicode61');
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Index:
+    """Safe to share between threads. Get one from `Store.index`, which refreshes it first."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._mutex = threading.RLock()
+        self._db: sqlite3.Connection | None = None
+        self._file = 0
+        self._changes: dict[Path, Changes] = {}
+        self._applied: list[dict[str, str]] = []
+        self._version = -1
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
+        with self._mutex:
+            return self._connection().execute(sql, parameters).fetchall()
+
+    def notes(self, where: str = "1", parameters: Sequence[object] = ()) -> list[Note]:
+        """The notes that an SQL condition picks, in page order, ended ones included."""
+        rows = self.query(
+            f"SELECT body, scope, page, topic, timeline FROM notes WHERE {where} "
+            "ORDER BY scope, page, position",
+            parameters,
+        )
+        notes = []
+        for body, scope, page, topic, timeline in rows:
+            note = codec.decode(body)
+            note.scope, note.page, note.topic, note.timeline = scope, page, topic, bool(timeline)
+            notes.append(note)
+        return notes
+
+    def problems(self) -> list[str]:
+        """Why each unreadable page is left out."""
+        return [row[0] for row in self.query("SELECT problem FROM pages WHERE problem != ''")]
+
+    def refresh(self, scopes: Sequence[Scope], deadline: float = math.inf) -> bool:
+        """Catch up with the pages. False if the `time.monotonic` deadline came first."""
+        with self._mutex:
+            try:
+                return self._refresh(scopes, deadline)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY and deadline < math.inf:
+                    return False
+                raise MemhooksError(f"the index {self.path} cannot be used: {error}") from None
+            except sqlite3.DatabaseError:
+                self.delete()
+                return self._refresh(scopes, deadline)
+
+    def scrub(self) -> None:
+        """Leave no trace of deleted notes in the file or its log."""
+        with self._transaction() as db:
+            db.execute("INSERT INTO words(words) VALUES('optimize')")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def delete(self) -> None:
+        with self._mutex:
+            self.close()
+            for suffix in ("", "-wal", "-shm"):
+                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+
+    def close(self) -> None:
+        with self._mutex:
+            if self._db:
+                self._db.close()
+            for changes in self._changes.values():
+                changes.close()
+            self._db, self._changes, self._applied = None, {}, []
+
+    def _connection(self) -> sqlite3.Connection:
+        if self._db is None:
+            try:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
+            except OSError:
+                writable = False
+            target = self.path if writable else ":memory:"
+            db = sqlite3.connect(target, isolation_level=None, check_same_thread=False, timeout=0.3)
+            self._db, self._file = db, self._inode()
+            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+            (version,) = db.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                db.executescript(f"PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; {SCHEMA}")
+            elif version != VERSION:
+                self.delete()
+                return self._connection()
+        return self._db
+
+    def _inode(self) -> int:
+        return self.path.stat().st_ino if self.path.exists() else 0
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._mutex, self._connection() as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield db
+
+    def _refresh(self, scopes: Sequence[Scope], deadline: float) -> bool:
+        if self._db and self._file != self._inode():
+            self.close()
+        current = [
+            self._changes.setdefault(scope.folder, Changes(scope)).stamps() for scope in scopes
+        ]
+        ((version,),) = self.query("PRAGMA data_version")
+        if version == self._version and [*map(id, current)] == [*map(id, self._applied)]:
+            return True
+        self.query(f"PRAGMA busy_timeout = {60_000 if deadline == math.inf else 50}")
+        indexed = {(s, p): t for s, p, t in self.query("SELECT scope, page, stamp FROM pages")}
+        stale = [
+            (scope, name, stamp)
+            for scope, stamps in zip(scopes, current, strict=True)
+            for name, stamp in stamps.items()
+            if indexed.pop((scope.name, name), None) != stamp
+        ]
+        if indexed:
+            with self._transaction() as db:
+                for key in indexed:
+                    _drop_page(db, *key)
+        steps = (step for change in stale for step in self._index_page(*change))
+        while stale:
+            with self._transaction():
+                done = 0
+                while done < BATCH and (step := next(steps, None)) is not None:
+                    done += step
+            if done < BATCH:
+                break
+            if time.monotonic() > deadline:
+                return False
+        self._applied, self._version = current, version
+        return True
+
+    def _index_page(self, scope: Scope, name: str, stamp: str) -> Iterator[int]:
+        """Bring one page up to date, pausing after each batch with the work it took."""
+        db, key, problem = self._connection(), (scope.name, name), ""
+        try:
+            page = scope.read(name)
+        except (MemhooksError, OSError) as error:
+            page, problem = Page("", name), str(error)
+        written = iso(int(stamp.split("-")[-2]) / 1e9)
+        digests = [
+            hashlib.blake2b(f"{page.tier}{b.timeline}{b.body}".encode(), digest_size=8).digest()
+            for b in page.bullets
+        ]
+        front = {k: v for k, v in page.front_matter.items() if k in ("type", "tier", "aliases")}
+        row = (*key, page.topic, topic_of(name).casefold(), json.dumps(front), problem)
+        db.execute("REPLACE INTO pages VALUES(?, ?, ?, ?, '', ?, ?)", row)
+        missing, version = [], None
+        while True:
+            # Another process may have done some of this while the lock was let go.
+            if version != (version := db.execute("PRAGMA data_version").fetchone()):
+                missing = _reconcile(db, key, digests)
+            batch, missing = missing[:BATCH], missing[BATCH:]
+            for position in batch:
+                note = page.note(page.bullets[position])
+                note.at = note.at or written
+                _insert(db, note, position, digests[position])
+            if not missing:
+                break
+            yield len(batch)
+        db.execute("DELETE FROM links WHERE scope = ? AND page = ?", key)
+        targets = [(*key, target, target.casefold()) for target in set(links_in(page.text))]
+        db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
+        db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
+        yield len(batch) + 1
+
+
+def _reconcile(db: sqlite3.Connection, key: tuple[str, str], digests: list[bytes]) -> list[int]:
+    """Keep the rows of unchanged lines and drop the others. Returns the positions left to add."""
+    rows = defaultdict(list)
+    for digest, row, position in db.execute(
+        "SELECT digest, row, position FROM notes WHERE scope = ? AND page = ? "
+        "ORDER BY position DESC",
+        key,
+    ):
+        rows[digest].append((row, position))
+    missing, moved = [], []
+    for position, digest in enumerate(digests):
+        if not rows.get(digest):
+            missing.append(position)
+        elif (kept := rows[digest].pop())[1] != position:
+            moved.append((position, kept[0]))
+    db.executemany("UPDATE notes SET position = ? WHERE row = ?", moved)
+    gone = [(row,) for left in rows.values() for row, _ in left]
+    db.executemany("DELETE FROM notes WHERE row = ?", gone)
+    db.executemany("DELETE FROM words WHERE rowid = ?", gone)
+    return missing
+
+
+def _insert(db: sqlite3.Connection, note: Note, position: int, digest: bytes) -> None:
+    note.text = redact(note.text)  # it may have been typed by hand
+    place = (note.scope, note.page, position, digest, note.timeline)
+    fields = (note.id, note.topic, note.kind, note.tier, note.text, codec.encode(note))
+    row = db.execute("INSERT INTO notes VALUES(NULL, ?,?,?,?,?, ?,?,?,?,?,?)", place + fields)
+    words = terms(" ".join([note.text, *note.cues, *note.files]))
+    db.execute("INSERT INTO words(rowid, terms) VALUES(?, ?)", (row.lastrowid, " ".join(words)))
+
+
+def _drop_page(db: sqlite3.Connection, scope: str, page: str) -> None:
+    _reconcile(db, (scope, page), [])
+    for table in ("pages", "links"):
+        db.execute(f"DELETE FROM {table} WHERE scope = ? AND page = ?", (scope, page))
+
+
+_OPEN: dict[Path, Index] = {}
+_OPEN_MUTEX = threading.Lock()
+MAX_OPEN = 8
+
+
+def open_index(path: Path) -> Index:
+    """The process's one `Index` for that file. Only the most recently used stay open."""
+    with _OPEN_MUTEX:
+        index = _OPEN[path] = _OPEN.pop(path) if path in _OPEN else Index(path)
+        oldest = _OPEN.pop(next(iter(_OPEN))) if len(_OPEN) > MAX_OPEN else None
+    if oldest:
+        oldest.close()
+    return index

@@ -1,0 +1,123 @@
+"""A session's events: redacted, append-only, local and pruned."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterable
+from dataclasses import fields, replace
+from pathlib import Path
+
+from memhooks import files
+from memhooks.events import Event
+from memhooks.model import text_hash
+from memhooks.store.intake import clean_data, clean_text
+from memhooks.store.store import Store
+
+MAX_TEXT = 4000
+MAX_COMMAND = 2000
+MAX_OUTPUT = {"failed": 3000, "passed": 400, "unknown": 400}
+# Only this much of each end of a huge text is looked at; the part that is kept lies well inside.
+MARGIN = 20_000
+MAX_CACHED = 16
+
+_BLANK = Event("end")
+_FIELDS = tuple(field.name for field in fields(Event))
+_CACHE: dict[Path, tuple[int, int, list[Event]]] = {}  # inode, bytes read, their events
+_CACHE_MUTEX = threading.Lock()
+
+
+class Journal:
+    def __init__(self, store: Store, session: str) -> None:
+        self.store, self.session = store, session
+        plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
+        name = session if plain else text_hash(session.encode("utf-8", "replace").hex())
+        self.path = store.journal_folder / "sessions" / f"{name}.jsonl"
+
+    def append(self, event: Event) -> Event:
+        """Write the event, and return it as written."""
+        event = sanitised(event)
+        if not self.path.exists():
+            self.store.home.create()
+        files.append_line(self.path, _line(event))
+        return event
+
+    def replace(self, events: Iterable[Event]) -> None:
+        """Write a whole session at once, as an import does."""
+        self.store.home.create()
+        lines = "".join(f"{_line(sanitised(event))}\n" for event in events)
+        files.write_atomically(self.path, lines, flush=False)
+
+    def events(self) -> list[Event]:
+        """Shared with other readers in this process: change neither the list nor the events."""
+        return read_events(self.path)
+
+    def seen(self, subagent: str = "") -> set[str]:
+        """The ids of the memories that this context holds."""
+        ids: set[str] = set()
+        for event in reversed(self.events()):
+            if event.subagent != subagent:
+                continue
+            if event.kind == "told":
+                ids.update(event.data.get("ids", ()))
+            elif event.kind == "start" and event.text not in ("resume", "fork"):
+                break
+        return ids
+
+
+def journal_paths(store: Store) -> list[Path]:
+    """This project's journals, oldest first."""
+    return sorted((store.journal_folder / "sessions").glob("*.jsonl"), key=os.path.getmtime)
+
+
+def read_events(path: Path) -> list[Event]:
+    """Only what was appended since the last call is parsed. Broken lines are passed over."""
+    with _CACHE_MUTEX:
+        inode, offset, events = _CACHE.pop(path, (0, 0, []))
+        try:
+            with open(path, "rb") as file:
+                status = os.fstat(file.fileno())
+                if status.st_ino != inode or status.st_size < offset:
+                    offset, events = 0, []
+                file.seek(offset)
+                whole, newline, _ = file.read().rpartition(b"\n")
+        except FileNotFoundError:
+            return []
+        for line in whole.split(b"\n") if whole else ():
+            try:
+                events.append(Event(**json.loads(line)))
+            except (ValueError, TypeError):
+                continue
+        _CACHE[path] = (status.st_ino, offset + len(whole) + len(newline), events)
+        if len(_CACHE) > MAX_CACHED:
+            del _CACHE[next(iter(_CACHE))]
+        return events
+
+
+def sanitised(event: Event) -> Event:
+    """The event as a journal keeps it: redacted first, then cut."""
+    return replace(
+        event,
+        text=clip(event.text, MAX_TEXT),
+        command=clip(event.command, MAX_COMMAND),
+        output=clip(event.output, MAX_OUTPUT[event.outcome]),
+        files=clean_data(event.files[:200]),
+        plan=clean_data(event.plan[:100]),
+        data=clean_data(event.data),
+    )
+
+
+def clip(text: str, limit: int) -> str:
+    """Redact, then keep the start and the end."""
+    if not text:
+        return text
+    if len(text) > 2 * MARGIN:
+        text = f"{text[:MARGIN]}\n{text[-MARGIN:]}"
+    text = clean_text(text)
+    half = (limit - 5) // 2
+    return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def _line(event: Event) -> str:
+    changed = {n: v for n in _FIELDS if (v := getattr(event, n)) != getattr(_BLANK, n)}
+    return json.dumps({"kind": event.kind, **changed}, ensure_ascii=False, separators=(",", ":"))

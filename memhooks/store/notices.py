@@ -1,0 +1,30 @@
+"""Lines for the user that wait for the next hook able to show one."""
+
+import os
+
+from memhooks import files
+from memhooks.store.intake import clean_text
+from memhooks.store.store import Store
+
+MAX_SHOWN = 3
+
+
+def tell_user(store: Store, line: str) -> None:
+    store.home.create()
+    files.append_line(store.journal_folder / "notices.txt", " ".join(clean_text(line).split()))
+
+
+def take_notices(store: Store) -> str:
+    """Each line is handed out once, even to sessions that ask at the same moment."""
+    path = store.journal_folder / "notices.txt"
+    taken = f"{path}.{os.getpid()}"
+    try:
+        os.replace(path, taken)
+    except OSError:
+        return ""
+    with open(taken, encoding="utf-8", errors="replace") as file:
+        lines = list(dict.fromkeys(file.read().splitlines()))
+    os.unlink(taken)
+    if len(lines) > MAX_SHOWN:
+        lines[MAX_SHOWN:] = [f"and {len(lines) - MAX_SHOWN} more"]
+    return "\n".join(f"memhooks: {line}" for line in lines)

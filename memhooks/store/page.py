@@ -1,0 +1,219 @@
+"""A Markdown page: finding its memories, and changing some while every other byte stays."""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Any
+
+from memhooks.errors import MemhooksError
+from memhooks.model import TIERS, Note
+from memhooks.store import bullet as codec
+from memhooks.store.bullet import Bullet
+
+MAX_NAME_BYTES = 200
+MAX_FRONT_MATTER = 64_000
+
+_BULLET = re.compile(r"(\s*(?:(?:[-*+–—]|\d{1,9}[.)])\s+|[•◦▪·]\s*))(\S.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
+_RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*$")
+_UNSAFE = re.compile(
+    r'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
+)
+
+
+def file_name(topic: str) -> str:
+    """The topic itself, as Obsidian expects, with what a file system would refuse encoded."""
+    name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", topic)
+    if not name or len(name.encode()) > MAX_NAME_BYTES:
+        raise MemhooksError(f"a topic needs 1 to {MAX_NAME_BYTES} bytes: {topic[:60]!r}")
+    return f"{name}.md"
+
+
+def topic_of(page: str) -> str:
+    stem = PurePosixPath(page).stem
+    return re.sub(r"%([0-7][0-9A-F])", lambda found: chr(int(found[1], 16)), stem)
+
+
+def links_in(text: str) -> list[str]:
+    """The topics that `[[links]]` in the text point to; code spans hold none."""
+    if "[[" not in text:
+        return []
+    prose = re.sub(r"`[^`\n]*`", "", text)
+    return [
+        m.strip() for m in re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)[^\[\]\n]{0,200}\]\]", prose)
+    ]
+
+
+class Page:
+    """The text of one page. `name` is its path within the scope."""
+
+    def __init__(self, text: str, name: str, scope: str = "project") -> None:
+        self.text, self.name, self.scope = text, name, scope
+        self.topic = topic_of(name)
+        self._bom = "\ufeff" if text.startswith("\ufeff") else ""
+        self.lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self._bom) :])
+        self._newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
+        self._front = self._find_front_matter()
+        self.bullets: list[Bullet] = []
+        self.headings: list[tuple[int, int, str]] = []  # line, level, words
+        self._scan()
+
+    @cached_property
+    def front_matter(self) -> dict[str, Any]:
+        """With its keys in lower case. YAML that does not parse is left alone and ignored."""
+        source = "".join(self.lines[self._front.start + 1 : self._front.stop - 1])
+        if not self._front or len(source) > MAX_FRONT_MATTER:
+            return {}
+        import yaml
+
+        try:
+            # Every value stays text, and an alias is shared rather than expanded.
+            table = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        except (yaml.YAMLError, RecursionError):
+            return {}
+        return {key.lower(): table[key] for key in table} if isinstance(table, dict) else {}
+
+    @cached_property
+    def tier(self) -> str:
+        """What the memories on top have unless they say otherwise."""
+        tier = self.front_matter.get("tier")
+        return tier.lower() if isinstance(tier, str) and tier.lower() in TIERS else "recall"
+
+    def note(self, bullet: Bullet) -> Note:
+        note = codec.decode(bullet.body, self._tier_of(bullet.timeline))
+        note.topic, note.scope, note.page = self.topic, self.scope, self.name
+        note.timeline = bullet.timeline
+        if codec.OPEN not in bullet.body:
+            note.source = self.name
+            note.kind = "episode" if self.name.startswith("sessions/") else note.kind
+        return note
+
+    def notes(self) -> list[Note]:
+        return [self.note(bullet) for bullet in self.bullets]
+
+    def rewritten(
+        self, replace: Mapping[Bullet, Note | None] | None = None, add: Iterable[Note] = ()
+    ) -> str:
+        """The page's text with those bullets replaced or removed, and those notes added."""
+        lines = list(self.lines) or [f"# {self.topic}{self._newline}"]
+        added = list(add)
+        for bullet, note in (replace or {}).items():
+            lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)
+            if note and note.timeline == bullet.timeline:
+                lines[bullet.start] = self._line(note, bullet.marker)
+            elif note:
+                added.append(note)
+        heading, end = self._timeline_span(len(lines))
+        top = [self._line(note) for note in added if not note.timeline]
+        below = [self._line(note) for note in added if note.timeline]
+        if below and heading == len(lines):
+            self._insert(lines, end, top)
+            self._insert(lines, len(lines), [f"## Timeline{self._newline * 2}", *below])
+        else:
+            self._insert(lines, end, below)
+            self._insert(lines, heading, top)
+        return self._bom + "".join(lines)
+
+    def with_front_matter(self, key: str, value: object) -> str:
+        """The page's text with one key of its front matter set."""
+        import yaml
+
+        entry = yaml.safe_dump({key: value}, allow_unicode=True).replace("\n", self._newline)
+        lines, fence = list(self.lines), f"---{self._newline}"
+        if not self._front:
+            return self._bom + "".join([fence, entry, fence, *lines])
+        start = end = last = self._front.stop - 1
+        for number in self._front:
+            if re.match(rf"(?i){re.escape(key)}\s*:", lines[number]):
+                start, end = number, number + 1
+                while end < last and lines[end].startswith((" ", "\t", "- ")):
+                    end += 1
+        lines[start:end] = [entry]
+        return self._bom + "".join(lines)
+
+    def _tier_of(self, timeline: bool) -> str:
+        return "recall" if timeline and self.tier == "core" else self.tier
+
+    def _line(self, note: Note, marker: str = "- ") -> str:
+        return f"{marker}{codec.encode(note, self._tier_of(note.timeline))}{self._newline}"
+
+    def _insert(self, lines: list[str], before: int, new: list[str]) -> None:
+        """Put lines after the last one with words on it that comes before that position."""
+        if not new:
+            return
+        position = before
+        while position and not lines[position - 1].strip():
+            position -= 1
+        if position:
+            if not lines[position - 1].endswith(("\n", "\r")):
+                lines[position - 1] += self._newline
+            if not (_BULLET.match(lines[position - 1]) and _BULLET.match(new[0])):
+                new = [self._newline, *new]
+        if position == before < len(lines):
+            new = [*new, self._newline]
+        lines[position:position] = new
+
+    def _timeline_span(self, length: int) -> tuple[int, int]:
+        for index, (line, level, words) in enumerate(self.headings):
+            if self._is_timeline(line, words):
+                later = (h[0] for h in self.headings[index + 1 :] if h[1] <= level)
+                return line, next(later, length)
+        return length, length
+
+    def _is_timeline(self, line: int, words: str) -> bool:
+        is_title = self.topic.casefold() == "timeline" and line == self.headings[0][0]
+        return words.casefold().rstrip(":") == "timeline" and not is_title
+
+    def _find_front_matter(self) -> range:
+        first = next((n for n, line in enumerate(self.lines) if line.strip()), 0)
+        opening = "".join(self.lines[first : first + 2])
+        if re.match(r"---\s*[\r\n](?:[^\s:-][^:\r\n]*:|#|---)", opening):
+            for number in range(first + 1, len(self.lines)):
+                if self.lines[number].rstrip() in ("---", "..."):
+                    return range(first, number + 1)
+                if codec.OPEN in self.lines[number]:
+                    break
+        return range(0)
+
+    def _scan(self) -> None:
+        number, timeline_level, unclosed = self._front.stop, 0, set[str]()
+        while number < len(self.lines):
+            line, end = self.lines[number].rstrip(), number + 1
+            if (found := _BULLET.match(line)) and not _RULE.match(line):
+                parts = [found[2]]
+                while not parts[-1].endswith(codec.CLOSE) and self._continues(end):
+                    parts.append(self.lines[end].strip())
+                    end += 1
+                body = " ".join(parts)
+                if not body.startswith(codec.OPEN):
+                    self.bullets.append(Bullet(number, end, found[1], body, timeline_level > 0))
+            elif heading := _HEADING.match(line):
+                level, words = len(heading[1]), heading[2].strip(" \t#")
+                self.headings.append((number, level, words))
+                if level <= timeline_level:
+                    timeline_level = 0
+                if self._is_timeline(number, words):
+                    timeline_level = level
+            elif fence := re.match(r"\s*(```+(?!.*`)|~~~+|<!--(?!.*-->))", line):
+                end = self._end_of_block(end, fence[1], unclosed)
+            number = end
+
+    def _continues(self, number: int) -> bool:
+        line = self.lines[number].strip() if number < len(self.lines) else ""
+        starts_block = line.startswith(("#", ">", "|", "```", "~~~", "<!--"))
+        if not line or line in "-*+" or (starts_block and not line.startswith(codec.OPEN)):
+            return False
+        return not (_BULLET.match(line) or _RULE.match(line))
+
+    def _end_of_block(self, start: int, fence: str, unclosed: set[str]) -> int:
+        """Past a code block or comment. One left open hides nothing: new memories follow it."""
+        kind = fence[0]
+        for number in range(start, 0 if kind in unclosed else len(self.lines)):
+            line = self.lines[number].strip()
+            if codec.OPEN in line:
+                return start
+            if line.endswith("-->") if kind == "<" else line.startswith(fence):
+                return number + 1
+        unclosed.add(kind)
+        return start

@@ -1,0 +1,46 @@
+"""Telling the user's own words from what a host, or memhooks, put into a turn."""
+
+import re
+
+# Hosts wrap what they add in tags named like `ide_selection` or `task-notification`.
+_OPENING_TAG = re.compile(r"\s*<(memhooks|INSTRUCTIONS|[a-z]+(?:[-_][a-z]+)+)(?:\s[^<>]{0,200})?>")
+_ANYWHERE = ("memhooks", "system-reminder", "hook_context", "ide_selection", "ide_opened_file")
+_HOST_MADE = re.compile(
+    r"Caveat: The messages below|\[Request interrupted|This session is being continued"
+    r"|Base directory for this skill|Operation stopped by hook|\w+ hook (?:feedback|error|blocking)"
+    r"|# (?:AGENTS|CLAUDE|GEMINI)\.md instructions|Another language model started"
+    r"|This is the Gemini CLI|Continue from where you left off|System: Please continue"
+    r"|Review the (?:current )?code changes (?:against|introduced|\()"
+)
+_PLAN = "Implement the following plan:"
+_IDE_REQUEST = "## My request for Codex:"
+
+
+def users_words(prompt: str) -> str:
+    """The part of a turn that the user typed; empty for a turn made by the host."""
+    text = _without_wrappers(prompt).rpartition(_IDE_REQUEST)[2].strip()
+    return "" if _HOST_MADE.match(text) or text.startswith(_PLAN) else text
+
+
+def request_of(prompt: str) -> str:
+    """What the turn asks for: the user's words, or the title of a plan that they approved."""
+    text = _without_wrappers(prompt).strip()
+    if text.startswith(_PLAN):
+        title = text.removeprefix(_PLAN).lstrip().partition("\n")[0]
+        return f"Implement the plan: {title.lstrip('# ').removeprefix('Plan: ')}"
+    return users_words(text)
+
+
+def _without_wrappers(text: str) -> str:
+    position = 0
+    while tag := _OPENING_TAG.match(text, position):
+        closing = f"</{tag[1]}>"
+        if (end := text.find(closing, tag.end())) < 0:
+            break
+        position = end + len(closing)
+    text = text[position:]
+    for name in _ANYWHERE:
+        if f"<{name}>" in text:
+            first, *rest = text.split(f"<{name}>")
+            text = first + "".join(part.split(f"</{name}>", 1)[-1] for part in rest)
+    return text

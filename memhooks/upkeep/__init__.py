@@ -1,0 +1,1 @@
+"""Keeping knowledge in order: entities, duplicates, contradictions, views."""

@@ -1,0 +1,45 @@
+"""Helpers for tests and benchmarks."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+
+def shared(path):
+    """Other people's data is kept outside the repository; without it the test is skipped."""
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs ../shared/{path}")
+    return SHARED / path
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]
+    command = ["git", *identity, "-C", str(folder), *map(str, arguments)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
+
+
+def commit(folder, message="Change", **files):
+    """Write the files, with `__` in a name for a dot, and commit everything."""
+    for name, content in files.items():
+        (folder / name.replace("__", ".")).write_text(content)
+    git(folder, "add", "-A")
+    git(folder, "commit", "--allow-empty", "-m", message)
+    return git(folder, "rev-parse", "HEAD")
+
+
+def make_repo(folder, remote=None):
+    folder.mkdir(parents=True)
+    git(folder, "init", "-b", "main")
+    commit(folder, "Start", app__py="print('hello')\n")
+    if remote:
+        git(folder, "remote", "add", "origin", remote)
+    return folder
+
+
+def files_holding(folder, text):
+    """The files under a folder whose raw bytes contain the text."""
+    return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
