@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.home import Home, check_format, mark_format
+from memhooks.home import FORMAT, Home, check_format
 from memhooks.model import text_hash
+from memhooks.store import team
 from memhooks.store.page import Page
+from memhooks.store.texts import encode
 
 MAX_PAGE_BYTES = 128 * 2**20
 TOMBSTONES = "forgotten.txt"
@@ -18,6 +20,8 @@ TOMBSTONES = "forgotten.txt"
 OTHER_FOLDERS = ("cards", "procedures", "inbox", "review")
 # Hooks write cards and procedures, so those never wait behind a long import of pages.
 LOCKS = ("pages", "procedures", "cards")
+# Lets git merge two branches that each added a line to the same team page.
+TEAM_ATTRIBUTES = f"*.md merge=union\n{TOMBSTONES} merge=union\n"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +30,23 @@ class Scope:
     folder: Path
     home: Home
 
+    @property
+    def key(self) -> str:
+        """Names this folder's locks."""
+        return text_hash(os.fsencode(self.folder).hex())[:16]
+
     @contextmanager
     def lock(self, *parts: str, timeout: float = files.LOCK_TIMEOUT) -> Iterator[None]:
         """Take the lock on the pages, or on those of `LOCKS` named. Every write holds one."""
-        key = text_hash(os.fsencode(self.folder).hex())[:16]
         with ExitStack() as held:
             for part in sorted(parts or ("pages",), key=LOCKS.index):
-                held.enter_context(self.home.lock(f"{key}-{part}", timeout))
-            if (self.folder / "FORMAT").exists():
+                held.enter_context(self.home.lock(f"{self.key}-{part}", timeout))
+            if self.path("FORMAT").exists():
                 check_format(self.folder)
             else:
-                mark_format(self.folder)
+                self.write("FORMAT", f"{FORMAT}\n")
+                if self.name == "team" and not self.path(".gitattributes").exists():
+                    self.write(".gitattributes", TEAM_ATTRIBUTES)
             yield
 
     def read(self, name: str) -> Page:
@@ -47,25 +57,34 @@ class Scope:
         return Page(files.read_text(path, keep_bom=True), name, self.name)
 
     def write(self, name: str, text: str, *, flush: bool = True) -> None:
-        content = text.encode()
+        content = encode(text)
         if len(content) > MAX_PAGE_BYTES:
             raise MemhooksError(f"{name} would be over {MAX_PAGE_BYTES >> 20} MB: use more topics")
-        files.write_atomically(self.path(name), content, flush=flush)
+        with self._keeping_trust(name, text):
+            files.write_atomically(self.path(name), content, flush=flush)
+
+    def delete(self, name: str) -> None:
+        with self._keeping_trust(name, None):
+            self.path(name).unlink(missing_ok=True)
 
     def path(self, name: str) -> Path:
         if os.path.isabs(name) or ".." in name.replace("\\", "/").split("/"):
             raise MemhooksError(f"{name!r} is not a page of this store")
+        if self.name == "team":
+            team.check_path(self, name)
         return self.folder / name
 
     def walk(self, within: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
         """Each page of memories, and each folder that may hold some, by its path in the scope."""
         try:
-            entries = list(os.scandir(self.folder / within))
-        except OSError:
+            entries = list(os.scandir(self.path(within)))
+        except (MemhooksError, OSError):
             return
         for entry in entries:
             name = within + entry.name
             if entry.name.startswith(".") or name in OTHER_FOLDERS:
+                continue
+            if self.name == "team" and entry.is_symlink():
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield name, entry
@@ -78,9 +97,20 @@ class Scope:
 
     def tombstones(self) -> set[str]:
         """The ids and text hashes of what was forgotten, and the ids of rejected proposals."""
-        return set(files.read_text(self.folder / TOMBSTONES).split())
+        if self.name == "team" and not team.is_trusted(self):
+            return set()
+        return self._marks()
 
     def bury(self, marks: Iterable[str]) -> None:
         with self.lock():
-            known = self.tombstones()
-            self.write(TOMBSTONES, "".join(f"{mark}\n" for mark in sorted(known.union(marks))))
+            self.write(TOMBSTONES, tombstone_text(self._marks().union(marks)))
+
+    def _marks(self) -> set[str]:
+        return set(files.read_text(self.path(TOMBSTONES)).split())
+
+    def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
+        return team.own_change(self, name, text) if self.name == "team" else nullcontext()
+
+
+def tombstone_text(marks: Iterable[str]) -> str:
+    return "".join(f"{mark}\n" for mark in sorted(marks))

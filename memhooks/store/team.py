@@ -1,7 +1,154 @@
-"""Whether the team pages in a repository may be used."""
+"""Whether the team pages in a repository may be used.
 
-from memhooks.store.scope import Scope
+Approval is a digest of the whole folder, kept in the user's home under the project's id. A clone
+cannot approve itself, any change cancels approval, and worktrees share it for the same content.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memhooks import files, git
+from memhooks.errors import MemhooksError
+from memhooks.project import find_project
+from memhooks.store.texts import Tree, decode, is_text
+
+if TYPE_CHECKING:
+    from memhooks.store.scope import Scope
+    from memhooks.store.store import Store
+
+MAX_ENTRIES = 2000
+MAX_BYTES = 32 * 2**20
+MAX_APPROVALS = 200
+
+Stamps = tuple[tuple[str, int, int, int], ...]  # name, size, inode, change time
 
 
-def is_trusted(scope: Scope) -> bool:
-    return False
+def author(store: "Store") -> str:
+    """The name that the user's commits to this repository carry."""
+    import getpass
+
+    name = os.environ.get("GIT_AUTHOR_NAME") or git.ask(store.project.root, "config", "user.name")
+    return name or getpass.getuser()
+
+
+def is_trusted(scope: "Scope") -> bool:
+    """Every hook asks, so files are read only when one of them has changed."""
+    if not os.access(scope.folder, os.F_OK):
+        return False
+    if not (approvals := files.stamp(scope.home.path / "trust")):
+        return False
+    try:
+        return _verdict(scope, approvals, _stamps(scope))
+    except (MemhooksError, OSError):
+        return False
+
+
+def is_waiting(scope: "Scope") -> bool:
+    """Whether the repository has team pages that the user has not approved."""
+    try:
+        return not is_trusted(scope) and any(name.endswith(".md") for name, *_ in _stamps(scope))
+    except (MemhooksError, OSError):
+        return not _holds_home(scope)
+
+
+def content(scope: "Scope") -> Tree:
+    """All that memhooks might read there."""
+    return {name: decode((scope.folder / name).read_bytes()) for name, *_ in _stamps(scope)}
+
+
+def last_approved(scope: "Scope") -> Tree:
+    return dict(_record(scope).get("content", {}))
+
+
+def approve(scope: "Scope", reviewed: Tree) -> None:
+    """Trust that content, whatever the folder holds by now."""
+    with scope.home.lock("trust"):
+        digests = dict.fromkeys([_digest(reviewed), *_record(scope).get("digests", [])])
+        record = {"digests": list(digests)[:MAX_APPROVALS], "content": reviewed}
+        files.write_atomically(_record_path(scope), json.dumps(record))
+    _verdict.cache_clear()
+
+
+def revoke(scope: "Scope") -> None:
+    with scope.home.lock("trust"):
+        _record_path(scope).unlink(missing_ok=True)
+    _verdict.cache_clear()
+
+
+@contextmanager
+def own_change(scope: "Scope", name: str, text: str | None) -> Iterator[None]:
+    """Around the user's own write or deletion: it needs no review, but vouches for nothing else."""
+    with scope.home.lock("trust"):
+        before = content(scope)
+        yield
+        if not before or _is_approved(scope, before):
+            after = {other: before[other] for other in before if other != name}
+            approve(scope, after if text is None or not is_text(name) else after | {name: text})
+
+
+def check_path(scope: "Scope", name: str = "") -> None:
+    """A repository chooses where its links lead, so none is followed."""
+    if _holds_home(scope):
+        raise MemhooksError(f"{scope.folder} is memhooks' own home, not a folder of team pages")
+    path = scope.folder.parent
+    for part in (scope.folder.name, *Path(name).parts):
+        if (path := path / part).is_symlink():
+            raise _link_error(path)
+
+
+@lru_cache(maxsize=32)
+def _verdict(scope: "Scope", approvals: str, stamps: Stamps) -> bool:
+    return _is_approved(scope, content(scope)) and _stamps(scope) == stamps
+
+
+def _is_approved(scope: "Scope", tree: Tree) -> bool:
+    return _digest(tree) in _record(scope).get("digests", ())
+
+
+def _stamps(scope: "Scope") -> Stamps:
+    check_path(scope)
+    found, folders, seen = [], [""] if scope.folder.exists() else [], 0
+    for within in folders:
+        with os.scandir(f"{scope.folder}/{within}") as entries:
+            for entry in entries:
+                if (seen := seen + 1) > MAX_ENTRIES:
+                    raise MemhooksError(f"{scope.folder} holds over {MAX_ENTRIES:,} files")
+                if entry.is_symlink():
+                    raise _link_error(entry.path)
+                if entry.is_dir() and not entry.name.startswith("."):
+                    folders.append(f"{within}{entry.name}/")
+                elif entry.is_file() and is_text(name := within + entry.name):
+                    status = entry.stat()
+                    found.append((name, status.st_size, status.st_ino, status.st_ctime_ns))
+    if sum(stamp[1] for stamp in found) > MAX_BYTES:
+        raise MemhooksError(f"{scope.folder} holds over {MAX_BYTES >> 20} MB of text")
+    return tuple(found)
+
+
+def _holds_home(scope: "Scope") -> bool:
+    return f"{scope.home.shared}{os.sep}".startswith(f"{scope.folder}{os.sep}")
+
+
+def _link_error(path: Path | str) -> MemhooksError:
+    return MemhooksError(f"{path} is a symbolic link: team pages must be plain files and folders")
+
+
+def _digest(tree: Tree) -> str:
+    return hashlib.sha256(json.dumps(tree, sort_keys=True).encode()).hexdigest()
+
+
+def _record_path(scope: "Scope") -> Path:
+    return scope.home.path / "trust" / f"{find_project(scope.home, scope.folder.parent).id}.json"
+
+
+def _record(scope: "Scope") -> dict[str, Any]:
+    try:
+        return dict(json.loads(_record_path(scope).read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {}

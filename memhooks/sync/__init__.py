@@ -1,0 +1,1 @@
+"""History, sync and backups, all on git."""
