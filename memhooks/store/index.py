@@ -14,15 +14,15 @@ from pathlib import Path
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import Note, iso
+from memhooks.model import Note, iso, timestamp
 from memhooks.secrets import redact
 from memhooks.store import bullet as codec
+from memhooks.store import postings
 from memhooks.store.changes import Changes
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
-from memhooks.store.terms import terms
 
-VERSION = 1
+VERSION = 2
 BATCH = 500
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -32,17 +32,20 @@ CREATE TABLE IF NOT EXISTS pages(
 CREATE INDEX IF NOT EXISTS pages_by_topic ON pages(topic_key);
 CREATE TABLE IF NOT EXISTS notes(
   row INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT, page TEXT, position INTEGER, digest BLOB,
-  timeline INTEGER, id TEXT, topic TEXT, kind TEXT, tier TEXT, text TEXT, body TEXT);
+  timeline INTEGER, id TEXT, topic TEXT, kind TEXT, tier TEXT,
+  shelf INTEGER, author TEXT, at REAL, since REAL, until REAL, source TEXT, metadata TEXT,
+  terms TEXT, text TEXT, body TEXT);
 CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
 CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
 CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
 CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
 CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
 CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(terms, tokenize='porter unicode61');
+{postings.SCHEMA}
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+_NOTE = "body, scope, page, topic, timeline"
 
 
 class Index:
@@ -56,6 +59,7 @@ class Index:
         self._changes: dict[Path, Changes] = {}
         self._applied: list[dict[str, str]] = []
         self._version = -1
+        self.held: dict[str, Any] = {}  # what readers keep in memory for as long as the file is open
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._mutex:
@@ -63,17 +67,13 @@ class Index:
 
     def notes(self, where: str = "1", parameters: Sequence[object] = ()) -> list[Note]:
         """The notes that an SQL condition picks, in page order, ended ones included."""
-        rows = self.query(
-            f"SELECT body, scope, page, topic, timeline FROM notes WHERE {where} "
-            "ORDER BY scope, page, position",
-            parameters,
-        )
-        notes = []
-        for body, scope, page, topic, timeline in rows:
-            note = codec.decode(body)
-            note.scope, note.page, note.topic, note.timeline = scope, page, topic, bool(timeline)
-            notes.append(note)
-        return notes
+        select = f"SELECT {_NOTE} FROM notes WHERE {where} ORDER BY scope, page, position"
+        return [_note(*found) for found in self.query(select, parameters)]
+
+    def notes_at(self, rows: Sequence[int]) -> dict[int, Note]:
+        """The notes in those rows, in that order. One that has just been removed is left out."""
+        select = f"SELECT {_NOTE} FROM notes WHERE row = ?"
+        return {row: _note(*found) for row in rows for found in self.query(select, [row])}
 
     def problems(self) -> list[str]:
         """Why each unreadable page is left out."""
@@ -94,7 +94,7 @@ class Index:
 
     def scrub(self) -> None:
         """Leave no trace of deleted notes in the file or its log."""
-        with self._transaction() as db:
+        with self.transaction() as db:
             db.execute("INSERT INTO words(words) VALUES('optimize')")
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -110,7 +110,7 @@ class Index:
                 self._db.close()
             for changes in self._changes.values():
                 changes.close()
-            self._db, self._changes, self._applied = None, {}, []
+            self._db, self._changes, self._applied, self.held = None, {}, [], {}
 
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
@@ -135,7 +135,7 @@ class Index:
         return self.path.stat().st_ino if self.path.exists() else 0
 
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def transaction(self) -> Iterator[sqlite3.Connection]:
         with self._mutex, self._connection() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
@@ -158,12 +158,12 @@ class Index:
             if indexed.pop((scope.name, name), None) != stamp
         ]
         if indexed:
-            with self._transaction() as db:
+            with self.transaction() as db:
                 for key in indexed:
                     _drop_page(db, *key)
         steps = (step for change in stale for step in self._index_page(*change))
         while stale:
-            with self._transaction():
+            with self.transaction():
                 done = 0
                 while done < BATCH and (step := next(steps, None)) is not None:
                     done += step
@@ -195,10 +195,8 @@ class Index:
             if version != (version := db.execute("PRAGMA data_version").fetchone()):
                 missing = _reconcile(db, key, digests)
             batch, missing = missing[:BATCH], missing[BATCH:]
-            for position in batch:
-                note = page.note(page.bullets[position])
-                note.at = note.at or written
-                _insert(db, note, position, digests[position])
+            notes = {position: page.note(page.bullets[position]) for position in batch}
+            postings.add(db, [_insert(db, n, p, digests[p], written) for p, n in notes.items()])
             if not missing:
                 break
             yield len(batch)
@@ -207,6 +205,12 @@ class Index:
         db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
         db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
         yield len(batch) + 1
+
+
+def _note(body: str, scope: str, page: str, topic: str, timeline: int) -> Note:
+    note = codec.decode(body)
+    note.scope, note.page, note.topic, note.timeline = scope, page, topic, bool(timeline)
+    return note
 
 
 def _reconcile(db: sqlite3.Connection, key: tuple[str, str], digests: list[bytes]) -> list[int]:
@@ -225,19 +229,29 @@ def _reconcile(db: sqlite3.Connection, key: tuple[str, str], digests: list[bytes
         elif (kept := rows[digest].pop())[1] != position:
             moved.append((position, kept[0]))
     db.executemany("UPDATE notes SET position = ? WHERE row = ?", moved)
-    gone = [(row,) for left in rows.values() for row, _ in left]
-    db.executemany("DELETE FROM notes WHERE row = ?", gone)
-    db.executemany("DELETE FROM words WHERE rowid = ?", gone)
+    if gone := [row for left in rows.values() for row, _ in left]:
+        postings.remove(db, gone)
+        db.executemany("DELETE FROM notes WHERE row = ?", [(row,) for row in gone])
     return missing
 
 
-def _insert(db: sqlite3.Connection, note: Note, position: int, digest: bytes) -> None:
+def _insert(
+    db: sqlite3.Connection, note: Note, position: int, digest: bytes, written: str
+) -> tuple[int, Note, str]:
     note.text = redact(note.text)  # it may have been typed by hand
-    place = (note.scope, note.page, position, digest, note.timeline)
-    fields = (note.id, note.topic, note.kind, note.tier, note.text, codec.encode(note))
-    row = db.execute("INSERT INTO notes VALUES(NULL, ?,?,?,?,?, ?,?,?,?,?,?)", place + fields)
-    words = terms(" ".join([note.text, *note.cues, *note.files]))
-    db.execute("INSERT INTO words(rowid, terms) VALUES(?, ?)", (row.lastrowid, " ".join(words)))
+    note.at = note.at or written
+    terms = postings.terms_of(note)
+    values = (
+        *(note.scope, note.page, position, digest, note.timeline),
+        *(note.id, note.topic, note.kind, note.tier, postings.shelf_of(note), note.author),
+        timestamp(note.at),
+        timestamp(note.since) if note.since else None,
+        timestamp(note.until, end_of_day=True) if note.until else None,
+        *(note.source, json.dumps(note.metadata, ensure_ascii=False)),
+        *(terms, note.text, codec.encode(note)),
+    )
+    row = db.execute(f"INSERT INTO notes VALUES(NULL{', ?' * len(values)})", values).lastrowid
+    return row or 0, note, terms
 
 
 def _drop_page(db: sqlite3.Connection, scope: str, page: str) -> None:

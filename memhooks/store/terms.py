@@ -1,8 +1,89 @@
-"""The words by which a text is found."""
+"""The terms by which a text is found, in any script."""
 
 import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import Any
+
+MAX_TERM = 80
+
+ENGLISH = frozenset(
+    """a about after again all also am an and any are aren as at be because been before being both
+    but by can cant could couldn d did didn didnt do does doesn doesnt doing don done dont each for
+    from had has have having he her here hers him his how i if im in into is isn isnt it its ive
+    just let lets ll m me more most my no nor not of off ok okay on once only or other our out over
+    own please re s same she should shouldn so some such t than thanks that thats the their them
+    then there these they this those through to too up us ve very was wasn we were what whats when
+    where which while who whom why will with won wont would yes you your""".split()
+)
+FOREIGN = frozenset(
+    """der die das und ist nicht ein eine einen mit fur auf ich wir wie den dem zu von bitte wird
+    werden sind im le la les et est un une des du de pas pour dans que qui je nous avec sur ce il
+    el los las es una por para con del en como se lo y nao uma em che di het een van niet
+    и в на не с что как это по к у из за для от я мы а но ли же бы о да нет""".split()
+)
+
+# Scripts that are written without spaces, or that join endings to their words.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WORD = r"[^\W_]+"
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
+
+
+def words(text: str) -> list[str]:
+    """Words as they are spelt, but without accents. Unspaced scripts come in runs."""
+    if text.isascii():
+        return re.findall(_WORD, text)
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    spaced = re.sub(f"[{_UNSPACED}]+", r" \g<0> ", unicodedata.normalize("NFC", bare))
+    return re.findall(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0eff])+", spaced)  # with vowel signs
 
 
 def terms(text: str) -> list[str]:
-    """Words in lower case, with identifiers split."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", text).casefold())
+    """Stems in order, with identifiers split and function words left out."""
+    return [term for word in words(text) for term in _terms_of(word[:MAX_TERM * 50])]
+
+
+def identifiers(text: str) -> list[str]:
+    """Compound names kept whole: `retry_count`, `useState`, `src/app.py`, `--dry-run`."""
+    found = []
+    for name in re.findall(r"\w+(?:(?:[-./]|::)\w+)*", text, re.ASCII):
+        if len(name) > 3 and not (name.isalnum() and name[1:].islower()):
+            spellings = {name, name.rpartition("/")[2], *re.split(r"[./:]+", name)}
+            found += sorted(s.lower() for s in spellings if _is_compound(s))
+    return found
+
+
+def paths(text: str) -> list[str]:
+    """What may be names of files and folders."""
+    names = (name.rstrip(".") for name in re.findall(r"[\w.@/-]+", text) if len(name) < 200)
+    return [plain_path(n) for n in names if re.search(r"\w/|\.[A-Za-z]\w{0,11}$", n)]
+
+
+def plain_path(path: str) -> str:
+    return path.replace("\\", "/").removeprefix("./").rstrip("/")
+
+
+def is_unspaced(term: str) -> bool:
+    return not term.isascii() and bool(re.match(f"[{_UNSPACED}]", term))
+
+
+def _is_compound(name: str) -> bool:
+    return 3 < len(name) <= MAX_TERM and bool(re.search(r"\w[-./:_]+\w|[a-z][A-Z]", name))
+
+
+@lru_cache(maxsize=8192)
+def _terms_of(word: str) -> tuple[str, ...]:
+    if is_unspaced(word):
+        ideographs = [c for c in word if "\u3400" <= c <= "\u9fff" or len(word) == 1]
+        return (*(word[n : n + 2] for n in range(len(word) - 1)), *ideographs)
+    parts = re.findall(_PART, word) if word.isascii() and not word.islower() else [word]
+    stemmer = _stemmer("russian" if "\u0400" <= word[0] <= "\u04ff" else "english")
+    plain = (part.casefold()[:MAX_TERM] for part in parts)
+    return tuple(stemmer.stemWord(p) for p in plain if p not in ENGLISH and p not in FOREIGN)
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    from Stemmer import Stemmer
+
+    return Stemmer(language, 0)

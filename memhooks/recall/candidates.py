@@ -1,0 +1,84 @@
+"""The notes that are worth a closer look."""
+
+import heapq
+import json
+import math
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from memhooks.recall.query import Query
+from memhooks.store.index import Index
+from memhooks.store.postings import Shelf
+
+MAX_TERMS = 32
+_COLUMNS = "row, id, scope, page, position, kind, tier, author, at, since, until, shelf"
+_SELECT = f"SELECT {_COLUMNS}, substr(text, 1, 2000), terms FROM notes"
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    row: int
+    id: str
+    scope: str
+    page: str
+    position: int
+    kind: str
+    tier: str
+    author: str
+    at: float
+    since: float | None
+    until: float | None
+    shelf: int
+    text: str
+    terms: str
+    shared: set[str] = field(default_factory=set)  # the query's terms that it holds
+    signals: dict[str, float] = field(default_factory=dict)
+    score: float = 0.0  # the log-odds that it is relevant
+
+    @property
+    def is_current(self) -> bool:
+        in_window = (self.since or -math.inf) <= time.time() < (self.until or math.inf)
+        return in_window and self.shelf != Shelf.ENDED
+
+    @property
+    def evidence(self) -> str:
+        """The name of the weights that suit what is known about it."""
+        if "tokens" in self.signals:
+            return "tokens"
+        return "vectors" if "meaning" in self.signals else "words"
+
+
+def by_words(
+    index: Index, query: Query, shelves: Collection[int], limit: int, among: set[int] | None
+) -> list[int]:
+    """The rows with most of the query's rare terms. Common terms are read only as far as is cheap."""
+    budget = 10**9 if among is not None else 150 * limit
+    select = (
+        "SELECT json_group_array(rowid) FROM "
+        "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)"
+    )
+    scores: dict[int, float] = {}
+    for term in sorted(query.counts, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
+        match = " OR ".join(f'"{shelf:d}{term}"' for shelf in shelves)
+        rows, rarity = json.loads(index.query(select, [match, budget])[0][0]), query.rarity[term]
+        for row in rows:
+            scores[row] = scores.get(row, 0.0) + rarity
+        if (budget := budget - len(rows)) <= 0:
+            break
+    found = scores.keys() if among is None else scores.keys() & among
+    return heapq.nlargest(limit, found, key=scores.__getitem__)
+
+
+def at_rows(index: Index, rows: Iterable[int]) -> list[Candidate]:
+    select = f"{_SELECT} WHERE row IN (SELECT value FROM json_each(?))"
+    return [Candidate(*found) for found in index.query(select, [json.dumps(list(rows))])]
+
+
+def rows_around(index: Index, centres: Iterable[Candidate], reach: int) -> list[int]:
+    select = "SELECT row FROM notes WHERE scope = ? AND page = ? AND position BETWEEN ? AND ?"
+    return [
+        row
+        for c in centres
+        for (row,) in index.query(select, [c.scope, c.page, c.position - reach, c.position + reach])
+    ]

@@ -1,0 +1,31 @@
+"""How sure recall is of each candidate, given the others: one among many alike is no find."""
+
+import math
+
+from memhooks.recall.candidates import Candidate
+from memhooks.recall.weights import fitted, weighed
+
+# Stands in for the rivals that a small store lacks.
+FLOOR = math.exp(-4)
+
+
+def rivalry(scores: list[float]) -> list[dict[str, float]]:
+    """Signals for each of those scores, which come best first."""
+    odds = [math.exp(min(score, 30)) for score in scores]
+    total, crowd = sum(odds), math.log(FLOOR + sum(odds[3:]))
+    return [
+        {"score": score, "rivals": math.log(FLOOR + max(0, total - own)), "crowd": crowd}
+        for score, own in zip(scores, odds, strict=True)
+    ]
+
+
+def confidences(ranked: list[Candidate]) -> list[float]:
+    weights = fitted()
+    return [
+        probability(weighed(candidate.signals | rivals, weights[candidate.evidence]["confidence"]))
+        for candidate, rivals in zip(ranked, rivalry([c.score for c in ranked]), strict=True)
+    ]
+
+
+def probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)

@@ -1,0 +1,183 @@
+"""Getting the configured models, and embedding what the index holds.
+
+Only `fetch` uses the network for a model. It notes where each lies, so that a hook finds it with
+no environment and without importing the hub's client.
+"""
+
+import json
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memhooks import files
+from memhooks.config import DEFAULTS, load_config
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.model import Note
+from memhooks.store.store import Store
+
+if TYPE_CHECKING:
+    from memhooks.recall.models import Embedder, Floats, Onnx
+    from memhooks.store.index import Index
+
+GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+BATCH = 64
+_LOADING = threading.Lock()
+
+
+def fetch(home: Home) -> bool:
+    """Download the configured models that are missing. False if one is still missing."""
+    config = load_config(home)
+    wanted = ["" if config.embedding_url else config.embedding_model, config.reranker_model]
+    return all([_locate(home, name) or _download(home, name) for name in wanted if name])
+
+
+def is_ready(home: Home) -> bool:
+    """Whether recall by meaning is set up. This loads nothing."""
+    config = load_config(home)
+    name = config.embedding_model
+    return bool(name and (config.embedding_url or _locate(home, name)))
+
+
+def embedder(home: Home) -> "Embedder | None":
+    """The process's one copy of the model, or None if recall is by words alone."""
+    config = load_config(home)
+    name = config.embedding_model
+    with _LOADING:
+        if name and config.embedding_url:
+            return _remote(config.embedding_url, name, config.embedding_key_variable)
+        found = _locate(home, name) if name else None
+        return _local(name, *found) if found else None
+
+
+def reranker(home: Home) -> "Onnx | None":
+    if not (name := load_config(home).reranker_model):
+        return None
+    if not (found := _locate(home, name)):
+        raise MemhooksError(f"the reranker {name} is not on this machine: run memhooks reindex")
+    with _LOADING:
+        return _cross_encoder(*found)
+
+
+def embed(home: Home, texts: Sequence[str]) -> "Floats | None":
+    """A unit vector for each text, or None with no model."""
+    if not texts or not (model := embedder(home)):
+        return None
+    import numpy as np
+
+    return np.array([embedded.vector for embedded in model.embed(texts)])
+
+
+def stored_vectors(store: Store, notes: Sequence[Note]) -> "Floats | None":
+    """As `embed` for those notes, but from the index."""
+    if not notes or not (model := embedder(store.home)):
+        return None
+    from memhooks.recall import vectors
+
+    embed_backlog(store)
+    select = "SELECT vector FROM vectors JOIN notes USING(row) WHERE id = ?"
+    index = store.index
+    return vectors.unpacked(
+        [
+            found[0][0]
+            if (found := index.query(select, [note.id]))
+            else vectors.packed(model.embed([note.text])[0].vector)
+            for note in notes
+        ]
+    )
+
+
+def embed_backlog(store: Store, progress: Callable[[int], object] | None = None) -> int:
+    """Embed the notes that have no vector from the configured model yet. Returns how many."""
+    model = embedder(store.home)
+    return catch_up(store.index, model, math.inf, progress) if model else 0
+
+
+def catch_up(
+    index: "Index",
+    model: "Embedder",
+    seconds: float,
+    progress: Callable[[int], object] | None = None,
+) -> int:
+    """Notes are embedded in the order of their rows, so the last vector marks the way."""
+    from memhooks.recall import vectors
+    from memhooks.store.postings import findable_text
+
+    deadline, done = time.monotonic() + seconds, 0
+    while time.monotonic() < deadline and (rows := vectors.missing(index, model, BATCH)):
+        notes = index.notes_at(rows)
+        embedded = model.embed([findable_text(note) for note in notes.values()], min(seconds, 60))
+        vectors.save(index, model, dict(zip(notes, embedded, strict=True)))
+        done += len(rows)
+        if progress:
+            progress(len(rows))
+    return done
+
+
+@lru_cache(maxsize=1)
+def _local(name: str, folder: Path, graph: Path) -> "Embedder":
+    from memhooks.recall.models import LocalEmbedder
+
+    return LocalEmbedder(name, folder, graph, tuned=name == DEFAULTS["embedding_model"])
+
+
+@lru_cache(maxsize=1)
+def _remote(url: str, name: str, key_variable: str) -> "Embedder":
+    from memhooks.recall.models import RemoteEmbedder
+
+    return RemoteEmbedder(url, name, key_variable)
+
+
+@lru_cache(maxsize=1)
+def _cross_encoder(folder: Path, graph: Path) -> "Onnx":
+    from memhooks.recall.models import Onnx
+
+    return Onnx(folder, graph, max_tokens=256)
+
+
+def _locate(home: Home, name: str) -> tuple[Path, Path] | None:
+    """A model's folder and graph, if they are on disk."""
+    folder = _downloaded(home).get(name) or os.path.join(home.shared, os.path.expanduser(name))
+    for graph in GRAPHS:
+        if os.path.isfile(f"{folder}/{graph}") and os.path.isfile(f"{folder}/tokenizer.json"):
+            return Path(folder), Path(folder, graph)
+    return None
+
+
+def _downloaded(home: Home) -> dict[str, str]:
+    try:
+        return dict(json.loads(files.read_text(home.shared / "models.json")))
+    except (ValueError, TypeError):
+        return {}
+
+
+def _download(home: Home, name: str) -> bool:
+    if name.startswith(("/", "~", ".")):
+        raise MemhooksError(f"{name} must hold tokenizer.json and one of {', '.join(GRAPHS)}")
+    # The hub's client reads these once, on import.
+    cache = os.environ.get("HF_HUB_CACHE")
+    if not cache and (base := os.environ.get("HF_HOME")):
+        cache = os.path.join(base, "hub")
+    offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+
+    def get(file: str, local: bool) -> str | None:
+        from huggingface_hub import hf_hub_download
+
+        try:
+            return str(hf_hub_download(name, file, cache_dir=cache, local_files_only=local))
+        except Exception:  # offline, refused or absent: the client has many classes for each
+            return None
+
+    for local in (True,) if offline else (True, False):
+        if (tokenizer := get("tokenizer.json", local)) and any(get(g, local) for g in GRAPHS):
+            get("1_Pooling/config.json", local)
+            with home.lock("models"):
+                known = _downloaded(home) | {name: os.path.dirname(tokenizer)}
+                files.write_atomically(home.shared / "models.json", json.dumps(known, indent=2))
+            return True
+    return False

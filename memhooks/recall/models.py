@@ -1,0 +1,139 @@
+"""Running models: an ONNX encoder on this machine, or an OpenAI-compatible endpoint."""
+
+import json
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+from memhooks.store.terms import ENGLISH
+
+Floats = NDArray[np.float32]
+
+# Attention needs memory by the square of this, and the allocator keeps what it was once given.
+MAX_TOKENS = 128
+MAX_CHARACTERS = 2000
+
+# What texts with nothing in common still share is a model's bias, and no sign of relevance.
+UNRELATED = (
+    "Please fix the failing test.",
+    "Why does this function return an error?",
+    "Add a new option to the settings file.",
+    "The build is slow on the server.",
+    "Update the documentation and commit.",
+    "Yes, go ahead with that.",
+    "We met them for lunch last week.",
+    "Users cannot see the page.",
+)
+
+
+class Embedded(NamedTuple):
+    vector: Floats
+    tokens: Floats | None = None  # one unit vector for each token that carries meaning
+
+
+class ModelError(MemhooksError):
+    """A model could not be loaded or did not answer."""
+
+
+def unit(vectors: Any) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+class Onnx:
+    """A transformer and its tokenizer, on one thread a call."""
+
+    def __init__(self, folder: Path, graph: Path, max_tokens: int = MAX_TOKENS) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer, Truncation
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        try:
+            tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
+            tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
+            self.tokenizer = tokenizer.compile()
+            self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        except Exception as error:  # neither library has an error class of its own to catch
+            raise ModelError(f"the model in {folder} cannot be loaded: {error}") from None
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+
+    def run(self, text: str | tuple[str, str]) -> tuple[list[int], Floats]:
+        """One text at a time: in a batch, a quantised model's answer depends on the other texts."""
+        encoded = self.tokenizer.encode(text)
+        given = {
+            "input_ids": encoded.ids,
+            "attention_mask": encoded.attention_mask,
+            "token_type_ids": encoded.type_ids,
+        }
+        feed = {name: np.array([given[name]], np.int64) for name in self._inputs}
+        return given["input_ids"], self._session.run(None, feed)[0][0]
+
+
+class Embedder:
+    name: str
+    tuned = False  # whether this is the model that the token weights were fitted on
+
+    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
+        raise NotImplementedError
+
+    @cached_property
+    def bias(self) -> Floats:
+        return np.array([embedded.vector for embedded in self.embed(UNRELATED, timeout=1)])
+
+
+class LocalEmbedder(Embedder):
+    def __init__(self, name: str, folder: Path, graph: Path, tuned: bool) -> None:
+        self.name, self.tuned, self._model = name, tuned, Onnx(folder, graph)
+        pooling = json.loads(files.read_text(folder / "1_Pooling" / "config.json") or "{}")
+        self._first_token = bool(pooling.get("pooling_mode_cls_token"))
+
+    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
+        return [self._embed(text) for text in texts]
+
+    def _embed(self, text: str) -> Embedded:
+        ids, states = self._model.run(_fit(text))
+        if states.ndim == 1:
+            return Embedded(unit(states))
+        vector = unit(states[0] if self._first_token else states.mean(axis=0))
+        if not self.tuned:
+            return Embedded(vector)
+        pieces = (self._model.tokenizer.id_to_token(id) or "" for id in ids)
+        telling = [piece.lstrip("#").isalnum() and piece not in ENGLISH for piece in pieces]
+        return Embedded(vector, unit(states[telling]) if any(telling) else vector[None])
+
+
+class RemoteEmbedder(Embedder):
+    def __init__(self, url: str, model: str, key_variable: str) -> None:
+        self.name = f"{model} at {url}"
+        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._model, self._key_variable = model, key_variable
+
+    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
+        from http.client import HTTPException
+        from urllib.request import Request, urlopen
+
+        body = json.dumps({"model": self._model, "input": [_fit(text) for text in texts]})
+        try:
+            request = Request(self._url, body.encode(), {"Content-Type": "application/json"})
+            if key := os.environ.get(self._key_variable):
+                request.add_unredirected_header("Authorization", f"Bearer {key}")
+            with urlopen(request, timeout=timeout) as response:
+                rows = {row["index"]: row["embedding"] for row in json.load(response)["data"]}
+            vectors = unit(np.array([rows[number] for number in range(len(texts))], np.float32))
+        except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
+            raise ModelError(f"{self._url} gave no embeddings: {error}") from None
+        return [Embedded(vector) for vector in vectors]
+
+
+def _fit(text: str) -> str:
+    return text[:MAX_CHARACTERS].encode(errors="replace").decode()

@@ -1,0 +1,82 @@
+"""The one ranker: candidates by words and by meaning, each scored as log-odds of being relevant."""
+
+import math
+import time
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
+
+from memhooks.errors import MemhooksError
+from memhooks.model import DAY, KINDS
+from memhooks.recall import candidates, embedding, wording
+from memhooks.recall.candidates import Candidate
+from memhooks.recall.query import parse
+from memhooks.recall.weights import fitted, weighed
+from memhooks.store.store import Store
+
+if TYPE_CHECKING:
+    from memhooks.recall.meaning import Meaning
+
+# Set by judgement, in log-odds: they decide between notes that match about as well.
+KIND_WEIGHT = 2.0
+AGE_WEIGHT = 0.4
+TIER_BONUS = {"core": 0.2, "recall": 0.0, "archival": -0.3}
+
+# A hook embeds the few notes just written; a search, with a person waiting, a good many.
+HOOK_BACKLOG, HOOK_SECONDS, SEARCH_SECONDS = 4, 0.5, 3.0
+
+
+class Ranking:
+    """The candidates for one query. `among` limits them to those rows."""
+
+    def __init__(self, store: Store, text: str, among: set[int] | None = None) -> None:
+        self.index, self.among = store.index, among
+        self.query = parse(self.index, text)
+        self.pool: dict[int, Candidate] = {}
+        self.meaning = self._meaning(store) if store.semantic and self.query.notes else None
+
+    def find(self, shelves: Collection[int], limit: int) -> list[int]:
+        """The rows of up to `limit` notes by their words, and as many by their meaning."""
+        rows = candidates.by_words(self.index, self.query, shelves, limit, self.among)
+        return rows + (self.meaning.nearest(shelves, limit, self.among) if self.meaning else [])
+
+    def add(self, rows: Iterable[int]) -> None:
+        wanted = set(rows) - self.pool.keys()
+        found = candidates.at_rows(self.index, wanted)
+        wording.measure(self.query, found)
+        if self.meaning:
+            self.meaning.measure(self.index, found)
+        weights, now = fitted(), time.time()
+        for candidate in found:
+            match = weighed(candidate.signals, weights[candidate.evidence]["match"])
+            candidate.score = match + standing(candidate, now)
+            self.pool[candidate.row] = candidate
+
+    def best(self) -> list[Candidate]:
+        allowed = (c for c in self.pool.values() if self.among is None or c.row in self.among)
+        return sorted(allowed, key=lambda c: (-c.score, -c.at, c.page, c.position))
+
+    def _meaning(self, store: Store) -> "Meaning | None":
+        """None where words must do: with no model, a failing one, or a language it cannot read."""
+        in_hook = store.deadline < math.inf
+        try:
+            model = embedding.embedder(store.home)
+            if model is None or (model.tuned and not self.query.is_english):
+                return None
+            from memhooks.recall import vectors
+            from memhooks.recall.meaning import Meaning
+
+            seconds = HOOK_SECONDS if in_hook else SEARCH_SECONDS
+            waiting = len(vectors.missing(self.index, model, HOOK_BACKLOG + 1))
+            if waiting and (waiting <= HOOK_BACKLOG or not in_hook):
+                embedding.catch_up(self.index, model, seconds)
+            matrix = vectors.matrix_of(self.index, model)
+            return matrix and Meaning(self.query, model, matrix, seconds)
+        except MemhooksError:
+            return None
+
+
+def standing(candidate: Candidate, now: float) -> float:
+    """What a note's kind, age and tier count for, whatever the query."""
+    kind = KINDS[candidate.kind]
+    faded = 1 - 0.5 ** (max(0, now - candidate.at) / DAY / kind.half_life_days)
+    return KIND_WEIGHT * math.log(kind.weight) - AGE_WEIGHT * faded + TIER_BONUS[candidate.tier]

@@ -1,0 +1,150 @@
+"""The index's vectors: a byte a dimension for each note, and a bit a dimension for each token."""
+
+import os
+import threading
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memhooks.recall.models import Embedded, Embedder, Floats, unit
+from memhooks.store.index import Index
+
+MAX_TOKENS = 64
+# Past this many notes, the signs of the vectors choose which are compared in full.
+SHORTLIST = 800
+LOAD_BATCH = 2000
+GONE = 255  # in place of a shelf
+
+
+def packed(vector: Floats) -> bytes:
+    return bytes(np.rint(vector * (127 / max(np.abs(vector).max(), 1e-9))).astype(np.int8))
+
+
+def unpacked(blobs: Sequence[bytes]) -> Floats:
+    return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
+
+
+def missing(index: Index, model: Embedder, limit: int) -> list[int]:
+    """The next rows to embed. Those of another model count for nothing."""
+    last = "SELECT max(row) FROM vectors WHERE (SELECT name FROM embedder) = ?"
+    select = f"SELECT row FROM notes WHERE row > coalesce(({last}), 0) ORDER BY row LIMIT ?"
+    return [row for (row,) in index.query(select, [model.name, limit])]
+
+
+def save(index: Index, model: Embedder, embedded: Mapping[int, Embedded]) -> None:
+    with index.transaction() as db:
+        if db.execute("SELECT name FROM embedder").fetchone() != (model.name,):
+            for table in ("embedder", "vectors", "tokens"):
+                db.execute(f"DELETE FROM {table}")
+            db.execute("INSERT INTO embedder VALUES(?, ?)", (model.name, os.urandom(8).hex()))
+        for row, (vector, tokens) in embedded.items():
+            added = db.execute(
+                "INSERT OR IGNORE INTO vectors SELECT row, shelf, ? FROM notes WHERE row = ?",
+                (packed(vector), row),
+            )
+            if added.rowcount and tokens is not None:
+                bits = np.packbits(tokens[:MAX_TOKENS] > 0).tobytes()
+                db.execute("INSERT INTO tokens VALUES(?, ?)", (row, bits))
+
+
+class Matrix:
+    """The notes' vectors in memory, following the index at the cost of what changed."""
+
+    def __init__(self, run: str, bias: Floats) -> None:
+        self.run, self.size, self.lock = run, 0, threading.Lock()
+        self._bias, self._turn = bias, 0
+        self._sum, self._count = bias.sum(axis=0), len(bias)
+        self._rows = np.zeros(0, np.int64)
+        self._shelves = np.zeros(0, np.uint8)
+        self._bytes = np.zeros((0, bias.shape[1]), np.int8)
+        self._signs = self._signs_of(bias[:0])
+
+    @property
+    def centre(self) -> Floats:
+        """What this store's notes have in common."""
+        return np.asarray(self._sum / self._count, np.float32)
+
+    def nearest(
+        self, queries: Floats, shelves: Collection[int], limit: int, among: set[int] | None
+    ) -> list[int]:
+        wanted = np.zeros(GONE + 1, bool)
+        wanted[list(shelves)] = True
+        open_ = wanted.take(self._shelves[: self.size])
+        if among is not None:
+            open_ &= np.isin(self._rows[: self.size], list(among))
+        places = np.flatnonzero(open_)
+        if len(places) > SHORTLIST:
+            places = self._shortlist(queries, places)
+        notes = self._bytes[places].astype(np.float32)
+        lengths = np.sqrt(np.einsum("ij,ij->i", notes, notes)) + 1e-9
+        closeness = (notes @ unit(queries - self.centre / 2).T).max(axis=1) / lengths
+        return [*map(int, self._rows[places[np.argsort(-closeness)[:limit]]])]
+
+    def vectors(self, rows: Sequence[int]) -> Floats:
+        return unit(self._bytes[np.searchsorted(self._rows[: self.size], rows)].astype(np.float32))
+
+    @property
+    def last_row(self) -> int:
+        return int(self._rows[self.size - 1]) if self.size else 0
+
+    def follow(self, index: Index) -> None:
+        select = "SELECT row, shelf, vector FROM vectors WHERE row > ? ORDER BY row LIMIT ?"
+        while added := index.query(select, [self.last_row, LOAD_BATCH]):
+            self._append(*zip(*added, strict=True))
+        if gone := index.query("SELECT turn, row FROM removed WHERE turn > ?", [self._turn]):
+            self._turn = gone[-1][0]
+            held = self._shelves[: self.size] != GONE
+            places = np.flatnonzero(np.isin(self._rows[: self.size], [r for _, r in gone]) & held)
+            self._shelves[places] = GONE
+            self._sum = self._sum - unit(self._bytes[places].astype(np.float32)).sum(axis=0)
+            self._count -= len(places)
+
+    def _append(self, rows: Sequence[int], shelves: Sequence[int], blobs: Sequence[bytes]) -> None:
+        start, end = self.size, self.size + len(rows)
+        if end > len(self._rows):
+            self._rows, self._shelves, self._bytes = (
+                _grown(array, start, 2 * end) for array in (self._rows, self._shelves, self._bytes)
+            )
+            self._signs = np.asfortranarray(_grown(self._signs, start, 2 * end))
+        vectors = unpacked(blobs)
+        self._rows[start:end], self._shelves[start:end] = rows, shelves
+        self._bytes[start:end] = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
+        self._signs[start:end] = self._signs_of(vectors)
+        self._sum, self._count = self._sum + vectors.sum(axis=0), self._count + len(rows)
+        self.size = end
+
+    def _signs_of(self, vectors: Floats) -> NDArray[np.uint64]:
+        bits = np.packbits(vectors > self._bias.mean(axis=0), axis=1)
+        words = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
+        words[:, : bits.shape[1]] = bits
+        return words.view(np.uint64)
+
+    def _shortlist(self, queries: Floats, places: NDArray[np.intp]) -> NDArray[np.intp]:
+        least = np.full(self.size, 2**15, np.uint16)
+        for signs in self._signs_of(queries):
+            distance = np.zeros(self.size, np.uint16)
+            for column, word in zip(self._signs[: self.size].T, signs, strict=True):
+                distance += np.bitwise_count(column ^ word)
+            np.minimum(least, distance, out=least)
+        return places[np.argpartition(least[places], SHORTLIST)[:SHORTLIST]]
+
+
+def matrix_of(index: Index, model: Embedder) -> Matrix | None:
+    """None until the index holds vectors from that model."""
+    found = index.query("SELECT run FROM embedder WHERE name = ?", [model.name])
+    if not found:
+        return None
+    matrix: Matrix | None = index.held.get("matrix")
+    if matrix is None or matrix.run != found[0][0]:
+        matrix = index.held["matrix"] = Matrix(found[0][0], model.bias)
+    with matrix.lock:
+        matrix.follow(index)
+    return matrix
+
+
+def _grown(array: NDArray[Any], used: int, length: int) -> NDArray[Any]:
+    grown = np.zeros((length, *array.shape[1:]), array.dtype)
+    grown[:used] = array[:used]
+    return grown

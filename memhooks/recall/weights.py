@@ -1,0 +1,21 @@
+"""The fitted weights. `python -m tests.benchmarks.recall_fit` writes the file."""
+
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+PATH = Path(__file__).with_name("weights.json")
+
+
+@cache
+def fitted() -> dict[str, Any]:
+    return dict(json.loads(PATH.read_bytes()))
+
+
+def weighed(signals: Mapping[str, float], weights: Mapping[str, float]) -> float:
+    total = weights.get("bias", 0.0)
+    for name, weight in weights.items():
+        total += weight * signals.get(name, 0.0)
+    return total

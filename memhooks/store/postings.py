@@ -1,0 +1,103 @@
+"""The part of the index that finds a note: by its terms, its files and its error."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable
+from enum import IntEnum
+
+from memhooks.model import Note
+from memhooks.store.terms import identifiers, paths, plain_path, terms
+
+# FTS5 is only the inverted list: terms are made, counted and scored by memhooks. Each carries its
+# shelf as a first digit, so that a look among the notes never wades through the session lines.
+SCHEMA = """
+CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
+  terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_-./:'");
+CREATE TABLE IF NOT EXISTS counts(term TEXT PRIMARY KEY, notes INTEGER) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS counts_by_shape ON counts(substr(term, 1, 1), length(term));
+CREATE TABLE IF NOT EXISTS ties(key TEXT, row INTEGER, PRIMARY KEY(key, row)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS ties_by_row ON ties(row);
+CREATE TABLE IF NOT EXISTS vectors(row INTEGER PRIMARY KEY, shelf INTEGER, vector BLOB);
+CREATE TABLE IF NOT EXISTS tokens(row INTEGER PRIMARY KEY, bits BLOB);
+CREATE TABLE IF NOT EXISTS embedder(name TEXT, run TEXT);
+CREATE TABLE IF NOT EXISTS removed(turn INTEGER PRIMARY KEY, row INTEGER);
+"""
+EVERY_NOTE = ""  # the term under which `counts` holds the number of notes
+
+
+class Shelf(IntEnum):
+    """Who may be shown a note."""
+
+    NOTES = 0  # recalled unasked
+    EPISODES = 1  # recalled unasked, sparingly
+    SEARCHED = 2  # the core and archival tiers
+    ENDED = 3
+
+
+def shelf_of(note: Note) -> Shelf:
+    if note.replaced_by or note.expired:
+        return Shelf.ENDED
+    if note.tier != "recall":
+        return Shelf.SEARCHED
+    return Shelf.EPISODES if note.kind == "episode" else Shelf.NOTES
+
+
+def findable_text(note: Note) -> str:
+    return "\n".join([*note.cues, note.text, *note.files])
+
+
+def terms_of(note: Note) -> str:
+    text = findable_text(note)
+    title = [] if note.kind == "episode" or note.topic == "general" else terms(note.topic)
+    return " ".join(dict.fromkeys([*terms(text), *identifiers(text), *title]))
+
+
+def add(db: sqlite3.Connection, entries: list[tuple[int, Note, str]]) -> None:
+    """Enter each (row, note, its terms)."""
+    db.executemany(
+        "INSERT INTO words(rowid, terms) VALUES(?, ?)",
+        [(row, _shelved(found, shelf_of(note))) for row, note, found in entries],
+    )
+    ties = [(key, row) for row, note, _ in entries for key in _ties(note)]
+    db.executemany("INSERT INTO ties VALUES(?, ?)", ties)
+    _count(db, (found for _, _, found in entries), 1)
+
+
+def remove(db: sqlite3.Connection, rows: list[int]) -> None:
+    """Call this while the notes are still there."""
+    keys = [(row,) for row in sorted(rows)]
+    select = "SELECT row, terms, shelf FROM notes WHERE row = ?"
+    entries = [db.execute(select, key).fetchone() for key in keys]
+    db.executemany(
+        "INSERT INTO words(words, rowid, terms) VALUES('delete', ?, ?)",
+        [(row, _shelved(found, shelf)) for row, found, shelf in entries],
+    )
+    for table in ("ties", "vectors", "tokens"):
+        db.executemany(f"DELETE FROM {table} WHERE row = ?", keys)
+    db.executemany("INSERT INTO removed(row) VALUES(?)", keys)
+    changed = _count(db, (found for _, found, _ in entries), -1)
+    db.executemany("DELETE FROM counts WHERE term = ? AND notes = 0", [(t,) for t in changed])
+
+
+def _count(db: sqlite3.Connection, notes: Iterable[str], sign: int) -> Counter[str]:
+    counts = Counter(term for found in notes for term in (EVERY_NOTE, *found.split()))
+    db.executemany(
+        "INSERT INTO counts VALUES(?, ?) "
+        "ON CONFLICT(term) DO UPDATE SET notes = notes + excluded.notes",
+        [(term, sign * count) for term, count in counts.items()],
+    )
+    return counts
+
+
+def _shelved(found: str, shelf: int) -> str:
+    return f" {found}".replace(" ", f" {shelf:d}")
+
+
+def _ties(note: Note) -> set[str]:
+    if shelf_of(note) != Shelf.NOTES:
+        return set()
+    ties = {f"file:{plain_path(path)}" for path in note.files}
+    ties.update(f"mention:{path}" for path in paths(note.text))
+    if error := note.metadata.get("error"):
+        ties.add(f"error:{error}")
+    return ties
