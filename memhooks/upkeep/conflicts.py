@@ -1,0 +1,110 @@
+"""Two memories that the user must choose between, or confirm to be one."""
+
+from typing import Any
+
+from memhooks.errors import MemhooksError
+from memhooks.model import TIERS, Note, iso
+from memhooks.store.review import Proposal
+from memhooks.store.store import Store
+
+Fields = dict[str, Any]
+
+
+def proposal(older: Note, newer: Note, reason: str = "They contradict each other") -> Proposal:
+    return Proposal(
+        "contradiction",
+        _replacing(older, newer),
+        f"{reason}: {_origin(older)}, then {_origin(newer)}. Reject to keep both.",
+        {"older": older.id, "newer": newer.id},
+    )
+
+
+def twin_proposal(keeper: Note, twin: Note) -> Proposal:
+    return Proposal(
+        "duplicate",
+        _merging(keeper, twin),
+        f"They seem to say the same: {_origin(keeper)} and {_origin(twin)}. Reject to keep both.",
+        {"older": keeper.id, "newer": twin.id},
+    )
+
+
+def accept(store: Store, proposal: Proposal, text: str) -> str:
+    """Text that the user typed instead of the proposal's replaces both memories."""
+    older, newer = (store.get(proposal.data[side]) for side in ("older", "newer"))
+    for note in (older, newer):
+        if not note.holds():
+            raise MemhooksError(f"{note.id} is no longer current: reject this proposal")
+    if text != proposal.text:
+        tier = min(older.tier, newer.tier, key=TIERS.index)
+        wording = Note(text, newer.topic, newer.kind, tier, "review", scope=newer.scope)
+        wording = store.add(wording)
+        store.update_many((n, ended_by(wording)) for n in (older, newer) if n.id != wording.id)
+        return f"Saved {wording.id} in place of {older.id} and {newer.id}"
+    if proposal.kind == "duplicate":
+        store.update_many([(newer, merged_into(older)), (older, absorbing(older, [newer]))])
+        return f"Merged {newer.id} into {older.id}"
+    store.update_many([(older, ended_by(newer)), (newer, succeeding(newer, older))])
+    return f"Replaced {older.id} with {newer.id}"
+
+
+def ended_by(newer: Note) -> Fields:
+    return {"replaced_by": newer.id, "until": newer.since or newer.at, "timeline": True}
+
+
+def succeeding(newer: Note, older: Note) -> Fields:
+    """What was in every session still is, as corrected."""
+    return {"tier": "core"} if older.tier == "core" and not newer.timeline else {}
+
+
+def merged_into(keeper: Note) -> Fields:
+    return {"replaced_by": keeper.id, "until": iso(), "timeline": True}
+
+
+def absorbing(keeper: Note, twins: list[Note]) -> Fields:
+    """The keeper gains all that its twins knew: sources, files, cues, metadata and tier."""
+    notes = [keeper, *twins]
+    metadata = {key: value for note in reversed(notes) for key, value in note.metadata.items()}
+    metadata["merged"] = _once([*_listed(keeper, "merged"), *(twin.id for twin in twins)])
+    if sources := _once([source for note in notes for source in sources_of(note)]):
+        metadata["sources"] = sources
+    return {
+        "source": next(iter(sources), ""),
+        "kind": next((note.kind for note in notes if note.kind != "fact"), "fact"),
+        "tier": min((note.tier for note in notes), key=TIERS.index),
+        "files": _once([path for note in notes for path in note.files]),
+        "cues": _once([cue for note in notes for cue in note.cues]),
+        "metadata": metadata | {"restated": max(map(last_said, notes))},
+    }
+
+
+def sources_of(note: Note) -> list[str]:
+    return _once([note.source, *_listed(note, "sources")])
+
+
+def last_said(note: Note) -> str:
+    return max(note.at, str(note.metadata.get("restated", "")))
+
+
+def _listed(note: Note, key: str) -> list[str]:
+    value = note.metadata.get(key, [])
+    return [str(item) for item in (value if isinstance(value, list) else [value])]
+
+
+def _once(items: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, items)))
+
+
+def _replacing(older: Note, newer: Note) -> str:
+    return f"Replace “{older.text}” with “{newer.text}” ({_topics(older, newer)})"
+
+
+def _merging(keeper: Note, twin: Note) -> str:
+    return f"Merge “{twin.text}” into “{keeper.text}” ({_topics(twin, keeper)})"
+
+
+def _topics(*notes: Note) -> str:
+    return ", ".join(dict.fromkeys(note.topic for note in notes))
+
+
+def _origin(note: Note) -> str:
+    return " ".join(filter(None, (note.id, note.at[:10], note.source)))
