@@ -69,7 +69,7 @@ def load_config(home: Home) -> Config:
 
 def save_setting(home: Home, name: str, value: object) -> None:
     """Change one setting and leave the rest of the file, comments included, as it is."""
-    path, name = config_path(home), _known(name)
+    path, name = config_path(home), setting_name(name)
     with home.lock("config"):
         text = files.read_text(path, keep_bom=True)
         newline = "\r\n" if "\r\n" in text else "\n"
@@ -82,9 +82,21 @@ def save_setting(home: Home, name: str, value: object) -> None:
         files.write_atomically(path, changed)
 
 
+def switch(home: Home, *, on: bool, project: tuple[str, Path] | None = None) -> None:
+    """Turn hooks on or off everywhere, or for a project given by its id and folder."""
+    if project is None:
+        save_setting(home, "off", not on)
+        return
+    # The id covers its other worktrees and clones; the folder covers whatever lies below it.
+    own = [project[0], str(project[1])]
+    with home.lock("config"):
+        others = [entry for entry in load_config(home).off_projects if entry not in own]
+        save_setting(home, "off_projects", others if on else others + own)
+
+
 def parse_value(name: str, typed: str) -> object:
     """A value as typed on the command line, where text needs no quotes."""
-    if isinstance(DEFAULTS[_known(name)], str):
+    if isinstance(DEFAULTS[setting_name(name)], str):
         return typed
     try:
         return json.loads(typed.lower() if typed.isalpha() else typed)
@@ -102,12 +114,14 @@ def _parse(text: str, path: Path) -> Config:
 
     try:
         table = tomllib.loads(text.removeprefix("\ufeff"))
-        return Config(**{_known(key): _checked(_known(key), table[key]) for key in table})
+        return Config(
+            **{setting_name(key): _checked(setting_name(key), table[key]) for key in table}
+        )
     except (tomllib.TOMLDecodeError, MemhooksError) as error:
         raise MemhooksError(f"{path}: {error}") from None
 
 
-def _known(key: str) -> str:
+def setting_name(key: str) -> str:
     name = key.lower().replace("-", "_")
     if name not in DEFAULTS:
         raise MemhooksError(f"there is no setting {key!r}; the settings are {', '.join(DEFAULTS)}")

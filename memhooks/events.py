@@ -60,6 +60,7 @@ class Channel:
     notice: bool = False  # a line reaches the user
     ask: bool = False  # the host can prompt, and a person is there
     hold: bool = False  # the host can stop the command and show the model why
+    sends_start: bool = True  # if not, a session's first event counts as its start
     session_dir: str = ""  # where the session began, if the host says
     rule_files: tuple[str, ...] = ()  # what the host loads itself: absolute, or in the worktree
 

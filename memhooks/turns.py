@@ -18,20 +18,20 @@ _IDE_REQUEST = "## My request for Codex:"
 
 def users_words(prompt: str) -> str:
     """The part of a turn that the user typed; empty for a turn made by the host."""
-    text = _without_wrappers(prompt).rpartition(_IDE_REQUEST)[2].strip()
+    text = without_wrappers(prompt).rpartition(_IDE_REQUEST)[2].strip()
     return "" if _HOST_MADE.match(text) or text.startswith(_PLAN) else text
 
 
 def request_of(prompt: str) -> str:
     """What the turn asks for: the user's words, or the title of a plan that they approved."""
-    text = _without_wrappers(prompt).strip()
+    text = without_wrappers(prompt).strip()
     if text.startswith(_PLAN):
         title = text.removeprefix(_PLAN).lstrip().partition("\n")[0]
         return f"Implement the plan: {title.lstrip('# ').removeprefix('Plan: ')}"
     return users_words(text)
 
 
-def _without_wrappers(text: str) -> str:
+def without_wrappers(text: str) -> str:
     position = 0
     while tag := _OPENING_TAG.match(text, position):
         closing = f"</{tag[1]}>"

@@ -42,8 +42,8 @@ def _blot_out_quotes(store: Store, text: str) -> None:
         for path in scope.path("review").glob("*.json"):
             if _as_json(text).encode() in path.read_bytes():
                 path.unlink()
-        for folder in ("sessions", "cards"):
-            for path in scope.path(folder).glob("*.md"):
+        for folder in ("sessions", "cards", "documents"):
+            for path in scope.path(folder).rglob("*.md"):
                 _replace(path, text, escape(text), _as_json(text))
     for path in store.home.journal.rglob("*"):
         if path.is_file():

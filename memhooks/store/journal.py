@@ -33,13 +33,17 @@ class Journal:
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
         name = session if plain else text_hash(session.encode("utf-8", "replace").hex())
         self.path = store.journal_folder / "sessions" / f"{name}.jsonl"
+        self.failure: OSError | None = None
 
     def append(self, event: Event) -> Event:
-        """Write the event, and return it as written."""
+        """Write the event and return it as written. A full disk sets `failure`; recall goes on."""
         event = sanitised(event)
-        if not self.path.exists():
-            self.store.home.create()
-        files.append_line(self.path, _line(event))
+        try:
+            if not self.path.exists():
+                self.store.home.create()
+            files.append_line(self.path, _line(event))
+        except OSError as error:
+            self.failure = error
         return event
 
     def replace(self, events: Iterable[Event]) -> None:

@@ -109,7 +109,7 @@ class Store:
         return self.update_many([(note, changes)])[0]
 
     def update_many(self, changes: Iterable[tuple[Note, Mapping[str, Any] | None]]) -> list[Note]:
-        """Set fields of notes as they now stand on their pages. `None` takes a note off its page."""
+        """Set fields of notes as they now stand on their pages. `None` takes a note off."""
         by_page = defaultdict[tuple[str, str], dict[str, Mapping[str, Any] | None]](dict)
         for note, fields in changes:
             by_page[note.scope, note.page][note.id] = fields

@@ -1,0 +1,41 @@
+"""resume."""
+
+import click
+
+from memhooks.cli.common import json_option, print_json
+from memhooks.resume.cards import all_cards, read_card
+from memhooks.resume.view import card_record, card_text, named, worktrees
+from memhooks.store.store import Store
+
+
+@click.command()
+@click.option("--branch", help="Another branch's card.")
+@click.option("--all", "every", is_flag=True, help="List every branch that has a card.")
+@click.option("--open", "in_browser", is_flag=True, help="Correct the card in a browser.")
+@json_option
+def resume(branch: str | None, every: bool, in_browser: bool, as_json: bool) -> None:
+    """Show where work on this branch was left."""
+    store = Store.open()
+    if in_browser:
+        from memhooks.web.ui import open_page
+
+        open_page(store, view="card", branch=branch)
+    elif every:
+        _list_cards(store, as_json)
+    elif as_json:
+        print_json(card_record(store, read_card(store, branch)))
+    else:
+        click.echo(card_text(store, read_card(store, branch)))
+
+
+def _list_cards(store: Store, as_json: bool) -> None:
+    cards, checked_out = all_cards(store), worktrees(store)
+    folders = [checked_out.get(card.branch, card.entries[0].worktree) for card in cards]
+    if as_json:
+        rows = zip(cards, folders, strict=True)
+        print_json([card_record(store, card) | {"worktree": folder} for card, folder in rows])
+        return
+    for card, folder in zip(cards, folders, strict=True):
+        click.echo(f"{click.style(card.branch, bold=True)}  {folder}\n  {named(card.entries[0])}")
+    if not cards:
+        click.echo("No cards yet: one is written each time an agent stops.")

@@ -1,0 +1,1 @@
+"""What memhooks does at each event of an agent."""

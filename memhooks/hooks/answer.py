@@ -1,0 +1,94 @@
+"""One hook call from stdin to stdout, whichever process runs it. It never raises."""
+
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from memhooks.agents import wire
+from memhooks.config import load_config
+from memhooks.events import Channel, Event, Reply
+from memhooks.home import Home, check_format
+from memhooks.hooks import background, health
+from memhooks.hooks.handlers import handle
+from memhooks.project import find_project
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+
+# The agent, its name for the event, stdin, the environment and the working directory.
+HookCall = tuple[str, str, bytes, dict[bytes, bytes], str]
+
+# How long a reply may wait for the index; the rest of the pages are indexed in the background.
+INDEX_PATIENCE = 0.8
+TOOL_EVENTS = ("before_command", "command", "read", "edit")
+
+
+@dataclass(slots=True)
+class Answered:
+    stdout: bytes = b""
+    store: Store | None = None  # None if there was nothing to do
+    new_turn: bool = False
+    chores_due: bool = False
+
+
+def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
+    agent, event_name, stdin, raw_env, cwd = hook_call
+    answered, reply, call = Answered(), Reply(), None
+    try:
+        env = {k.decode(errors="replace"): v.decode(errors="replace") for k, v in raw_env.items()}
+        call = wire.decode(agent, event_name, stdin, env, cwd)
+        if call is None:
+            return answered
+        for event in call.events:
+            if store := _store_for(home, event, call.channel):
+                store.semantic, store.deadline = semantic, time.monotonic() + INDEX_PATIENCE
+                answered.store = store
+                health.mark_fired(home, event.agent, call.name)
+                journal = Journal(store, event.session or event.agent)
+                reply = handle(store, journal, event, call.channel)
+                answered.new_turn |= event.kind in ("start", "prompt")
+                if journal.failure:
+                    raise journal.failure
+                if store.behind or event.kind in ("stop", "compact", "end"):
+                    background.schedule_chores(store)
+                    answered.chores_due = True
+    except Exception as error:
+        health.log_failure(home, f"{agent} {call.name if call else 'hook'}", error)
+        if call and call.channel.notice:
+            reply.notice = health.warning_once(home) or reply.notice
+    if call:
+        answered.stdout = wire.encode(call, reply).encode(errors="replace")
+    return answered
+
+
+def rehearse(home: Home, folder: str) -> None:
+    """Load all that a first request would: the lock, the shell parser, the model, the index."""
+    from memhooks.recall.remind import recall
+    from memhooks.resume import briefing, recording  # noqa: F401
+    from memhooks.shell.kinds import purpose
+
+    with home.lock("rehearsal"):
+        purpose("git status")
+    store = Store.open(home, folder)
+    store.deadline = time.monotonic() + INDEX_PATIENCE
+    recall(store, "how are the tests of this project run")
+
+
+def _store_for(home: Home, event: Event, channel: Channel) -> Store | None:
+    """None where memhooks is switched off."""
+    check_format(home.memory)
+    config = load_config(home)
+    if config.off:
+        return None
+    project = here = find_project(home, event.cwd)
+    if channel.session_dir and channel.session_dir != event.cwd:
+        # A session stays with its project when the agent wanders off, but what it does
+        # inside another repository is that repository's business.
+        own = find_project(home, channel.session_dir)
+        if config.is_off(own.id, own.root):
+            return None
+        if own.id != here.id and not (here.git_dir and event.kind in TOOL_EVENTS):
+            project = own
+    if config.off_projects and config.is_off(here.id, Path(os.path.realpath(event.cwd))):
+        return None
+    return Store(home, project)

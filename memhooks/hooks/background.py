@@ -1,0 +1,76 @@
+"""Handing slow work to a detached, short-lived process."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memhooks import files
+from memhooks.home import Home
+from memhooks.store.store import Store
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+_chores: "Popen[bytes] | None" = None
+_asked_again = False
+
+
+def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes]":
+    """Run a module in a session of its own, holding none of the agent's pipes or folders."""
+    import subprocess
+
+    detached: dict[str, Any]
+    if sys.platform == "win32":
+        detached = {"creationflags": subprocess.DETACHED_PROCESS}
+    else:
+        detached = {"start_new_session": True, "pass_fds": () if keep is None else (keep,)}
+    return subprocess.Popen(
+        [sys.executable, "-E", "-P", "-m", module, *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=Path(sys.executable).anchor,
+        env={**os.environ, "MEMHOOKS_OFF": "1"},
+        **detached,
+    )
+
+
+def due_folder(home: Home) -> Path:
+    """Holds a file for each project with work waiting, which names a worktree of it."""
+    return home.run / "due"
+
+
+def schedule_chores(store: Store) -> None:
+    mark = due_folder(store.home) / store.project.id
+    if not mark.exists():
+        files.write_atomically(mark, os.fsencode(store.project.root), flush=False)
+
+
+def start_chores(home: Home) -> None:
+    global _asked_again
+    _asked_again = True
+    tend_chores(home)
+
+
+def tend_chores(home: Home) -> None:
+    """Collect the run that has ended, and start the next if one was asked for meanwhile."""
+    global _chores, _asked_again
+    if _chores and _chores.poll() is not None:
+        _chores = None
+    if _asked_again and _chores is None:
+        _asked_again = False
+        with suppress(OSError):
+            _chores = spawn("memhooks.hooks.chores", str(home.path))
+
+
+def wait_for_chores(home: Home, timeout: float = 30) -> None:
+    if not home.run.is_dir():
+        return
+    patience = time.monotonic() + 3
+    while any(due_folder(home).glob("[!.]*")) and time.monotonic() < patience:
+        time.sleep(0.02)  # a run was started and has yet to take its lock
+    with suppress(files.BusyError), home.lock("chores", timeout):
+        pass

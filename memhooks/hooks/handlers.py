@@ -1,0 +1,135 @@
+"""One handler per kind of event. Each imports what it needs, since a cold hook pays for it all."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+from memhooks import files
+from memhooks.events import Channel, Event, Reply
+from memhooks.store.journal import Journal, sanitised
+from memhooks.store.notices import take_notices
+from memhooks.store.store import Store
+
+MAX_PROMPT = 50_000
+
+Handler = Callable[[Store, Journal, Event, Channel], Reply]
+
+
+def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    project = store.project
+    event.session = journal.session
+    event.files = [project.relative(path, event.cwd) for path in event.files]
+    if event.kind not in ("before_command", "read"):
+        event.worktree, event.branch = str(project.root), project.branch()
+    if not channel.sends_start and not journal.path.exists():
+        start = Event("start", event.agent, event.session, event.at, event.cwd, text="startup")
+        _on_start(store, journal, start, Channel())
+    owed = _take_owed(store, journal, channel) if channel.context and not event.subagent else []
+    reply = _HANDLERS.get(event.kind, _on_other)(store, journal, event, channel)
+    reply.context = "\n".join(filter(None, [*owed, reply.context]))
+    if channel.notice:
+        reply.notice = "\n".join(filter(None, [reply.notice, take_notices(store)]))
+    return reply
+
+
+def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.resume.recording import record_abandoned
+
+    journal.append(event)
+    if not event.subagent:
+        _owed_path(journal).unlink(missing_ok=True)
+        record_abandoned(store, journal)
+    return Reply(_context(store, journal, event, channel))
+
+
+def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.resume.turn_marks import open_turn
+    from memhooks.turns import without_wrappers
+
+    if len(event.text) > MAX_PROMPT:
+        event.text = f"{event.text[: MAX_PROMPT // 2]}\n{event.text[-MAX_PROMPT // 2 :]}"
+    event.text = without_wrappers(event.text).strip()
+    journal.append(event)
+    open_turn(journal)
+    return Reply(_context(store, journal, event, channel))
+
+
+def _before_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.procedures.gate import before_command
+
+    return before_command(store, journal, event, channel)
+
+
+def _after_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.procedures.gate import after_command
+    from memhooks.shell.kinds import purpose
+
+    reply = after_command(store, journal, event)
+    event.data["purpose"] = purpose(event.command)
+    journal.append(event)
+    if event.outcome == "failed":
+        recalled = _context(store, journal, event, channel)
+        reply.context = "\n".join(filter(None, [reply.context, recalled]))
+    return reply
+
+
+def _on_file(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    journal.append(event)
+    return Reply(_context(store, journal, event, channel) if channel.context else "")
+
+
+def _on_stop(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.resume.recording import record_turn
+
+    event.commit = store.project.commit()
+    journal.append(event)
+    record_turn(store, journal)
+    return Reply()
+
+
+def _on_other(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    journal.append(event)
+    return Reply()
+
+
+_HANDLERS: dict[str, Handler] = {
+    "start": _on_start,
+    "prompt": _on_prompt,
+    "before_command": _before_command,
+    "command": _after_command,
+    "read": _on_file,
+    "edit": _on_file,
+    "stop": _on_stop,
+    "compact": _on_stop,
+    "end": _on_stop,
+}
+
+
+def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> str:
+    """What the model should be told. Where it cannot be told now, the event is kept for later."""
+    if not channel.context:
+        if event.kind in ("start", "prompt") and not event.subagent:
+            files.append_line(_owed_path(journal), json.dumps(asdict(sanitised(event))))
+        return ""
+    if event.kind == "start":
+        from memhooks.resume.briefing import brief_session
+
+        return brief_session(store, journal, event)
+    from memhooks.recall.remind import remind
+
+    return remind(store, journal, event, channel)
+
+
+def _take_owed(store: Store, journal: Journal, channel: Channel) -> list[str]:
+    path = _owed_path(journal)
+    if not path.exists():
+        return []
+    lines = files.read_text(path).splitlines()
+    path.unlink(missing_ok=True)
+    latest = {event.kind: event for event in (Event(**json.loads(line)) for line in lines)}
+    return [_context(store, journal, event, channel) for event in latest.values()]
+
+
+def _owed_path(journal: Journal) -> Path:
+    return journal.path.with_suffix(".owed")

@@ -1,0 +1,78 @@
+"""When each hook last fired and what went wrong, so that failing open is never failing unseen."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.model import DAY, text_hash
+from memhooks.store.journal import clip
+
+MAX_LOG_BYTES = 200_000
+PERSISTENT = 3  # failures of one kind within a day
+
+
+class Failure(NamedTuple):
+    at: float
+    where: str
+    message: str
+    trace: str = ""
+
+
+def mark_fired(home: Home, agent: str, event_name: str) -> None:
+    path = f"{home.run}/fired/{agent}@{event_name}"
+    try:
+        os.utime(path)
+    except OSError:
+        with suppress(OSError):
+            home.create()
+            files.write_atomically(Path(path), "", flush=False)
+
+
+def last_fired(home: Home) -> dict[tuple[str, str], float]:
+    marks = (home.run / "fired").glob("*@*")
+    return {(p.name.partition("@")[0], p.name.partition("@")[2]): p.stat().st_mtime for p in marks}
+
+
+def log_failure(home: Home, where: str, error: BaseException) -> Path:
+    import traceback
+
+    path = home.run / "failures.log"
+    expected = isinstance(error, MemhooksError | OSError)
+    message = str(error) if expected else f"{type(error).__name__}: {error}"
+    trace = "".join(traceback.format_tb(error.__traceback__))
+    failure = Failure(time.time(), where, clip(message, 400), clip(trace, 3000))
+    with suppress(OSError):
+        if not home.run.is_dir():
+            home.create()
+        if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
+            path.replace(path.with_suffix(".old"))
+        files.append_line(path, json.dumps(failure._asdict()))
+    return path
+
+
+def failures(home: Home) -> list[Failure]:
+    """Oldest first."""
+    logged = []
+    for line in files.read_text(home.run / "failures.log").splitlines():
+        with suppress(ValueError, TypeError):
+            logged.append(Failure(**json.loads(line)))
+    return logged
+
+
+def warning_once(home: Home) -> str:
+    """A line for the user, the first time that the latest failure proves persistent."""
+    with suppress(OSError, MemhooksError):
+        recent = [f for f in failures(home) if time.time() - f.at < DAY]
+        cause = recent[-1].message if recent else ""
+        same = [f for f in recent if f.message[:30] == cause[:30]]
+        if len(same) >= PERSISTENT:
+            week = int(time.time() // (7 * DAY))
+            (home.run / f"warned-{week}-{text_hash(cause[:30])[:12]}").touch(exist_ok=False)
+            return f"memhooks keeps failing: {cause}. Run `memhooks doctor`."
+    return ""

@@ -1,0 +1,252 @@
+"""A card: where work on one branch stands, with an entry per task, as a Markdown page."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from memhooks import files
+from memhooks.errors import MemhooksError, NotFoundError
+from memhooks.model import iso, new_id, text_hash
+from memhooks.project import Project
+from memhooks.store.bullet import comment, escape, split, unpack
+from memhooks.store.journal import clip
+from memhooks.store.page import file_name, topic_of
+from memhooks.store.store import Store
+
+MAX_ENTRIES = 20
+MAX_ITEM = 400
+CORRECTABLE = ("task", "done", "remaining")
+
+_LABELS = {
+    "Latest request": "latest_request",
+    "Done": "done",
+    "Remaining": "remaining",
+    "File": "files",
+    "Last command": "last_command",
+}
+_FIELD_OF = {label.lower(): name for label, name in _LABELS.items()}
+_BOOKKEEPING = (
+    "id",
+    "at",
+    "agent",
+    "session",
+    "sessions",
+    "worktree",
+    "commit",
+    "last_test",
+    "corrected",
+)
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+\**([A-Za-z ]+)\**:\**\s*(.*)")
+
+
+@dataclass(slots=True)
+class Entry:
+    task: str
+    id: str = field(default_factory=new_id)
+    latest_request: str = ""
+    done: list[str] = field(default_factory=list)
+    remaining: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    last_command: str = ""
+    last_test: dict[str, str] = field(default_factory=dict)  # command, outcome, commit
+    at: str = ""
+    agent: str = ""
+    session: str = ""
+    sessions: dict[str, float] = field(default_factory=dict)  # how far each has been recorded
+    worktree: str = ""
+    commit: str = ""
+    corrected: list[str] = field(default_factory=list)  # fields that a Stop may no longer replace
+    prose: list[str] = field(default_factory=list)  # lines added by hand
+
+
+@dataclass(slots=True)
+class Card:
+    branch: str
+    entries: list[Entry] = field(default_factory=list)  # the latest first
+    preamble: list[str] = field(default_factory=list)
+
+    def entry(self, id: str) -> Entry:
+        for entry in self.entries:
+            if entry.id == id:
+                return entry
+        raise NotFoundError(f"the card of {self.branch} has no task {id!r}")
+
+    def bring_to_front(self, entry: Entry) -> None:
+        self.entries = [entry, *(other for other in self.entries if other.id != entry.id)]
+
+
+def card_name(branch: str, worktree: str, has_git: bool = True) -> str:
+    """A branch's name has no spaces, so the other two forms never clash with one."""
+    if branch:
+        return branch
+    if not has_git:
+        return "this folder"
+    return f"detached in {os.path.basename(worktree)[:40]} {text_hash(ascii(worktree))[:6]}"
+
+
+def current_branch(project: Project) -> str:
+    return card_name(project.branch(), str(project.root), project.git_dir is not None)
+
+
+def read_card(store: Store, branch: str | None = None) -> Card:
+    """With no entries if there is none. The default is the branch that is checked out."""
+    branch = branch or current_branch(store.project)
+    return parse_card(files.read_text(store.scope().path(_page(branch))), branch)
+
+
+def card_names(store: Store) -> list[str]:
+    """The branches that have a card, the most recently written first."""
+    paths = sorted(store.scope().path("cards").glob("*.md"), key=os.path.getmtime, reverse=True)
+    return [topic_of(path.name) for path in paths]
+
+
+def all_cards(store: Store) -> list[Card]:
+    """The most recently worked on first. One that cannot be read is passed over."""
+    cards = []
+    for name in card_names(store):
+        try:
+            cards.append(read_card(store, name))
+        except MemhooksError:
+            continue
+    return sorted((c for c in cards if c.entries), key=lambda c: c.entries[0].at, reverse=True)
+
+
+@contextmanager
+def editing(store: Store, branch: str) -> Iterator[Card]:
+    """The card, under its lock; it is written back if the block changed it."""
+    scope = store.scope()
+    with scope.lock("cards"):
+        card = read_card(store, branch)
+        before = render_card(card)
+        yield card
+        del card.entries[MAX_ENTRIES:]
+        if (after := render_card(card)) != before:
+            # The journal can make a card again, so a Stop does not wait for the disk.
+            scope.write(_page(branch), after, flush=False)
+
+
+def correct(
+    store: Store,
+    branch: str | None = None,
+    entry_id: str | None = None,
+    *,
+    task: str | None = None,
+    done: list[str] | None = None,
+    remaining: list[str] | None = None,
+    lasting: bool = True,
+) -> Entry:
+    """Set what is given on a task, by default the latest, and make it the one that is resumed.
+
+    A lasting correction is the user's: later Stops, and corrections that are not lasting, keep it.
+    """
+    given = {"task": task, "done": done, "remaining": remaining}
+    with editing(store, branch or current_branch(store.project)) as card:
+        if entry_id or card.entries:
+            entry = card.entry(entry_id) if entry_id else card.entries[0]
+        elif task:
+            entry = Entry("", worktree=str(store.project.root), commit=store.project.commit())
+        else:
+            raise NotFoundError(f"{card.branch} has no card yet: give its task")
+        for name, value in given.items():
+            if value is None or (name in entry.corrected and not lasting):
+                continue
+            if isinstance(value, str):
+                entry.task = item(value) or entry.task
+            else:
+                setattr(entry, name, [text for text in map(item, value[:50]) if text])
+            if lasting and name not in entry.corrected:
+                entry.corrected.append(name)
+        if not entry.task:
+            raise MemhooksError("a task needs some text")
+        entry.at = iso()
+        card.bring_to_front(entry)
+    return entry
+
+
+def merge_cards(ours: str, theirs: str) -> str:
+    """Every task of both; of a task on both, the later state with either side's corrections."""
+    card, other = parse_card(ours, ""), parse_card(theirs, "")
+    card.preamble = max(card.preamble, other.preamble, key=lambda lines: (len(lines), lines))
+    entries: dict[str, Entry] = {}
+    for entry in sorted(card.entries + other.entries, key=lambda e: (e.at, _render_entry(e))):
+        if older := entries.get(entry.id):
+            for name in sorted(set(older.corrected) - set(entry.corrected)):
+                setattr(entry, name, getattr(older, name))
+                entry.corrected.append(name)
+            if "done" not in entry.corrected:
+                entry.done = list(dict.fromkeys(older.done + entry.done))
+            entry.files = list(dict.fromkeys(older.files + entry.files))
+            entry.prose = list(dict.fromkeys(older.prose + entry.prose))
+            entry.sessions = older.sessions | entry.sessions
+        entries[entry.id] = entry
+    card.entries = sorted(entries.values(), key=lambda entry: (entry.at, entry.id), reverse=True)
+    return render_card(card)
+
+
+def item(text: str, limit: int = MAX_ITEM) -> str:
+    """Text as one redacted line of a card."""
+    line = " ".join(clip(text, 20 * limit).split())
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def render_card(card: Card) -> str:
+    preamble = "\n".join(card.preamble) or f"# {card.branch}"
+    return "\n\n".join([preamble, *map(_render_entry, card.entries)]) + "\n"
+
+
+def parse_card(text: str, branch: str) -> Card:
+    preamble, *sections = re.split(r"(?m)^## +", text.replace("\r\n", "\n"))
+    entries = [_parse_entry(section) for section in sections]
+    return Card(branch, [entry for entry in entries if entry.task], preamble.strip().splitlines())
+
+
+def _page(branch: str) -> str:
+    if len(branch.encode()) > 150:
+        branch = f"{branch[:30]} {text_hash(branch)[:8]}"
+    return f"cards/{file_name(branch)}"
+
+
+def _render_entry(entry: Entry) -> str:
+    kept = {name: value for name in _BOOKKEEPING if (value := getattr(entry, name))}
+    lines = [f"## {escape(entry.task)} {comment(kept | {'written': _digests(entry)})}", ""]
+    for label, name in _LABELS.items():
+        value = getattr(entry, name)
+        lines += [
+            f"- {label}: {escape(v)}" for v in ([value] if isinstance(value, str) else value) if v
+        ]
+    if test := entry.last_test:
+        lines.append(f"- Last test: {test['outcome']}: {escape(test['command'])}")
+    return "\n".join([*lines, *([""] if entry.prose else []), *entry.prose]).rstrip()
+
+
+def _parse_entry(section: str) -> Entry:
+    heading, *lines = section.split("\n")
+    task, packed = split(heading)
+    kept: dict[str, Any] = unpack(packed)
+    entry = Entry(task, id=text_hash(task)[:12])
+    for name in _BOOKKEEPING:
+        if type(kept.get(name)) is type(getattr(entry, name)):
+            setattr(entry, name, kept[name])
+    if entry.last_test.keys() != {"command", "outcome", "commit"}:
+        entry.last_test = {}
+    for line in lines:
+        found = _ITEM.match(line)
+        label = found[1].strip().lower() if found else ""
+        if found and label in _FIELD_OF:
+            value, old = split(found[2])[0], getattr(entry, _FIELD_OF[label])
+            setattr(entry, _FIELD_OF[label], [*old, value] if isinstance(old, list) else value)
+        elif line.strip() and label != "last test":
+            entry.prose.append(line)
+    # What no longer matches its digest was edited by hand, which is a correction like any other.
+    written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
+    for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
+        if then != now and name not in entry.corrected:
+            entry.corrected.append(name)
+    return entry
+
+
+def _digests(entry: Entry) -> list[str]:
+    return [text_hash(repr(getattr(entry, name)))[:4] for name in CORRECTABLE]

@@ -1,0 +1,38 @@
+"""The profile: the core tier, within a budget."""
+
+from memhooks.model import LEARNED, Note
+from memhooks.recall.frame import frame, line
+from memhooks.store.store import Store
+
+BUDGET = 5_800  # bytes, shared with the card
+HEADING = "The user's standing notes, saved earlier:"
+_ROOM_FOR_THE_REST = 300
+
+
+def core_notes(store: Store) -> list[Note]:
+    return [note for note in store.index.notes("tier = 'core'") if note.holds()]
+
+
+def profile_text(store: Store) -> str:
+    return fit_profile(core_notes(store), BUDGET)[0]
+
+
+def fit_profile(notes: list[Note], budget: int) -> tuple[str, list[Note]]:
+    """The framed text and the notes in it. People's words go before ours, then new before old."""
+    if not notes:
+        return "", []
+    room = budget - len(frame(HEADING, []).encode()) - _ROOM_FOR_THE_REST
+    chosen: dict[int, str] = {}
+    by_claim = sorted(enumerate(notes), key=lambda p: (p[1].author != LEARNED, p[1].at, p[0]))
+    for position, note in reversed(by_claim):
+        if room > len(note.text[:200]) and (size := len((text := line(note)).encode()) + 1) <= room:
+            chosen[position] = text
+            room -= size
+    lines = [chosen[position] for position in sorted(chosen)]
+    if left_out := [note for position, note in enumerate(notes) if position not in chosen]:
+        topics = ", ".join(dict.fromkeys(note.topic for note in left_out))[:40]
+        lines.append(
+            f"{len(left_out)} more core memories were left out for space (topics: {topics}); "
+            "`memhooks profile --json` lists all."
+        )
+    return frame(HEADING, lines), [notes[position] for position in sorted(chosen)]

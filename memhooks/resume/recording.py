@@ -1,0 +1,203 @@
+"""Writing a session's turns onto the cards of the branches that they ended on."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from itertools import groupby
+
+from memhooks.events import Event
+from memhooks.model import iso, text_hash
+from memhooks.resume.cards import Card, Entry, card_name, editing, item, read_card
+from memhooks.resume.reports import read_report
+from memhooks.resume.requests import content_words, intent_of
+from memhooks.resume.turn_marks import close_turn, take_open_turns
+from memhooks.store.journal import Journal, read_events
+from memhooks.store.store import Store
+from memhooks.turns import request_of
+
+MAX_DONE, MAX_FILES, MAX_SESSIONS = 10, 40, 8
+TURN_ENDS = ("stop", "compact", "end")
+WORK = ("edit", "command", "plan")
+
+Turn = Sequence[Event]
+
+
+def record_turn(store: Store, journal: Journal) -> None:
+    """At a Stop: what has happened since the one before."""
+    events = journal.events()
+    earlier = (n for n in reversed(range(len(events) - 1)) if events[n].kind in TURN_ENDS)
+    _record(store, events, next(earlier, -1) + 1, live=True)
+    close_turn(journal)
+
+
+def record_abandoned(store: Store, journal: Journal) -> None:
+    """At a start: the work of the last few sessions that never reached their Stop."""
+    for path in take_open_turns(journal)[-3:]:
+        events = read_events(path)
+        if any(event.kind in WORK for event in events):
+            record_session(store, events)
+
+
+def record_session(store: Store, events: Sequence[Event]) -> None:
+    """Whatever of a whole session is not on its cards yet."""
+    _record(store, events, 0, live=False)
+
+
+def _record(store: Store, events: Sequence[Event], start: int, *, live: bool) -> None:
+    plans = [event for event in events if event.kind == "plan" and not event.subagent]
+    came_from = ""
+    for branch, turns in groupby(_turns(events[start:]), lambda t: _branch(store, t[::-1])):
+        with editing(store, branch) as card:
+            for turn in turns:
+                last = turn[-1]
+                recorded = max((e.sessions.get(last.session, 0) for e in card.entries), default=0)
+                if not live and last.at <= recorded:
+                    continue
+                origin = _branch(store, turn)
+                if entry := _entry_for(
+                    store, card, turn, origin if origin != branch else came_from
+                ):
+                    _apply(entry, turn, [plan for plan in plans if plan.at <= last.at])
+                    card.bring_to_front(entry)
+                    if not live:
+                        card.entries.sort(key=lambda other: other.at, reverse=True)
+        came_from = branch
+
+
+def _turns(events: Sequence[Event]) -> Iterator[Turn]:
+    turn: list[Event] = []
+    for event in events:
+        if event.kind == "prompt" and not event.subagent and turn:
+            yield turn
+            turn = []
+        is_own = event.kind in ("prompt", "stop") and not event.subagent
+        if is_own or event.kind in WORK or (turn and event.kind in TURN_ENDS):
+            turn.append(event)
+    if turn:
+        yield turn
+
+
+def _branch(store: Store, events: Turn) -> str:
+    """The card named by the first of these events that says where it happened."""
+    event = next((e for e in events if e.branch or e.worktree), events[0])
+    worktree = event.worktree or str(store.project.root)
+    return card_name(event.branch, worktree, store.project.git_dir is not None)
+
+
+def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry | None:
+    """The task that a turn worked on, or None if it should leave no mark."""
+    first = turn[0]
+    request = item(request_of(first.text), 300) if first.kind == "prompt" else ""
+    id = text_hash(f"{first.session} {request}")[:12]
+    if again := next((entry for entry in card.entries if entry.id == id), None):
+        return again
+    own = _own_entry(card, first.session)
+    if not own and other_branch:  # the session took its work along to a new branch
+        own = deepcopy(_own_entry(read_card(store, other_branch), first.session))
+    latest = own or next(iter(card.entries), None)
+    edited = any(event.kind == "edit" for event in turn)
+    worked = edited or any(event.kind in WORK for event in turn)
+    if not own:
+        # The agent may have named this task itself, during the turn.
+        named = (e for e in card.entries if not e.sessions and e.at >= iso(first.at))
+        if entry := next(named, None):
+            return entry
+        if latest and text_hash(request) == text_hash(latest.task):
+            return latest
+    intent = intent_of(request, own.task if own else "")
+    if not own and latest and intent == "task" and _takes_up(request, latest):
+        intent = "follow-up"
+    if intent == "carry on":
+        if latest and (own or worked):
+            return latest
+        return Entry(request or "Work with no stated task", id) if edited else None
+    if intent == "question" and latest and not edited:
+        return own
+    if latest and (intent == "follow-up" or (intent == "question" and own)):
+        latest.latest_request = request
+        return latest
+    return Entry(request, id)
+
+
+def _own_entry(card: Card, session: str) -> Entry | None:
+    own = [entry for entry in card.entries if session in entry.sessions]
+    return max(own, key=lambda entry: entry.sessions[session], default=None)
+
+
+def _takes_up(request: str, entry: Entry) -> bool:
+    """Whether a new session's first request is about the task that it was shown."""
+    return intent_of(request, entry.task) == "carry on" or not content_words(request)
+
+
+def _apply(entry: Entry, turn: Turn, plans: list[Event]) -> None:
+    last = turn[-1]
+    done, remaining = _progress(entry, turn, plans)
+    entry.done = list(dict.fromkeys(entry.done + done))
+    if "done" not in entry.corrected:
+        del entry.done[:-MAX_DONE]
+    if remaining is not None and "remaining" not in entry.corrected:
+        entry.remaining = remaining
+    edited = [p for e in turn if e.kind == "edit" for p in e.files if not os.path.isabs(p)]
+    entry.files = list(dict.fromkeys(entry.files + edited))[-MAX_FILES:]
+    commands = [event for event in turn if event.kind == "command"]
+    if commands:
+        entry.last_command = item(commands[-1].command, 200)
+    if test := next(filter(_is_test, reversed(commands)), None):
+        command = item(test.command, 200)
+        entry.last_test = {"command": command, "outcome": test.outcome, "commit": test.commit}
+    entry.at, entry.agent, entry.session = iso(last.at), last.agent, last.session
+    entry.worktree = last.worktree or entry.worktree
+    entry.commit = next((event.commit for event in reversed(turn) if event.commit), entry.commit)
+    entry.sessions.pop(last.session, None)
+    entry.sessions = dict([*entry.sessions.items(), (last.session, last.at)][-MAX_SESSIONS:])
+
+
+def _progress(entry: Entry, turn: Turn, plans: list[Event]) -> tuple[list[str], list[str] | None]:
+    """What the turn got done, and what is left; None if it gives no news of that."""
+    message = next((e.text for e in reversed(turn) if e.kind == "stop" and e.text), "")
+    report = read_report(message)
+    # An answer to a question, or to thanks, is not progress.
+    worked = not entry.sessions or any(event.kind in ("edit", "plan") for event in turn)
+    commits = [
+        f"Committed {found[1]}: {found[2]}"
+        for event in turn
+        if event.kind == "command" and "commit" in event.command
+        for found in re.finditer(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", event.output)
+    ]
+    done = report.done if worked or commits or report.remaining else []
+    left = report.remaining
+    planned = any(event.kind == "plan" and not event.subagent for event in turn)
+    if planned:
+        steps = _plan(plans)
+        done = [s["text"] for s in steps if s["status"] == "completed"] + done[:2]
+        left = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")] + left
+    done = [item(text, 200) for text in done + commits]
+    if left or planned or report.nothing_left:
+        return done, list(dict.fromkeys(item(text, 200) for text in left))
+    finished = content_words(" ".join(done))
+    still_open = [text for text in entry.remaining if not _is_covered(text, finished)]
+    return done, still_open if done else None
+
+
+def _is_covered(step: str, finished: set[str]) -> bool:
+    words = content_words(step)
+    return bool(words) and len(words & finished) >= 0.6 * len(words)
+
+
+def _plan(updates: list[Event]) -> list[dict[str, str]]:
+    steps: dict[str, dict[str, str]] = {}
+    for event in updates:
+        if event.text == "replace":
+            steps.clear()
+        for step in event.plan:
+            steps.setdefault(step.get("id", ""), {"text": "", "status": "pending"}).update(step)
+    return [step for step in steps.values() if step["text"]]
+
+
+def _is_test(event: Event) -> bool:
+    if "purpose" in event.data:
+        return bool(event.data["purpose"] == "test")
+    from memhooks.shell.kinds import purpose
+
+    return purpose(event.command) == "test"

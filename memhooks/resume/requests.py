@@ -1,0 +1,63 @@
+"""Whether a prompt begins a task, follows one up, or only says to carry on."""
+
+import re
+from typing import Literal
+
+Intent = Literal["carry on", "follow-up", "question", "task"]
+
+_FILLER = frozenset(
+    """a about again ahead all also am an and any anything are as at back be been but by can cool
+    could did do does doing done else fine first for from go going good great had has have hello
+    here hey hi hmm how i if in is it its just keep know last left let lets like look looks me more
+    much my next nice no nope not now of off ok okay on one or other our out perfect pick please pls
+    right s same second see should so some sorry sounds still stopped sure t thank thanks that the
+    their them then there these they thing things this those time to too try up us wait want was we
+    well were what when where which why will with would yeah yep yes yesterday yet you your
+    carry continue finish lgtm option plan proceed remaining rest resume step steps task work
+    working""".split()  # noqa: SIM905
+)
+# Steps of any task: asking for one does not begin another.
+_CHORES = frozenset(
+    """amend branch build change changes check ci commit create everything failing failure failures
+    fix git lint linter main make merge new open pr pull push rebase request rerun revert review run
+    stage state suite summarise summarize test tests undo update current""".split()  # noqa: SIM905
+)
+_CARRIES_ON = re.compile(
+    r"(?:(?:ok\w*|yes|please|let'?s|now)\W+)*(?:continue|resume|carry on|pick up)\b"
+)
+_NEW = re.compile(r"\b(?:(?:new|next|another|different|separate) (?:task|topic|thing)|unrelated)\b")
+_FOLLOWS = re.compile(
+    r"(?:yes|yep|yeah|no|nope|also|and|but|actually|still|instead|wait|hmm|oh|that|it|they|those"
+    r"|don'?t|never|always|remember|from now on|\d+\.)\b"
+    r"|(?:\S+\s+){0,7}?(?:it|that one|them|those|again|instead|as well|too)(?:[\s,.?!]|$)"
+)
+_ASKS = re.compile(
+    r"(?:(?:ok\w*|so|and|but|btw|hmm|question)\W+)*(?:what|why|how|where|which|who|when|is|are|does"
+    r"|did|was|do (?:we|you|i)|should|explain|(?:can|could) you (?:explain|tell))\b"
+)
+
+
+def content_words(text: str) -> set[str]:
+    """Cut to five letters, which is stemming enough. Unspaced scripts count by pairs of signs."""
+    words = re.findall(r"[a-zà-ÿа-я]{2,}|[^\W\d_a-zà-ÿа-я]{2}", text.lower())
+    return {word[:5] for word in words if word not in _FILLER and word not in _CHORES}
+
+
+def intent_of(request: str, task: str) -> Intent:
+    """`task` is what this session was working on, or empty."""
+    opening = " ".join(request[:400].lower().split())
+    words = content_words(opening)
+    chore = bool(_CHORES.intersection(re.findall(r"[a-z]+", opening)))
+    shared = words & content_words(task)
+    if not words and not chore:
+        return "carry on"
+    if _NEW.search(opening[:80]):
+        return "task"
+    if _CARRIES_ON.match(opening) and (shared or len(words) < 2):
+        return "carry on"
+    if _ASKS.match(opening):
+        return "question"
+    if not task:
+        return "task"
+    related = len(shared) >= 2 and 2 * len(shared) >= len(words)
+    return "follow-up" if len(words) < 2 or related or _FOLLOWS.match(opening) else "task"

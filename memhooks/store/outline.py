@@ -1,0 +1,38 @@
+"""A page at three levels of detail: a line, an outline, the whole."""
+
+from memhooks.secrets import redact
+from memhooks.store.bullet import OPEN, split
+from memhooks.store.page import Page
+
+OUTLINE_ITEMS = 12
+
+
+def page_at_level(page: Page, level: int) -> str:
+    if level >= 3:
+        return redact(_whole(page))
+    current = [note for note in page.notes() if note.holds()]
+    count = f"{len(current)} {'memory' if len(current) == 1 else 'memories'}"
+    heading = f"{page.topic} ({page.scope}, {count})"
+    if level == 1:
+        return f"{heading}: {_brief(current[0].text)}" if current else heading
+    items = [f"- {_brief(note.text)}" for note in current[:OUTLINE_ITEMS]]
+    if len(current) > OUTLINE_ITEMS:
+        items.append(f"- and {len(current) - OUTLINE_ITEMS} more")
+    sections = [words for _, depth, words in page.headings if depth > 1]
+    return "\n".join([heading, *items, *([f"Sections: {', '.join(sections)}"] if sections else [])])
+
+
+def _brief(text: str) -> str:
+    line = " ".join(redact(text).split())
+    return line if len(line) <= 80 else f"{line[:79]}…"
+
+
+def _whole(page: Page) -> str:
+    """With each memory's id and state in the place of its bookkeeping."""
+    lines = [f"{split(line)[0]}\n" if OPEN in line else line for line in page.lines]
+    for bullet in page.bullets:
+        note = page.note(bullet)
+        labels = [note.id, note.at[:10], note.source, "" if note.holds() else "no longer true"]
+        lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)
+        lines[bullet.start] = f"{bullet.marker}{note.text} [{', '.join(filter(None, labels))}]\n"
+    return "".join(lines).replace("\r\n", "\n").rstrip()

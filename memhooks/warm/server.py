@@ -1,0 +1,156 @@
+"""The warm process: one request at a time, with the model loaded, until it is not wanted."""
+
+import gc
+import marshal
+import os
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memhooks import files
+from memhooks.config import Config, load_config
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.hooks import health
+from memhooks.hooks.answer import INDEX_PATIENCE, answer, rehearse
+from memhooks.hooks.background import start_chores, tend_chores
+from memhooks.store.store import Store
+from memhooks.warm import control
+
+TICK = 1.0
+
+
+class Embedder(threading.Thread):
+    """Embeds new memories between requests, so that no reply waits for a backlog."""
+
+    def __init__(self) -> None:
+        super().__init__(daemon=True)
+        self._due: dict[str, Store] = {}
+        self._wake = threading.Event()
+
+    def add(self, store: Store) -> None:
+        self._due[store.project.id] = Store(store.home, store.project)
+        self._wake.set()
+
+    def run(self) -> None:
+        from memhooks.recall.embedding import embed_backlog
+
+        while self._wake.wait():
+            self._wake.clear()
+            while self._due:
+                _, store = self._due.popitem()
+                try:
+                    embed_backlog(store)
+                except Exception as error:
+                    health.log_failure(store.home, "embedding", error)
+
+
+class Server:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.embedder = Embedder()
+        self.code = {path: files.stamp(path) for path in _code_files()}
+        self.listener = socket.socket(socket.AF_UNIX)
+        with suppress(FileNotFoundError):
+            os.unlink(control.SOCKET)
+        self.listener.bind(control.SOCKET)
+        self.listener.listen(128)
+        self.listener.settimeout(TICK)
+        self.socket_stamp = files.stamp(home.run / control.SOCKET)
+
+    def serve(self) -> None:
+        self.embedder.start()
+        called = checked = time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                link, _ = self.listener.accept()
+                with link:
+                    if not self._respond(link):
+                        return
+                called = time.monotonic()
+            if time.monotonic() - checked >= TICK:
+                checked = time.monotonic()
+                tend_chores(self.home)
+                if not self._is_wanted(idle=checked - called):
+                    return
+
+    def close(self) -> None:
+        if self._owns_socket():
+            os.unlink(control.SOCKET)
+
+    def _respond(self, link: socket.socket) -> bool:
+        """False when it is time to leave."""
+        link.settimeout(0.3)
+        try:
+            kind, client, content = marshal.loads(b"".join(iter(lambda: link.recv(1 << 18), b"")))
+            if kind == "stop" or not self._is_current(client):
+                return False
+            # This fails if the client has given up and is handling the event itself.
+            link.sendall(control.ACCEPTED)
+        except (OSError, EOFError, ValueError, TypeError):
+            return True
+        if kind == "search":
+            deadline = time.monotonic() + INDEX_PATIENCE
+            with suppress(Exception):  # the caller then searches, and meets the fault, itself
+                link.sendall(control.search_reply(self.home, content, deadline))
+            return True
+        answered = answer(self.home, content, semantic=True)
+        with suppress(OSError):
+            link.sendall(answered.stdout)
+            link.shutdown(socket.SHUT_WR)
+        if answered.chores_due:
+            start_chores(self.home)
+        if answered.store and answered.new_turn:
+            self.embedder.add(answered.store)
+        return True
+
+    def _is_current(self, client: str) -> bool:
+        """Whether the caller belongs to this installation, and that is as it was."""
+        stamp = self.code[control.CLIENT]
+        return files.stamp(client) == stamp == files.stamp(control.CLIENT)
+
+    def _owns_socket(self) -> bool:
+        return files.stamp(self.home.run / control.SOCKET) == self.socket_stamp
+
+    def _is_wanted(self, idle: float) -> bool:
+        try:
+            config = load_config(self.home)
+        except (MemhooksError, OSError):
+            config = Config()
+        unchanged = all(files.stamp(path) == stamp for path, stamp in self.code.items())
+        needed = not config.off and idle < config.idle_minutes * 60
+        return needed and unchanged and self._owns_socket()
+
+
+def _code_files() -> list[Path]:
+    loaded = [module for name, module in sys.modules.items() if name.startswith("memhooks")]
+    sources = [Path(module.__file__) for module in loaded if module.__file__]
+    return [control.CLIENT, *sources, *files.bundled("installers").glob("*.toml")]
+
+
+def main(home_path: str, folder: str) -> None:
+    home = Home.locate(home_path)
+    os.chdir(home.run)
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    sys.setswitchinterval(0.0005)  # a reply waits no longer than this for the embedder
+    try:
+        # Until the socket exists, hooks answer by themselves rather than wait.
+        rehearse(home, folder)
+        server = Server(home)
+    except Exception as error:
+        health.log_failure(home, "warm process", error)
+        (home.run / control.GAVE_UP).touch()
+        return
+    gc.freeze()
+    try:
+        server.serve()
+    finally:
+        server.close()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
+    os._exit(0)  # without waiting for the embedder
