@@ -63,7 +63,7 @@ def tend_chores(home: Home) -> None:
     if _asked_again and _chores is None:
         _asked_again = False
         with suppress(OSError):
-            _chores = spawn("memhooks.hooks.chores", str(home.path))
+            _chores = spawn("memhooks.chores", str(home.path))
 
 
 def wait_for_chores(home: Home, timeout: float = 30) -> None:
