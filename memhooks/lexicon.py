@@ -25,6 +25,7 @@ UNITS = _spellings(
     h=hr=hrs=hour=hours d=day=days week=weeks month=months year=years %=percent am pm
     KB=kilobytes MB=megabytes GB=gigabytes TB=terabytes"""
 )
+MEASURES = _spellings("time=ms=s=m=min=h=d=week=month=year size=KB=MB=GB=TB=Kb=Mb=Gb hour=am=pm")
 PARTICIPLES = _spellings("write=written build=built lead=led keep=kept send=sent hold=held")
 
 NEGATIONS = _words("not no none nobody nothing neither avoid without 不 没有 没 别 勿 未 禁止")
@@ -36,18 +37,24 @@ AUXILIARIES = _words(
 # Verbs that only tie a thing to its value, and those that tell of a new value.
 LINKING = _words(
     """use run listen live locate base store keep host deploy set pin default prefer work
-    serve happen write build expire 用 住"""
+    go point serve happen write build expire 用 住"""
 )
+VERBS = LINKING | {"is", "must", "should", "has", "need"}
+CHOOSING = _words("use prefer 用")
+DWELLING = _words("live base locate")
+ACTIVE = _words("run work")
 CHANGING = _words(
     """switch move migrate change upgrade downgrade bump raise lower increase decrease reduce
     rename relocate replace update"""
 )
 # What follows is one of many values, so another value is no contradiction.
 ADDITIVE = _words(
-    """support accept include contain like love enjoy know speak also too add fix close merge
-    release ship import call depend visit meet met fail see 支持 也 喜 対応 지원"""
+    """support accept include contain like love enjoy know speak add fix close merge
+    release ship import call depend visit meet met fail see 支持 喜 対応 지원"""
 )
+ALSO = _words("also too additionally 也 또한")
 # One holder at a time.
+TITLES = _words("lead owner maintainer manager ceo cto default")
 HOLDING = _words("own lead manage maintain head 负责 担当 담당")
 # With its two sides exchanged, a statement that has one of these says the opposite.
 ORDERING = _words("before after then over than above below report manage from precede replace 先")
@@ -58,6 +65,7 @@ NUMBERED = _words(
 )
 # What follows limits when or where the statement holds.
 CONDITIONS = _words("if when whenever unless while during until except before after")
+LIMITS = CONDITIONS - {"if", "when"} | _words("only all some most any or was were can must should")
 ATTRIBUTES = _words(
     """default name branch manager database editor language framework formatter linter runner
     owner lead region provider license theme color colour favorite favourite shell format level"""
@@ -66,7 +74,7 @@ ATTRIBUTES = _words(
 # The words of a group exclude one another.
 RIVALS = [
     group.split("/")
-    for group in """enable/disable on/off true/false allow/forbid/deny/block/prohibit/disallow/ban
+    for group in """enable/disable true/false allow/forbid/deny/block/prohibit/disallow/ban
     required/optional mandatory/optional before/after public/private/internal sync/async
     synchronous/asynchronous include/exclude accept/reject open/closed pass/fail safe/dangerous
     fast/slow first/last ascending/descending minimum/maximum above/below more/less/fewer
@@ -74,12 +82,14 @@ RIVALS = [
     uppercase/lowercase single/double tabs/spaces rebase/squash/merge mutable/immutable
     stateful/stateless short/long concise/verbose/detailed high/low inside/outside
     hourly/daily/nightly/weekly/monthly/quarterly/yearly main/master/trunk/develop
+    second/minute/hour/day/week/month/year
     monday/tuesday/wednesday/thursday/friday/saturday/sunday
     npm/pnpm/yarn/bun pip/uv/poetry/pipenv/conda postgres/mysql/mariadb/sqlite/mongodb
     jest/vitest/mocha pytest/unittest webpack/vite/rollup/esbuild react/vue/svelte/angular
     启用/禁用 开启/关闭 之前/之后 有効/無効 必須/任意 활성화/비활성화 허용/차단""".split()  # noqa: SIM905
 ]
-OPPOSING_PREFIXES = ("un", "non", "non-", "dis", "in", "im", "de")
+OPPOSED_VERBS = _words("enable disable allow forbid deny block include exclude accept reject")
+OPPOSING_PREFIXES = ("un", "non", "non-", "dis", "in")
 CJK_WORDS = "使用 没有 禁止 支持 対応 负责 担当 启用 禁用 开启 关闭 之前 之后 有効 無効 必須 任意"
 
 CHANGE = (

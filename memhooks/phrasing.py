@@ -10,12 +10,15 @@ from memhooks import lexicon
 MAX_CLAIMS = 6
 MAX_CLAIM_LENGTH = 400
 
+Token = tuple[str, bool]  # a word in its one spelling, and whether it is a name or a value
+
 _HAN, _KANA, _HANGUL = "\u3400-\u9fff", "\u3041-\u30ff", "\uac00-\ud7a3"
 _LETTER = rf"[^\W{_HAN}{_KANA}{_HANGUL}]"
 _TOKEN = (
-    rf"`[^`\n]+`|(?:[-+~$#@/.]{{1,3}}(?={_LETTER}))?{_LETTER}+(?:[-./:=@'\\]{{1,3}}{_LETTER}+)*[%+#/]*"
+    r"`[^`]{1,500}`|\"[^\"]{1,500}\"|(?<!\w)'[^']{1,500}'(?!\w)"
+    rf"|(?:[-+~$#@/.]{{1,3}}(?={_LETTER}))?{_LETTER}+(?:[-./:=@'\\]{{1,3}}{_LETTER}+)*[%+#/]*"
     rf"|{lexicon.CJK_WORDS.replace(' ', '|')}|[\u3041-\u309f]+|[\u30a1-\u30ff]+|[{_HANGUL}]+"
-    r"|!=|(?<!\S)[.!]+(?!\S)|!(?=\w)|[^\s.,;:!\"'()\[\]。、「」“”—–-]"
+    r"|!=|(?<!\S)[.!]+(?!\S)|!(?=\w)|[^\s.,;:!。、]"
 )
 # Other spellings of the same thing, rewritten before the text is split.
 _RESPELLINGS = (
@@ -29,15 +32,23 @@ _RESPELLINGS = (
     (r"\bprior to\b", "before"),
     (r"(?<=\d),(?=\d{3}\b)", ""),
     (r"^(before|after|when|if|in|on|for|during) ([^,.;]{1,80}), ([^,;]{1,200}?)\.?$", r"\3 \1 \2"),
-    (r"^(?:we |you )?(?:always )?", ""),
+    (r"^(?:we |you (?=must|should))?(?:always )?", ""),
     (r"(?:です|である|だ|입니다|이다|이에요|예요)(?=[。.]|$)", ""),
     (r"します(?=[。.]|$)", "する"),
     (r"(?:합니다|해요)(?=\.|$)", "한다"),
 )
-_PASSIVE = r"^([^,;]{1,80}?) (?:is|are) (\w+ed|written|built|led|kept|sent|held) by ([^,;]{1,80})$"
+_PASSIVE = (
+    r"([^,;]{1,80}?) (?:is|are) ((?:not |now |no longer )?)"
+    r"(\w+ed|written|built|led|kept|sent|held) by ([^,;]{1,80})$"
+)
+_PASSIVE_VERBS = {"own", "manage", "maintain", "handle", "approve", "generate", "use", "serve"}
+_QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _ENDED = r"\bno longer\b|\bstopped(?= \w+ing\b)|不再"
-_DENIED = r"ない|ません|ず(?=に)|(?:하)?지 ?(?:않|마|말)\w*|(?<!\S)(?:안|못)(?= )|없\w*|아니\w*|아닙\w*|금지"
-_PARTICLE = r"(?<=\w)(?:에서|으로|[은는이가을를에의로]|한다|된다|됩니다|하세요)$|^(?:에서|으로|[을를에의로])$"
+_DENIED = (
+    r"ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
+    r"|(?<!\S)(?:안|못)(?= )|없\w*|아니\w*|아닙\w*|금지"
+)
+_PARTICLE = r"(?:에서|으로|[을를에의로]|(?<=\w)(?:[은는이가]|한다|된다|됩니다|하세요))$"
 _VALUE = r"((?:[^\s,]+ ){0,3}?[^\s,]+?)"
 # Each names, in its group, what the statement turns away from.
 _REJECTIONS = (
@@ -62,7 +73,7 @@ def stem(word: str) -> str:
     word = lexicon.PARTICIPLES.get(word, word)
     word = re.sub(r"(?<=..)(?:ies|ied)$", "y", word)
     word = re.sub(r"(?<=..[^su])s$|(?<=..[^e])ed$|(?<=^us)(?:ed|ing)$|(?<=...)ing$", "", word)
-    return re.sub(r"(?<=..)e$|(?<=(.))\1$", "", word) if len(word) > 2 else word
+    return re.sub(r"(?<=..)e$|(?<=([^aefo]))\1$", "", word) if len(word) > 2 else word
 
 
 @cache
@@ -80,6 +91,7 @@ class Claim:
     rejected: frozenset[str]  # "instead of X", "from X to"
     negated: bool
     changed: bool  # it says that things used to be otherwise
+    moved: bool  # it does so with a verb such as "moved" or "raised"
     doubtful: bool  # a plan, a guess, a question or a thing of the past
 
 
@@ -87,8 +99,13 @@ class Statement:
     def __init__(self, text: str) -> None:
         # NFKC would also turn 10² into 102.
         wide = re.sub(r"[\uff01-\uff9f]+", lambda m: unicodedata.normalize("NFKC", m[0]), text)
-        plain = unicodedata.normalize("NFC", wide).replace("’", "'")
+        plain = unicodedata.normalize("NFC", wide).translate(_QUOTES)
         self._text = " ".join(re.sub(r"\*\*(\w[^*]{0,200})\*\*", r"\1", plain).split())
+
+    @property
+    def is_short(self) -> bool:
+        """Whether its claims can hold all of it."""
+        return len(self._text) <= MAX_CLAIM_LENGTH
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -107,40 +124,41 @@ class Statement:
 
 def _respelled(text: str) -> str:
     for source, replacement in _RESPELLINGS:
+        if text.isascii() and not source.isascii():
+            break
         text = _pattern(source).sub(replacement, text)
     if " by " in text and (passive := _pattern(_PASSIVE).match(text.rstrip("."))):
-        verb = _verbs().get(stem(passive[2].lower()))
-        return f"{passive[3]} {verb} {passive[1]}" if verb else text
+        verb = next((v for v in _PASSIVE_VERBS if stem(v) == stem(passive[3].lower())), "")
+        return f"{passive[4]} {passive[2]}{verb} {passive[1]}" if verb else text
     return text
 
 
-@cache
-def _verbs() -> dict[str, str]:
-    verbs = lexicon.HOLDING | lexicon.LINKING | {"handle", "review", "approve", "call", "generate"}
-    return {stem(verb): verb for verb in verbs}
-
-
-def _tokens(text: str) -> list[tuple[str, bool]]:
-    """Each word in its one spelling, and whether it is a name or a value."""
-    tokens: list[tuple[str, bool]] = []
+def _tokens(text: str) -> list[Token]:
+    tokens: list[Token] = []
     for raw in _pattern(_TOKEN).findall(text):
-        if raw.startswith("`") and len(raw) > 1:
-            tokens += [(part, True) for part in raw.strip("`").split()]
-            continue
-        word, after_number = raw.lower(), bool(tokens) and tokens[-1][0][-1].isdigit()
-        if after_number and (unit := _unit(raw)):
+        if tokens and tokens[-1][0][-1].isdigit() and (unit := _unit(raw)):
             tokens[-1] = (tokens[-1][0] + unit, True)
-        elif raw[0].isdigit() and (amount := re.fullmatch(r"([\d.]+)-?([A-Za-z]+)", raw)):
-            tokens.append((amount[1] + (_unit(amount[2]) or amount[2]), True))
-        elif not re.fullmatch(r"[^\W\d_]+(?:['-][^\W\d_]+)*", raw):
-            tokens.append((raw, True))
-        elif word not in lexicon.FILLERS or (raw == "A" and tokens):
-            word = lexicon.SYNONYMS.get(word, word)
-            if word.endswith("s") and word[:-1] == _verbs().get(stem(word)) and len(tokens) < 4:
-                word = word[:-1]
-            is_name = word.isdigit() or not raw[0 if tokens else 1 :].islower()
-            tokens.append((word, (is_name and raw.lower() != raw.upper()) or word.isdigit()))
+        else:
+            tokens += _read(raw, not tokens)
     return tokens
+
+
+@lru_cache(maxsize=50_000)
+def _read(raw: str, is_first: bool) -> list[Token]:
+    word = lexicon.SYNONYMS.get(raw.lower(), raw.lower())
+    if raw[0] in "`\"'" and len(raw) > 1:
+        return [(part, True) for part in raw[1:-1].split() or [raw]]
+    if amount := re.fullmatch(r"(\d[\d.]*)-?([A-Za-z]+)", raw):
+        return [(amount[1] + (_unit(amount[2]) or amount[2]), True)]
+    if word in lexicon.FILLERS and (raw != "A" or is_first):
+        return []
+    is_word = re.fullmatch(r"[^\W\d_]+(?:['-][^\W\d_]+)*", raw)
+    if raw.lower() not in lexicon.SYNONYMS and (not is_word or re.match("[a-z]+[A-Z]", raw)):
+        return [(raw, True)]
+    if word.endswith("s") and word[:-1] in _PASSIVE_VERBS:
+        word = word[:-1]
+    capital = raw[is_first:] != raw[is_first:].lower()
+    return [(word, capital or word.isdigit())]
 
 
 def _unit(word: str) -> str:
@@ -150,11 +168,13 @@ def _unit(word: str) -> str:
 
 
 def _claim(clause: str) -> Claim:
-    text = _pattern(r",? (?:because|since|so that|due to) |因为| [—–] ").split(clause, 1)[0]
+    text = _pattern(r",? (?:because|since|so that|due to) |因为| - (?!\d)").split(clause, 1)[0]
     doubtful = bool(_pattern(lexicon.DOUBT).search(text))
     text = _respelled(text.strip().rstrip(".!"))
     changing = stems(lexicon.CHANGING)
-    moved = any(stem(word) in changing for word in re.findall(r"\b[a-z]+ed\b", text.lower()))
+    pasts = re.findall(r"\b[a-z]+ed\b(?=.* (?:to|with|by) )", text.lower())
+    moved = not changing.isdisjoint(map(stem, pasts))
+    doubtful |= not moved and bool(_pattern(r"[a-z]+ed (?:the|an?|\d+) ").match(text))
     changed = moved or bool(_pattern(f"{_ENDED}|{lexicon.CHANGE}").search(text))
     rejected: set[str] = set()
     for source in _REJECTIONS[0 if changed else 1 :]:
@@ -171,14 +191,14 @@ def _claim(clause: str) -> Claim:
     matter = tuple(word for word in words if word not in light)
     names = frozenset(stem(word) for word, is_name in tokens if is_name)
     left = frozenset(rejected - light - set(matter))
-    return Claim(words, matter, names, left, negations % 2 == 1, changed, doubtful)
+    return Claim(words, matter, names, left, negations % 2 == 1, changed, moved, doubtful)
 
 
 def _loose(word: str) -> str:
     """A topic particle does the work of "is"; other Japanese endings name nothing."""
     if word in ("は", "が", "은", "는", "이", "가", "是"):
         return "is"
-    return "" if "\u3041" <= word[0] <= "\u309f" else stem(word)
+    return "" if word in "()[]-「」" or "\u3041" <= word[0] <= "\u309f" else stem(word)
 
 
 @cache

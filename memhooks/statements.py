@@ -5,9 +5,11 @@ accounted for. In doubt the verdict is a weaker one.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cache
+from itertools import pairwise
+from typing import NamedTuple
 
 from memhooks import lexicon
 from memhooks.phrasing import Claim, Statement, stem, stems
@@ -26,13 +28,22 @@ class Relation(StrEnum):
     UNRELATED = "unrelated"
 
 
+class _Slot(NamedTuple):
+    """The one place where two claims differ, within the older's words."""
+
+    lead_in: Words
+    was: Words
+    now: Words
+    rest: Words
+
+
 def relate(older: str | Statement, newer: str | Statement) -> Relation:
     """Pass `Statement`s to compare one text many times: each is then taken apart only once."""
     old, new = (Statement(s) if isinstance(s, str) else s for s in (older, newer))
     if old.key == new.key:
         return Relation.DUPLICATE
     verdicts = {_conflict(before, after) for before in old.claims for after in new.claims}
-    if Relation.REPLACES in verdicts and len(old.claims) == 1:
+    if Relation.REPLACES in verdicts and len(old.claims) == 1 and old.is_short:
         return Relation.REPLACES
     if verdicts - {None}:
         return Relation.CONTRADICTION
@@ -44,95 +55,150 @@ def resemblance(one: Statement, other: Statement) -> float:
     return 2 * len(one.matter & other.matter) / (len(one.matter) + len(other.matter) or 1)
 
 
+def may_paraphrase(one: Statement, other: Statement) -> bool:
+    """For look-alikes: whether they agree in values, names, negation, limits and roles."""
+    if _particulars(one) != _particulars(other):
+        return False
+    if re.search("[\u3041-\u309f\uac00-\ud7a3]", "".join(one.key)):
+        return False  # particles carry the roles in Japanese and Korean, and stems lack them
+    for first, second in zip(one.claims, other.claims, strict=True):
+        _, was, now, _ = _difference(first.matter, second.matter)
+        if _are_rivals(was, now) or _roles_differ(first, second):
+            return False
+    return True
+
+
+def _particulars(statement: Statement) -> object:
+    limits = stems(lexicon.LIMITS)
+    stances = [(c.negated, c.doubtful, c.rejected, limits & {*c.words}) for c in statement.claims]
+    return stances, {word for word in statement.key if re.search(r"[^\w'()]|[\d_]", word)}
+
+
+def _roles_differ(one: Claim, other: Claim) -> bool:
+    if (one.names | other.names) & ({*one.matter} ^ {*other.matter}):
+        return True
+    bound = [
+        {pair for pair in pairwise(c.words) if pair[0] in ("from", "only")} for c in (one, other)
+    ]
+    _, was, now, _ = _difference(one.words, other.words)
+    is_moved = any(was[cut:] + was[:cut] == now for cut in range(len(was) + 1))
+    is_exchanged = sorted(was) == sorted(now) and not is_moved and "is" not in was
+    return is_exchanged or bound[0] != bound[1]
+
+
 def _conflict(old: Claim, new: Claim) -> Relation | None:
+    """Each test answers `REPLACES` where it is sure; that stands if the newer tells of a change."""
     if old.doubtful or new.doubtful or not (old.matter and new.matter):
         return None
-    plainly = Relation.REPLACES if new.changed else Relation.CONTRADICTION
-    if old.negated != new.negated:
-        denial, other = (old, new) if old.negated else (new, old)
-        if old.matter == new.matter and _same_verbs(old, new):
-            return plainly
-        covers = len(denial.matter) * 2 >= len(other.matter) and _same_verbs(old, new)
-        return Relation.CONTRADICTION if covers and _within(denial.matter, other.matter) else None
-    if old.negated:
-        return None
-    if new.rejected and new.rejected <= set(old.matter):
-        return _abandons(old, new, plainly)
-    if old.rejected and old.rejected <= set(new.matter):
-        return _abandons(new, old, Relation.CONTRADICTION)
-    if _exchanged(old, new):
-        return plainly if stems(lexicon.ORDERING).intersection(new.words) else None
-    if not _other_value(old, new):
-        return None
-    return Relation.CONTRADICTION if new.rejected else plainly
+    if old.negated or new.negated:
+        verdict = _denial(old, new) if old.negated != new.negated else None
+    elif _has(lexicon.ALSO, new.words):
+        verdict = None
+    elif new.rejected and new.rejected <= set(old.matter):
+        verdict = _abandonment(old, new)
+    elif old.rejected and old.rejected <= set(new.matter):
+        verdict = _abandonment(new, old)
+    else:
+        verdict = _reversal(old, new) or _other_value(old, new)
+        verdict = verdict and (Relation.CONTRADICTION if new.rejected else verdict)
+    return verdict if new.changed else verdict and Relation.CONTRADICTION
 
 
-def _abandons(old: Claim, new: Claim, plainly: Relation) -> Relation | None:
+def _denial(old: Claim, new: Claim) -> Relation | None:
+    denial, other = (old, new) if old.negated else (new, old)
+    if not _same_verbs(old, new):
+        return None
+    if old.matter == new.matter:
+        return _sure_if(_same_prepositions(old, new))
+    remaining = iter(other.matter)
+    is_broader = all(word in remaining for word in denial.matter)
+    is_close = len(denial.matter) * 2 >= len(other.matter)
+    return Relation.CONTRADICTION if is_broader and is_close else None
+
+
+def _abandonment(old: Claim, new: Claim) -> Relation | None:
     """`new` turns away from something that `old` affirms. Is it in the same respect?"""
     rest = set(old.matter) - new.rejected
     added = [word for word in new.matter if word not in rest]
     if rest <= set(new.matter) and _is_one_value(added, new):
-        return plainly
+        return Relation.REPLACES
     covered = len(rest.intersection(new.matter)) * 2 > len(rest)
     return Relation.CONTRADICTION if covered or _is_one_value(new.matter, new) else None
 
 
-def _is_one_value(words: Sequence[str], claim: Claim) -> bool:
-    together = " ".join(words) in " ".join(claim.words)
-    return len(words) == 1 or (together and claim.names.issuperset(words))
+def _reversal(old: Claim, new: Claim) -> Relation | None:
+    """On for off, or the same words with the two sides of an ordering word exchanged."""
+    _, was, now, _ = _difference(old.words, new.words)
+    exchanged = sorted(was) == sorted(now) and _has(lexicon.ORDERING, {*was[1:-1]} & {*now[1:-1]})
+    return Relation.REPLACES if exchanged or {was, now} == {("on",), ("off",)} else None
 
 
-def _other_value(old: Claim, new: Claim) -> bool:
-    """Whether they differ in one place only, and that place takes one value at a time."""
-    if (opposed := _difference(old.words, new.words))[1:3] in (
-        (("on",), ("of",)),
-        (("of",), ("on",)),
-    ):
-        return True
-    before, was, now, after = _difference(old.matter, new.matter)
-    if not (was and now) or max(len(was), len(now)) > MAX_VALUE_WORDS:
-        return False
-    if set(was) & set(now) or not (before or after or _are_rivals(was, now)):
-        return False
-    lead_in = old.words[: old.words.index(was[0]) if was[0] not in before else len(opposed[0])]
-    rest = old.words[len(lead_in) + len(was) :]
-    verbs = stems(lexicon.LINKING | {"is", "must"})
-    if stems(lexicon.CONDITIONS).intersection(lead_in):
-        return False
-    if stems(lexicon.ADDITIVE).intersection((*before, *after)):
-        return False
-    in_subject = not verbs.intersection(lead_in) and bool(verbs.intersection(rest[:3]))
-    if _are_rivals(was, now):
-        return not in_subject and (lead_in[-1:] != ("for",))
-    named = old.names.issuperset(was) and new.names.issuperset(now)
-    if not lead_in:
-        holds = rest[:1] and rest[0] in stems(lexicon.HOLDING)
-        titled = rest[:1] == ("is",) and bool(_TITLES.intersection(after))
-        return bool(holds or titled) and _same_verbs(old, new)
-    if _is_amount(was) and _is_amount(now):
-        labelled = lead_in[-1] in stems(lexicon.NUMBERED) or was[0].startswith("#")
-        return not labelled and (not in_subject or not was[0][-1].isdigit())
-    if in_subject or lead_in[-1] == "for":
-        return False
+def _other_value(old: Claim, new: Claim) -> Relation | None:
+    """They differ in one place only, and that place takes one value at a time."""
+    slot = _slot(old, new)
+    if slot is None or _has(lexicon.CONDITIONS, slot.lead_in):
+        return None
+    verbs = [n for n, word in enumerate(slot.lead_in) if _has(lexicon.VERBS, [word])]
+    if _has(lexicon.ADDITIVE, slot.lead_in[verbs[-1] if verbs else 0 :]):
+        return None
+    in_subject = not verbs and _has(lexicon.VERBS, slot.rest[:3])
+    if _are_rivals(slot.was, slot.now):
+        stands_alone = not slot.rest or slot.rest[0] not in old.matter
+        is_verb = _has(lexicon.OPPOSED_VERBS, slot.was)
+        qualifies = in_subject or slot.lead_in[-1:] == ("for",) or not (verbs or stands_alone)
+        verdict = None if qualifies and not is_verb else Relation.REPLACES
+    elif not slot.lead_in:
+        titled = slot.rest[:1] == ("is",) and _has(lexicon.TITLES, slot.rest)
+        verdict = Relation.REPLACES if titled or _has(lexicon.HOLDING, slot.rest[:1]) else None
+    elif measure := _measure(slot.was[0]):
+        verdict = _other_amount(slot, in_subject) if measure == _measure(slot.now[0]) else None
+    elif in_subject or slot.lead_in[-1] == "for":
+        verdict = None
+    else:
+        verdict = _other_name(slot, old, new)
+    is_parallel = _is_one_value(slot.was, old) and _is_one_value(slot.now, new)
+    is_parallel &= new.moved or (_same_prepositions(old, new) and _same_verbs(old, new))
+    return verdict if is_parallel else verdict and Relation.CONTRADICTION
+
+
+def _other_amount(slot: _Slot, in_subject: bool) -> Relation | None:
+    is_label = _has(lexicon.NUMBERED, slot.lead_in[-1:]) or slot.was[0].startswith("#")
+    is_label |= slot.lead_in[-1] == "for" and _measure(slot.was[0]) == "number"
+    if is_label or in_subject or (slot.was[1:] and slot.now[1:]):
+        return None
+    return Relation.REPLACES
+
+
+def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
+    named = old.names.issuperset(slot.was) and new.names.issuperset(slot.now)
+    verb = next((word for word in reversed(slot.lead_in) if word not in lexicon.PREPOSITIONS), "")
+    last = slot.lead_in[-1]
     if not _same_verbs(old, new):
-        return named and {"liv", "bas"} & set(old.words) != set() and "mov" in new.words
-    return _takes_one_value(lead_in, rest, named)
-
-
-_TITLES = frozenset(["lead", "owner", "maintainer", "manager", "ceo", "cto", "default"])
-
-
-def _takes_one_value(lead_in: Words, rest: Words, named: bool) -> bool:
-    verb = next((w for w in reversed(lead_in) if w not in lexicon.PREPOSITIONS), "")
+        moved_house = _has(lexicon.DWELLING, [verb]) and stem("move") in new.words
+        return Relation.REPLACES if named and moved_house else None
     if verb == "is":
-        return named or bool(stems(lexicon.ATTRIBUTES).intersection(lead_in))
-    if verb in ("us", "用", "prefer"):
+        if _has(lexicon.ATTRIBUTES, slot.lead_in):
+            return _sure_if(named)
+        return Relation.CONTRADICTION if named and len(slot.lead_in) > 2 else None
+    if _has(lexicon.CHOOSING, [verb]):
         # A project uses many things, but one for each purpose.
-        return bool({"for", "as", "to"}.intersection(rest[:1])) or (named and len(lead_in) > 2)
-    if verb == "work":
-        return named and lead_in[-1] != "on" and lead_in[-1] != "with"
-    placed = stems(lexicon.LINKING | {"report"}).intersection(lead_in)
-    return named and bool(placed) and (verb != lead_in[-1] or len(lead_in) > 1)
+        return Relation.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
+    if not named or slot.was[0].startswith("-"):
+        return None
+    if _has(lexicon.ACTIVE, slot.lead_in) and last in ("on", "with"):
+        return None  # what runs or works on one thing may well do so on another
+    return _sure_if(verb != last) if _has(lexicon.LINKING | {"report"}, slot.lead_in) else None
+
+
+def _slot(old: Claim, new: Claim) -> _Slot | None:
+    before, was, now, after = _difference(old.matter, new.matter)
+    if not (was and now) or max(len(was), len(now)) > MAX_VALUE_WORDS or set(was) & set(now):
+        return None
+    if not (before or after or _are_rivals(was, now)):
+        return None
+    places = [n for n, word in enumerate(old.words) if word in old.matter]
+    start, end = places[len(before)], places[len(before) + len(was) - 1] + 1
+    return _Slot(old.words[:start], was, now, old.words[end:])
 
 
 def _difference(one: Words, other: Words) -> tuple[Words, Words, Words, Words]:
@@ -146,34 +212,40 @@ def _difference(one: Words, other: Words) -> tuple[Words, Words, Words, Words]:
     return one[:start], one[start:stop], other[start : len(other) - end], one[stop:]
 
 
-def _exchanged(old: Claim, new: Claim) -> bool:
-    """The same words, with those on either side of an ordering word changing places."""
-    if sorted(old.words) != sorted(new.words):
-        return False
-    _, was, now, _ = _difference(old.words, new.words)
-    return bool(stems(lexicon.ORDERING).intersection(was[1:-1]).intersection(now[1:-1]))
+def _sure_if(condition: bool) -> Relation:
+    return Relation.REPLACES if condition else Relation.CONTRADICTION
+
+
+def _has(group: frozenset[str], words: Iterable[str]) -> bool:
+    return not stems(group).isdisjoint(words)
+
+
+def _is_one_value(words: Sequence[str], claim: Claim) -> bool:
+    together = " ".join(words) in " ".join(claim.words)
+    return len(words) == 1 or (together and claim.names.issuperset(words))
 
 
 def _same_verbs(old: Claim, new: Claim) -> bool:
-    one, other = (stems(lexicon.LINKING).intersection(c.words) - set(c.matter) for c in (old, new))
-    moved = stems(lexicon.CHANGING).intersection(new.words) - set(new.matter)
-    return one == other or (not moved and (one <= other or other <= one))
+    one, other = (stems(lexicon.LINKING).intersection(claim.words) for claim in (old, new))
+    return one == other or (not new.moved and (one <= other or other <= one))
 
 
-def _within(part: Words, whole: Words) -> bool:
-    remaining = iter(whole)
-    return all(word in remaining for word in part)
+def _same_prepositions(old: Claim, new: Claim) -> bool:
+    return lexicon.PREPOSITIONS.intersection(old.words) == lexicon.PREPOSITIONS & {*new.words}
 
 
-def _is_amount(words: Words) -> bool:
-    return bool(re.match(r"[-+$~#v<>=^]{0,2}\d|[\w.-]+[=:]=?\d", words[0]))
+def _measure(word: str) -> str:
+    """What an amount measures, or what a setting sets; empty for any other word."""
+    if found := re.fullmatch(r"[-+~#v^]?(\$?)\d[\d.:/x-]*(\D*)|([\w.-]+=).+", word):
+        return found[3] or found[1] or lexicon.MEASURES.get(found[2], found[2]) or "number"
+    return ""
 
 
 def _are_rivals(one: Words, other: Words) -> bool:
     if len(one) != 1 or len(other) != 1:
         return False
     short, long = sorted((*one, *other), key=len)
-    prefixed = len(short) > 2 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
+    prefixed = len(short) > 3 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
     return prefixed or (short, long) in _rival_pairs()
 
 

@@ -213,7 +213,7 @@ def _revert(store: Store, changes: list[Change]) -> int:
             if text.strip():
                 scope.write(change.name, text)
             else:
-                scope.path(change.name).unlink(missing_ok=True)
+                scope.delete(change.name)
     return len(kept)
 
 
