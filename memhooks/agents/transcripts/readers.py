@@ -1,0 +1,41 @@
+"""Which host wrote a transcript."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from memhooks.agents.transcripts import claude_code, codex, gemini
+from memhooks.agents.transcripts.records import Record, Transcript
+from memhooks.events import Event
+
+RECORDS_TRIED = 500  # bookkeeping may come before the first message
+
+
+class Reader(Protocol):
+    AGENT: str
+    FOLDER: str  # within the host's own
+
+    def recognises(self, record: Record) -> bool: ...
+
+    def read(self, transcript: Transcript) -> Iterator[Event]: ...
+
+
+READERS: dict[str, Reader] = {
+    claude_code.AGENT: claude_code,
+    codex.AGENT: codex,
+    gemini.AGENT: gemini,
+}
+
+
+def agent_of(path: Path) -> str:
+    """Empty for what is not a transcript."""
+    if path.suffix.lower() == ".json" and path.is_file():
+        with open(path, "rb") as file:
+            return gemini.AGENT if b'"projectHash"' in file.read(500) else ""
+    if path.suffix.lower() == ".jsonl" and path.is_file():
+        for record in islice(Transcript(path).records(), RECORDS_TRIED):
+            for agent, reader in READERS.items():
+                if reader.recognises(record):
+                    return agent
+    return ""

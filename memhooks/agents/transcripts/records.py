@@ -1,0 +1,55 @@
+"""What the transcript readers share."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from memhooks.errors import MemhooksError
+from memhooks.events import Event
+from memhooks.model import timestamp
+
+Record = dict[str, Any]
+# What a record of an unexpected shape makes a reader raise.
+MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, MemhooksError)
+
+
+@dataclass
+class Transcript:
+    """A file that is read a line at a time. Broken lines are counted and passed over."""
+
+    path: Path
+    broken: int = 0
+
+    def records(self) -> Iterator[Record]:
+        with open(self.path, encoding="utf-8-sig", errors="replace") as file:
+            for line in filter(str.strip, file):
+                record = None
+                with suppress(ValueError, RecursionError):
+                    record = json.loads(line)
+                if isinstance(record, dict):
+                    yield record
+                else:
+                    self.broken += 1
+
+    def events(
+        self, records: Iterator[Record], read: Callable[[Record], Iterator[Event]]
+    ) -> Iterator[Event]:
+        for record in records:
+            try:
+                yield from list(read(record))
+            except MISSHAPEN:
+                self.broken += 1
+
+
+def time_of(record: Record) -> float:
+    return timestamp(record["timestamp"])
+
+
+def text_of(content: str | list[Record] | None) -> str:
+    """A message's words, whether it is a string or a list of parts."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content or () if part.get("text"))

@@ -1,0 +1,101 @@
+"""The formats that memory is imported from and exported to, and telling them apart."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sized
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memhooks.errors import MemhooksError
+from memhooks.exchange import chatgpt, documents, jsonl, rule_files
+from memhooks.store.store import Store
+
+SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
+# Hidden, but where agents keep what can be imported.
+AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
+
+
+class Reader(NamedTuple):
+    recognises: Callable[[Path], bool]  # asked of files and of folders
+    read: Callable[[Store, Path], Sized]  # writes to the store and returns what was new
+
+
+def _is_jsonl(path: Path) -> bool:
+    return path.suffix.lower() in (".jsonl", ".ndjson") and path.is_file()
+
+
+# The first that recognises a path reads it.
+READERS: dict[str, Reader] = {
+    "claude-memory": Reader(rule_files.is_claude_memory, rule_files.import_claude_memory),
+    "rules": Reader(rule_files.is_rule_file, rule_files.import_rule_file),
+    "chatgpt": Reader(chatgpt.is_export, chatgpt.import_export),
+    "jsonl": Reader(_is_jsonl, jsonl.import_rows),
+    "document": Reader(lambda path: path.is_file() and documents.recognises(path), documents.read),
+}
+WRITERS: dict[str, Callable[[Store, Path], int]] = {
+    "jsonl": jsonl.export_rows,
+}
+
+
+@dataclass
+class Report:
+    """What an import did."""
+
+    added: int = 0  # memories, apart from those of transcripts
+    sessions: int = 0
+    known_sessions: int = 0
+    projects: list[str] = field(default_factory=list)
+    learned: list[str] = field(default_factory=list)
+    broken_lines: int = 0
+    skipped: list[str] = field(default_factory=list)  # each with its reason
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def lines(self) -> list[str]:
+        lines = []
+        if self.sessions:
+            projects = counted(len(self.projects), "project")
+            lines.append(f"Imported {counted(self.sessions, 'session')} into {projects}.")
+        if self.added:
+            lines.append(f"Imported {counted(self.added, 'memory', 'memories')}.")
+        lines = lines or ["Nothing new to import."]
+        if self.known_sessions:
+            lines.append(f"Already known: {counted(self.known_sessions, 'session')}.")
+        if self.broken_lines:
+            lines.append(f"Skipped {counted(self.broken_lines, 'broken line')}.")
+        return lines + [f"Skipped {s}" for s in self.skipped] + [f"- {s}" for s in self.learned]
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
+
+
+def format_of(path: Path) -> str:
+    """Empty if no reader recognises the file or folder."""
+    return next((name for name, reader in READERS.items() if reader.recognises(path)), "")
+
+
+def sources(path: Path, recognise: Callable[[Path], str]) -> Iterator[tuple[str, Path]]:
+    """Each thing at or under the path that is recognised, with its format."""
+    if name := recognise(path):
+        yield name, path
+    elif path.is_dir():
+        for child in sorted(path.iterdir()):
+            hidden = child.name.startswith(".") and child.name not in AGENT_FOLDERS
+            passed_over = hidden or child.is_symlink() or child.name in SKIPPED_FOLDERS
+            if os.access(child, os.R_OK) and not (child.is_dir() and passed_over):
+                yield from sources(child, recognise)
+
+
+def export_path(store: Store, path: Path, format: str | None = None) -> int:
+    """Write the user's and the project's memories, and return how many there were."""
+    if format is None and path.suffix.lower() not in (".jsonl", ".ndjson"):
+        raise MemhooksError(f"name a .jsonl file, or give --format: {', '.join(WRITERS)}")
+    return WRITERS[known_format(format or "jsonl", WRITERS)](store, path)
+
+
+def known_format(name: str, formats: Mapping[str, object]) -> str:
+    if name.lower() not in formats:
+        raise MemhooksError(f"{name!r} is not a format: choose from {', '.join(formats)}")
+    return name.lower()

@@ -1,0 +1,148 @@
+"""Instruction files (CLAUDE.md, AGENTS.md, Cursor rules) and Claude Code's own memory folder."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+
+from memhooks.model import AGENT, Note
+from memhooks.store.intake import clean_text
+from memhooks.store.page import Page
+from memhooks.store.store import Store
+
+MAX_BYTES = 2**20
+MAX_ATTACHED = 700  # a longer list is cut into its items
+
+_RULE_FILE = re.compile(
+    r"(?i)(?:^|[^a-z])(?:(?:claude|agents|gemini)(?:\.local|\.override)?|copilot-instructions)\.md$"
+    r"|\.mdc$|\.(?:cursor|windsurf)rules$"
+)
+_MEMORY_KINDS = {"user": "identity", "feedback": "preference"}
+_ONLY_POINTS_ELSEWHERE = re.compile(
+    r"This file provides guidance to|@\S+$|\[[^\]]+\]\([^)]+\.md\)(?:\s*[—–:-].*)?$|[\W_]*$"
+)
+
+
+def is_rule_file(path: Path) -> bool:
+    in_rules_folder = path.suffix == ".md" and any(
+        folder.name == "rules" and folder.parent.name in (".cursor", ".claude")
+        for folder in path.absolute().parents
+    )
+    return (bool(_RULE_FILE.search(path.name)) or in_rules_folder) and path.is_file()
+
+
+def is_claude_memory(path: Path) -> bool:
+    folder = path.absolute() if path.is_dir() else path.absolute().parent
+    is_candidate = folder.name == "memory" and (path.is_dir() or path.suffix == ".md")
+    return is_candidate and (folder / "MEMORY.md").is_file()
+
+
+def import_rule_file(store: Store, path: Path) -> list[Note]:
+    """Into the recall tier, since the file may be anyone's. What it no longer says is expired."""
+    page, source = _read(path), store.project.relative(str(path.absolute()))
+    globs = _globs(page)
+    notes = [
+        Note(text, _topic(path), "preference", source=source, cues=headings, files=globs)
+        for headings, text in _statements(page)
+    ]
+    return _bring_up_to_date(store, notes)
+
+
+def import_claude_memory(store: Store, path: Path) -> list[Note]:
+    added = []
+    for file in sorted(path.rglob("*.md")) if path.is_dir() else [path]:
+        page = _read(file)
+        kind = _MEMORY_KINDS.get(str(page.front_matter.get("type")), "fact")
+        statements = list(_statements(page))
+        if "description" in page.front_matter and statements:  # such a file holds one memory
+            cues = [str(page.front_matter["description"])]
+            statements = [(cues, " ".join(text for _, text in statements))]
+        source = f"Claude Code memory/{file.name}"
+        notes = [
+            Note(text, "Claude Code memory", kind, source=source, author=AGENT, cues=cues)
+            for cues, text in statements
+        ]
+        added += _bring_up_to_date(store, notes)
+    return added
+
+
+def _read(path: Path) -> Page:
+    if path.stat().st_size > MAX_BYTES:
+        raise MemhooksError(f"{path} is over 1 MB: import it with --format document")
+    return Page(files.read_text(path), path.name)
+
+
+def _topic(path: Path) -> str:
+    # A page called CLAUDE.md or AGENTS.md would itself be loaded by agents working near it.
+    return f"{path.stem.lstrip('.')} rules"
+
+
+def _globs(page: Page) -> list[str]:
+    """Cursor writes its patterns unquoted, which is not YAML."""
+    line = re.search(r"(?mi)^(?:globs|paths):[ \t]*(.*)", "".join(page.lines[: _body_start(page)]))
+    listed = page.front_matter.get("globs") or page.front_matter.get("paths")
+    if isinstance(listed, list):
+        return [str(pattern) for pattern in listed]
+    return re.findall(r"(?:\{[^{}]*\}|[^\s,\"'\[\]])+", line[1]) if line else []
+
+
+def _body_start(page: Page) -> int:
+    marks = [line.strip() for line in page.lines]
+    first = next((number for number, mark in enumerate(marks) if mark), 0)
+    has_front = marks[first : first + 1] == ["---"] and "---" in marks[first + 1 :]
+    return marks.index("---", first + 1) + 1 if has_front else 0
+
+
+def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
+    """Each paragraph, list item, table row and code block, with the heading that it is under."""
+    from markdown_it import MarkdownIt
+    from markdown_it.tree import SyntaxTreeNode
+
+    lines = [line.rstrip() for line in page.lines[_body_start(page) :]]
+    # Some rule files are laid out in XML tags, which only get in the way of their Markdown.
+    lines = [re.sub(r"^</?[a-z][\w-]*(?: [^<>]*)?>|</[a-z][\w-]*>$", "", line) for line in lines]
+    lines = [re.sub(r"^(\s*)[•◦▪–]\s*", r"\1- ", line) for line in lines]
+    tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse("\n".join(lines)))
+
+    def text_of(node: SyntaxTreeNode) -> str:
+        if node.type in ("fence", "code_block"):
+            return f"\n{node.content.strip()}\n"
+        if node.type == "inline":
+            return " ".join(node.content.split())
+        joint = {"tr": " | ", "bullet_list": "; ", "ordered_list": "; "}.get(node.type, " ")
+        return joint.join(filter(None, map(text_of, node.children)))
+
+    headings: list[str] = []
+    lead = ""
+    for node in [*tree.children, SyntaxTreeNode([])]:
+        whole = text_of(node).strip()
+        introduced = node.type.endswith("list") or node.type in ("fence", "code_block", "table")
+        if lead and not introduced:
+            yield headings, lead
+        if node.type == "heading":
+            headings, parts = [whole] if whole else [], []
+        elif node.type == "table":
+            parts = [text_of(row) for body in node.children[1:] for row in body.children]
+        elif node.type.endswith("list") and (not lead or len(whole) > MAX_ATTACHED):
+            parts = [text_of(child).strip() for child in node.children]
+        else:
+            parts = [] if whole.endswith((":", ":**", "：")) and not introduced else [whole]
+        for part in parts:
+            if not _ONLY_POINTS_ELSEWHERE.match(part):
+                yield headings, f"{lead} {part}".strip() if introduced else part
+        lead = whole if node.type == "paragraph" and not parts else ""
+
+
+def _bring_up_to_date(store: Store, notes: list[Note]) -> list[Note]:
+    if not notes:
+        return []
+    added = store.add_new(notes)
+    stated = {clean_text(note.text) for note in notes}
+    for page in store.pages(notes[0].topic):
+        for old in page.notes():
+            is_from_file = old.source == notes[0].source and old.scope == "project"
+            if is_from_file and old.holds() and old.text not in stated:
+                store.expire(old)
+    return added

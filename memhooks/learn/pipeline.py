@@ -1,0 +1,92 @@
+"""Everything that is learned from a session, and keeping track of how far each one has been read."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from memhooks import files, llm
+from memhooks.events import Event
+from memhooks.learn import core_tier, drafts, rules, sessions
+from memhooks.learn.prose import shortened
+from memhooks.learn.state import state
+from memhooks.model import DAY
+from memhooks.store.journal import Journal, journal_paths, read_events
+from memhooks.store.notices import tell_user
+from memhooks.store.store import Store
+
+# Each is given the whole session whenever it has grown, and returns lines for the user.
+LEARNERS = (core_tier.learn,)
+MAX_NOTICE = 200
+
+
+def catch_up(store: Store) -> None:
+    """Learn from the journals that have grown, finished or not, and delete the old ones.
+
+    A session that fails is tried again next time, and holds up no other.
+    """
+    failures: list[Exception] = []
+    to_draft = []
+    for path in grown_journals(store):
+        try:
+            with state(store, "journals") as stamps:
+                stamp, events = files.stamp(path), list(read_events(path))
+                since = learned_until(store, events[0].session) if events else 0.0
+                for notice in learn_session(store, events):
+                    tell_user(store, shortened(notice, MAX_NOTICE))
+                stamps[path.stem] = stamp
+            to_draft.append((events, since))
+        except Exception as error:
+            failures.append(error)
+    _prune(store)
+    if llm.is_configured(store.home):  # last, and outside the lock, since it may take minutes
+        for events, since in to_draft:
+            for notice in drafts.learn(store, events, since):
+                tell_user(store, notice)
+    if failures:
+        raise failures[0]
+
+
+def learn_session(store: Store, events: list[Event]) -> list[str]:
+    """Learn from what is new in a whole session. Returns a line for each thing learned."""
+    if not events:
+        return []
+    with state(store, "learned") as marks:
+        key = _key(store, events[0].session)
+        since = marks.get(key, 0.0)
+        sessions.compile_page(store, events, since)
+        notices = [notice for learn in LEARNERS for notice in learn(store, events)]
+        notices = rules.learn(store, _unread(events, since)) + notices
+        marks[key] = max(since, *(event.at for event in events))
+    return notices
+
+
+def learned_until(store: Store, session: str) -> float:
+    """The time of the last event of this session that was learned from, live or imported."""
+    with state(store, "learned") as marks:
+        return float(marks.get(_key(store, session), 0.0))
+
+
+def grown_journals(store: Store) -> list[Path]:
+    if not (paths := journal_paths(store)):
+        return []
+    with state(store, "journals") as stamps:
+        return [path for path in paths if stamps.get(path.stem) != files.stamp(path)]
+
+
+def _unread(events: Sequence[Event], since: float) -> list[Event]:
+    return [event for event in events if event.at > since or not since]
+
+
+def _key(store: Store, session: str) -> str:
+    return Journal(store, session).path.stem
+
+
+def _prune(store: Store) -> None:
+    # A session that is still going on needs its journal, whatever the setting.
+    oldest = time.time() - max(store.config.journal_days, 0.5) * DAY
+    for path in journal_paths(store):
+        if path.stat().st_mtime < oldest:
+            with state(store, "journals") as stamps:
+                for companion in path.parent.glob(f"{path.stem}.*"):
+                    companion.unlink(missing_ok=True)
+                stamps.pop(path.stem, None)

@@ -1,0 +1,145 @@
+"""A session's page: a line for each turn, and one for what failed in it."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from memhooks.events import Event
+from memhooks.learn.conclusions import conclusion
+from memhooks.learn.prose import prose_lines, sentences, shortened
+from memhooks.learn.sources import session_source
+from memhooks.learn.statements import statements
+from memhooks.model import LEARNED, Note, iso, text_hash
+from memhooks.resume.recording import Turn, _turns
+from memhooks.resume.requests import content_words
+from memhooks.shell.kinds import purpose
+from memhooks.shell.outcome import error_lines
+from memhooks.store.bullet import escape
+from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.intake import clean_text
+from memhooks.store.page import file_name
+from memhooks.store.store import Store
+from memhooks.turns import request_of, users_words
+
+MAX_REQUEST, MAX_COMMAND, MAX_ERROR = 200, 70, 110
+MAX_FILES, MAX_COMMITS, MAX_FAILURES = 5, 4, 2
+
+
+def compile_page(store: Store, events: list[Event], since: float) -> None:
+    """Write the turns that went on after `since`. Earlier lines are the user's to edit."""
+    turns = [turn for turn in _turns(events) if turn[-1].at > since or not since]
+    if not turns:
+        return
+    told = _told(store, events)
+    last_passed = {e.command: e.at for e in events if e.kind == "command" and e.outcome == "passed"}
+    notes = [note for turn in turns for note in _episodes(turn, told, last_passed)]
+    if not notes:
+        return
+    scope = store.scope()
+    with scope.lock():
+        name = _page_name(store, events[0])
+        page = scope.read(name)
+        if not page.text:
+            scope.write(name, _heading(page.topic, events), flush=False)
+        written = {note.id: note for note in page.notes()}
+        texts = {note.text for note in written.values()}
+        for note in notes:
+            note.page = name
+        store.update_many(
+            (written[note.id], {"text": note.text})
+            for note in notes
+            if note.id in written and note.text not in texts
+        )
+        store.add_new(n for n in notes if n.id not in written and n.text not in texts)
+
+
+def _page_name(store: Store, first: Event) -> str:
+    key = text_hash(first.session)[:8]
+    known = next(store.scope().path("sessions").glob(f"*-{key}.md"), None)
+    title = f"{iso(first.at)[:10]}-{first.agent}-{key}"
+    return f"sessions/{known.name if known else file_name(title)}"
+
+
+def _heading(topic: str, events: list[Event]) -> str:
+    branches = ", ".join(dict.fromkeys(event.branch for event in events if event.branch))
+    about = f"Session {events[0].session}{f' on {branches}' if branches else ''}."
+    return f"# {topic}\n\n{escape(clean_text(about))}\n"
+
+
+def _told(store: Store, events: list[Event]) -> list[str]:
+    """What memhooks itself said in this session, which an answer may only be repeating."""
+    ids = {id for event in events if event.kind == "told" for id in event.data.get("ids", ())}
+    index = store.index if ids else None
+    return [note.text for id in ids if index for note in index.notes("id = ?", [id])]
+
+
+def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Iterator[Note]:
+    first = turn[0]
+    for part, text in enumerate((_story(turn, told), _failures(turn, last_passed))):
+        if text:
+            id = text_hash(f"{first.session} {first.at} {part}")[:12]
+            source = session_source(first)
+            yield Note(text, kind="episode", source=source, author=LEARNED, at=iso(first.at), id=id)
+
+
+def _story(turn: Turn, told: list[str]) -> str:
+    prompt = turn[0].text if turn[0].kind == "prompt" else ""
+    asked, stated_rule = _request(prompt)
+    answer = next((event.text for event in reversed(turn) if event.kind == "stop"), "")
+    concluded = conclusion(answer, told)
+    changed, commits = _changed(turn), _commits(turn)[-MAX_COMMITS:]
+    worked = any(event.kind in ("command", "edit") for event in turn)
+    if not (changed or commits):
+        only_acknowledges = stated_rule and not (asked and worked)
+        if only_acknowledges or len(content_words(f"{asked} {concluded}")) < 3:
+            concluded = ""
+        if not concluded and len(content_words(asked)) < 2:
+            return ""
+    parts = {"Asked": asked, "Concluded": concluded, "Changed": changed}
+    labelled = [f"{label}: {text}" for label, text in parts.items() if text] + commits
+    return " ".join(map(_closed, labelled))
+
+
+def _request(prompt: str) -> tuple[str, bool]:
+    """The request, and whether a rule was taken out of it.
+
+    A rule is a memory of its own, and a copy here would still be recalled once it is superseded.
+    """
+    text = request_of(prompt)
+    stated = [s.sentence for s in statements(users_words(prompt)) if s.kind != "correction"]
+    kept = (
+        sentence
+        for line in prose_lines(text)
+        for sentence in sentences(line)
+        if FORGOTTEN not in sentence and not any(rule in sentence for rule in stated)
+    )
+    return shortened(" ".join(kept), MAX_REQUEST), bool(stated) or FORGOTTEN in text
+
+
+def _changed(turn: Turn) -> str:
+    edited = (path for event in turn if event.kind == "edit" for path in event.files)
+    paths = list(dict.fromkeys(path for path in edited if not os.path.isabs(path)))
+    more = f" and {len(paths) - MAX_FILES} more" if len(paths) > MAX_FILES else ""
+    return ", ".join(paths[:MAX_FILES]) + more
+
+
+def _failures(turn: Turn, last_passed: dict[str, float]) -> str:
+    failures: dict[str, str] = {}
+    for event in turn:
+        if event.outcome == "failed" and purpose(event.command) != "look":
+            command = shortened(re.sub(r"^cd \S+ && ", "", event.command), MAX_COMMAND)
+            error = "".join(error_lines(event.output)[:1]).replace(f"{event.worktree}/", "")
+            later = " (passed later)" if last_passed.get(event.command, 0) > event.at else ""
+            said = f" with {shortened(error, MAX_ERROR)}" if error else ""
+            failures.setdefault(command, f"`{command}`{said}{later}")
+    return failures and f"Failed: {'; '.join(list(failures.values())[:MAX_FAILURES])}" or ""
+
+
+def _closed(text: str) -> str:
+    return text if text.endswith((".", "?", "!", "…", "。")) else f"{text}."
+
+
+def _commits(turn: Turn) -> list[str]:
+    outputs = "\n".join(event.output for event in turn if "commit" in event.command)
+    made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
+    return [f"Committed {commit}: {subject}" for commit, subject in made]
