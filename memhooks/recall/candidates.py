@@ -12,7 +12,9 @@ from memhooks.store.index import Index
 from memhooks.store.postings import Shelf
 
 MAX_TERMS = 32
-_COLUMNS = "row, id, scope, page, position, kind, tier, author, at, since, until, shelf"
+MIN_LIKENESS = 0.15
+_TIES = ("window_words", "period", "linked")
+_COLUMNS = "row, id, scope, page, position, kind, tier, author, at, since, until, shelf, source, topic"
 _SELECT = f"SELECT {_COLUMNS}, substr(text, 1, 2000), terms FROM notes"
 
 
@@ -30,6 +32,8 @@ class Candidate:
     since: float | None
     until: float | None
     shelf: int
+    source: str
+    topic: str
     text: str
     terms: str
     shared: set[str] = field(default_factory=set)  # the query's terms that it holds
@@ -40,6 +44,12 @@ class Candidate:
     def is_current(self) -> bool:
         in_window = (self.since or -math.inf) <= time.time() < (self.until or math.inf)
         return in_window and self.shelf != Shelf.ENDED
+
+    @property
+    def is_found(self) -> bool:
+        """Whether anything ties it to the query: some note is always the nearest."""
+        near = self.signals.get("passage", 0) >= MIN_LIKENESS
+        return bool(self.shared) or near or any(map(self.signals.get, _TIES))
 
     @property
     def evidence(self) -> str:

@@ -3,7 +3,7 @@
 import math
 
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.weights import fitted, weighed
+from memhooks.recall.weights import fitted, probability, weighed
 
 # Stands in for the rivals that a small store lacks.
 FLOOR = math.exp(-4)
@@ -25,7 +25,3 @@ def confidences(ranked: list[Candidate]) -> list[float]:
         probability(weighed(candidate.signals | rivals, weights[candidate.evidence]["confidence"]))
         for candidate, rivals in zip(ranked, rivalry([c.score for c in ranked]), strict=True)
     ]
-
-
-def probability(log_odds: float) -> float:
-    return 0.5 + 0.5 * math.tanh(log_odds / 2)

@@ -1,7 +1,7 @@
 """Signals from embeddings: of the whole note, and token against token (late interaction)."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -24,8 +24,10 @@ class Meaning:
         self._passages = np.array([e.vector for e in embedded])
         self._whole = unit(self._passages.sum(axis=0))
         self._tokens = [e.tokens for e in embedded if e.tokens is not None]
+        self.by_token = bool(self._tokens)
+        self._usual: Floats | None = None
         # For each candidate's row, how well it matches each of the query's tokens.
-        self.matches: dict[int, Floats] = {}
+        self._matches: dict[int, list[float]] = {}
 
     def nearest(self, shelves: Collection[int], limit: int, among: set[int] | None) -> list[int]:
         queries = self._passages
@@ -49,6 +51,12 @@ class Meaning:
         if self._tokens:
             self._interact(index, candidates)
 
+    def covered(self, group: Iterable[Candidate]) -> float:
+        """How well those candidates match the query's tokens between them."""
+        found = [self._matches[c.row] for c in group if c.row in self._matches]
+        best = found[0] if len(found) == 1 else [*map(max, *found)] if found else []
+        return sum(best) / (len(best) + 1)
+
     def _interact(self, index: Index, candidates: list[Candidate]) -> None:
         select = "SELECT row, bits FROM tokens WHERE row IN (SELECT value FROM json_each(?))"
         stored = dict(index.query(select, [json.dumps([c.row for c in candidates])]))
@@ -64,7 +72,7 @@ class Meaning:
             SIGN_SCALE / width**0.5
         )
         best = np.maximum.reduceat(pairs, starts)
-        self.matches |= zip((c.row for c in candidates), best, strict=True)
+        self._matches |= zip((c.row for c in candidates), best.tolist(), strict=True)
         count = best.shape[1]
         sizes = np.array([len(tokens) for tokens in self._tokens])
         edges = np.cumsum(sizes) - sizes
@@ -79,7 +87,9 @@ class Meaning:
         _note(candidates, "strong", np.maximum(best - 0.3, 0).sum(1) / (count + 2) ** 0.5)
         _note(candidates, "qtokens", best[:, 0] * 0 + np.log(count))
         odds = np.exp(10 * best)
-        usual = (odds.sum(axis=0) + 8 * np.exp(2.5)) / (len(odds) + 8)
+        if self._usual is None:
+            self._usual = (odds.sum(axis=0) + 8 * np.exp(2.5)) / (len(odds) + 8)
+        usual = self._usual
         lift = np.log(0.7 + 0.3 * odds / usual)
         _note(candidates, "distinct", lift.sum(axis=1) / (count + 2) ** 0.5)
         _note(candidates, "pdistinct", (np.add.reduceat(lift, edges, 1) / (sizes + 2) ** 0.5).max(1))

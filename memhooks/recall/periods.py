@@ -19,7 +19,7 @@ RELATIVE = {
     "last month": (60, 15),
 }
 _DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
-_WRITTEN = rf"\b(?:{_DAY} (?:of )?)?({'|'.join(MONTHS)})\b,? ?(?:{_DAY})?,? ?(\d{{4}})?"
+_WRITTEN = rf"\b(?:{_DAY} (?:of )?)?({'|'.join(MONTHS)})\b,? ?(?:{_DAY})?,? ?((?:19|20)\d\d)?"
 # People tell of a thing for days after it, and seldom before.
 DAYS_BEFORE, DAYS_AFTER = 2, 7
 
@@ -35,11 +35,18 @@ class Period(NamedTuple):
         early, late = (self.first - day).days + shift, (day - self.last).days - shift
         return math.exp(-max(0, early / DAYS_BEFORE, late / DAYS_AFTER))
 
+    def latest(self, by: date) -> "Period":
+        """With no year named, the last time that it began by that day."""
+        if not self.yearly:
+            return self
+        shift = timedelta(round((by - self.first).days // 365.25 * 365.25))
+        return Period(self.first + shift, self.last + shift)
+
 
 def period_in(text: str) -> Period | None:
     text = text.lower()
     with suppress(ValueError):
-        if found := re.search(r"\b\d{4}-\d\d-\d\d\b", text):
+        if found := re.search(r"\b(?:19|20)\d\d-\d\d-\d\d\b", text):
             return Period(day := date.fromisoformat(found[0]), day)
         for found in re.finditer(_WRITTEN, text):
             number, name, year = found[1] or found[3], found[2], found[4]

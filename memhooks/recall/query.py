@@ -29,6 +29,7 @@ class Query:
     rarity: dict[str, float]  # of each term, from 0 to 1
     counts: dict[str, int]  # how many notes hold each term that any holds
     names: set[str]  # the terms that are whole identifiers
+    people: set[str]  # the names in it of people who wrote notes, as terms
     notes: int
 
     @property
@@ -49,9 +50,10 @@ def parse(index: Index, text: str) -> Query:
     stems, names = [terms(p) for p in passages], [identifiers(p) for p in passages]
     found = [{*a, *b} for a, b in zip(stems, names, strict=True)]
     every = set[str]().union(*found)
-    counts = _counts(index, every | {EVERY_NOTE})
+    counts = _counts(index, {EVERY_NOTE, *every, *(f"@{term}" for term in every)})
     notes = counts.pop(EVERY_NOTE, 0)
-    typos = _corrections(index, every - counts.keys())
+    people = {term for term in every if f"@{term}" in counts}
+    typos = _corrections(index, every - counts.keys() - people)
     meant = set(typos.values()) - every
     counts |= _counts(index, meant) if meant else {}
     found = [{typos.get(term, term) for term in passage} for passage in found]
@@ -59,8 +61,9 @@ def parse(index: Index, text: str) -> Query:
         term: _rarity(term, counts.get(term, 0), notes) * (TYPO_TRUST if term in meant else 1)
         for term in sorted(set[str]().union(*found))
     }
+    rarity |= {f"@{name}": _rarity(name, counts[f"@{name}"], notes) for name in people}
     whole = set[str]().union(*names).difference(*stems)
-    return Query(text, passages, found, rarity, counts, whole, notes)
+    return Query(text, passages, found, rarity, counts, whole, people, notes)
 
 
 def _passages(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from memhooks.model import DAY, KINDS
 from memhooks.recall import candidates, embedding, wording
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import parse
-from memhooks.recall.weights import fitted, weighed
+from memhooks.recall.weights import fitted, probability, weighed
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 KIND_WEIGHT = 2.0
 AGE_WEIGHT = 0.4
 TIER_BONUS = {"core": 0.2, "recall": 0.0, "archival": -0.3}
+CONTEXT_WEIGHT, CONTEXT_MIDPOINT = 2.5, -3.0
 
+BATCH = 128
 # A hook embeds the few notes just written; a search, with a person waiting, a good many.
 HOOK_BACKLOG, HOOK_SECONDS, SEARCH_SECONDS = 4, 0.5, 3.0
 
@@ -34,14 +36,28 @@ class Ranking:
         self.pool: dict[int, Candidate] = {}
         self.meaning = self._meaning(store) if store.semantic and self.query.notes else None
 
-    def find(self, shelves: Collection[int], limit: int) -> list[int]:
-        """The rows of up to `limit` notes by their words, and as many by their meaning."""
-        rows = candidates.by_words(self.index, self.query, shelves, limit, self.among)
-        return rows + (self.meaning.nearest(shelves, limit, self.among) if self.meaning else [])
+    def gather(self, shelves: Collection[int], limit: int, among: set[int] | None = None) -> None:
+        """Take in up to `limit` notes by their words, and as many by their meaning."""
+        if self.among is not None:
+            among = self.among if among is None else among & self.among
+        rows = candidates.by_words(self.index, self.query, shelves, limit, among)
+        self.add(rows + (self.meaning.nearest(shelves, limit, among) if self.meaning else []))
 
     def add(self, rows: Iterable[int]) -> None:
-        wanted = set(rows) - self.pool.keys()
-        found = candidates.at_rows(self.index, wanted)
+        wanted = sorted(set(rows) - self.pool.keys())
+        for start in range(0, len(wanted), BATCH):
+            self._score(candidates.at_rows(self.index, wanted[start : start + BATCH]))
+
+    def lean_towards(self, context: "Ranking") -> None:
+        """Lift the candidates that also suit another text. None gets in on that text alone."""
+        context.add(self.pool)
+        for row, other in context.pool.items():
+            if self.pool[row].is_found:
+                lift = CONTEXT_WEIGHT * probability(other.score - CONTEXT_MIDPOINT)
+                self.pool[row].signals["context"] = lift
+                self.pool[row].score += lift if other.is_found else 0
+
+    def _score(self, found: list[Candidate]) -> None:
         wording.measure(self.query, found)
         if self.meaning:
             self.meaning.measure(self.index, found)

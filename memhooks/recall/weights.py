@@ -1,6 +1,7 @@
 """The fitted weights. `python -m tests.benchmarks.recall_fit` writes the file."""
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -19,3 +20,7 @@ def weighed(signals: Mapping[str, float], weights: Mapping[str, float]) -> float
     for name, weight in weights.items():
         total += weight * signals.get(name, 0.0)
     return total
+
+
+def probability(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)

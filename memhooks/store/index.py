@@ -22,7 +22,7 @@ from memhooks.store.changes import Changes
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 2
+VERSION = 3
 BATCH = 500
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS notes(
   terms TEXT, text TEXT, body TEXT);
 CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
 CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
+CREATE INDEX IF NOT EXISTS notes_by_time ON notes(at);
 CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
 CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
 CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
@@ -182,11 +183,10 @@ class Index:
         except (MemhooksError, OSError) as error:
             page, problem = Page("", name), str(error)
         written = iso(int(stamp.split("-")[-2]) / 1e9)
-        digests = [
-            hashlib.blake2b(f"{page.tier}{b.timeline}{b.body}".encode(), digest_size=8).digest()
-            for b in page.bullets
-        ]
         front = {k: v for k, v in page.front_matter.items() if k in ("type", "tier", "aliases")}
+        aliases = str(front.get("aliases", ""))[:1000]
+        lines = (f"{page.tier}{aliases}{b.timeline}{b.body}" for b in page.bullets)
+        digests = [hashlib.blake2b(line.encode(), digest_size=8).digest() for line in lines]
         row = (*key, page.topic, topic_of(name).casefold(), json.dumps(front), problem)
         db.execute("REPLACE INTO pages VALUES(?, ?, ?, ?, '', ?, ?)", row)
         missing, version = [], None
@@ -196,7 +196,10 @@ class Index:
                 missing = _reconcile(db, key, digests)
             batch, missing = missing[:BATCH], missing[BATCH:]
             notes = {position: page.note(page.bullets[position]) for position in batch}
-            postings.add(db, [_insert(db, n, p, digests[p], written) for p, n in notes.items()])
+            for note in notes.values():
+                note.text = redact(note.text)  # it may have been typed by hand
+                note.at = note.at or written
+            postings.add(db, [_insert(db, n, p, digests[p], aliases) for p, n in notes.items()])
             if not missing:
                 break
             yield len(batch)
@@ -236,11 +239,9 @@ def _reconcile(db: sqlite3.Connection, key: tuple[str, str], digests: list[bytes
 
 
 def _insert(
-    db: sqlite3.Connection, note: Note, position: int, digest: bytes, written: str
+    db: sqlite3.Connection, note: Note, position: int, digest: bytes, aliases: str
 ) -> tuple[int, Note, str]:
-    note.text = redact(note.text)  # it may have been typed by hand
-    note.at = note.at or written
-    terms = postings.terms_of(note)
+    terms = postings.terms_of(note, aliases)
     values = (
         *(note.scope, note.page, position, digest, note.timeline),
         *(note.id, note.topic, note.kind, note.tier, postings.shelf_of(note), note.author),

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum
 
-from memhooks.model import Note
+from memhooks.model import AGENT, LEARNED, USER, Note
 from memhooks.store.terms import identifiers, paths, plain_path, terms
 
 # FTS5 is only the inverted list: terms are made, counted and scored by memhooks. Each carries its
 # shelf as a first digit, so that a look among the notes never wades through the session lines.
 SCHEMA = """
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
-  terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_-./:'");
+  terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_-./:@'");
 CREATE TABLE IF NOT EXISTS counts(term TEXT PRIMARY KEY, notes INTEGER) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS counts_by_shape ON counts(substr(term, 1, 1), length(term));
 CREATE TABLE IF NOT EXISTS ties(key TEXT, row INTEGER, PRIMARY KEY(key, row)) WITHOUT ROWID;
@@ -30,15 +30,15 @@ class Shelf(IntEnum):
 
     NOTES = 0  # recalled unasked
     EPISODES = 1  # recalled unasked, sparingly
-    SEARCHED = 2  # the core and archival tiers
+    ARCHIVE = 2
     ENDED = 3
 
 
 def shelf_of(note: Note) -> Shelf:
     if note.replaced_by or note.expired:
         return Shelf.ENDED
-    if note.tier != "recall":
-        return Shelf.SEARCHED
+    if note.tier == "archival":
+        return Shelf.ARCHIVE
     return Shelf.EPISODES if note.kind == "episode" else Shelf.NOTES
 
 
@@ -46,10 +46,14 @@ def findable_text(note: Note) -> str:
     return "\n".join([*note.cues, note.text, *note.files])
 
 
-def terms_of(note: Note) -> str:
+def terms_of(note: Note, aliases: str) -> str:
+    """A note is also found by its page's names, and by `@name` for a person who wrote it."""
     text = findable_text(note)
-    title = [] if note.kind == "episode" or note.topic == "general" else terms(note.topic)
-    return " ".join(dict.fromkeys([*terms(text), *identifiers(text), *title]))
+    untitled = note.topic == "general" or note.page.startswith("sessions/")
+    title = [] if untitled or note.kind == "episode" else terms(f"{note.topic} {aliases}")
+    person = [] if note.author in (USER, AGENT, LEARNED) else terms(note.author)
+    found = [*terms(text), *identifiers(text), *title, *(f"@{name}" for name in person)]
+    return " ".join(dict.fromkeys(found))
 
 
 def add(db: sqlite3.Connection, entries: list[tuple[int, Note, str]]) -> None:

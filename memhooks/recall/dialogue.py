@@ -1,0 +1,69 @@
+"""Signals for session lines, which mean little alone: the lines around, the page, the speaker."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from memhooks.recall.candidates import Candidate
+from memhooks.recall.query import Query
+
+if TYPE_CHECKING:
+    from memhooks.recall.meaning import Meaning
+
+REACH = 2
+_SELF = {"i", "my", "me", "we", "our"}
+_OTHER = {"you", "your"}
+_TIME = set(
+    """yesterday today tonight tomorrow ago last next recently week weeks weekend month months year
+    years monday tuesday wednesday thursday friday saturday sunday""".split()
+)
+
+
+def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> None:
+    pages = defaultdict[tuple[str, str], dict[int, Candidate]](dict)
+    for line in lines:
+        pages[line.scope, line.page][line.position] = line
+    asks_when = bool(re.search(r"(?i)\b(?:when (?:did|was|is|were|will)|how long)\b", query.text))
+    people = query.people | {f"@{name}" for name in query.people}
+    scale = math.sqrt(1 + sum(query.rarity[term] for term in query.rarity.keys() - people))
+
+    def covered(group: Iterable[Candidate]) -> float:
+        shared = set[str]().union(*(line.shared for line in group)) - people
+        return sum(query.rarity[term] for term in shared) / scale
+
+    for page in pages.values():
+        own = {position: covered([line]) for position, line in page.items()}
+        whole = {"page_words": covered(page.values()), "page_best": max(own.values())}
+        if meaning:
+            whole["page_tokens"] = meaning.covered(page.values())
+        for position, line in page.items():
+            span = range(position - REACH, position + REACH + 1)
+            window = [page[near] for near in span if near in page]
+            before = page.get(position - 1)
+            asked = before if before and "?" in before.text else None
+            line.signals |= whole | _voice(line.text, asks_when)
+            line.signals |= {
+                "own_words": own[position],
+                "pair_words": covered([line, before or line]),
+                "window_words": covered(window),
+                "answer_words": own[position - 1] if asked else 0,
+                "answer_meaning": asked.signals.get("passage", 0) if asked else 0,
+                "addressed": bool(line.shared & query.people),
+                "opening": position == 0,
+            }
+            if meaning:
+                line.signals["window_tokens"] = meaning.covered(window)
+
+
+def _voice(text: str, asks_when: bool) -> dict[str, float]:
+    spoken = re.findall("[a-z]+", text.lower())
+    own, other = (sum(map(group.__contains__, spoken)) for group in (_SELF, _OTHER))
+    dated = not _TIME.isdisjoint(spoken)
+    return {
+        "first_hand": (own - other) / (own + other + 1),
+        "question": "?" in text,
+        "dated": dated,
+        "when": dated and asks_when,
+    }

@@ -1,0 +1,49 @@
+"""What the host already loads from CLAUDE.md, AGENTS.md and the like, and need not be told."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+from memhooks import files
+
+MAX_BYTES = 2**20
+MAX_IMPORTS = 20
+
+
+def already_says(root: Path, rule_files: Iterable[str], text: str) -> bool:
+    """Whether one holds that text, give or take markup, wrapping and a heading put before it."""
+    heading, _, rule = text.partition(": ")
+    for said in _loaded(root, rule_files):
+        if _plain(text) in said:
+            return True
+        if rule and _plain(rule) in said and _plain(heading) in said:
+            return True
+    return False
+
+
+def _loaded(root: Path, names: Iterable[str]) -> Iterable[str]:
+    paths = [root / os.path.expanduser(name) for name in names]
+    most = len(paths) + MAX_IMPORTS
+    for path in paths:  # it grows, since `@path` makes the host load that file too
+        try:
+            said, imports = _read(path, files.stamp(path))
+        except (OSError, ValueError):
+            continue
+        yield said
+        paths += [other for other in imports if other not in paths][: most - len(paths)]
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, stamp: str) -> tuple[str, list[Path]]:
+    if not path.is_file() or path.stat().st_size > MAX_BYTES:
+        return "", []
+    text = path.read_text("utf-8-sig", errors="replace")
+    names = re.findall(r"(?<!\S)@(\S+\.md)\b", text)
+    return _plain(text), [path.parent / os.path.expanduser(name) for name in names]
+
+
+def _plain(text: str) -> str:
+    words = re.findall(r"[^\W_]+", text.casefold())
+    return f" {' '.join(words)} "
