@@ -6,7 +6,7 @@ import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +26,11 @@ class Host:
     tested: str = ""
     program: str = ""
     resume: list[str] = field(default_factory=list)
+    resume_after: list[str] = field(default_factory=list)
+    session_flags: list[str] = field(default_factory=list)
+    shell_marker: str = ""
     windows_shell: str = "powershell"
     rule_files: list[str] = field(default_factory=list)
-    advice: str = ""
     limits: str = ""
 
     guests: Table = field(default_factory=dict)
@@ -38,7 +40,9 @@ class Host:
     events: list[Table] = field(default_factory=list)
 
     config: list[Table] = field(default_factory=list)
-    jsonc: list[str] = field(default_factory=list)
+    syntax: str = "jsonc"
+    variants: dict[str, str] = field(default_factory=dict)
+    merges_scopes: bool = False
     trust: Table = field(default_factory=dict)
     switches: list[Table] = field(default_factory=list)
 
@@ -47,10 +51,28 @@ class Host:
         return next(path for place in self.root if (path := expand(place, env)))
 
     def config_file(self, places: str | list[str], env: Mapping[str, str], project: Path) -> Path:
-        """The first place that applies here; if it has a `.jsonc` twin on disk, that one."""
+        """The first place that applies here, or its variant if the user has only that."""
         root = self.folder(env)
         path = project / next(path for p in listed(places) if (path := expand(p, env, root)))
-        return twin if (twin := Path(f"{path}c")).name in self.jsonc and twin.exists() else path
+        variant = path.parent / self.variants.get(path.name, path.name)
+        return variant if variant.exists() and not path.exists() else path
+
+    @cached_property
+    def sends_start(self) -> bool:
+        return any(e["kind"] == "start" and e["text"] != {"value": "compact"} for e in self.events)
+
+    def can(self, ability: str, kind: str | None = None) -> bool:
+        return any(ability in e.get("can", ()) for e in self.events if kind in (None, e["kind"]))
+
+    def hooks(self) -> dict[str, Table]:
+        """Each event to register, with the matcher and timeout that its rules add up to."""
+        hooks = {}
+        for name in dict.fromkeys(rule["on"] for rule in self.events):
+            rules = [rule for rule in self.events if rule["on"] == name]
+            matchers = (rule.get("matcher") or "|".join(rule.get("tools", ())) for rule in rules)
+            matcher = "|".join(filter(None, matchers)) or None
+            hooks[name] = {"matcher": matcher, "timeout": rules[0].get("timeout", 10)}
+        return hooks
 
 
 def listed(value: Any) -> list[Any]:
@@ -77,6 +99,11 @@ def expand(place: str, env: Mapping[str, str], root: str = "") -> str:
 
 def host_ids() -> list[str]:
     return sorted(path.stem for path in bundled("installers").glob("*.toml"))
+
+
+def agent_of_shell(env: Mapping[str, str]) -> str:
+    """The agent whose shell tool this environment comes from, or "" for a person's shell."""
+    return next((agent for agent in host_ids() if env.get(load(agent).shell_marker)), "")
 
 
 @cache

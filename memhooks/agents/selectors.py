@@ -1,8 +1,9 @@
 """Selectors: how installers/*.toml says where a value is in a host's payload.
 
-A selector is a dotted path, "$VARIABLE", a list (the first that finds something), or a table:
+A selector is a dotted path (`*` is every item), "$VARIABLE", a list (the first that finds
+something), or a table:
 
-    from     a selector              join     selectors, whose texts become lines
+    from     a selector              join     selectors, joined by lines or `between`
     value    a constant              pattern  keep the first group, or nothing without a match
     when     only if this finds      every    like pattern, but the list of all matches
     unless   only if this does not   strip    a pattern to delete
@@ -39,20 +40,22 @@ def select_text(selector: Any, payload: Any, env: Mapping[str, str]) -> str:
     return as_text(select(selector, payload, env))
 
 
-def as_text(value: Any) -> str:
+def as_text(value: Any, between: str = "\n") -> str:
     if isinstance(value, list):
-        return "\n".join(filter(None, map(as_text, value)))
+        return between.join(filter(None, (as_text(item, between) for item in value)))
     if isinstance(value, dict):
         return as_text(value.get("text"))  # a content part
     return "" if value is None else str(value)
 
 
 def _follow(keys: list[str], value: Any) -> Any:
-    for key in keys:
-        if isinstance(value, str) and value.startswith("{"):  # JSON sent inside a string
+    for depth, key in enumerate(keys, 1):
+        if isinstance(value, str) and value.startswith(("{", "[")):  # JSON sent inside a string
             value = _parse(value)
         if isinstance(value, dict):
             value = value.get(key)
+        elif isinstance(value, list) and key == "*":
+            return [_follow(keys[depth:], item) for item in value]
         elif isinstance(value, list) and key.isdigit() and int(key) < len(value):
             value = value[int(key)]
         else:
@@ -76,7 +79,8 @@ def _compute(table: dict[str, Any], payload: Any, env: Mapping[str, str]) -> Any
         path, needle = (select_text(table[key], payload, env) for key in ("log", "line_with"))
         return _from_log(path, needle, table["from"]) if path and needle else None
     if "join" in table:
-        value: Any = as_text([select(part, payload, env) for part in table["join"]])
+        parts = [select(part, payload, env) for part in table["join"]]
+        value: Any = as_text(parts, table.get("between", "\n"))
     else:
         value = table["value"] if "value" in table else select(table["from"], payload, env)
     if "strip" in table:
@@ -104,3 +108,18 @@ def _from_log(path: str, needle: str, selector: Any) -> Any:
     except (OSError, ValueError):  # not written yet, or still empty
         pass
     return None
+
+
+def example(selector: Any, value: str, payload: dict[str, Any]) -> None:
+    """Put a value where the selector will find it, to make a payload as the host would."""
+    while isinstance(selector, list | dict):
+        if isinstance(selector, dict):
+            selector = selector.get("from", selector.get("join"))
+        else:
+            paths = [s for s in selector if isinstance(s, str) and not s.startswith("$")]
+            selector = paths[-1] if paths else selector[-1]
+    if selector:
+        *parents, last = selector.removesuffix(".0").split(".")
+        for key in parents:
+            payload = payload.setdefault(key, {})
+        payload[last] = [value] if selector.endswith(".0") else value

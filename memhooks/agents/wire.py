@@ -54,6 +54,7 @@ def decode(
         ask=own and "ask" in can and select(rule.get("attended"), payload, env) is not None,
         hold=own and "hold" in can,
         session_dir=select_text(rule.get("session_dir"), payload, env),
+        sends_start=host.sends_start,
         rule_files=_rule_files(host, env),
     )
     return Call([event], channel, rule["on"], rule["replies"])
@@ -82,7 +83,7 @@ def event_from(agent: str, event_name: str, payload: Table) -> Event | None:
     """The event that a hook would make of this payload. Transcript readers rebuild payloads."""
     host = load(agent)
     rule = _rule_for(host, event_name, payload, {})
-    return rule and _event(host, rule, payload, {}, "") or None
+    return _event(host, rule, payload, {}, "") if rule else None
 
 
 def _sender(owner: Host, payload: Table, env: Mapping[str, str], cwd: str) -> Host | None:
@@ -92,6 +93,7 @@ def _sender(owner: Host, payload: Table, env: Mapping[str, str], cwd: str) -> Ho
             guest = load(guest_id)
             order = [guest_id, *guest.also_runs]
             preferred = order[: order.index(owner.id)]
+            cwd = select_text(guest.fields["cwd"], payload, env) or cwd
             taken = any(_is_hooked(load(agent), env, cwd) for agent in preferred)
             return None if taken else guest
     return owner
@@ -99,8 +101,7 @@ def _sender(owner: Host, payload: Table, env: Mapping[str, str], cwd: str) -> Ho
 
 def _is_hooked(host: Host, env: Mapping[str, str], cwd: str) -> bool:
     hooks, here = next(entry for entry in host.config if entry.get("each") == "event"), Path(cwd)
-    folders = [here, *here.parents]
-    project = next((folder for folder in folders if (folder / ".git").exists()), here)
+    project = next((up for up in (here, *here.parents) if (up / ".git").exists()), here)
     files = (host.config_file(hooks[s], env, project) for s in ("user", "project") if s in hooks)
     return any(file.is_file() and b"hook-scripts" in file.read_bytes() for file in files)
 
@@ -139,6 +140,8 @@ def _event(
     cwd = text("cwd") or cwd
     event = Event(rule["kind"], host.id, text("session"), time.time(), cwd, text("subagent"))
     event.text, event.call = text("text"), text("call")
+    if transcript := text("transcript"):
+        event.data["transcript"] = transcript
     if event.kind in ("before_command", "command"):
         event.command, event.output = text("command"), text("output")
         if workdir := text("workdir"):
@@ -151,6 +154,8 @@ def _event(
         names = text("files").splitlines()
         event.files = [os.path.normpath(os.path.join(cwd, name)) for name in names]
         return event if event.files else None
+    if event.kind == "prompt" and not event.text:
+        return None
     if event.kind == "plan":
         steps = select(rule["steps"], payload, env) if "steps" in rule else payload
         event.plan = [_step(rule["step"], s, n) for n, s in enumerate(listed(steps or []), 1)]

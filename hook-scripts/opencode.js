@@ -1,0 +1,102 @@
+// memhooks for OpenCode. Written by `memhooks install opencode`, which fills in HOOK.
+import { execFile, execFileSync } from "node:child_process"
+
+const HOOK = {hook_command}
+const TOOLS = {tools}
+const OPTIONS = { timeout: 10_000, windowsHide: true }
+
+export const Memhooks = async ({ client, directory }) => {
+  const parents = new Map() // a subagent's session -> the session that started it
+  const profiles = new Map() // session -> what it is told with every request
+  const notes = new Map() // tool call -> context that waits for its result
+  const lastWords = new Map()
+
+  const request = (event, session, payload) => ({
+    args: [...HOOK.slice(1), event],
+    input: JSON.stringify({ ...payload, cwd: directory, parent: parents.get(session) }),
+  })
+
+  const read = (stdout) => {
+    const reply = JSON.parse(String(stdout) || "{}")
+    if (reply.notice) client.tui.showToast({ body: { message: reply.notice, variant: "info" } }).catch(() => {})
+    return reply
+  }
+
+  // Whatever goes wrong, the answer is "nothing to say".
+  const send = (event, session, payload) =>
+    new Promise((resolve) => {
+      const { args, input } = request(event, session, payload)
+      const child = execFile(HOOK[0], args, OPTIONS, (_, stdout) => resolve(stdout))
+      child.stdin.on("error", () => {}).end(input)
+    })
+      .then(read)
+      .catch(() => ({}))
+
+  // `opencode run` exits without waiting for event handlers.
+  const sendBeforeExit = (event, session, payload) => {
+    const { args, input } = request(event, session, payload)
+    try {
+      read(execFileSync(HOOK[0], args, { ...OPTIONS, input, stdio: ["pipe", "pipe", "ignore"] }))
+    } catch {}
+  }
+
+  const start = (event, sessionID) =>
+    profiles.set(sessionID, send(event, sessionID, { properties: { sessionID } }))
+
+  return {
+    event: async ({ event }) => {
+      const { sessionID, info } = event.properties ?? {}
+      if (event.type === "session.created" && info.parentID) {
+        parents.set(info.id, parents.get(info.parentID) ?? info.parentID)
+      } else if (event.type === "session.compacted") {
+        start(event.type, sessionID)
+      } else if (event.type === "todo.updated") {
+        await send(event.type, sessionID, event)
+      } else if (event.type === "session.idle") {
+        sendBeforeExit(event.type, sessionID, { ...event, text: lastWords.get(sessionID) })
+        lastWords.delete(sessionID)
+      }
+    },
+
+    "chat.message": async (input, output) => {
+      // Here rather than on the event, which a resumed session does not get.
+      if (!profiles.has(input.sessionID)) start("session.created", input.sessionID)
+      await profiles.get(input.sessionID)
+      const parts = output.parts.filter((part) => part.type === "text" && !part.synthetic)
+      const { context } = await send("chat.message", input.sessionID, { input, output: { parts } })
+      if (context) {
+        const { id, sessionID, messageID } = output.parts.at(-1)
+        output.parts.push({ id: `${id}m`, sessionID, messageID, type: "text", text: context, synthetic: true })
+      }
+    },
+
+    "experimental.chat.system.transform": async (input, output) => {
+      const reply = await profiles.get(input.sessionID)
+      if (reply?.context) output.system.push(reply.context)
+    },
+
+    "tool.execute.before": async (input, output) => {
+      if (input.tool !== "bash") return
+      const { hold, context } = await send("tool.execute.before", input.sessionID, { input, output })
+      if (hold) throw new Error(hold)
+      if (context) notes.set(input.callID, context)
+    },
+
+    "tool.execute.after": async (input, output) => {
+      if (!TOOLS.includes(input.tool)) return
+      const { context } = await send("tool.execute.after", input.sessionID, { input, output })
+      for (const text of [notes.get(input.callID), context]) {
+        if (text) output.output += `\n\n${text}`
+      }
+      notes.delete(input.callID)
+    },
+
+    "experimental.text.complete": async (input, output) => {
+      lastWords.set(input.sessionID, output.text)
+    },
+
+    "experimental.session.compacting": async (input) => {
+      await send("experimental.session.compacting", input.sessionID, { input })
+    },
+  }
+}

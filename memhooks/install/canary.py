@@ -1,0 +1,152 @@
+"""Save a memory and recall it through the commands that a host really has, in a scratch store."""
+
+import json
+import os
+import shlex
+import subprocess
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from memhooks.agents.hosts import Table
+from memhooks.agents.selectors import example
+from memhooks.home import Home
+from memhooks.hooks import health
+from memhooks.install.commands import shell_words
+from memhooks.install.slots import Site
+from memhooks.model import Note
+from memhooks.store.store import Store
+from memhooks.warm import control
+
+PATIENCE = 30
+PROFILE = "The doctor's first canary is yellow."
+RECALLED = "canary_settings.yaml must set SONGBIRD_PORT to 8642."
+PROMPT = "What must SONGBIRD_PORT be in canary_settings.yaml?"
+
+
+def send_canary(site: Site, hooks: dict[str, str | list[str]], server: list[str]) -> list[str]:
+    """What went wrong. `hooks` has a shell line, or a command's words, for each event."""
+    with tempfile.TemporaryDirectory(prefix="memhooks-", ignore_cleanup_errors=True) as scratch:
+        home, project = Home.locate(Path(scratch, "home")), Path(scratch, "project")
+        project.mkdir()
+        store = Store.open(home, project)
+        store.semantic = False
+        store.add(Note(text=PROFILE, tier="core"))
+        # As little as a host may pass on: no virtual environment, nothing of another host.
+        env = {k: os.environ[k] for k in ("PATH", "SYSTEMROOT", "COMSPEC") if k in os.environ}
+        env |= site.env | {"MEMHOOKS_HOME": str(home.path), "MEMHOOKS_WARM": "0"}
+        problem = _save_over_mcp(server, home, project, env) if server else ""
+        if problem or not server:
+            store.add(Note(text=RECALLED))
+        try:
+            problems = [problem, *_recall_through_hooks(site, hooks, home, project, env)]
+        finally:
+            control.stop(home)
+    return [problem for problem in dict.fromkeys(problems) if problem]
+
+
+def _recall_through_hooks(
+    site: Site, hooks: dict[str, str | list[str]], home: Home, project: Path, env: dict[str, str]
+) -> Iterator[str]:
+    host, told = site.host, ""
+    for event, command in hooks.items():
+        rule = host.fields | next(rule for rule in host.events if rule["on"] == event)
+        if missing := _missing_file(command, site.shell):
+            yield missing
+            return
+        try:
+            done = subprocess.run(
+                shell_words(command, site.shell) if isinstance(command, str) else command,
+                input=json.dumps(_payload(rule, project)).encode(),
+                capture_output=True,
+                cwd=project,
+                env=env,
+                timeout=PATIENCE,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            yield f"the {event} hook did not run: {error}"
+            return
+        if done.returncode or done.stderr:
+            yield f"the {event} hook failed: {_last_line(done.stderr) or done.returncode}"
+            return
+        told += done.stdout.decode(errors="replace")
+    for failure in health.failures(home):
+        yield f"a hook failed: {failure.message}"
+    if hooks.keys() != host.hooks().keys() or not hooks:
+        return
+    if not health.last_fired(home):
+        yield "the hooks run, but record nothing"
+    elif host.can("context"):
+        if "is yellow" not in told:
+            yield "the canary in the profile did not come back"
+        if "8642" not in told and any(rule["kind"] == "prompt" for rule in host.events):
+            yield "the canary was not recalled for a prompt"
+
+
+def _payload(rule: Table, project: Path) -> Table:
+    values = {"event": rule["on"], "session": "canary", "cwd": str(project)}
+    if "tools" in rule:
+        values |= {"tool": rule["tools"][0], "command": "ls", "files": "notes.txt"}
+    if rule["kind"] == "prompt":
+        values["text"] = PROMPT
+    payload: Table = {}
+    for name, value in values.items():
+        example(rule.get(name), value, payload)
+    return payload
+
+
+def _missing_file(command: str | list[str], shell: str) -> str:
+    if isinstance(command, str):
+        command = shlex.split(command, comments=True) if shell == "sh" else []
+    for word in command:
+        if os.path.isabs(word) and not os.path.exists(word):
+            if word == command[0]:
+                return f"its Python interpreter is missing: {word}"
+            if word.endswith("hook.py"):
+                return f"its hook script is missing: {word}"
+    return ""
+
+
+def _save_over_mcp(server: list[str], home: Home, project: Path, env: dict[str, str]) -> str:
+    if missing := _missing_file(server, ""):
+        return missing
+    words = list(server)
+    if "--home" in words[:-1]:
+        words[words.index("--home") + 1] = str(home.path)
+    client = {"name": "memhooks doctor", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    remember = {"name": "remember", "arguments": {"text": RECALLED}}
+    pipe = subprocess.PIPE
+    try:
+        process = subprocess.Popen(
+            words, stdin=pipe, stdout=pipe, stderr=pipe, cwd=project, env=env
+        )
+    except OSError as error:
+        return f"the MCP server did not start: {error}"
+    deadline = threading.Timer(PATIENCE, process.kill)
+    deadline.start()
+    reply: Table = {}
+    with suppress(OSError, ValueError):
+        _tell(process, "initialize", hello, id=1)
+        _tell(process, "notifications/initialized", {})
+        reply = _tell(process, "tools/call", remember, id=2)
+    errors = process.communicate()[1]
+    deadline.cancel()
+    if "result" in reply and not reply["result"].get("isError"):
+        return ""
+    return f"the MCP server did not save the canary: {reply or _last_line(errors)}"
+
+
+def _tell(process: "subprocess.Popen[bytes]", method: str, params: Table, **id: int) -> Any:
+    assert process.stdin and process.stdout
+    message = {"jsonrpc": "2.0", "method": method, "params": params, **id}
+    process.stdin.write(json.dumps(message).encode() + b"\n")
+    process.stdin.flush()
+    return json.loads(process.stdout.readline()) if id else None
+
+
+def _last_line(stream: bytes) -> str:
+    return stream.decode(errors="replace").strip().rpartition("\n")[2][:300]

@@ -1,0 +1,147 @@
+"""One of a host's files: filling memhooks' slots in it, and clearing them."""
+
+import difflib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+from memhooks.install.commands import is_ours
+from memhooks.install.json_text import JsonText, Keys
+from memhooks.install.slots import Slot
+from memhooks.install.toml_text import TomlText
+from memhooks.secrets import redact
+
+BOM = "\ufeff"
+
+
+class ConfigFile:
+    """`undo` is what uninstall cannot tell from the file itself; it is kept between runs."""
+
+    def __init__(self, path: Path, syntax: str, undo: dict[str, Any] | None) -> None:
+        self.path, self.syntax, self.existed = path, syntax, path.exists()
+        self.original = files.read_text(path, keep_bom=True)
+        self.executable = False
+        self._plain = self.original.removeprefix(BOM)
+        self._untouched = undo is None and not is_ours(self.original)
+        self.undo: dict[str, Any] = undo or {"created": False, "empties": {}, "had": []}
+        self.undo["created"] |= not self.existed
+
+    @cached_property
+    def document(self) -> JsonText | TomlText:
+        with self.understood():
+            if self.path.suffix == ".toml":
+                return TomlText(self._plain)
+            return JsonText(self._plain, self.syntax, self.undo["empties"])
+
+    @property
+    def text(self) -> str:
+        body = self.document.text if "document" in vars(self) else self._plain
+        return BOM * self.original.startswith(BOM) + body
+
+    @property
+    def changed(self) -> bool:
+        return self.text != self.original
+
+    @contextmanager
+    def understood(self) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, RecursionError) as error:
+            raise MemhooksError(
+                f"cannot edit {self.path}: {error}. Nothing was changed; correct it and try again"
+            ) from None
+
+    def fill(self, slot: Slot) -> bool:
+        """False if the place is taken by something of the user's, which is left alone."""
+        with self.understood():
+            if slot.mode == "append":
+                self._fill_list(slot, slot.values)
+            elif slot.mode == "set":
+                return self._fill_key(slot)
+            elif slot.mode == "lines":
+                if slot.values[0] not in self._plain:
+                    self._plain = f"{slot.values[0]}\n{self._plain}"
+            elif self._plain and not is_ours(self._plain):
+                return False
+            else:
+                self._plain, self.executable = slot.values[0], slot.mode == "script"
+        return True
+
+    def clear(self, slot: Slot) -> None:
+        with self.understood():
+            if slot.mode == "append":
+                self._fill_list(slot, [])
+            elif slot.mode == "set":
+                needed = slot.needed_by and self.document.get([slot.needed_by]) is not None
+                if self._owns(slot, self.document.get(slot.keys)) and not needed:
+                    self.document.remove(slot.keys)
+            elif slot.mode == "lines":
+                self._plain = self._plain.replace(f"{slot.values[0]}\n", "", 1)
+            elif is_ours(self._plain):
+                self._plain = ""
+
+    def diff(self) -> str:
+        """Agents' settings hold keys, and the lines around a change may show one."""
+        before, after = self.original.splitlines(), self.text.splitlines()
+        old = str(self.path) if self.existed else os.devnull
+        return redact(
+            "\n".join(difflib.unified_diff(before, after, old, str(self.path), lineterm=""))
+        )
+
+    def _owns(self, slot: Slot, value: Any) -> bool:
+        if is_ours(value):
+            return True
+        return value in slot.values and json.dumps([slot.keys, value]) not in self.undo["had"]
+
+    def _note_had(self, slot: Slot, value: Any) -> None:
+        if self._untouched:
+            self.undo["had"].append(json.dumps([slot.keys, value]))
+
+    def _fill_key(self, slot: Slot) -> bool:
+        present, wanted = self.document.get(slot.keys), slot.values[0]
+        if present is None:
+            if not (slot.needed_by and self.document.get([slot.needed_by]) is not None):
+                self.document.put(slot.keys, wanted)
+        elif is_ours(present) and isinstance(present, dict):
+            if present | wanted != present:  # keys that the user added, such as `env`, stay
+                self.document.put(slot.keys, present | wanted)
+        elif is_ours(wanted):
+            return False
+        else:
+            self._note_had(slot, present)
+        return True
+
+    def _fill_list(self, slot: Slot, wanted: list[Any]) -> None:
+        """Entries of ours are replaced where they stand, so that nobody else's move."""
+        items = self.document.get(slot.keys) or []
+        if not isinstance(items, list):
+            if wanted:
+                raise ValueError(f"{'.'.join(slot.keys)} is not a list")
+            return
+        for value in wanted:
+            if value in items and not is_ours(value):
+                self._note_had(slot, value)
+        missing = [value for value in wanted if value not in items]
+        for index, item in reversed(list(enumerate(items))):
+            if self._owns(slot, item) and (item not in wanted or item in items[:index]):
+                self._replace([*slot.keys, index], item, missing.pop() if missing else None)
+        for value in missing:
+            self.document.put([*slot.keys, len(self.document.get(slot.keys) or [])], value)
+
+    def _replace(self, keys: Keys, item: Any, value: Any) -> None:
+        """Replace or remove an entry; if the user has put a handler beside ours, only ours."""
+        for name, inner in item.items() if isinstance(item, dict) else ():
+            if isinstance(inner, list) and is_ours(inner) and not all(map(is_ours, inner)):
+                index = next(n for n, handler in enumerate(inner) if is_ours(handler))
+                keys, item, value = [*keys, name, index], inner[index], value and value[name][0]
+                break
+        if value is None:
+            self.document.remove(keys)
+        elif value != item:
+            self.document.put(keys, value)

@@ -1,0 +1,200 @@
+"""Whether memhooks works here: each fault with its fix."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from memhooks.agents.hosts import host_ids, listed, load
+from memhooks.config import config_path
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.hooks import health
+from memhooks.install import installer
+from memhooks.install.canary import send_canary
+from memhooks.install.changes import Changes
+from memhooks.install.commands import is_ours
+from memhooks.install.slots import Site
+from memhooks.install.trust import untrusted
+from memhooks.model import DAY
+from memhooks.recall import embedding
+from memhooks.store.store import Store
+from memhooks.warm import control
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "note", "fault"]
+    text: str
+    fix: str = ""
+
+
+Check = tuple[Literal["ok", "note", "fault"], str, str]
+
+
+def examine(home: Home) -> list[Finding]:
+    findings = _findings("Memory", _check_store(home), f"correct it, under {home.path}")
+    sites = installer.installed(Changes(home), host_ids(), installer.project_here())
+    with ThreadPoolExecutor(2) as pool:
+        for found in pool.map(lambda site: _examine_site(home, site), sites):
+            findings += found
+    if not sites:
+        findings.append(Finding("Agents", "fault", "none has memhooks", "run `memhooks install`"))
+    for agent in installer.agents_on_this_machine():
+        if all(site.agent != agent for site in sites):
+            text = f"{load(agent).name} is on this machine, without memhooks"
+            findings.append(Finding("Agents", "note", text, f"run `memhooks install {agent}`"))
+    return findings
+
+
+def _findings(subject: str, checks: Iterator[Check], fix: str) -> list[Finding]:
+    """What cannot even be checked is a fault, and the findings before it still count."""
+    findings = []
+    try:
+        for check in checks:
+            findings.append(Finding(subject, *check))
+    except (MemhooksError, OSError) as error:
+        findings.append(Finding(subject, "fault", str(error), fix))
+    return findings
+
+
+def _check_store(home: Home) -> Iterator[Check]:
+    store = Store.open(home)
+    for folder in (
+        home.path,
+        home.memory,
+        store.scope().folder,
+        home.journal,
+        home.cache,
+        home.run,
+    ):
+        try:
+            if os.path.lexists(folder):
+                tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            fix = "make it a folder that you can write to"
+            yield "fault", f"cannot write to {folder}: {error.strerror}", fix
+    if store.is_off:
+        where = "everywhere" if store.config.off else "for this project"
+        yield "fault", f"switched off {where}, in {config_path(home)}", "run `memhooks on`"
+    if os.environ.get("MEMHOOKS_OFF", "") not in ("", "0"):
+        yield "fault", "MEMHOOKS_OFF is set, so hooks do nothing", "unset it"
+    if not shutil.which("git"):
+        yield "fault", "git is not on PATH", "install git"
+    had_index = any(home.cache.glob(f"{store.project.id}.*"))
+    index = store.index
+    count = index.query("SELECT count(*) FROM notes")[0][0]
+    yield "ok", f"{count} memories apply to {store.project.name}, in {home.memory}", ""
+    if count and not had_index:
+        yield "note", "the index was missing, and has been rebuilt from the pages", ""
+    for problem in index.problems():
+        yield "fault", f"a page is left out: {problem}", "correct that page"
+    if embedding.is_ready(home):
+        yield "ok", "recall goes by words and by meaning", ""
+    elif store.config.embedding_model:
+        fix = "run `memhooks install` while online"
+        yield "note", "recall is lexical only: the embedding model is missing", fix
+    running = control.is_running(home)
+    yield "ok", f"the warm process is {'running' if running else 'idle; a hook starts it'}", ""
+    yield from _check_failures(home)
+
+
+def _check_failures(home: Home) -> Iterator[Check]:
+    recent = [failure for failure in health.failures(home) if time.time() - failure.at < 7 * DAY]
+    last_hook = max(health.last_fired(home).values(), default=0)
+    for last in list({failure.message: failure for failure in recent}.values())[-3:]:
+        times = sum(failure.message == last.message for failure in recent)
+        lasting = times >= health.PERSISTENT and last.at >= last_hook
+        text = f"{last.where} failed ({times}x, last {_ago(last.at)}): {last.message}"
+        yield "fault" if lasting else "note", text, f"see {home.run / 'failures.log'}"
+
+
+def _examine_site(home: Home, site: Site) -> list[Finding]:
+    if site.project and not os.path.isdir(site.project):
+        fix = f"run `memhooks uninstall {site.agent}`, then install it where you want it"
+        return [Finding(site.label, "note", "that folder is gone", fix)]
+    return _findings(site.label, _check_site(Changes(home), site), "correct that file")
+
+
+def _check_site(changes: Changes, site: Site) -> Iterator[Check]:
+    host, reinstall = site.host, installer.fix_command(site)
+    hooks, server, absent = _installed_commands(changes, site)
+    faults: list[Check] = [("fault", text, reinstall) for text in absent]
+    for switch in host.switches:
+        for path in installer.files_read_by(site):
+            if changes.read(site, path, switch["key"]) is switch["off"]:
+                text = f"{'.'.join(switch['key'])} switches its hooks off, in {path}"
+                faults.append(("fault", text, "remove that setting"))
+    if untrusted(changes, site):
+        text = "its hooks are not trusted, so it skips them silently"
+        faults.append(("fault", text, installer.how_to_trust(site)))
+    faults += [("fault", text, reinstall) for text in send_canary(site, hooks, server)]
+    yield from faults
+    if not faults:
+        routes = filter(None, [server and "the MCP server", hooks and f"{len(hooks)} hooks"])
+        yield "ok", f"a canary went through {' and '.join(map(str, routes))}", ""
+        installer.install(changes, site)
+        for file in changes.changed:
+            yield "note", f"{file.path} differs from what this memhooks installs", reinstall
+    if host.events:
+        fired = health.last_fired(changes.home)
+        times = {event: fired.get((site.agent, event)) for event in host.hooks()}
+        if any(times.values()):
+            for event, at in times.items():
+                yield "ok", f"{event} last fired {_ago(at)}" if at else f"{event} never fired", ""
+        else:
+            yield "note", "its hooks have never fired", f"start a new session of {host.name}"
+
+
+def _installed_commands(
+    changes: Changes, site: Site
+) -> tuple[dict[str, str | list[str]], list[str], list[str]]:
+    """Each event's command and the server's, as the host's files have them, and what is absent."""
+    hooks: dict[str, str | list[str]] = {}
+    server: list[str] = []
+    absent = []
+    events = site.host.hooks()
+    for slot in (slot for slot in changes.slots(site) if is_ours(slot.values)):
+        file = changes.open(site, slot.file)
+        if slot.mode == "set":
+            if isinstance(entry := file.document.get(slot.keys), dict):
+                server = [*map(str, listed(entry.get("command")) + listed(entry.get("args", [])))]
+            else:
+                absent.append(f"the MCP server is missing from {slot.file}")
+        elif slot.mode == "plugin":
+            if words := re.search(r"(?m)^const HOOK = (\[.*\])", file.original):
+                hooks |= {event: [*json.loads(words[1]), event] for event in events}
+            else:
+                absent.append(f"the plugin {slot.file} is missing")
+        else:
+            present = file.original if slot.mode == "script" else file.document.get(slot.keys)
+            for event in [slot.event] if len(slot.values) == 1 else events:
+                found = [line for line in _strings(present) if re.search(rf"\W{event}\W", line)]
+                if ours := [line for line in found if is_ours(line)]:
+                    hooks[event] = ours[0]
+                else:
+                    absent.append(f"the {event} hook is missing from {slot.file}")
+    return hooks, server, absent
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _ago(at: float) -> str:
+    seconds = time.time() - at
+    for unit, length in (("days", DAY), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{int(seconds // length)} {unit} ago"
+    return f"{max(0, int(seconds))} seconds ago"

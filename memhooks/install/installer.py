@@ -1,0 +1,125 @@
+"""Install and uninstall, as changes that the caller can show or save."""
+
+import compileall
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from memhooks import files, git
+from memhooks.agents.hosts import host_ids, load
+from memhooks.errors import MemhooksError
+from memhooks.install.changes import Changes
+from memhooks.install.commands import is_ours
+from memhooks.install.slots import Site, git_exclusion
+from memhooks.install.trust import keeping_trust, untrusted
+
+
+def agents_on_this_machine() -> list[str]:
+    return [
+        host.id
+        for host in map(load, host_ids())
+        if os.path.isdir(host.folder(os.environ)) or (host.program and shutil.which(host.program))
+    ]
+
+
+def project_here() -> Path:
+    """Asks git rather than the store, which would record the project even in a dry run."""
+    return Path(git.ask(Path.cwd(), "rev-parse", "--show-toplevel", timeout=10) or ".").resolve()
+
+
+def install(changes: Changes, site: Site, *, trust: bool = False) -> None:
+    if not site.configs:
+        raise MemhooksError(f"{site.host.name} has no project settings: leave out --project")
+    if not site.host.merges_scopes and not _make_only_scope(changes, site):
+        return
+    slots = changes.slots(site)
+    with keeping_trust(changes, site, grant=trust):
+        for slot in [*slots, *git_exclusion(site, [slot.file for slot in slots])]:
+            if not changes.open(site, slot.file).fill(slot):
+                place = " in ".join(filter(None, [".".join(slot.keys), str(slot.file)]))
+                changes.remarks.append(f"{place} is yours, and was left as it is.")
+    if site not in changes.sites:
+        changes.sites.append(site)
+    if untrusted(changes, site):
+        changes.remarks.append(
+            f"{site.label} skips hooks until they are trusted: {how_to_trust(site)}."
+        )
+    for path in dict.fromkeys(slot.file for slot in slots if slot.values and site.project):
+        if git.ask(site.project, "ls-files", "--", str(path)):
+            changes.remarks.append(
+                f"{path} is tracked by git, and now names paths on this machine."
+            )
+
+
+def uninstall(changes: Changes, site: Site) -> None:
+    slots = changes.slots(site)
+    with keeping_trust(changes, site, grant=False):
+        for slot in reversed([*slots, *git_exclusion(site, [slot.file for slot in slots])]):
+            changes.open(site, slot.file).clear(slot)
+    changes.sites = [other for other in changes.sites if other != site]
+
+
+def installed(changes: Changes, agents: list[str], project: Path | None) -> list[Site]:
+    """The sites on record, and any others here whose files run memhooks."""
+    sites = [site for site in changes.sites if site.agent in agents]
+    for agent in agents:
+        for site in [Site.here(agent), *([Site.here(agent, project)] if project else [])]:
+            own = _own_files(site)
+            if all(own != _own_files(other) for other in sites) and any(map(_runs_us, own)):
+                sites.append(site)
+    return sites
+
+
+def files_read_by(site: Site) -> list[Path]:
+    """The settings, the user's and the project's, that a host has when it runs these hooks."""
+    project = site.project or str(project_here())
+    return [path for scope in ("", project) for path in _own_files(replace(site, project=scope))]
+
+
+def fix_command(site: Site, options: str = "") -> str:
+    where = f" --project` in {site.project}" if site.project else "`"
+    return f"run `memhooks install {site.agent}{options}{where}"
+
+
+def how_to_trust(site: Site) -> str:
+    return f"{fix_command(site, ' --yes')}, or {site.host.trust['by_hand']}"
+
+
+def compile_package() -> None:
+    """Some installers leave this to the first run, which here would be a hook's."""
+    compileall.compile_dir(Path(files.__file__).parent, quiet=2)
+
+
+def pre_approves(site: Site) -> bool:
+    return "safe_tool" in str(site.configs)
+
+
+def _make_only_scope(changes: Changes, site: Site) -> bool:
+    """Hooks in both the user's and a project's settings would see each event twice."""
+    others = [s for s in changes.sites if s.agent == site.agent and s.scope != site.scope]
+    if site.project and any(_runs_us(path) for other in others for path in _own_files(other)):
+        changes.remarks.append(f"{site.host.name} already has memhooks in every project.")
+        return False
+    for other in others:
+        uninstall(changes, other)
+    return True
+
+
+def _own_files(site: Site) -> list[Path]:
+    """The files that tell whether a site is installed: a project's are inside it."""
+    places = [config[site.scope] for config in site.configs]
+    paths = [
+        Path(str(site.file(place)).replace("{event}", event))
+        for place in places
+        for event in (site.host.hooks() if "{event}" in str(place) else [""])
+    ]
+    return [
+        path
+        for path in dict.fromkeys(paths)
+        if not site.project or path.is_relative_to(site.project)
+    ]
+
+
+def _runs_us(path: Path) -> bool:
+    return path.is_file() and is_ours(path.read_text("utf-8", "replace"))

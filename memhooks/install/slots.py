@@ -1,0 +1,141 @@
+"""What an install consists of: the places in a host's files, and what belongs in each."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from memhooks import files, git
+from memhooks.agents.hosts import Host, Table, listed, load
+from memhooks.agents.templates import fill
+from memhooks.install.commands import command_line, hook_words, is_ours, mcp_words
+
+# None of these can delete, replace the user's words, touch the core tier or weaken a procedure.
+SAFE_TOOLS = ["remember", "search", "read", "save_procedure", "update_card"]
+
+Reader = Callable[[Path, list[str]], Any]
+
+
+@dataclass(frozen=True)
+class Site:
+    """One agent, for the user or for one project. `env` has what decides its paths."""
+
+    agent: str
+    project: str
+    env: dict[str, str]
+
+    @classmethod
+    def here(cls, agent: str, project: Path | None = None) -> "Site":
+        host = load(agent)
+        names = ["HOME", "USERPROFILE", *re.findall(r"\$(\w+)", str([host.root, host.config]))]
+        found = {name: os.environ[name] for name in names if os.environ.get(name)}
+        env = {name: os.path.abspath(os.path.expanduser(path)) for name, path in found.items()}
+        return cls(agent, str(project or ""), env)
+
+    @property
+    def host(self) -> Host:
+        return load(self.agent)
+
+    @property
+    def scope(self) -> str:
+        return "project" if self.project else "user"
+
+    @property
+    def label(self) -> str:
+        return f"{self.host.name} in {self.project}" if self.project else self.host.name
+
+    @property
+    def shell(self) -> str:
+        return self.host.windows_shell if sys.platform == "win32" else "sh"
+
+    @property
+    def configs(self) -> list[Table]:
+        return [config for config in self.host.config if self.scope in config]
+
+    def file(self, places: str | list[str]) -> Path:
+        return self.host.config_file(places, self.env, Path(self.project))
+
+
+@dataclass
+class Slot:
+    """`values` are all that memhooks should have at `keys`; none means that it should have none."""
+
+    file: Path
+    mode: Literal["set", "append", "script", "plugin", "lines"]
+    keys: list[str]
+    values: list[Any]
+    event: str = ""
+    needed_by: str = ""  # a key, such as a version, that is there only for the sake of this one
+
+
+def slots(site: Site, home: Path, read: Reader) -> list[Slot]:
+    merged: dict[tuple[Path, str], Slot] = {}
+    for config in site.configs:
+        for slot in _slots_of(site, config, home, read):
+            first = merged.setdefault((slot.file, json.dumps(slot.keys)), slot)
+            if first is not slot:
+                first.values += slot.values
+    return list(merged.values())
+
+
+def git_exclusion(site: Site, paths: list[Path]) -> list[Slot]:
+    """Project settings name paths on this machine, so git is told to leave them out."""
+    exclude = site.project and git.ask(site.project, "rev-parse", "--git-path", "info/exclude")
+    if not exclude:
+        return []
+    inside = (path.relative_to(site.project) for path in paths if path.is_relative_to(site.project))
+    lines = [f"# memhooks for {site.label}", *dict.fromkeys(f"/{p.as_posix()}" for p in inside)]
+    return [Slot(Path(site.project, exclude), "lines", [], ["\n".join(lines)])]
+
+
+def _slots_of(site: Site, config: Table, home: Path, read: Reader) -> Iterator[Slot]:
+    for names in _names(site, config.get("each"), home):
+        slot = _slot(site, config, names)
+        if "hides" in config:
+            hidden = _slot(site, config | config["hides"], names)
+            theirs_are_there = _has_others(hidden, read) and not _has_others(slot, read)
+            (slot if theirs_are_there else hidden).values.clear()
+            yield hidden
+        yield slot
+    if config.get("append", [""])[-1] == "{event}":  # events that an earlier release registered
+        file, parent = site.file(config[site.scope]), config["append"][:-1]
+        events = read(file, parent)
+        for name in events if isinstance(events, dict) else ():
+            yield Slot(file, "append", [*parent, name], [], name)
+
+
+def _has_others(slot: Slot, read: Reader) -> bool:
+    return any(not is_ours(item) for item in listed(read(slot.file, slot.keys) or []))
+
+
+def _slot(site: Site, config: Table, names: Table) -> Slot:
+    file, event = site.file(fill(config[site.scope], names)), names.get("event", "")
+    if "plugin" in config:
+        source = files.read_text(files.bundled("hook-scripts") / config["plugin"])
+        tools = [tool for rule in site.host.events for tool in rule.get("tools", ())]
+        places = {"hook_command": json.dumps(names["hook_words"]), "tools": json.dumps(tools)}
+        return Slot(file, "plugin", [], [fill(source, places)])
+    if "script" in config:
+        return Slot(file, "script", [], [fill(config["script"], names)], event)
+    mode: Literal["set", "append"] = "set" if "set" in config else "append"
+    keys, value = fill(config[mode], names), fill(config["value"], names)
+    return Slot(file, mode, keys, [value], event, config.get("needed_by", ""))
+
+
+def _names(site: Site, each: str | None, home: Path) -> list[Table]:
+    """The values of a config's `{places}`, once for each time that it is written."""
+    hook, mcp = hook_words(home, site.agent), mcp_words(home, site.agent)
+    names = {"hook_words": hook, "python": mcp[0], "mcp_args": mcp[1:], "mcp_command": mcp}
+    names |= {"safe_tools": SAFE_TOOLS, "project": Path(site.project).as_posix()}
+    if each == "safe_tool":
+        return [names | {"tool": tool} for tool in SAFE_TOOLS]
+    if each == "event":
+        return [
+            names | details | {"event": name, "command": command_line([*hook, name], site.shell)}
+            for name, details in site.host.hooks().items()
+        ]
+    return [names]
