@@ -35,6 +35,11 @@ class Scope:
         """Names this folder's locks."""
         return text_hash(os.fsencode(self.folder).hex())[:16]
 
+    @property
+    def is_in_repository(self) -> bool:
+        """Then anyone who can commit there decides what it holds."""
+        return self.name == "team" and self.folder.name == ".memhooks"
+
     @contextmanager
     def lock(self, *parts: str, timeout: float = files.LOCK_TIMEOUT) -> Iterator[None]:
         """Take the lock on the pages, or on those of `LOCKS` named. Every write holds one."""
@@ -45,7 +50,7 @@ class Scope:
                 check_format(self.folder)
             else:
                 self.write("FORMAT", f"{FORMAT}\n")
-                if self.name == "team" and not self.path(".gitattributes").exists():
+                if self.is_in_repository and not self.path(".gitattributes").exists():
                     self.write(".gitattributes", TEAM_ATTRIBUTES)
             yield
 
@@ -70,7 +75,7 @@ class Scope:
     def path(self, name: str) -> Path:
         if os.path.isabs(name) or ".." in name.replace("\\", "/").split("/"):
             raise MemhooksError(f"{name!r} is not a page of this store")
-        if self.name == "team":
+        if self.is_in_repository:
             team.check_path(self, name)
         return self.folder / name
 
@@ -84,7 +89,7 @@ class Scope:
             name = within + entry.name
             if entry.name.startswith(".") or name in OTHER_FOLDERS:
                 continue
-            if self.name == "team" and entry.is_symlink():
+            if self.is_in_repository and entry.is_symlink():
                 continue
             if entry.is_dir(follow_symlinks=False):
                 yield name, entry
@@ -97,7 +102,7 @@ class Scope:
 
     def tombstones(self) -> set[str]:
         """The ids and text hashes of what was forgotten, and the ids of rejected proposals."""
-        if self.name == "team" and not team.is_trusted(self):
+        if self.is_in_repository and not team.is_trusted(self):
             return set()
         return self._marks()
 
@@ -109,8 +114,13 @@ class Scope:
         return set(files.read_text(self.path(TOMBSTONES)).split())
 
     def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
-        return team.own_change(self, name, text) if self.name == "team" else nullcontext()
+        return team.own_change(self, name, text) if self.is_in_repository else nullcontext()
 
 
 def tombstone_text(marks: Iterable[str]) -> str:
     return "".join(f"{mark}\n" for mark in sorted(marks))
+
+
+def holds_memories(name: str) -> bool:
+    """Whether the file at that path in a scope is a page of memories."""
+    return name.lower().endswith(".md") and name.partition("/")[0] not in OTHER_FOLDERS

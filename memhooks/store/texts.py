@@ -20,3 +20,20 @@ def decode(content: bytes) -> str:
 
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def difference(before: Tree, after: Tree) -> list[str]:
+    """The lines of a unified diff."""
+    from difflib import unified_diff
+
+    lines: list[str] = []
+    for name in sorted(before.keys() | after.keys()):
+        old, new = (tree[name].splitlines() if name in tree else [] for tree in (before, after))
+        was, now = (name if name in tree else "(none)" for tree in (before, after))
+        lines += unified_diff(old, new, was, now, n=1, lineterm="")
+    return lines
+
+
+def printable(text: str) -> str:
+    """With what a terminal would hide or act on spelled out, so that all of it can be reviewed."""
+    return "".join(c if c.isprintable() or c in "\t\n" else ascii(c)[1:-1] for c in text)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memhooks import files, git
 from memhooks.home import Home
-from memhooks.model import text_hash
+from memhooks.model import new_id, text_hash
 from memhooks.secrets import redact
 from memhooks.store.texts import Tree
 from memhooks.sync.repository import Repository
@@ -107,7 +107,8 @@ class Branch:
 
     def push(self, tree: Tree) -> None:
         """Never forced: it fails if another machine pushed since the fetch."""
-        self.transit.write(self.ref, tree, b"Sync\n", self.tip)
+        # Without the id it could equal the shallow commit, which a rewound branch has lost.
+        self.transit.write(self.ref, tree, f"Sync {new_id()}\n".encode(), self.tip)
         options = ("--quiet", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
         self.remote.run(
             self.transit, "push", *options, "--", self.remote.url, f"{self.ref}:{self.ref}"

@@ -1,0 +1,155 @@
+"""One archive of all that cannot be rebuilt: pages, histories, settings and approvals."""
+
+import gzip
+import os
+import re
+import shutil
+import tarfile
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from memhooks import files
+from memhooks.errors import MemhooksError
+from memhooks.git import GitError
+from memhooks.home import Home, check_format
+from memhooks.store.scope import LOCKS, Scope
+from memhooks.sync import history
+from memhooks.sync.repository import Repository
+
+SETTINGS = ("config.toml", "checkouts.json", "sync.json", "trust", "server")
+MAX_BYTES = 16 * 2**30
+
+_PLACE = re.compile(rf"(users/\w+/)?(memory|{'|'.join(map(re.escape, SETTINGS))})(/.+)?", re.S)
+# Of a history only the data is taken from an archive: its config and hooks could run programs.
+_GIT_DATA = re.compile(r"objects/(?!info/).+|refs/.+|packed-refs|index")
+
+
+def backup(home: Home, path: Path | None = None) -> Path:
+    """Write the archive, by default into the home's backups, and return its path."""
+    home.create()
+    folder = home.backups if path is None else path
+    if path is None or path.is_dir():
+        path = folder / f"memhooks-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}.tar.gz"
+    path = path.absolute()
+    if path.is_relative_to(home.memory):
+        raise MemhooksError(f"a backup cannot be inside {home.memory}, which it holds")
+    if path.exists() and not is_archive(path):
+        raise MemhooksError(f"{path} exists and is not an archive: choose another name")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".memhooks-", dir=path.parent) as folder_name:
+        draft = Path(folder_name, "draft")
+        with open(draft, "xb", opener=files.private) as file:
+            with tarfile.open(fileobj=file, mode="w:gz", compresslevel=6, dereference=True) as tar:
+                for each in _homes(home.path):
+                    _add_home(tar, Home(each, home.shared), home.path)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    return path
+
+
+def is_archive(path: Path) -> bool:
+    """By its name or its first bytes, so that a damaged one is still told from a topic."""
+    if not os.path.isfile(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(2) == b"\x1f\x8b" or (file.tell() == 0 and path.suffix == ".gz")
+
+
+def has_memory(home: Home) -> bool:
+    return any(next(each.glob("memory/**/*.md"), None) for each in _homes(home.path))
+
+
+def restore_archive(home: Home, path: Path) -> Path | None:
+    """Put back each scope and setting in the archive. Returns a backup of what was there before."""
+    home.create()
+    with tempfile.TemporaryDirectory(prefix="restore-", dir=home.run) as folder_name:
+        unpacked = Path(folder_name, "new")
+        _unpack(path, unpacked)
+        before = backup(home) if has_memory(home) else None
+        for source in _homes(unpacked):
+            target = Home(home.path / source.relative_to(unpacked), home.shared)
+            with target.lock("sync"):
+                for scope in _scopes(Home(source, source)):
+                    _swap_in(scope.folder, _scope_at(target, scope.folder.relative_to(source)))
+                for setting in (p for name in SETTINGS for p in _files(source / name)):
+                    place = target.path / setting.relative_to(source)
+                    files.write_atomically(place, setting.read_bytes())
+    return before
+
+
+def _homes(folder: Path) -> list[Path]:
+    return [folder, *sorted(folder.glob("users/*/"))]
+
+
+def _scopes(home: Home) -> list[Scope]:
+    folders = [*home.memory.glob("user/"), *sorted(home.memory.glob("projects/*/"))]
+    return [_scope_at(home, folder.relative_to(home.path)) for folder in folders]
+
+
+def _scope_at(home: Home, place: Path) -> Scope:
+    return Scope("project" if place.parent.name == "projects" else "user", home.path / place, home)
+
+
+def _files(path: Path) -> list[Path]:
+    return [file for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
+
+
+@contextmanager
+def _at_rest(scope: Scope) -> Iterator[None]:
+    with ExitStack() as held:
+        held.enter_context(scope.lock(*LOCKS))
+        held.enter_context(history.opened(scope))
+        yield
+
+
+def _add_home(tar: tarfile.TarFile, home: Home, top: Path) -> None:
+    def add(path: Path) -> None:
+        for file in _files(path):
+            tar.add(file, file.relative_to(top).as_posix())
+
+    for name in ("memory/FORMAT", *SETTINGS):
+        add(home.path / name)
+    for scope in _scopes(home):
+        with suppress(GitError):
+            history.commit(scope)
+        with _at_rest(scope):
+            add(scope.folder)
+
+
+def _unpack(path: Path, folder: Path) -> None:
+    """All of it, before anything is replaced."""
+    size = 0
+    try:
+        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
+            for member in tar:
+                parts = member.name.replace("\\", "/").split("/")
+                if ".." in parts or not _PLACE.fullmatch(member.name) or not member.isfile():
+                    raise MemhooksError(f"{path} is not a memhooks backup: it has {member.name!r}")
+                if (size := size + member.size) > MAX_BYTES:
+                    raise MemhooksError(f"{path} unpacks to over {MAX_BYTES >> 30} GB")
+                inside_git = re.split(r"(?i)/\.git/", member.name, maxsplit=1)[1:]
+                if all(map(_GIT_DATA.fullmatch, inside_git)) and (data := tar.extractfile(member)):
+                    (place := folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+                    with open(place, "wb", opener=files.private) as file:
+                        shutil.copyfileobj(data, file)
+                    os.utime(place, (member.mtime, member.mtime))  # dates what was typed by hand
+            while stream.read(2**20):  # gzip checks its sum only at the very end
+                pass
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise MemhooksError(f"{path} is damaged, so nothing was restored: {error}") from None
+    if not (folder / "memory" / "FORMAT").exists():
+        raise MemhooksError(f"{path} is not a memhooks backup")
+    check_format(folder / "memory")
+
+
+def _swap_in(source: Path, scope: Scope) -> None:
+    Repository(source / ".git").create()
+    with _at_rest(scope):
+        folder = scope.folder.resolve()
+        shutil.move(folder, source.with_name(f".{source.name}.replaced"))
+        shutil.move(source, folder)

@@ -1,0 +1,67 @@
+"""What two machines worded differently, as proposals for `review`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from memhooks import files
+from memhooks.errors import NotFoundError
+from memhooks.model import iso
+from memhooks.resume.cards import editing
+from memhooks.store.page import Page, topic_of
+from memhooks.store.review import Proposal, propose
+from memhooks.store.scope import Scope, holds_memories
+from memhooks.store.store import Store
+from memhooks.store.texts import Tree
+from memhooks.sync.history import checkpoint
+from memhooks.sync.records import Conflict
+
+KIND = "conflict"
+
+
+def queue(store: Store, scope: Scope, merged: Tree, conflicts: Iterable[Conflict]) -> int:
+    """Returns how many were not waiting already."""
+    proposals = []
+    for conflict in conflicts:
+        ours = conflict.ours or _text_of(conflict.our_id, merged)
+        theirs = conflict.theirs or _text_of(conflict.their_id, merged)
+        if ours and theirs:
+            reason = f"Changed on two machines, and both are kept. Accepting drops: {theirs}"
+            data = {"scope": scope.name, "page": conflict.page}
+            data |= {"keep": conflict.our_id, "drop": conflict.their_id}
+            proposals.append(Proposal(KIND, ours, reason, data))
+    return len(propose(store, *proposals))
+
+
+def is_about_user(name: str, text: str) -> bool:
+    """The project's queue also holds the user scope's conflicts, which are not the project's."""
+    return name.startswith("review/") and f'"kind": "{KIND}"' in text and '"scope": "user"' in text
+
+
+def accept(store: Store, proposal: Proposal, text: str) -> str:
+    """Leave one of the two, with that text. The other stays in the timeline or in history."""
+    page, keep, drop = (str(proposal.data[key]) for key in ("page", "keep", "drop"))
+    checkpoint(store)
+    if holds_memories(page):
+        kept = store.get(keep)
+        if text != proposal.text:
+            kept = store.update(kept, text=text)
+        with suppress(NotFoundError):
+            store.update(store.get(drop), replaced_by=keep, until=iso(), timeline=True)
+        return f"Kept {kept.id}: {kept.text}"
+    if page.startswith("cards/"):
+        with editing(store, topic_of(page)) as card:
+            card.bring_to_front(card.entry(keep))
+            card.entries = [entry for entry in card.entries if entry.id != drop]
+    else:
+        scope = store.scope(proposal.data["scope"])
+        with scope.lock("procedures"):
+            rows = files.read_text(scope.path(page), keep_bom=True).splitlines(keepends=True)
+            if not any(f'"id":"{keep}"' in row for row in rows):
+                raise NotFoundError(f"{page} no longer has that line")
+            scope.write(page, "".join(row for row in rows if f'"id":"{drop}"' not in row))
+    return f"Kept on {page}: {proposal.text}"
+
+
+def _text_of(id: str, tree: Tree) -> str:
+    pages = (Page(text, name) for name, text in tree.items() if id in text)
+    return next((note.text for page in pages for note in page.notes() if note.id == id), "")

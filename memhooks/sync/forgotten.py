@@ -1,0 +1,92 @@
+"""Applying tombstones to a version of a scope that was made before it knew of them."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import pairwise
+
+from memhooks.model import Note, text_hash
+from memhooks.store.bullet import unescape
+from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.page import Page
+from memhooks.store.scope import TOMBSTONES, holds_memories
+from memhooks.store.texts import Tree
+from memhooks.sync.traces import blotted
+
+QUOTING = ("sessions/", "cards/", "documents/", "review/")
+CONTEXT = 24  # characters either side of a blot, by which the same line is found elsewhere
+
+
+def marks_of(tree: Tree) -> set[str]:
+    return set(tree.get(TOMBSTONES, "").lstrip("\ufeff").split())
+
+
+def without_forgotten(
+    trees: Sequence[Tree], texts: Collection[str] = (), other_marks: Collection[str] = ()
+) -> tuple[list[Tree], set[str]]:
+    """Each tree less what any of the others forgot, and the texts that this removed.
+
+    A tree's own tombstones do not apply to it: what it holds despite them was remembered anew.
+    `texts` and `other_marks` are another scope's, whose memories these trees may quote.
+    """
+    graves = set[str]().union(*map(marks_of, trees))
+    settled = {f"review/{mark}.json" for mark in graves}
+    cleaned, removed = [], set(texts)
+    for tree in trees:
+        kept = {name: text for name, text in tree.items() if name not in settled}
+        if fresh := graves - marks_of(tree):
+            for name in filter(holds_memories, kept):
+                kept[name], notes = without_notes(kept[name], name, _marked_by(fresh))
+                removed.update(note.text for note in notes)
+        cleaned.append(kept)
+    removed |= _blotted_elsewhere(cleaned, graves.union(other_marks))
+    return [_without_quotes(tree, removed) for tree in cleaned], removed
+
+
+def without_notes(text: str, name: str, is_gone: Callable[[Note], bool]) -> tuple[str, list[Note]]:
+    """A page's text less those memories, and the memories."""
+    page = Page(text, name)
+    gone = {bullet: note for bullet in page.bullets if is_gone(note := page.note(bullet))}
+    return page.rewritten(dict.fromkeys(gone)) if gone else text, list(gone.values())
+
+
+def _marked_by(marks: set[str]) -> Callable[[Note], bool]:
+    return lambda note: note.id in marks or _hash(note.text) in marks
+
+
+def _without_quotes(tree: Tree, texts: Collection[str]) -> Tree:
+    clues = {text: max(re.findall(r"\w+", text.lower()), key=len, default="") for text in texts}
+    kept = dict(tree)
+    for name in (name for name in tree if clues and name.startswith(QUOTING)):
+        lowered = tree[name].lower()
+        for text in sorted((t for t in clues if clues[t] in lowered), key=lambda t: (-len(t), t)):
+            kept[name] = blotted(kept[name], text)
+        if name.startswith("review/") and kept[name] != tree[name]:
+            del kept[name]
+    return kept
+
+
+def _blotted_elsewhere(trees: Sequence[Tree], graves: set[str]) -> set[str]:
+    """Forgotten words that one version still quotes where another has a blot.
+
+    This finds them when no version has the memory itself, as when it was never synced.
+    """
+    found = set()
+    for name in {name for tree in trees for name in tree if name.startswith(QUOTING)}:
+        versions = {tree[name] for tree in trees if name in tree}
+        for version in versions:
+            for other in versions - {version}:
+                found |= {q for q in _in_place_of_blots(version, other) if _hash(q) in graves}
+    return found
+
+
+def _in_place_of_blots(version: str, other: str) -> Iterable[str]:
+    for line in (row for row in version.splitlines() if FORGOTTEN in row and row not in other):
+        parts = line.split(FORGOTTEN)
+        for before, after in pairwise(parts):
+            start, end = before[-CONTEXT:], after.partition("<!--")[0][:CONTEXT].rstrip()
+            pattern = rf"(?={re.escape(start)}(.{{1,4000}}?)(?:{re.escape(end) or ' <!--|$'}))"
+            yield from map(unescape, re.findall(pattern, other, re.MULTILINE) if start else ())
+
+
+def _hash(text: str) -> str:
+    return text_hash(text.encode(errors="replace").decode())

@@ -1,0 +1,120 @@
+"""Taking a forgotten memory out of local history too."""
+
+import re
+import shutil
+from collections.abc import Callable
+
+from memhooks.errors import NotFoundError
+from memhooks.model import Note, text_hash
+from memhooks.secrets import redact
+from memhooks.store.page import Page
+from memhooks.store.scope import Scope, holds_memories
+from memhooks.store.store import Store
+from memhooks.store.texts import encode
+from memhooks.sync import history
+from memhooks.sync.forgotten import without_notes
+from memhooks.sync.remote import enrolments
+from memhooks.sync.repository import blob_id, data
+from memhooks.sync.traces import blotted, erase_traces
+from memhooks.sync.transport import scratch_folder
+from memhooks.sync.versions import of_memory
+
+_FILE = re.compile(rb'(?m)^M 100644 (\w{40}) "?(.*?)"?$')
+
+
+def purge(store: Store, note: Note | str) -> str:
+    """Remove every wording of a memory that is already forgotten; say where it may still be."""
+    id = note.id if isinstance(note, Note) else note.strip().lower()
+    scopes = [scope for scope in history.own_scopes(store) if scope.folder.is_dir()]
+    with store.home.lock("sync"):
+        shutil.rmtree(scratch_folder(store.home), ignore_errors=True)
+        notes = [note] if isinstance(note, Note) else []
+        if re.fullmatch(r"[\w-]+", id):
+            notes += [v.note for scope in scopes for v in of_memory(scope, id) if v.note]
+        owners = {n.scope for n in notes} | {s.name for s in store.scopes if id in s.tombstones()}
+        if not owners:
+            raise NotFoundError(f"no memory has the id {id!r}")
+        texts = sorted({n.text for n in notes}, key=len, reverse=True)
+        for text, owner in {(n.text, n.scope) for n in notes}:
+            erase_traces(store, text, owner)
+        for scope in scopes:
+            history.commit(scope)
+            _rewrite(scope, _scrubber(scope, id, texts))
+    return "\n".join(["Cleared it from local history.", *_elsewhere(store, owners, texts)])
+
+
+def _scrubber(scope: Scope, id: str, texts: list[str]) -> Callable[[str, str], str]:
+    """Lines that are still on a page stay as they are: those are other memories."""
+    live = {row for text in history.snapshot(scope).values() for row in text.splitlines()}
+    hashes = {text_hash(encode(text).decode(errors="replace")) for text in texts}
+    clues = {id, *(max(re.findall(r"\w+", t.lower()), key=len, default="") for t in texts)}
+    living = _living_ids(scope)
+
+    def is_gone(note: Note) -> bool:
+        is_twin = text_hash(encode(note.text).decode(errors="replace")) in hashes
+        return note.id == id or (is_twin and note.id not in living)
+
+    def scrubbed(content: str, name: str) -> str:
+        if not any(clue in content.lower() for clue in clues):
+            return content
+        if holds_memories(name):
+            content = without_notes(content, name, is_gone)[0]
+        rows = content.splitlines(keepends=True)
+        for number, row in enumerate(rows):
+            for text in texts if row.rstrip("\r\n") not in live else ():
+                rows[number] = blotted(rows[number], text)
+        return "".join(rows)
+
+    return scrubbed
+
+
+def _living_ids(scope: Scope) -> set[str]:
+    pages = history.snapshot(scope).items()
+    return {n.id for name, text in pages if holds_memories(name) for n in Page(text, name).notes()}
+
+
+def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
+    with history.opened(scope) as repository:
+        stream = repository.run("fast-export", "--all", "--no-data", "--signed-tags=strip")
+        names = {
+            blob.decode(): name.decode(errors="replace") for blob, name in _FILE.findall(stream)
+        }
+        replacements = {}
+        for blob, content in repository.blobs(names):
+            if (clean := scrubbed(content, names[blob])) != content:
+                repository.load(b"blob\n" + data(encode(clean)))
+                replacements[blob.encode()] = blob_id(clean).encode()
+        repository.load(
+            _FILE.sub(lambda row: row[0].replace(row[1], replacements.get(row[1], row[1])), stream)
+        )
+        repository.run("read-tree", history.MAIN)
+        repository.run("reflog", "expire", "--expire=now", "--all")
+        repository.run("gc", "--quiet", "--prune=now")
+
+
+def _elsewhere(store: Store, owners: set[str], texts: list[str]) -> list[str]:
+    lines = []
+    for scope in history.own_scopes(store):
+        for name, content in history.snapshot(scope).items():
+            if any(blotted(content, text) != content for text in texts):
+                lines.append(f"Its words also stand in {scope.path(name)}, which was left alone.")
+    urls = {
+        redact(enrolment.url)
+        for id, enrolment in enrolments(store.home).items()
+        if id == store.project.id or ("user" in owners and enrolment.with_user)
+    }
+    if "team" in owners:
+        lines.append(
+            "If it was ever committed, the repository's history and remotes still hold it."
+        )
+    if urls:
+        lines.append(
+            f"The remote {', '.join(sorted(urls))} may still hold it, as may your other machines. "
+            "A sync takes it off their pages. To clear their histories, run this command on each "
+            "machine, then delete the remote's memhooks/ branches and sync again."
+        )
+    elif "team" not in owners:
+        lines.append("No remote is set for it; one that you synced with earlier may still hold it.")
+    if any(store.home.backups.glob("memhooks-*.tar.gz")):
+        lines.append(f"Backups may still hold it, such as those in {store.home.backups}.")
+    return lines

@@ -1,0 +1,163 @@
+"""Which projects go to which remote, and syncing them."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from memhooks import files, git
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.model import text_hash
+from memhooks.project import Project
+from memhooks.secrets import redact
+from memhooks.store.notices import tell_user
+from memhooks.store.store import Store
+from memhooks.sync.carry import Carried, carry
+from memhooks.sync.traces import erase_traces
+from memhooks.sync.transport import Remote, RemoteError
+
+FAILURES_BEFORE_NOTICE = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolment:
+    """A project is carried only to a remote that was named for it."""
+
+    url: str
+    name: str  # the same on every machine, which the project's id may not be
+    root: str
+    with_user: bool = True
+    is_named: bool = False  # by the user, so it does not follow the repository's remote
+
+
+def enrolments(home: Home) -> dict[str, Enrolment]:
+    """By project id."""
+    path = home.path / "sync.json"
+    try:
+        rows = json.loads(files.read_text(path) or "{}")
+        return {id: Enrolment(**row) for id, row in rows.items()}
+    except (ValueError, TypeError, AttributeError):
+        raise MemhooksError(f"{path} is damaged: delete it and name each remote again") from None
+
+
+def sync(
+    store: Store,
+    url: str = "",
+    *,
+    name: str = "",
+    with_user: bool | None = None,
+    attended: bool = False,
+) -> list[Carried]:
+    """With a remote: enrol this project there, and sync all that goes there. Else every remote."""
+    with store.home.lock("sync"):
+        known = enrolments(store.home)
+        old = known.get(store.project.id)
+        if not url and not old and (not known or name or with_user is not None):
+            raise MemhooksError("name a git remote for this project: memhooks sync REMOTE")
+        url = os.path.abspath(url) if os.path.exists(url) else url
+        if url or old:
+            known[store.project.id] = new = _enrolment(store, old, url, name, with_user)
+            if new != old:
+                Remote(new.url, attended).tips(store.home)  # a mistyped address is not kept
+                _save(store.home, known)
+        urls = [url] if url else dict.fromkeys(enrolment.url for enrolment in known.values())
+        return [done for each in urls for done in _sync(store, Remote(each, attended), known)]
+
+
+def stop(store: Store) -> Enrolment:
+    """Carry this project no longer. What the remote has stays there."""
+    with store.home.lock("sync"):
+        known = enrolments(store.home)
+        if not (old := known.pop(store.project.id, None)):
+            raise MemhooksError(f"{store.project.name} is not synced")
+        _save(store.home, known)
+        return old
+
+
+def auto_sync(store: Store) -> None:
+    """For background work: it never prompts, and tells of a failure only once that persists."""
+    if not store.config.auto_sync:
+        return
+    with suppress(files.BusyError), store.home.lock("sync", timeout=0):
+        known = enrolments(store.home)
+        if old := known.get(store.project.id):
+            known[store.project.id] = _enrolment(store, old)
+            _save(store.home, known)
+        urls = dict.fromkeys(enrolment.url for enrolment in known.values())
+        results = [done for url in urls for done in _sync(store, Remote(url), known, only=True)]
+        if conflicts := sum(result.conflicts for result in results):
+            tell_user(store, f"sync kept both sides of {conflicts} conflict(s): memhooks review")
+        counter = store.journal_folder / "sync-failures.txt"
+        if not (error := next((result.error for result in results if result.error), "")):
+            counter.unlink(missing_ok=True)
+            return
+        files.append_line(counter, "failed")
+        if len(files.read_text(counter).split()) == FAILURES_BEFORE_NOTICE:
+            tell_user(store, f"automatic sync keeps failing: {error.splitlines()[0]}")
+
+
+def _sync(
+    store: Store, remote: Remote, known: dict[str, Enrolment], *, only: bool = False
+) -> list[Carried]:
+    """The user scope, then the remote's projects or `only` this one. Each may fail alone."""
+    here = {id: enrolment for id, enrolment in known.items() if enrolment.url == remote.url}
+    jobs = [(store, "user", "user")] if any(e.with_user for e in here.values()) else []
+    for id, enrolment in here.items():
+        if id == store.project.id:
+            jobs.append((store, "project", f"projects/{enrolment.name}"))
+        elif not only:
+            other = replace(store, project=Project(id, Path(enrolment.root)))
+            jobs.append((other, "project", f"projects/{enrolment.name}"))
+    results, users_forgotten = [], set[str]()
+    try:
+        tips = remote.tips(store.home) if jobs else {}
+    except RemoteError as error:
+        return [_failed(remote, branch, error) for *_, branch in jobs]
+    for owner, scope, branch in jobs:
+        try:
+            result = carry(owner, owner.scope(scope), remote, branch, tips, users_forgotten)
+            for text in result.forgotten - users_forgotten:
+                erase_traces(owner, text, scope)
+            if scope == "user":
+                users_forgotten = result.forgotten
+        except (MemhooksError, OSError) as error:
+            result = _failed(remote, branch, error)
+        results.append(result)
+    return results
+
+
+def _failed(remote: Remote, branch: str, error: Exception) -> Carried:
+    return Carried(branch.removeprefix("projects/"), redact(remote.url), error=str(error))
+
+
+def _enrolment(
+    store: Store, old: Enrolment | None, url: str = "", name: str = "", user: bool | None = None
+) -> Enrolment:
+    old = old or Enrolment(url, "", "")
+    name = name or (old.name if old.is_named else "")
+    return Enrolment(
+        url or old.url,
+        _branch_safe(name) if name else _shared_name(store.project),
+        str(store.project.root),
+        old.with_user if user is None else user,
+        bool(name),
+    )
+
+
+def _shared_name(project: Project) -> str:
+    is_chosen = project.git_dir and git.ask(project.root, "config", "memhooks.project")
+    if is_chosen or not project.remote:
+        return _branch_safe(project.id)
+    name = os.path.basename(project.remote).removesuffix(".git")
+    return _branch_safe(f"{name[:40]}-{text_hash(os.fsencode(project.remote).hex())[:10]}")
+
+
+def _branch_safe(name: str) -> str:
+    return "".join(char if char.isalnum() or char == "_" else "-" for char in name.lower())
+
+
+def _save(home: Home, known: dict[str, Enrolment]) -> None:
+    rows = {id: asdict(enrolment) for id, enrolment in known.items()}
+    files.write_atomically(home.path / "sync.json", json.dumps(rows, indent=1))

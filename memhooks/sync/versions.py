@@ -1,0 +1,185 @@
+"""Earlier versions of a memory or a page, and bringing one back."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from memhooks.errors import MemhooksError, NotFoundError
+from memhooks.model import Note, iso
+from memhooks.secrets import redact
+from memhooks.store.page import Page, topic_of
+from memhooks.store.scope import LOCKS, Scope, holds_memories
+from memhooks.store.store import Store, _bullets_with
+from memhooks.store.texts import decode, is_kept
+from memhooks.sync import history
+from memhooks.sync.forgotten import without_forgotten, without_notes
+from memhooks.sync.repository import Repository
+
+SHORT = 8
+# A line that is no heading and does not end in bookkeeping: it may be a bullet typed by hand.
+_HAND_TYPED = "^[^#].*([^>]|[^-]>)$"
+
+
+@dataclass(slots=True)
+class Commit:
+    id: str
+    at: str
+    scope: Scope
+    blobs: dict[str, str] = field(default_factory=dict)  # by changed file; empty when deleted
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    commit: Commit
+    change: str
+    page: str
+    note: Note | None = None
+
+    @property
+    def id(self) -> str:
+        return self.commit.id[:SHORT]
+
+    def record(self) -> dict[str, Any]:
+        where = {"scope": self.commit.scope.name, "page": self.page, "change": self.change}
+        record: dict[str, Any] = {"version": self.id, "at": self.commit.at, **where}
+        return (
+            record | {"text": self.note.text, "memory": self.note.record()} if self.note else record
+        )
+
+
+def versions(store: Store, target: str = "") -> list[Version]:
+    """Of a memory, of a page (by topic or path), or with no target of every page. Newest first."""
+    scopes = [scope for scope in history.own_scopes(store) if scope.folder.is_dir()]
+    for scope in scopes:
+        history.commit(scope)
+    target, found = target.strip(), list[Version]()
+    if target and re.fullmatch(r"[\w-]+", target):
+        found = [version for scope in scopes for version in of_memory(scope, target.lower())]
+    found = found or [version for scope in scopes for version in _of_pages(scope, target)]
+    if target and not found:
+        team = store.index.notes("scope = 'team' AND (id = ? OR topic = ?)", [target, target])
+        raise NotFoundError(
+            f"{target} belongs to the team: see git log -p {store.scope('team').path(team[0].page)}"
+            if team
+            else f"no memory or page in history goes by {target!r}"
+        )
+    return sorted(found, key=lambda version: version.commit.at)[::-1]
+
+
+def restore(store: Store, target: str, version: str = "") -> Version:
+    """Bring back that version; by default the one before the present. This is itself recorded."""
+    known = versions(store, target)
+    if version:
+        chosen = _at(known, version.strip().lower(), target)
+    elif len(pages := {(v.commit.scope.name, v.page) for v in known if not v.note}) > 1:
+        names = ", ".join(f"{page} ({scope})" for scope, page in sorted(pages))
+        raise MemhooksError(f"{target!r} could be {names}: name a version from `memhooks history`")
+    elif earlier := [v for v in known[1:] if v.change != "removed"]:
+        chosen = earlier[0]
+    else:
+        raise MemhooksError(f"{target} has no earlier version")
+    if chosen.change == "removed":
+        raise MemhooksError(f"version {chosen.id} removed {target}: name an earlier one")
+    if chosen.note:
+        _restore_memory(chosen.commit.scope, chosen.note)
+    else:
+        _restore_page(chosen.commit, chosen.page)
+    history.commit(chosen.commit.scope, "Restore")
+    return chosen
+
+
+def changed_lines(version: Version) -> list[str]:
+    """What that version changed on its page, as a diff."""
+    repository = Repository(version.commit.scope.folder / ".git")
+    options = ("--format=", "--unified=0", "--text", version.commit.id, "--", version.page)
+    patch = decode(repository.run("show", *options)).partition("\n@@")[2]
+    return [redact(row) for row in patch.splitlines()[1:] if row.startswith(("+", "-"))]
+
+
+def of_memory(scope: Scope, id: str) -> Iterator[Version]:
+    """Oldest first. Only pages whose change could concern the memory are read."""
+    repository = Repository(scope.folder / ".git")
+    commits = _log(scope, f'-G"id": ?"{id}"|{_HAND_TYPED}', "--text")
+    wanted = [(c, name) for c in commits for name in c.blobs if holds_memories(name)]
+    texts = repository.blobs(c.blobs[name] for c, name in wanted if c.blobs[name])
+    places: dict[str, Note] = {}
+    last = None
+    for commit in commits:
+        for name in filter(holds_memories, commit.blobs):
+            page = Page(next(texts)[1] if commit.blobs[name] else "", name, scope.name)
+            places.pop(name, None)
+            for bullet in _bullets_with(page, {id: None}):
+                places[name] = page.note(bullet)
+        now = next(iter(places.values()), None)
+        if now and now != last:
+            yield Version(commit, "changed" if last else "added", now.page, now)
+        elif last and not now:
+            yield Version(commit, "removed", last.page, last)
+        last = now
+
+
+def _of_pages(scope: Scope, target: str) -> Iterator[Version]:
+    wanted, present = " ".join(target.split()).casefold(), set[str]()
+    for commit in _log(scope):
+        for name, blob in commit.blobs.items():
+            spellings = ("", name, name.removesuffix(".md"), topic_of(name))
+            if name.lower().endswith(".md") and wanted in map(str.casefold, spellings):
+                change = "removed" if not blob else "changed" if name in present else "added"
+                (present.add if blob else present.discard)(name)
+                yield Version(commit, change, name)
+
+
+def _log(scope: Scope, *options: str) -> list[Commit]:
+    """Oldest first."""
+    repository = Repository(scope.folder / ".git")
+    if not repository.exists() or not repository.resolve(history.MAIN):
+        return []
+    form = ("--reverse", "--format=%H %ct", "--raw", "-z", "--no-abbrev", "--no-renames")
+    tokens = iter(
+        os.fsdecode(repository.run("log", *form, *options, history.MAIN, "--")).split("\0")
+    )
+    commits: list[Commit] = []
+    for words in filter(None, map(str.split, tokens)):
+        if not words[0].startswith(":"):
+            commits.append(Commit(words[0], iso(int(words[1])), scope))
+        elif is_kept(name := next(tokens)):
+            commits[-1].blobs[name] = "" if words[4] == "D" else words[3]
+    return commits
+
+
+def _at(known: list[Version], prefix: str, target: str) -> Version:
+    matches = [version for version in known if version.commit.id.startswith(prefix)]
+    if not matches:
+        raise NotFoundError(f"{target} has no version {prefix!r}: see `memhooks history {target}`")
+    if len(matches) > 1:
+        names = ", ".join(f"{version.id} of {version.page}" for version in matches[:5])
+        raise MemhooksError(f"that could be {names}: give the whole version and the page's path")
+    return matches[0]
+
+
+def _restore_memory(scope: Scope, note: Note) -> None:
+    """Asking for one memory by its id brings it back even if it was forgotten."""
+    with scope.lock():
+        page = scope.read(note.page)
+        here = list(_bullets_with(page, {note.id: None}))
+        scope.write(note.page, page.rewritten(dict.fromkeys(here, note), [] if here else [note]))
+        for name in set() if here else set(scope.page_names()) - {note.page}:
+            page = scope.read(name)
+            if moved := list(_bullets_with(page, {note.id: None})):
+                scope.write(name, page.rewritten(dict.fromkeys(moved)))
+
+
+def _restore_page(commit: Commit, name: str) -> None:
+    """As it was, but for what has since been forgotten or moved to another page."""
+    scope = commit.scope
+    then = Repository(scope.folder / ".git").read(commit.id)
+    with scope.lock(*LOCKS):
+        now = history.snapshot(scope)
+        text = without_forgotten([then, now])[0][0][name]
+        if holds_memories(name):
+            others = (Page(now[n], n) for n in now if n != name and holds_memories(n))
+            elsewhere = {n.id for page in others for n in page.notes() if n.at}
+            text = without_notes(text, name, lambda note: note.id in elsewhere)[0]
+        scope.write(name, text)

@@ -1,0 +1,69 @@
+import io
+import tarfile
+
+import pytest
+
+from memhooks.config import load_config, save_setting
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.model import Note
+from memhooks.store.store import Store
+from memhooks.sync.backup import backup, restore_archive
+from memhooks.sync.history import checkpoint
+from memhooks.sync.versions import versions
+
+
+def texts(store):
+    return [note.text for note in store.index.notes()]
+
+
+def test_a_backup_comes_back_whole_in_a_new_home(store, repo, tmp_path):
+    note = store.add(Note("Port is 80"))
+    checkpoint(store)
+    store.update(note, text="Port is 81")
+    store.add(Note("Prefers tabs", scope="user"))
+    Store.open(store.home.tenant("ada"), repo).add(Note("Of a tenant"))
+    save_setting(store.home, "journal_days", 7)
+    archive = backup(store.home, tmp_path / "all.tar.gz")
+    new = Home.locate(tmp_path / "new")
+    assert restore_archive(new, archive) is None
+    restored = Store.open(new, repo)
+    assert texts(restored) == ["Port is 81", "Prefers tabs"]
+    assert len(versions(restored, note.id)) == 2
+    assert texts(Store.open(new.tenant("ada"), repo)) == ["Of a tenant"]
+    assert load_config(new).journal_days == 7
+    assert archive.stat().st_mode & 0o077 == 0
+
+
+def test_restoring_over_memory_can_be_undone(store):
+    store.add(Note("Before"))
+    archive = backup(store.home)
+    store.add(Note("After"))
+    replaced = restore_archive(store.home, archive)
+    assert texts(store) == ["Before"]
+    restore_archive(store.home, replaced)
+    assert texts(store) == ["Before", "After"]
+
+
+@pytest.mark.parametrize("kept", [0, 100, -4])
+def test_a_cut_off_archive_changes_nothing(store, kept):
+    store.add(Note("Before"))
+    archive = backup(store.home)
+    archive.write_bytes(archive.read_bytes()[:kept])
+    store.add(Note("After"))
+    with pytest.raises(MemhooksError, match="damaged"):
+        restore_archive(store.home, archive)
+    assert texts(store) == ["Before", "After"]
+
+
+@pytest.mark.parametrize("name", ["README.md", "memory/../../outside.md"])
+def test_another_archive_is_refused(home, tmp_path, name):
+    with tarfile.open(tmp_path / "other.tar.gz", "w:gz") as tar:
+        tar.addfile(tarfile.TarInfo(name), io.BytesIO())
+    with pytest.raises(MemhooksError, match="not a memhooks backup"):
+        restore_archive(home, tmp_path / "other.tar.gz")
+
+
+def test_a_backup_overwrites_no_other_file(store, repo):
+    with pytest.raises(MemhooksError, match="not an archive"):
+        backup(store.home, repo / "app.py")
