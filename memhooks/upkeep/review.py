@@ -6,12 +6,14 @@ from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.learn import core_tier, drafts, rules
 from memhooks.store.review import Proposal, pending, settle
 from memhooks.store.store import Store
+from memhooks.upkeep import merge
 
 # Each takes the proposal and its text as the user left it, and says what it did.
 ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
     "rule": rules.accept,
     "core": core_tier.accept,
     "draft": drafts.accept,
+    "merge": merge.accept,
 }
 
 

@@ -1,0 +1,222 @@
+"""extract, links and merge."""
+
+import os
+import sys
+import textwrap
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from memhooks import files
+from memhooks.cli.common import json_option, print_json
+from memhooks.errors import MemhooksError
+from memhooks.store.entities import Relation
+from memhooks.store.store import Store
+from memhooks.upkeep import graph
+
+if TYPE_CHECKING:
+    from memhooks.upkeep.draft import Conflict
+    from memhooks.upkeep.extract import Extraction
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--source", default="", help="Where the text is from. A file's name by default.")
+@click.option("--user", is_flag=True, help="File it in the user scope, which every project sees.")
+@click.option("--dry-run", is_flag=True, help="Show what would be filed, and write nothing.")
+@json_option
+def extract(text: str | None, source: str, user: bool, dry_run: bool, as_json: bool) -> None:
+    """File what a text says about people, organisations and systems.
+
+    TEXT is the text itself or a file. With none, or with -, standard input is read.
+    """
+    from memhooks.upkeep.extract import extract
+
+    store = Store.open()
+    if text is None and sys.stdin.isatty():
+        raise click.UsageError("give a text or a file, or pipe one in")
+    if text is None or text == "-":
+        try:
+            text = sys.stdin.read()
+        except UnicodeDecodeError:
+            raise MemhooksError("standard input is not UTF-8") from None
+    elif os.path.isfile(text):
+        source = source or store.project.relative(os.path.realpath(text))
+        text = files.read_text(Path(text))
+    elif os.path.isdir(text) or (" " not in text and text.lower().endswith((".md", ".txt"))):
+        raise MemhooksError(f"{text} is not a file")
+    found = extract(store, text, source, dry_run, "user" if user else "project")
+    if as_json:
+        print_json(found.record())
+    else:
+        _print_extraction(found, dry_run)
+
+
+@click.command()
+@click.argument("topic", required=False)
+@click.option("--history", is_flag=True, help="Include what has ended.")
+@click.option("--as-of", metavar="DATE", help="As things stood on that day.")
+@click.option("--type", "kind", default="", help="Say what it is: person, organisation, system...")
+@click.option("--alias", "aliases", multiple=True, help="Give it another name.")
+@click.option("--add", nargs=2, metavar="TYPE TARGET", help='Add a relation: "works at" Acme.')
+@click.option("--since", metavar="DATE", help="When the relation of --add began.")
+@click.option("--until", metavar="DATE", help="When it ends. This also ends one that is there.")
+@json_option
+def links(
+    topic: str | None,
+    history: bool,
+    as_of: str | None,
+    kind: str,
+    aliases: tuple[str, ...],
+    add: tuple[str, str] | None,
+    since: str | None,
+    until: str | None,
+    as_json: bool,
+) -> None:
+    """Show a topic's relations, backlinks and missing links.
+
+    With no TOPIC, show the clusters and the missing links of the whole store.
+    """
+    store, conflicts = Store.open(), []
+    if (since or until) and not add:
+        raise click.UsageError("--since and --until go with --add")
+    if topic is None:
+        if kind or aliases or add or history or as_of:
+            raise click.UsageError("name a TOPIC")
+        _print_overview(store, as_json)
+        return
+    if kind or aliases or add:
+        from memhooks.upkeep.relations import annotate
+
+        window = {"since": since, "until": until}
+        stated = [{"type": add[0], "target": add[1], **window}] if add else []
+        conflicts = annotate(store, topic, kind, aliases, stated)
+    found = graph.links(store, topic, history or bool(until), as_of)
+    if as_json:
+        print_json(found.record() | {"conflicts": [conflict.record() for conflict in conflicts]})
+    else:
+        _print_links(found)
+        _print_conflicts(conflicts)
+
+
+@click.command()
+@click.argument("source", required=False)
+@click.argument("target", required=False)
+@click.option("--undo", is_flag=True, help="Take back the latest merge.")
+@json_option
+def merge(source: str | None, target: str | None, undo: bool, as_json: bool) -> None:
+    """Merge two pages that are about the same thing.
+
+    SOURCE goes into TARGET and becomes its alias. With neither, list the likely pairs.
+    """
+    from memhooks.upkeep import merge, namesakes
+    from memhooks.upkeep import undo as undoing
+
+    store, record = Store.open(), object()
+    if source and target and not undo:
+        merged = merge.merge(store, source, target)
+        record, lines = merged.record(), [f"{merged}. `memhooks merge --undo` takes it back."]
+    elif source is not None:
+        raise click.UsageError("give SOURCE and TARGET, or --undo alone")
+    elif undo:
+        undone = undoing.undo(store, "merge")
+        kept = [f"Left as they are, since they were changed later: {undone.kept}"]
+        record, lines = undone.record(), [f"Undid: {undone.label}", *(kept if undone.kept else [])]
+    else:
+        pairs = namesakes.candidates(store)
+        record = [asdict(pair) for pair in pairs]
+        lines = [f"{pair.source} → {pair.target}: {pair.reason}" for pair in pairs]
+    if as_json:
+        print_json(record)
+    else:
+        click.echo("\n".join(lines) or "No two pages look like the same thing.")
+
+
+def _print_extraction(found: "Extraction", dry_run: bool) -> None:
+    said = {entity.name: list[str]() for entity in found.entities}
+    for note in found.statements:
+        said[note.topic].append(f"{note.text}{' (timeline)' if note.timeline else ''}")
+    for relation in found.relations:
+        said[relation.subject].append(_relation(relation))
+    for entity in found.entities:
+        click.secho(_title(entity.name, entity.type), bold=True)
+        for line in said[entity.name]:
+            click.echo(f"  {line}")
+    _print_conflicts(found.conflicts)
+    counts = {
+        "Statements": len(found.statements),
+        "Relations": len(found.relations),
+        "Already known": found.known,
+        "Sentences that name no entity, kept with the original": len(found.unfiled),
+    }
+    summary = "".join(f"{label}: {count}. " for label, count in counts.items() if count)
+    ending = "Nothing was written." if dry_run else f"The original is in {found.original}"
+    click.echo(f"\n{summary}{ending}" if found.entities else f"{summary}{ending}")
+
+
+def _print_conflicts(conflicts: Iterable["Conflict"]) -> None:
+    for conflict in conflicts:
+        older, record = conflict.older, conflict.record()
+        label = "Replaces" if conflict.replaced else "Contradiction"
+        click.secho(f"\n{label}: {conflict.newer.text}", fg="yellow")
+        origin = ", ".join(filter(None, (older.topic, older.at[:10], older.source)))
+        click.echo(f"  was: {older.text} ({origin})")
+        if record["review"]:
+            click.echo(f"  Both stand until you settle {record['review']} in `memhooks review`.")
+
+
+def _print_links(found: graph.Links) -> None:
+    also = f", also {', '.join(found.aliases)}" if found.aliases else ""
+    click.secho(_title(found.topic, found.type) + also, bold=True)
+    quoted = {note.topic for note in found.backlinks} | {r.subject for r in found.relations}
+    sections = {
+        "Relations": [_relation(relation) for relation in found.relations],
+        "Backlinks": [f"{note.topic}: {_brief(note.text)}" for note in found.backlinks]
+        + [topic for topic in found.linked_from if topic not in quoted],
+        "Missing pages": [f"[[{name}]]" for name in found.missing],
+        "Named without a link": [f"{n.topic}: {_brief(n.text)}" for n in found.unlinked],
+        "Cluster": [", ".join(found.cluster)] if len(found.cluster) > 1 else [],
+    }
+    _print_sections(sections, "Nothing links to it or from it.")
+
+
+def _print_overview(store: Store, as_json: bool) -> None:
+    clusters, missing = graph.clusters(store), graph.dead_links(store)
+    if as_json:
+        print_json({"clusters": clusters, "missing": [{"from": s, "to": t} for s, t in missing]})
+        return
+    sections = {
+        "Clusters": [", ".join(cluster) for cluster in clusters],
+        "Missing pages": [f"[[{target}]], from {source}" for source, target in missing],
+    }
+    _print_sections(sections, "No page links to another yet.")
+
+
+def _print_sections(sections: dict[str, list[str]], otherwise: str) -> None:
+    for heading, lines in sections.items():
+        if lines:
+            click.echo("\n  ".join([heading, *lines]))
+    if not any(sections.values()):
+        click.echo(otherwise)
+
+
+def _title(name: str, kind: str) -> str:
+    return f"{name} ({kind})" if kind else name
+
+
+def _brief(text: str) -> str:
+    return textwrap.shorten(text, 200) if " " in text[:200] else text[:200]
+
+
+def _relation(relation: Relation) -> str:
+    note = relation.note
+    window = [
+        f"{word} {day[:10]}" for word, day in (("since", note.since), ("until", note.until)) if day
+    ]
+    remarks = ", ".join(filter(None, (relation.detail, *window)))
+    return f"{relation.subject} → {relation.type} → {relation.target}" + (
+        remarks and f" ({remarks})"
+    )

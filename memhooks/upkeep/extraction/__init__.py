@@ -1,0 +1,1 @@
+"""Reading names, relations and quantities out of text, by rule."""

@@ -1,0 +1,91 @@
+"""What the rules of every language are made of."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+PERSON, ORGANISATION, SYSTEM = "person", "organisation", "system"
+
+# In the text that frames are matched against, each name is this one character.
+SLOT = "\ue000"
+# What a relation's subject and target may be, likeliest first.
+ROLES = {
+    "works at": ((PERSON,), (ORGANISATION,)),
+    "reports to": ((PERSON,), (PERSON,)),
+    "leads": ((PERSON,), (SYSTEM, ORGANISATION)),
+    "maintains": ((PERSON, ORGANISATION), (SYSTEM,)),
+    "founded": ((PERSON, ORGANISATION), (ORGANISATION,)),
+    "acquired": ((ORGANISATION,), (ORGANISATION, SYSTEM)),
+    "uses": ((SYSTEM, ORGANISATION, PERSON), (SYSTEM, ORGANISATION)),
+    "depends on": ((SYSTEM, ORGANISATION), (SYSTEM, ORGANISATION)),
+    "runs on": ((SYSTEM,), (SYSTEM,)),
+}
+
+
+@dataclass(slots=True)
+class Mention:
+    start: int
+    end: int
+    name: str
+    type: str = ""  # with none, it counts only if a relation gives it one
+    sure: bool = True  # otherwise a relation may give it another type
+
+
+class Frame(NamedTuple):
+    """A way to state a relation. In the pattern, `<s>` is the subject and `<t>` the target.
+
+    `@` is any name, `<t+>` a list of targets, and a group named `role` the relation's detail.
+    Where `<s>` takes no part in a match, the subject is the sentence's first name.
+    """
+
+    type: str
+    pattern: str
+    ended: bool = False
+    loose: bool = False  # it says too little to tell what the names are
+
+    def matches(self, skeleton: str) -> Iterator[re.Match[str]]:
+        return _compiled(self.pattern).finditer(skeleton)
+
+
+class Language(NamedTuple):
+    script: str  # a pattern that tells a sentence in this language
+    mentions: Callable[[str], Iterable[Mention]]
+    frames: tuple[Frame, ...]
+    unreal: str  # in a clause that denies, doubts or only plans a relation
+    past: str  # in a sentence that tells what happened
+    pronouns: dict[str, bool]  # those that open a sentence, and whether they mean a person
+
+
+@cache
+def words(name: str) -> frozenset[str]:
+    return frozenset(word.replace("_", " ") for word in _lists()[name].split())
+
+
+@cache
+def either(name: str) -> str:
+    """A pattern for any word of a list."""
+    longest_first = sorted(words(name), key=lambda word: (-len(word), word))
+    return f"(?:{'|'.join(map(re.escape, longest_first))})"
+
+
+def found(pattern: str, sentence: str, type: str) -> Iterator[Mention]:
+    """A mention for the first group of each match."""
+    for match in re.finditer(pattern, sentence):
+        yield Mention(*match.span(1), match[1], type)
+
+
+@cache
+def _lists() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    several = "(?P<t>@(?:(?:,? and |, |[和与與、とや]|[와과] )@){0,8})"
+    pattern = pattern.replace("<t+>", several).replace("<s>", "(?P<s>@)")
+    pattern = re.sub(r"(?<!\?P)<t>", "(?P<t>@)", pattern)
+    return re.compile(pattern.replace("@", SLOT), re.IGNORECASE)
