@@ -18,9 +18,9 @@ from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
 from memhooks.hooks.answer import TOOL_EVENTS
 from memhooks.learn.pipeline import grown_journals, learn_session, learned_until
-from memhooks.learn.statements import without_forgotten
+from memhooks.learn.wording.statements import without_forgotten
 from memhooks.project import Project, find_project
-from memhooks.recall.embedding import embed_backlog
+from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.resume.recording import record_session
 from memhooks.shell.outcome import outcome_of
 from memhooks.store.index import open_index
@@ -73,13 +73,13 @@ def _find(path: Path, format: str | None) -> list[tuple[str, Path]]:
     found = list(formats.sources(path, lambda each: agent_of(each) or formats.format_of(each)))
     if format is not None:
         format = formats.known_format(format, known)
-        matching = [source for source in found if source[0] == format != "document"]
+        matching = [source for source in found if source[0] == format != "documents"]
         found = matching or [(format, path)]
     elif any(name in READERS for name, _ in found):
         # An agent's folder also holds saved tool output and the like, from every project.
         found = [(name, source) for name, source in found if name in (*READERS, "claude-memory")]
-    elif path.is_dir() and any(name == "document" for name, _ in found):
-        found = [source for source in found if source[0] != "document"] + [("document", path)]
+    elif path.is_dir() and any(name == "documents" for name, _ in found):
+        found = [source for source in found if source[0] != "documents"] + [("documents", path)]
     if not found or (path.is_dir() and found[0][0] in READERS and found[0][1] == path):
         raise MemhooksError(f"found nothing to import in {path}; formats: {', '.join(known)}")
     return found
@@ -124,9 +124,17 @@ class _Import:
         for id, store in self.touched.items():
             index = self.store.home.cache / f"{id}.sqlite"
             if id == self.store.project.id or index in self.indexed_before:
-                embed_backlog(Store(store.home, store.project, self.store.semantic))
+                self._index(Store(store.home, store.project, self.store.semantic))
             elif index.exists():
                 open_index(index).delete()
+
+    def _index(self, store: Store) -> None:
+        store.index  # noqa: B018 - reading it brings it up to date
+        try:
+            if store.semantic and fetch(store.home):
+                embed_backlog(store)
+        except MemhooksError as error:
+            self.report.skipped.append(f"indexing by meaning: {error}")
 
     def _owner(self, memory: Path, alone: bool) -> Store:
         """Claude Code keeps a project's memory folder beside that project's transcripts."""

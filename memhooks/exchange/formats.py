@@ -30,7 +30,7 @@ READERS: dict[str, Reader] = {
     "rules": Reader(rule_files.is_rule_file, rule_files.import_rule_file),
     "chatgpt": Reader(chatgpt.is_export, chatgpt.import_export),
     "jsonl": Reader(_is_jsonl, jsonl.import_rows),
-    "document": Reader(lambda path: path.is_file() and documents.recognises(path), documents.read),
+    "documents": Reader(lambda path: path.is_file() and documents.recognises(path), documents.read),
 }
 WRITERS: dict[str, Callable[[Store, Path], int]] = {
     "jsonl": jsonl.export_rows,

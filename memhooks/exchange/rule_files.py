@@ -6,7 +6,6 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-
 from memhooks.model import AGENT, Note
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
@@ -70,7 +69,7 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
 
 def _read(path: Path) -> Page:
     if path.stat().st_size > MAX_BYTES:
-        raise MemhooksError(f"{path} is over 1 MB: import it with --format document")
+        raise MemhooksError(f"{path} is over 1 MB: import it with --format documents")
     return Page(files.read_text(path), path.name)
 
 

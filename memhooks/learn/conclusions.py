@@ -1,22 +1,24 @@
 """The few sentences of an agent's answer that say what it found or did."""
 
 import re
+from collections.abc import Iterator
 
 from memhooks.learn.prose import BULLET, prose_lines, sentences, shortened
 from memhooks.resume.requests import content_words
 from memhooks.store.forgetting import FORGOTTEN
 
 BUDGET = 330
-MAX_SENTENCE = 240
+MAX_SENTENCE, MAX_CODE = 240, 80
 ECHO = 0.7  # a sentence with this share of a recalled memory's words only repeats it
 
 _OPENER = re.compile(
-    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|noted|thanks"
+    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|acknowledged|noted|thanks"
     r"|good (?:catch|question|point|call|idea)|you(?:'re| are) (?:absolutely )?(?:right|welcome))"
     r"\s*(?:[.!,:—–-]+\s*|$)"
 )
 _SAYS_NOTHING = re.compile(
     r"(?i)let me\b|here(?:'s| is| are)\b.{0,50}:$|(?:if you|happy to|feel free|would you|want me)\b"
+    r"|(?:i've |i have )?(?:successfully )?(?:completed|finished) (?:the|all) \w+[.!]$|summary.{0,20}:$"
     r"|memhooks:|\[…\]|\W*$|.*\?$"
 )
 _FINDING = re.compile(
@@ -44,15 +46,34 @@ def conclusion(answer: str, told: list[str]) -> str:
 
 
 def _sentences(answer: str) -> list[str]:
-    found = []
-    for line in prose_lines(re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", answer)):
-        if re.fullmatch(r"#.*|\*\*[^*]{1,40}\*\*:?", line.strip()):
-            continue
-        plain = BULLET.sub("", line, count=1) if BULLET.match(line) else line
-        plain = re.sub(r"\[([^\[\]]{1,200})\]\([^()]{1,400}\)", r"\1", plain).replace("**", "")
-        for sentence in sentences(plain.lstrip(" ✅✓")):
+    """A sentence that ends in a colon is joined to the list item or command that it introduces."""
+    found, lead = [], ""
+    for line in _lines(answer):
+        for sentence in sentences(line):
             if opener := _OPENER.match(sentence):
                 sentence = sentence[opener.end() :]
-            if not _SAYS_NOTHING.match(sentence) and FORGOTTEN not in sentence:
-                found.append(sentence if re.search(r"[.!:;。]$", sentence) else f"{sentence};")
-    return found
+            if _SAYS_NOTHING.match(sentence) or FORGOTTEN in sentence:
+                continue
+            if sentence.endswith(":"):
+                lead = sentence if len(lead) < len(sentence) else lead
+            elif lead or not line.startswith("\t"):
+                closed = sentence if re.search(r"[.!;。]$", sentence) else f"{sentence};"
+                found.append(f"{lead} {closed}".lstrip())
+                lead = ""
+    return found or ([lead] if lead else [])
+
+
+def _lines(answer: str) -> Iterator[str]:
+    """Without Markdown's marks. A code block leaves its first line, after a tab."""
+    answer = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", answer)
+    for number, part in enumerate(re.split(r"(?m)^[ \t]*```.*", answer)):
+        if number % 2:
+            first = part.strip().partition("\n")[0].replace("`", "")
+            yield f"\t`{shortened(first, MAX_CODE)}`"
+            continue
+        for line in prose_lines(part):
+            if not re.fullmatch(r"#.*|\*\*[^*]{1,40}\*\*:?", line.strip()):
+                plain = line.replace("**", "")
+                plain = plain[bullet.end() :] if (bullet := BULLET.match(plain)) else plain
+                plain = re.sub(r"\[([^\[\]]{1,200})\]\([^()]{1,400}\)", r"\1", plain)
+                yield plain.strip(" \t✅✓")

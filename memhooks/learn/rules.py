@@ -1,9 +1,9 @@
 """Rules and facts from the user's own words. Nothing that a tool or an agent said gets here."""
 
 from memhooks.events import Event
-from memhooks.learn.contradiction import contradicts, restates
 from memhooks.learn.sources import session_source
-from memhooks.learn.statements import Statement, statements
+from memhooks.learn.wording.contradiction import contradicts, restates
+from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import USER, Note, iso, text_hash, timestamp
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store

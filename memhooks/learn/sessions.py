@@ -8,9 +8,9 @@ from memhooks.events import Event
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.prose import prose_lines, sentences, shortened
 from memhooks.learn.sources import session_source
-from memhooks.learn.statements import statements
+from memhooks.learn.wording.statements import statements
 from memhooks.model import LEARNED, Note, iso, text_hash
-from memhooks.resume.recording import Turn, _turns
+from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.resume.requests import content_words
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import error_lines
@@ -27,7 +27,7 @@ MAX_FILES, MAX_COMMITS, MAX_FAILURES = 5, 4, 2
 
 def compile_page(store: Store, events: list[Event], since: float) -> None:
     """Write the turns that went on after `since`. Earlier lines are the user's to edit."""
-    turns = [turn for turn in _turns(events) if turn[-1].at > since or not since]
+    turns = [turn for turn in turns_of(events) if turn[-1].at > since or not since]
     if not turns:
         return
     told = _told(store, events)
@@ -87,7 +87,7 @@ def _story(turn: Turn, told: list[str]) -> str:
     asked, stated_rule = _request(prompt)
     answer = next((event.text for event in reversed(turn) if event.kind == "stop"), "")
     concluded = conclusion(answer, told)
-    changed, commits = _changed(turn), _commits(turn)[-MAX_COMMITS:]
+    changed, commits = _changed(turn), commits_in(turn)[-MAX_COMMITS:]
     worked = any(event.kind in ("command", "edit") for event in turn)
     if not (changed or commits):
         only_acknowledges = stated_rule and not (asked and worked)
@@ -107,13 +107,20 @@ def _request(prompt: str) -> tuple[str, bool]:
     """
     text = request_of(prompt)
     stated = [s.sentence for s in statements(users_words(prompt)) if s.kind != "correction"]
+    lines = [line for line in prose_lines(text) if line.strip()]
     kept = (
         sentence
-        for line in prose_lines(text)
+        for line in sorted(lines, key=lambda line: not _is_words(line))
         for sentence in sentences(line)
         if FORGOTTEN not in sentence and not any(rule in sentence for rule in stated)
     )
     return shortened(" ".join(kept), MAX_REQUEST), bool(stated) or FORGOTTEN in text
+
+
+def _is_words(line: str) -> bool:
+    """Rather than a pasted command or log line."""
+    plain = re.findall(r"(?<!\S)[^\W\d_][\w'’]*[,.?!:]*(?!\S)", line)
+    return not line.startswith(("  ", "\t", "❯", "$")) and len(plain) >= 0.6 * len(line.split())
 
 
 def _changed(turn: Turn) -> str:
@@ -130,16 +137,10 @@ def _failures(turn: Turn, last_passed: dict[str, float]) -> str:
             command = shortened(re.sub(r"^cd \S+ && ", "", event.command), MAX_COMMAND)
             error = "".join(error_lines(event.output)[:1]).replace(f"{event.worktree}/", "")
             later = " (passed later)" if last_passed.get(event.command, 0) > event.at else ""
-            said = f" with {shortened(error, MAX_ERROR)}" if error else ""
+            said = f" with “{shortened(error, MAX_ERROR)}”" if error else ""
             failures.setdefault(command, f"`{command}`{said}{later}")
-    return failures and f"Failed: {'; '.join(list(failures.values())[:MAX_FAILURES])}" or ""
+    return f"Failed: {'; '.join(list(failures.values())[:MAX_FAILURES])}" if failures else ""
 
 
 def _closed(text: str) -> str:
     return text if text.endswith((".", "?", "!", "…", "。")) else f"{text}."
-
-
-def _commits(turn: Turn) -> list[str]:
-    outputs = "\n".join(event.output for event in turn if "commit" in event.command)
-    made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
-    return [f"Committed {commit}: {subject}" for commit, subject in made]

@@ -1,5 +1,7 @@
 """The wording by which a standing rule is told from a request. All are matched ignoring case."""
 
+import re
+
 
 def _any(words: str) -> str:
     return f"(?:{'|'.join(word.replace('_', ' ') for word in words.split())})\\b"
@@ -49,12 +51,12 @@ CRAFT = _any(
 LEAD_IN = (
     r"(?:"
     + _any(
-        """ok okay oh also and but so btw by_the_way please pls hey claude codex gemini actually well
+        """so_you_know ok okay oh also and but so btw by_the_way please pls hey claude codex gemini actually well
         right alright yes yeah good great thanks thank_you nice cool hmm ugh seriously look listen
         just again important note nb fyi heads_up sorry lastly finally plus one_more_thing
-        one_thing another_thing ps"""
+        one_thing another_thing ps yep sure perfect dude man now"""
     )
-    + r"(?! that)[\s,:;!.—–-]+)"
+    + r"(?! that| for (?:the future|later|next)| to (?:your)?self| this)[\s,:;!.—–-]+)"
 )
 OBJECTION = (
     r"(?:(?:no+|nope|wrong|wait|stop|not like that)\s*[,:;!.—–-]+\s*|no (?=don|use|we |never))"
@@ -62,23 +64,29 @@ OBJECTION = (
 
 _LATER = (
     r"from (?:now|here|today|this point) ?(?:on(?:wards?| out)?|forward)|(?:going|moving) forwards?"
-    r"|henceforth|hereafter|starting (?:now|today)|as of (?:now|today)|effective immediately"
+    r"(?! (?:to|with|on|in time)\b)"
+    r"|from now(?=,)|from this (?:day|moment) (?:on|forward)|henceforth|hereafter|starting (?:now|today)|as of (?:now|today)|effective immediately"
     r"|(?:in|for) (?:all |any |every )?future (?:sessions?|work|changes|tasks|conversations)"
     r"|in (?:all|every) (?:sessions?|conversations?)|as a (?:general |standing )?rule(?: of thumb)?"
-    r"|no exceptions|without exception|at all times"
+    r"|no exceptions|without exception|at all times|as a matter of (?:policy|habit|course)"
 )
 STANDING = rf"\b(?:{_LATER})\b"
 # These also open wishes and plans, so what follows must be an order.
 STANDING_IF_ORDER = (
-    r"\b(?:in (?:the )?future|for the future|next time(?= *[,:]| [^yiw])|in general|generally"
+    r"\b(?:in (?:the )?future|for the future|next time(?= *[,:]| [^yiw])|in general|generally|by default(?=,)"
     r"|(?:in|for|throughout|across|on) (?:this|our|the whole|the entire) "
-    r"(?:repo(?:sitory)?|project|code ?base|monorepo|team)|around here|any ?more)\b"
+    r"(?:repo(?:sitory)?|project|code ?base|monorepo|team)|around here|any ?more|ever again)\b"
 )
-_RULE = r"(?:rule|convention|policy|guideline|preference|standard|instruction|habit)s?"
+_RULE = r"(?:rule|convention|policy|guideline|preference|standard|(?<=\w )(?:instruction|style))s?"
+_SORT_OF_RULE = _any(
+    """a an one some two few the my our new another standing general ground house team project repo
+    golden hard firm permanent important simple quick code coding style personal"""
+)
 RULE_LABEL = (
-    rf"(?:(?:here(?:'s| is| are) |i have )?(?:\w+'?s? ){{0,3}}{_RULE}(?: of thumb)?"
+    rf"(?:(?:here(?:'s| is| are) |i have )?(?:{_SORT_OF_RULE} ){{0,3}}{_RULE}(?: of thumb)?"
     rf"(?: (?:for|in|to|going|from|here)\b[\w ]{{0,30}})?\s*(?::|[—–-] |$)"
-    rf"|(?:our|the|my) (?:\w+ )?{_RULE} (?:here |in this \w+ )?is(?: to| that|:)?"
+    rf"|(?:our|the|my) (?:\w+ )?{_RULE} (?:here |in this \w+ )?is(?: to| that|:)"
+    r"|my preference is"
     rf"|make it a (?:rule|habit)(?: to| that|:)|get in(?:to)? the habit of)\s*"
 )
 STANDING_ABROAD = (
@@ -87,9 +95,10 @@ STANDING_ABROAD = (
     r"|从现在开始|从今以后|以后(?:都|请|一律|不要)|今後は|これからは|앞으로는"
 )
 REMEMBER = (
-    r"(?:(?:can|could) you (?:please )?(?=remember that)|i (?:want|need) you to |you should )?"
-    r"(?:(?:remember|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind|make a note"
-    r"|(?:save|store|add|commit) (?:this )?(?:to|in) (?:your )?memory|note (?=for |this))"
+    r"(?:(?:can|could) you (?:please )?(?=remember that)|i (?:want|need) you to |you should "
+    r"|(?:one |another )?(?:some)?thing to |(?:it's )?(?:important|good|useful) to |worth )?"
+    r"(?:(?:remember(?:ing)?|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind|make a note"
+    r"|(?:save|store|add|commit) (?:this )?(?:to|in) (?:your )?memory|note(?= for | this)|note to (?:your)?self)"
     r"(?: this(?=\s*[:,—–-]| for))?(?: ?for (?:later|next time|the future|future \w+))?"
     r"(?: that\b|\s*[:,—–-]|(?= (?:the|our|we|my|i|to|not|all)\b))"
     r"|(?:for (?:future reference|the record|next time)|so you know for (?:next time|later))[:,]?)\s*"
@@ -103,19 +112,20 @@ REMEMBER_AFTER = (
 ADDRESS = (
     r"(?:(?:can|could|would|will) you (?:please )?|i(?: want| need| expect|'d like| would like) you to "
     r"|you(?: should| must| need to| have to| are to|'re to) |(?:make|be) sure (?:to |that you |you )"
-    r"|ensure (?:that )?you |remember to |try to |let's |please )"
+    r"|ensure (?:that )?you |it(?:'s| is) (?:\w+ )?(?:important|crucial|essential) (?:to |that (?:you|we) )"
+    r"|remember to |try to |let's |please )"
 )
 NEGATIVE = r"(?:don't|dont|do not|never|avoid|stop|quit|no longer|no more)\b"
 EVER = (
     r"(?:always|never(?:,? ever,?)?|(?:don't|dont|do not|you must not|you should not) ever"
     r"|under no circumstances(?: should you| are you to| may you)?|only ever"
     r"|you(?:'re| are) (?:never|not) (?:allowed |permitted |supposed )?to"
-    r"|i (?:never|always|don't ever) want you to)"
+    r"|i (?:never|always|don't ever) want (?:you to|to see))"
 )
 EACH_TIME = r"(?:whenever|(?:every|each|any) ?time)\b"
 EACH_OCCASION = (
     r"\b(?:before|after|for|with|on|in) (?:every|each|any|all) (?:new |single )?"
-    r"(?:commit|push|pr|pull request|release|deploy|merge|change|edit|bug ?fix|feature)"
+    r"(?:commit|push|pr|pull request|release|deploy|merge|change|edit|bug ?fix|feature)s?\b"
 )
 CONDITION = r"(?:when|whenever|(?:every|each|any) ?time|before|after|if|for|in|on|while|unless)\b"
 
@@ -152,3 +162,26 @@ REPEATS_ITSELF = (
     r"(?:i(?:'ve| have)? (?:already |just )?(?:told|asked) you|how many times(?: \w+){0,7}|i said"
     r"|like i said|as i said)(?: before| already| twice| earlier)?[\s,:]*(?:to |that )?"
 )
+
+ORDER = (
+    rf"(?:{ADDRESS})*(?:only |just |also )?(?:{EVER}|{NEGATIVE}|not to |{VERB}"
+    r"(?! (?:is|are|was|fails?|failed|does|doesn't|has|will)\b))"
+)
+
+
+def starts(pattern: str, text: str) -> re.Match[str] | None:
+    return re.match(pattern, text.replace("’", "'"), re.IGNORECASE)
+
+
+def has(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(pattern, text.replace("’", "'"), re.IGNORECASE)
+
+
+def bare(text: str, opening: str = f"{LEAD_IN}|{OBJECTION}") -> str:
+    found = starts(f"(?:{opening})+", text)
+    return text[found.end() :] if found else text
+
+
+def unquoted(text: str) -> str:
+    """Of the same length, with what is quoted masked: its words are not the user's."""
+    return re.sub(r'`[^`]*`|"[^"]*"|“[^”]*”', lambda found: "x" * len(found[0]), text)

@@ -39,7 +39,12 @@ _NEGATION = (
 _CLAUSE_BREAK = r"[,;:(]|\s[—–-]\s|\.\s|\sbut\s|\s(?=(?:and )?(?:not|never)\s(?!to))(?<!\bdo )"
 _CONTRAST = r"\s(?=(?:instead of|rather than|over)\s)"
 _CIRCUMSTANCE = r"\b(?:for|in|when|whenever|before|after|unless|if|inside|within)\b"
-_VALUE_FOLLOWS = r"\b(?:is|are|to|from|in|on|at|under|with|as|against|into|via|through|use|uses)\b"
+_CUMULATIVE = (
+    r"\b(?:add|mention|document|list|check|test|run|update|also)\b(?=.* (?:to|in|on|with) )"
+)
+_VALUE_FOLLOWS = (
+    r"\b(?:is|are|to|from|in|on|at|under|behind|with|by|as|against|into|via|through|use|uses)\b"
+)
 
 
 class _Clause(NamedTuple):
@@ -89,30 +94,34 @@ def _rivals(new: _Clause, old: _Clause) -> bool:
 
 def _other_value(new: str, old: str) -> bool:
     """The same sentence with another number, place or tool in it."""
-    if any(re.search(_NEGATION, _tidy(text).partition(",")[0]) for text in (new, old)):
-        return False
     new, old = (re.split(f"{_CLAUSE_BREAK}|{_CONTRAST}", _tidy(text))[0] for text in (new, old))
     ours, theirs = _words(new), _words(old)
-    shared, added, dropped = ours & theirs, ours - theirs, theirs - ours
-    if not (shared and added and dropped):
+    added, dropped = ours - theirs, theirs - ours
+    if not (ours & theirs and added and dropped) or max(len(added), len(dropped)) > 3:
         return False
     if all(any(map(str.isdigit, word)) for word in added | dropped):
-        return True
-    frames = [_frame(text, differing) for text, differing in ((new, added), (old, dropped))]
-    if None in frames or frames[0] != frames[1] or max(len(added), len(dropped)) > 3:
+        return bool(re.search(_NEGATION, new)) == bool(re.search(_NEGATION, old))
+    if any(re.search(rf"{_NEGATION}|{_CUMULATIVE}", text) for text in (new, old)):
         return False
-    if frames[0] in ("use", "uses"):  # "use X for Y" has one X, but "use X in Y" may have many
+    families = [_words(names) for names, _ in _RIVALS]
+    if any(bool(added & family) != bool(dropped & family) for family in families) and " in " in new:
+        return False  # "in English" and "in the imperative" answer different questions
+    frame = _frame(new, added)
+    if not frame or frame != _frame(old, dropped):
+        return False
+    if frame[1] in ("use", "uses"):  # "use X for Y" has one X, but "use X in Y" may have many
         return all(re.search(r"\b(?:for|as|to)\b|\w uses\b", text) for text in (new, old))
-    return len(shared) > 1 or frames[0] in ("is", "are", "from")
+    return True
 
 
-def _frame(text: str, differing: frozenset[str]) -> str | None:
-    """The word that introduces the part that differs, if that is all in one place."""
-    _, *parts = re.split(f"({_VALUE_FOLLOWS}|{_CIRCUMSTANCE})", text)
+def _frame(text: str, differing: frozenset[str]) -> tuple[frozenset[str], str] | None:
+    """What comes before the part that differs, and the word that introduces that part."""
+    before, *parts = re.split(f"({_VALUE_FOLLOWS}|{_CIRCUMSTANCE})", text)
     for word, part in zip(parts[::2], parts[1::2], strict=True):
         if differing <= _words(part) and re.fullmatch(_VALUE_FOLLOWS, word):
-            is_scope = word in ("in", "on") and re.match(r"(?:\w+ )?use\b", text)
-            return None if is_scope else str(word)
+            is_scope = word in ("in", "on", "with") and re.search(r"\buse\b", before)
+            return None if is_scope else (_words(before), word)
+        before += word + part
     return None
 
 
@@ -125,7 +134,7 @@ def _clauses(text: str) -> list[_Clause]:
         if not _words(what) and not what.strip():
             opening = circumstances
         elif words := _words(what) or circumstances:
-            wanted = not re.search(_NEGATION, part)
+            wanted = not re.search(_NEGATION, re.sub(r"(?:never|not|n't) (?:skip|stop)", "", part))
             clauses.append(_Clause(wanted, words, (circumstances - words) | opening))
     # In "use A, not B, for tests" the circumstance is that of both.
     common = frozenset[str]().union(*(clause.where for clause in clauses))

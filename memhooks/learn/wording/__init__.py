@@ -1,0 +1,1 @@
+"""Reading what a user typed, by its wording alone."""

@@ -1,0 +1,117 @@
+"""Rules and corrections that show in a sentence's grammar, with no word to announce them."""
+
+import re
+from typing import Literal
+
+from memhooks.learn.wording import phrases as p
+from memhooks.learn.wording.phrases import bare, has, starts, unquoted
+
+Habit = Literal["rule", "correction"]
+
+_WE = r"we(?: should| must| will|'ll|'re going to)? "
+_NAMES_A_THING = r"(?!(?:the|a|an|this|that|it|\d+)\b)"
+_RECURS = rf"{p.EACH_OCCASION}|\b{p.EACH_TIME} (?:you|i (?:ask|say|tell))\b|(?:every|each) time\W*$"
+_ALWAYS_LAST = rf", (?:always|ever)\W*$|^{p.NEGATIVE} .* ever\b|(?:,| and) never (?!mind)"
+
+
+def habit(text: str, in_request: bool) -> Habit | None:
+    """Beside a request, "never return null" may only describe what is to be built."""
+    text = unquoted(text)
+    main = main_clause(text)
+    if order := starts(rf"(?:{p.ADDRESS})*(?:{p.EVER},? )+(?!{p.NOT_A_VERB})", main):
+        describes = starts(p.PROGRAM_VERB, main[order.end() :])
+        if describes and starts(r"(?:if|when|whenever|on) (?!you|\w+ing)", text):
+            return None
+        return "correction" if describes and in_request else "rule"
+    if reports_fault(text):
+        return None
+    if starts(p.ORDER, main) and not starts("make (?!sure)", main):
+        each_time = main != text and starts(rf"{p.EACH_TIME} (?:you|i|we)\b", text)
+        if each_time or has(_RECURS, text) or (has(_ALWAYS_LAST, text) and is_general(main)):
+            return "rule"
+        if main != text and starts(r"when \w+ing (?!th)", text) and is_general(main):
+            return "correction" if in_request else "rule"
+    return _ours(main) or _convention(main, in_request)
+
+
+def correction(text: str, objecting: bool) -> Habit | None:
+    text = bare(unquoted(text), p.ADDRESS)
+    complaint = (
+        r"(?:stop|quit) \w+ing\b(?! (?:it|that|this|the|and)\b)|we (?:don't|do not) use "
+        rf"|(?:don't|do not) use {_NAMES_A_THING}.*\b(?:use|instead)\b"
+    )
+    objection = (
+        rf"(?:use|prefer) {_NAMES_A_THING}.*(?:\bnot |instead|rather than| over )"
+        rf"|(?:don't|do not) {p.PRACTICE_VERB} {_NAMES_A_THING}|we use {_NAMES_A_THING}"
+    )
+    is_one = starts(complaint, text) or (objecting and starts(objection, text))
+    return "correction" if is_one else None
+
+
+def directs(text: str) -> bool:
+    """Whether it says how things are to be done."""
+    wish = r"i(?:'d| would)? (?:want|prefer|like|expect)\b|you (?:can|may)\b|no \w+"
+    ours = (
+        rf"we(?: should| must|'re| are|'ll| will)? (?:{p.NEGATIVE} )?"
+        rf"(?:always|only|using|{p.PRACTICE_VERB})"
+    )
+    duty = (
+        r"(?!it |we |this |that |the )(?:\S+ ){1,5}"
+        r"(?:must|should|(?:always|never) \w+|(?:go(?:es)?|lives?|belongs?) (?:in|through|under))\b"
+    )
+    return bool(starts(f"{p.ORDER}|{wish}|{ours}|{duty}", main_clause(unquoted(text))))
+
+
+def is_general(text: str) -> bool:
+    """Whether it is a preference, rather than a task that happens to span the project."""
+    opening = rf"(?:{p.ADDRESS})*(?:{p.EVER}|{p.NEGATIVE}|only |use |prefer |stick |we |no )"
+    return bool(starts(rf"{opening}|i .*\b(?:over|to|always|when|in|for)\b", text))
+
+
+def reports_fault(text: str) -> bool:
+    breaking = r"^(?:it|everything|the \w+) (?:\w+ )?(?:fail|crash|break|hang)"
+    return bool(has(f"{p.REPORTS_FAULT}|{breaking}", text))
+
+
+def main_clause(text: str) -> str:
+    """What follows an opening such as "When you write tests,"."""
+    if starts(p.CONDITION, text):
+        helper = "".join(f"(?<! {word})" for word in ("can", "will", "should", "it", "is", "are"))
+        gap = has(rf",\s+|{helper}\s+(?=(?:{p.EVER}|please|make sure) )", text)
+        if gap and starts(rf"{p.ORDER}|we |i ", rest := bare(text[gap.end() :])):
+            return rest
+    return text
+
+
+def _ours(text: str) -> Habit | None:
+    """What "we" or "I" do and like."""
+    if starts(rf"(?:{_WE}|i )(?:always|never|only ever|no longer) {p.PRACTICE_VERB}", text):
+        return "correction" if has(r"^\w+ \w+ log|^i (?!always (?:use|prefer))", text) else "rule"
+    if starts(rf"we (?:only )?{p.PRACTICE_VERB}.*(?:, not |never |instead of|rather than)", text):
+        return "rule"
+    if starts(
+        rf"we {p.PRACTICE_VERB}.* for (?:all|every)|we use {_NAMES_A_THING}.* here\W*$", text
+    ):
+        return "correction"
+    liking = r"i (?:always |generally |usually |much |strongly )?(?:prefer|like my)\b|i always want"
+    if starts(liking, text):
+        if has(r"\b(?:option|the (?:first|second|last|former|latter|old|new)|this|that)\b", text):
+            return None
+        return "rule" if is_general(text) else "correction"
+    return None
+
+
+def _convention(text: str, in_request: bool) -> Habit | None:
+    """As in "Commit messages must always be in English"."""
+    modal = (
+        r"(?:should|must|needs? to|ha(?:ve|s) to|are to) (?:always|never)|must|should|needs?"
+        r"|always (?=go|live|belong|need|get a)|never (?=go|belong)"
+    )
+    found = starts(rf"((?:[\w/.-]+ ){{1,5}}?)({modal})\b(?! pass)", text)
+    if not found or not has(rf"\b{p.CRAFT} (?:\w+ ){{0,3}}$", found[1]):
+        return None
+    if has(r"\b(?:the|this|these|that|those|it|i|we|you|so|then)\b", found[1]):
+        return None
+    if has("always|never", found[2]) or re.match("(?i)(?:all|every|any) ", found[1]):
+        return "correction" if in_request else "rule"
+    return "correction" if "must" in found[2] and not in_request else None

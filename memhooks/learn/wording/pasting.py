@@ -1,0 +1,73 @@
+"""Telling the sentences that a user wrote from those that they pasted or quoted."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from memhooks.learn.prose import BULLET, prose_lines, sentences
+from memhooks.learn.wording import phrases as p
+from memhooks.learn.wording.phrases import bare, has, starts
+
+MAX_SENTENCE = 320
+LONG_PROMPT = 700  # the middle of anything longer was most likely pasted
+
+Announced = Literal["rule", "fact", ""]
+
+_NOT_TYPED = r"#+ |/[/*]|[$❯] |Traceback|diff --git|<\w+>|---"
+_REPORTED_SPEECH = r"\b(?:says?|said|wrote|reads|states)\b\s*[:,\"“]"
+
+
+class Sentence(NamedTuple):
+    text: str
+    announced: Announced = ""  # by a line such as "Ground rules:"
+    listed: bool = False  # an item of a list that follows other words
+
+
+def own_sentences(typed: str) -> Iterator[Sentence]:
+    lines = list(prose_lines(typed))
+    announced: Announced = ""
+    pasted = False
+    for number, line in enumerate(lines):
+        bullet = BULLET.match(line)
+        words = line[bullet.end() if bullet else 0 :].strip()
+        words = re.sub(r"(?<![/\w])\*\*(?=\w)|(?<=[\w.:!])\*\*", "", words)
+        if not words:
+            continue
+        if not pasted and (heading := _announcement(words)):
+            announced = heading
+            continue
+        pasted = pasted or bool(re.match(_NOT_TYPED, words))
+        in_the_middle = len(typed) > LONG_PROMPT and 0 < number < len(lines) - 1
+        if announced or not (pasted or in_the_middle or line.startswith(("    ", "\t"))):
+            listed = bool(bullet) and not BULLET.match(lines[0])
+            yield from (Sentence(text, announced, listed) for text in _unquoted_sentences(words))
+        elif number == len(lines) - 1 > 1 and _is_closing_remark(words, lines):
+            yield from (Sentence(text) for text in sentences(words) if has(p.STANDING, text))
+        announced = announced if bullet else ""
+        pasted = pasted or (not announced and bool(has(p.INTRODUCES_PASTE, words[-MAX_SENTENCE:])))
+
+
+def _announcement(line: str) -> Announced:
+    if not line.endswith(":") or len(line) > MAX_SENTENCE or line.startswith("#"):
+        return ""
+    last = bare(sentences(line)[-1])
+    if has(p.FOR_NOW, bare(last, "here")):
+        return ""
+    if starts(rf"{p.RULE_LABEL}$|(?:\w+ ){{0,5}}{p.STANDING}[\w, ]{{0,30}}:$", last):
+        return "rule"
+    return "fact" if starts(r"(?:\w+ ){0,4}(?:remember|keep in mind)[\w ]{0,25}:$", last) else ""
+
+
+def _unquoted_sentences(line: str) -> Iterator[str]:
+    quotes = 0
+    for sentence in sentences(line):
+        if not (quotes % 2 or sentence.startswith(('"', "“", "'")) or len(sentence) > MAX_SENTENCE):
+            yield sentence
+        if has(_REPORTED_SPEECH, sentence) and not has(r"\bi said\b", sentence):
+            return
+        quotes += sum(map(sentence.count, '"“”'))
+
+
+def _is_closing_remark(words: str, lines: list[str]) -> bool:
+    """A paragraph of its own below a paste, rather than the paste itself."""
+    return not lines[-2].strip() and sum(map(bool, lines)) > 2 and ":" not in words
