@@ -1,9 +1,11 @@
 """Two memories that the user must choose between, or confirm to be one."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import TIERS, Note, iso
+from memhooks.model import TIERS, Note, iso, timestamp
 from memhooks.store.review import Proposal
 from memhooks.store.store import Store
 
@@ -13,7 +15,7 @@ Fields = dict[str, Any]
 def proposal(older: Note, newer: Note, reason: str = "They contradict each other") -> Proposal:
     return Proposal(
         "contradiction",
-        _replacing(older, newer),
+        f"Replace “{older.text}” with “{newer.text}” ({_topics(older, newer)})",
         f"{reason}: {_origin(older)}, then {_origin(newer)}. Reject to keep both.",
         {"older": older.id, "newer": newer.id},
     )
@@ -22,7 +24,7 @@ def proposal(older: Note, newer: Note, reason: str = "They contradict each other
 def twin_proposal(keeper: Note, twin: Note) -> Proposal:
     return Proposal(
         "duplicate",
-        _merging(keeper, twin),
+        f"Merge “{twin.text}” into “{keeper.text}” ({_topics(twin, keeper)})",
         f"They seem to say the same: {_origin(keeper)} and {_origin(twin)}. Reject to keep both.",
         {"older": keeper.id, "newer": twin.id},
     )
@@ -36,8 +38,9 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
             raise MemhooksError(f"{note.id} is no longer current: reject this proposal")
     if text != proposal.text:
         tier = min(older.tier, newer.tier, key=TIERS.index)
-        wording = Note(text, newer.topic, newer.kind, tier, "review", scope=newer.scope)
-        wording = store.add(wording)
+        if edited := re.fullmatch(r"(?s)(?:Replace|Merge) “.*” (?:with|into) “(.*)”[^”]*", text):
+            text = edited[1]
+        wording = store.add(Note(text, newer.topic, newer.kind, tier, "review", scope=newer.scope))
         store.update_many((n, ended_by(wording)) for n in (older, newer) if n.id != wording.id)
         return f"Saved {wording.id} in place of {older.id} and {newer.id}"
     if proposal.kind == "duplicate":
@@ -73,7 +76,7 @@ def absorbing(keeper: Note, twins: list[Note]) -> Fields:
         "tier": min((note.tier for note in notes), key=TIERS.index),
         "files": _once([path for note in notes for path in note.files]),
         "cues": _once([cue for note in notes for cue in note.cues]),
-        "metadata": metadata | {"restated": max(map(last_said, notes))},
+        "metadata": metadata | {"restated": iso(max(timestamp(last_said(note)) for note in notes))},
     }
 
 
@@ -82,7 +85,10 @@ def sources_of(note: Note) -> list[str]:
 
 
 def last_said(note: Note) -> str:
-    return max(note.at, str(note.metadata.get("restated", "")))
+    with suppress(MemhooksError):  # metadata is the user's too, and may hold anything
+        if restated := note.metadata.get("restated"):
+            return max(note.at, str(restated), key=timestamp)
+    return note.at
 
 
 def _listed(note: Note, key: str) -> list[str]:
@@ -92,14 +98,6 @@ def _listed(note: Note, key: str) -> list[str]:
 
 def _once(items: list[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, items)))
-
-
-def _replacing(older: Note, newer: Note) -> str:
-    return f"Replace “{older.text}” with “{newer.text}” ({_topics(older, newer)})"
-
-
-def _merging(keeper: Note, twin: Note) -> str:
-    return f"Merge “{twin.text}” into “{keeper.text}” ({_topics(twin, keeper)})"
 
 
 def _topics(*notes: Note) -> str:

@@ -1,4 +1,4 @@
-"""Taking back a dream, a merge or a filing of the inbox, while keeping what was edited since.
+"""Taking back a dream or a merge, while keeping what was edited since.
 
 A page is a list of blocks: its front matter, each memory, and each other line. A record holds the
 text of only those blocks that the run took away, as JSON in the journal, where `forget` finds it.

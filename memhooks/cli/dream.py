@@ -1,0 +1,119 @@
+"""`memhooks dream` and `memhooks inbox`."""
+
+import click
+
+from memhooks.cli.common import json_option, print_json
+from memhooks.cli.sections import print_section
+from memhooks.learn.prose import shortened
+from memhooks.model import Note
+from memhooks.store.store import Store
+from memhooks.upkeep import dream as dreaming
+from memhooks.upkeep import inbox as filing
+from memhooks.upkeep import undo as undoing
+from memhooks.upkeep.health import Changes
+
+SHOWN = 10
+PROBLEMS = {
+    "missing_sources": "Memories with no source",
+    "thin_pages": "Thin pages",
+    "bloated_pages": "Pages to split into topics",
+    "dead_files": "Files that are gone",
+    "dead_links": "Links to no page",
+    "overdue_inbox": "Overdue in the inbox",
+    "unreadable_pages": "Unreadable pages",
+}
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Only say what it would do.")
+@click.option("--archive", is_flag=True, help="Also archive what has decayed.")
+@click.option("--undo", is_flag=True, help="Take back the last dream or merge.")
+@json_option
+def dream(dry_run: bool, archive: bool, undo: bool, as_json: bool) -> None:
+    """Merge duplicates, settle contradictions and report decay.
+
+    What it is unsure of goes to `memhooks review`. No memory is ever deleted.
+    """
+    if undo and (dry_run or archive):
+        raise click.UsageError("--undo goes with neither --dry-run nor --archive")
+    store = Store.open()
+    result = undoing.undo(store) if undo else dreaming.dream(store, dry_run, archive)
+    if as_json:
+        print_json(result.record())
+    elif isinstance(result, undoing.Undone):
+        click.echo(f"Took back the {result.label} of {result.at}. Pages: {len(result.pages)}.")
+        if result.kept:
+            click.echo(f"Left as they are, being edited or forgotten since: {result.kept}.")
+    else:
+        _print_dream(result)
+
+
+@click.command()
+@click.option("--apply", is_flag=True, help="File the notes as shown.")
+@click.option("--rules", is_flag=True, help="Print the path of the rules, for editing.")
+@json_option
+def inbox(apply: bool, rules: bool, as_json: bool) -> None:
+    """Route notes dropped into the inbox folder.
+
+    Each becomes a decision, a task or a line on an entity's page.
+    """
+    store = Store.open()
+    if rules:
+        click.echo(filing.editable_rules(store))
+        return
+    filings = filing.route(store, apply)
+    if as_json:
+        print_json([entry.record() for entry in filings])
+        return
+    for entry in filings:
+        routes = [f"{n.kind} on {n.topic}: {shortened(n.text, 70)}" for n in entry.notes]
+        print_section(entry.file, routes or [f"stays: {entry.problem}"])
+    if not filings:
+        click.echo(f"The inbox is empty. Drop notes into {filing.folder(store)}")
+    elif ready := sum(bool(entry.notes) for entry in filings):
+        click.echo(f"Files moved: {ready}." if apply else "`memhooks inbox --apply` files them.")
+
+
+def _print_dream(report: dreaming.Dream) -> None:
+    def done(past: str, verb: str) -> str:
+        return f"Would {verb}" if report.dry_run else past
+
+    click.echo(f"{_changes(report.changes)}\n")
+    condensed = [f"{topic}: {count} lines moved" for topic, count in report.condensed.items()]
+    sections = {
+        f"{done('Merged', 'merge')} duplicates": _pairs(report.merged, "into"),
+        f"{done('Replaced', 'replace')} with a newer statement": _pairs(report.replaced, "with"),
+        f"{done('Merged', 'merge')} entities": [" into ".join(e) for e in report.merged_entities],
+        done("Condensed", "condense"): condensed,
+        "Contradictions": _pairs(report.contradictions, "or"),
+        "Possible duplicates": _pairs(report.likely_duplicates, "and"),
+        done("Archived", "archive") if report.archived else "Decayed (--archive archives all)": [
+            f"{_quoted(note)}, a {note.kind} of {note.at[:10]}" for note in report.decayed
+        ],
+        **{PROBLEMS[name]: found for name, found in report.problems.items()},
+    }
+    for heading, lines in sections.items():
+        print_section(f"{heading}: {len(lines)}", lines, SHOWN)
+    if not any(sections.values()) and not report.proposed:
+        click.echo("Nothing needs tidying.")
+    if report.proposed:
+        click.echo(f"{done('Sent', 'send')} {len(report.proposed)} to `memhooks review`.")
+    changed = report.merged or report.replaced or report.merged_entities or report.condensed
+    if not report.dry_run and (changed or (report.archived and report.decayed)):
+        click.echo("`memhooks dream --undo` takes this run back.")
+
+
+def _changes(changes: Changes) -> str:
+    if not changes.since:
+        return "No dream has been run here before."
+    counts = {name: len(getattr(changes, name)) for name in ("added", "edited", "ended")}
+    told = [f"{n} {name}" for name, n in (counts | {"removed": changes.removed}).items() if n]
+    return f"Since the last dream ({changes.since}): {', '.join(told) or 'no change'}."
+
+
+def _pairs(pairs: list[tuple[Note, Note]], joint: str) -> list[str]:
+    return [f"{_quoted(one)}\n  {joint} {_quoted(other)}" for one, other in pairs]
+
+
+def _quoted(note: Note) -> str:
+    return f"“{shortened(note.text, 120)}” ({note.id})"
