@@ -74,7 +74,9 @@ def why(limit: int, as_json: bool) -> None:
         for verdict, entries in (("told  ", record["injected"]), ("nearly", record["near"])):
             for entry in entries:
                 click.echo(f"  {verdict} {_short(entry['text'])}")
-                click.secho(f"         {entry['id']} · {_grounds(entry, record['trigger'])}", dim=True)
+                click.secho(
+                    f"         {entry['id']} · {_grounds(entry, record['trigger'])}", dim=True
+                )
         click.echo()
     total = sum(record["tokens"] for record in records)
     click.echo(f"About {total} tokens in all." if records else "Nothing was injected here lately.")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memhooks import files
 from memhooks.errors import MemhooksError
+from memhooks.exchange.rule_files import is_rule_file
 from memhooks.model import Note, text_hash
 from memhooks.secrets import redact
 from memhooks.store.intake import clean_text
@@ -84,7 +85,8 @@ def _documents(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(f for f in folders if not f.startswith(".") and f not in SKIPPED)
         for name in sorted(names):
             path = Path(parent, name)
-            if not name.startswith(".") and path.suffix.lower() in SUFFIXES and path.is_file():
+            is_text = not name.startswith(".") and path.suffix.lower() in SUFFIXES
+            if is_text and path.is_file() and not is_rule_file(path):
                 yield path
 
 

@@ -14,7 +14,9 @@ from memhooks.store.postings import Shelf
 MAX_TERMS = 32
 MIN_LIKENESS = 0.15
 _TIES = ("window_words", "period", "linked")
-_COLUMNS = "row, id, scope, page, position, kind, tier, author, at, since, until, shelf, source, topic"
+_COLUMNS = (
+    "row, id, scope, page, position, kind, tier, author, at, since, until, shelf, source, topic"
+)
 _SELECT = f"SELECT {_COLUMNS}, substr(text, 1, 2000), terms FROM notes"
 
 
@@ -48,15 +50,15 @@ class Candidate:
     @property
     def is_found(self) -> bool:
         """Whether anything ties it to the query: some note is always the nearest."""
-        near = self.signals.get("passage", 0) >= MIN_LIKENESS
+        near = self.signals.get("likeness", 0) >= MIN_LIKENESS
         return bool(self.shared) or near or any(map(self.signals.get, _TIES))
 
     @property
     def evidence(self) -> str:
         """The name of the weights that suit what is known about it."""
-        if "tokens" in self.signals:
+        if "echo" in self.signals:
             return "tokens"
-        return "vectors" if "meaning" in self.signals else "words"
+        return "vectors" if "likeness" in self.signals else "words"
 
 
 def by_words(
@@ -69,7 +71,8 @@ def by_words(
         "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)"
     )
     scores: dict[int, float] = {}
-    for term in sorted(query.counts, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
+    wanted = query.counts.keys() - (query.people if Shelf.EPISODES in shelves else set())
+    for term in sorted(wanted, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
         match = " OR ".join(f'"{shelf:d}{term}"' for shelf in shelves)
         rows, rarity = json.loads(index.query(select, [match, budget])[0][0]), query.rarity[term]
         for row in rows:

@@ -1,12 +1,15 @@
 """How sure recall is of each candidate, given the others: one among many alike is no find."""
 
 import math
+from itertools import pairwise
 
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.weights import fitted, probability, weighed
 
 # Stands in for the rivals that a small store lacks.
 FLOOR = math.exp(-4)
+# What any note but the best needs: a second guess is seldom right.
+FURTHER = 0.3
 
 
 def rivalry(scores: list[float]) -> list[dict[str, float]]:
@@ -17,6 +20,16 @@ def rivalry(scores: list[float]) -> list[dict[str, float]]:
         {"score": score, "rivals": math.log(FLOOR + max(0, total - own)), "crowd": crowd}
         for score, own in zip(scores, odds, strict=True)
     ]
+
+
+def threshold(candidate: Candidate, place: int) -> float:
+    """The confidence that it takes to speak, fitted at three sizes of store."""
+    points, size = fitted()[candidate.evidence]["thresholds"], candidate.signals["store_size"]
+    least: float = points[0][1]
+    for (small, low), (large, high) in pairwise(points):
+        share = (size - math.log1p(small)) / (math.log1p(large) - math.log1p(small))
+        least += (high - low) * min(1, max(0, share))
+    return max(least, FURTHER) if place else least
 
 
 def confidences(ranked: list[Candidate]) -> list[float]:

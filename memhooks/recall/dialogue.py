@@ -16,8 +16,30 @@ REACH = 2
 _SELF = {"i", "my", "me", "we", "our"}
 _OTHER = {"you", "your"}
 _TIME = set(
-    """yesterday today tonight tomorrow ago last next recently week weeks weekend month months year
-    years monday tuesday wednesday thursday friday saturday sunday""".split()
+    [
+        "yesterday",
+        "today",
+        "tonight",
+        "tomorrow",
+        "ago",
+        "last",
+        "next",
+        "recently",
+        "week",
+        "weeks",
+        "weekend",
+        "month",
+        "months",
+        "year",
+        "years",
+        "monday",
+        "tuesday",
+        "wednesday",
+        "thursday",
+        "friday",
+        "saturday",
+        "sunday",
+    ]
 )
 
 
@@ -35,7 +57,7 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
 
     for page in pages.values():
         own = {position: covered([line]) for position, line in page.items()}
-        whole = {"page_words": covered(page.values()), "page_best": max(own.values())}
+        whole = {"page_best": max(own.values())}
         if meaning:
             whole["page_tokens"] = meaning.covered(page.values())
         for position, line in page.items():
@@ -49,8 +71,7 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
                 "pair_words": covered([line, before or line]),
                 "window_words": covered(window),
                 "answer_words": own[position - 1] if asked else 0,
-                "answer_meaning": asked.signals.get("passage", 0) if asked else 0,
-                "addressed": bool(line.shared & query.people),
+                "answer_meaning": asked.signals.get("likeness", 0) if asked else 0,
                 "opening": position == 0,
             }
             if meaning:
@@ -60,10 +81,8 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
 def _voice(text: str, asks_when: bool) -> dict[str, float]:
     spoken = re.findall("[a-z]+", text.lower())
     own, other = (sum(map(group.__contains__, spoken)) for group in (_SELF, _OTHER))
-    dated = not _TIME.isdisjoint(spoken)
     return {
         "first_hand": (own - other) / (own + other + 1),
         "question": "?" in text,
-        "dated": dated,
-        "when": dated and asks_when,
+        "when": asks_when and not _TIME.isdisjoint(spoken),
     }

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,11 @@ from memhooks.store.index import Index
 
 # A unit vector's signs, scaled by this, have about the same dot products as the vector.
 SIGN_SCALE = 1.25
+# Two tokens this alike are related in sense; more than that, and they are the same word.
+RELATED = 0.4
+SHARPNESS = 10
+# A small store is padded with notes whose best token is as alike as chance would have it.
+PRIOR_NOTES, BY_CHANCE = 8, 0.25
 
 
 class Meaning:
@@ -21,40 +27,35 @@ class Meaning:
     def __init__(self, query: Query, model: Embedder, matrix: Matrix, timeout: float) -> None:
         embedded = model.embed(query.passages, timeout)
         self._matrix = matrix
-        self._passages = np.array([e.vector for e in embedded])
-        self._whole = unit(self._passages.sum(axis=0))
-        self._tokens = [e.tokens for e in embedded if e.tokens is not None]
+        self._passages = np.array([passage.vector for passage in embedded])
+        self._tokens = [passage.tokens for passage in embedded if passage.tokens is not None]
         self.by_token = bool(self._tokens)
-        self._usual: Floats | None = None
-        # For each candidate's row, how well it matches each of the query's tokens.
-        self._matches: dict[int, list[float]] = {}
+        self._matches: dict[int, list[float]] = {}  # by row, the best match for each query token
+        self._usual: Floats | None = None  # for each query token, the mean odds of a match
 
     def nearest(self, shelves: Collection[int], limit: int, among: set[int] | None) -> list[int]:
-        queries = self._passages
-        if len(queries) > 1:
-            queries = np.vstack([queries, self._whole])
-        return self._matrix.nearest(queries, shelves, limit, among)
+        return self._matrix.nearest(self._passages, shelves, limit, among)
 
     def measure(self, index: Index, candidates: list[Candidate]) -> None:
         last = self._matrix.last_row
         if not (candidates := [c for c in candidates if c.row <= last]):
             return
         notes, centre = self._matrix.vectors([c.row for c in candidates]), self._matrix.centre
-        centred = unit(notes - centre)
-        _note(candidates, "meaning", centred @ unit(self._whole - centre))
-        _note(candidates, "passage", (centred @ unit(self._passages - centre).T).max(axis=1))
-        _note(candidates, "cosine", (notes @ self._passages.T).max(axis=1))
-        _note(candidates, "wcosine", notes @ self._whole)
-        _note(candidates, "hub", notes @ self._matrix._bias.mean(0))
-        _note(candidates, "central", notes @ unit(centre))
-        _note(candidates, "domain", notes[:, 0] * 0 + self._whole @ unit(centre))
-        if self._tokens:
+        # The request tends to come last, after its background.
+        lateness = (np.arange(1, len(self._passages) + 1) / len(self._passages)) ** 0.25
+        _record(
+            candidates,
+            likeness=(unit(notes - centre) @ unit(self._passages - centre).T).max(axis=1),
+            cosine=(notes @ self._passages.T * lateness).max(axis=1),
+            typical=notes @ unit(centre),
+        )
+        if self.by_token:
             self._interact(index, candidates)
 
     def covered(self, group: Iterable[Candidate]) -> float:
         """How well those candidates match the query's tokens between them."""
         found = [self._matches[c.row] for c in group if c.row in self._matches]
-        best = found[0] if len(found) == 1 else [*map(max, *found)] if found else []
+        best = [*map(max, *found)] if len(found) > 1 else found[0] if found else []
         return sum(best) / (len(best) + 1)
 
     def _interact(self, index: Index, candidates: list[Candidate]) -> None:
@@ -62,40 +63,37 @@ class Meaning:
         stored = dict(index.query(select, [json.dumps([c.row for c in candidates])]))
         if not (candidates := [c for c in candidates if c.row in stored]):
             return
-        query = np.concatenate(self._tokens)
-        width = query.shape[1]
-        blobs = [stored[c.row] for c in candidates]
+        query, blobs = np.concatenate(self._tokens), [stored[c.row] for c in candidates]
+        count, width = query.shape
+        bits = np.unpackbits(np.frombuffer(b"".join(blobs), np.uint8)).reshape(-1, width)
+        alike = (2 * (bits.astype(np.float32) @ query.T) - query.sum(axis=1)) * SIGN_SCALE
+        alike /= width**0.5  # a row for each token of each note, a column for each of the query
         lengths = np.array([len(blob) * 8 // width for blob in blobs])
         starts = np.cumsum(lengths) - lengths
-        bits = np.unpackbits(np.frombuffer(b"".join(blobs), np.uint8)).reshape(-1, width)
-        pairs = (2 * (bits.astype(np.float32) @ query.T) - query.sum(axis=1)) * (
-            SIGN_SCALE / width**0.5
-        )
-        best = np.maximum.reduceat(pairs, starts)
+        best = np.maximum.reduceat(alike, starts)
         self._matches |= zip((c.row for c in candidates), best.tolist(), strict=True)
-        count = best.shape[1]
-        sizes = np.array([len(tokens) for tokens in self._tokens])
-        edges = np.cumsum(sizes) - sizes
-        _note(candidates, "tokens", best.sum(axis=1) / (count + 1))
-        _note(candidates, "ptokens", (np.add.reduceat(best, edges, 1) / (sizes + 1)).max(axis=1))
-        capped = np.minimum(best, 0.45)
-        _note(candidates, "breadth", capped.sum(axis=1) / (count + 1))
-        _note(candidates, "pbreadth", (np.add.reduceat(capped, edges, 1) / (sizes + 1)).max(axis=1))
-        _note(candidates, "echo", np.add.reduceat(pairs.max(axis=1), starts) / lengths)
-        _note(candidates, "peak", best.max(axis=1))
-        _note(candidates, "top3", np.sort(best, 1)[:, -3:].sum(1) / 3)
-        _note(candidates, "strong", np.maximum(best - 0.3, 0).sum(1) / (count + 2) ** 0.5)
-        _note(candidates, "qtokens", best[:, 0] * 0 + np.log(count))
-        odds = np.exp(10 * best)
+        _record(
+            candidates,
+            breadth=np.minimum(best, RELATED).sum(axis=1) / (count + 1),
+            depth=np.maximum(best - 0.75 * RELATED, 0).sum(axis=1) / (count + 2) ** 0.5,
+            peaks=np.sort(best, axis=1)[:, -3:].sum(axis=1) / 3,
+            echo=np.add.reduceat(np.minimum(alike.max(axis=1), RELATED), starts) / lengths,
+            distinction=self._distinction(best),
+        )
+
+    def _distinction(self, best: Floats) -> Any:
+        """How much better than the first candidates each matches the tokens of some passage."""
+        odds = np.exp(SHARPNESS * best)
         if self._usual is None:
-            self._usual = (odds.sum(axis=0) + 8 * np.exp(2.5)) / (len(odds) + 8)
-        usual = self._usual
-        lift = np.log(0.7 + 0.3 * odds / usual)
-        _note(candidates, "distinct", lift.sum(axis=1) / (count + 2) ** 0.5)
-        _note(candidates, "pdistinct", (np.add.reduceat(lift, edges, 1) / (sizes + 2) ** 0.5).max(1))
-        _note(candidates, "contrast", (best - np.log(usual) / 10).sum(1) / (count + 2) ** 0.5)
+            prior = PRIOR_NOTES * np.exp(SHARPNESS * BY_CHANCE)
+            self._usual = (odds.sum(axis=0) + prior) / (len(odds) + PRIOR_NOTES)
+        lift = np.log(0.7 + 0.3 * odds / self._usual)  # missing one token is no disproof
+        sizes = np.array([len(tokens) for tokens in self._tokens])
+        by_passage = np.add.reduceat(lift, np.cumsum(sizes) - sizes, axis=1)
+        return (by_passage / (sizes + 2) ** 0.5).max(axis=1)
 
 
-def _note(candidates: list[Candidate], name: str, values: Floats) -> None:
-    for candidate, value in zip(candidates, values.tolist(), strict=True):
-        candidate.signals[name] = value
+def _record(candidates: list[Candidate], **signals: Any) -> None:
+    for name, values in signals.items():
+        for candidate, value in zip(candidates, values.tolist(), strict=True):
+            candidate.signals[name] = value

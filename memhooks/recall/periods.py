@@ -6,9 +6,20 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-MONTHS = (
-    "january february march april may june july august september october november december"
-).split()
+MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 # How many days ago each begins and ends.
 RELATIVE = {
     "today": (0, 0),

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from memhooks.recall.weights import fitted
 from memhooks.store.index import Index
@@ -19,6 +20,12 @@ MAX_TYPOS = 4
 TYPO_TRUST = 0.8
 # A small store cannot tell rare words from common, so it is padded with this many usual texts.
 PRIOR_NOTES = 50
+TERSE = 4
+
+# Where an error happened says less than what it was, in many more words.
+_FRAME = r'(?m)^[ \t]*(?:at \S+ ?\(|at \S+:\d|❯ |File "|Traceback \(|#\d+ +0x).*\n?'
+_FOLDERS = r"(?<![\w.@~/-])/?(?:[\w.@~-]+/){2,}"
+_WORD = r"\b[A-Za-z][a-z]+(?:'s)?\b"
 
 
 @dataclass(slots=True)
@@ -26,6 +33,7 @@ class Query:
     text: str
     passages: list[str]
     passage_terms: list[set[str]]
+    pairs: set[tuple[str, str]]  # terms that follow each other
     rarity: dict[str, float]  # of each term, from 0 to 1
     counts: dict[str, int]  # how many notes hold each term that any holds
     names: set[str]  # the terms that are whole identifiers
@@ -43,11 +51,13 @@ class Query:
 
 
 def parse(index: Index, text: str) -> Query:
-    text = text.strip().encode(errors="replace").decode()
-    if len(text) > MAX_CHARACTERS:
-        text = f"{text[: MAX_CHARACTERS // 2]}\n{text[-MAX_CHARACTERS // 2 :]}"
+    text = _ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode()
+    text = _ends(re.sub(_FRAME, "", text).strip() or text, MAX_CHARACTERS)
     passages = _passages(text)
-    stems, names = [terms(p) for p in passages], [identifiers(p) for p in passages]
+    names = [identifiers(passage) for passage in passages]
+    if len(text.split()) > TERSE:
+        passages = [re.sub(_FOLDERS, "", passage) for passage in passages]
+    stems = [terms(passage) for passage in passages]
     found = [{*a, *b} for a, b in zip(stems, names, strict=True)]
     every = set[str]().union(*found)
     counts = _counts(index, {EVERY_NOTE, *every, *(f"@{term}" for term in every)})
@@ -63,7 +73,19 @@ def parse(index: Index, text: str) -> Query:
     }
     rarity |= {f"@{name}": _rarity(name, counts[f"@{name}"], notes) for name in people}
     whole = set[str]().union(*names).difference(*stems)
-    return Query(text, passages, found, rarity, counts, whole, people, notes)
+    pairs = {pair for passage in stems for pair in pairwise(typos.get(t, t) for t in passage)}
+    # Who said a thing is a signal of its own; in the wording it would find those who greet them.
+    if changes := typos | dict.fromkeys(people, ""):
+        passages = [re.sub(_WORD, lambda w: _respelt(w[0], changes), p) for p in passages]
+    return Query(text, passages, found, pairs, rarity, counts, whole, people, notes)
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"
+
+
+def _respelt(word: str, changes: dict[str, str]) -> str:
+    return next((changes[term] for term in terms(word) if term in changes), word)
 
 
 def _passages(text: str) -> list[str]:

@@ -61,10 +61,10 @@ class Ranking:
         wording.measure(self.query, found)
         if self.meaning:
             self.meaning.measure(self.index, found)
-        weights, now = fitted(), time.time()
+        weights = fitted()
         for candidate in found:
             match = weighed(candidate.signals, weights[candidate.evidence]["match"])
-            candidate.score = match + standing(candidate, now)
+            candidate.score = match + standing(candidate)
             self.pool[candidate.row] = candidate
 
     def best(self) -> list[Candidate]:
@@ -91,8 +91,8 @@ class Ranking:
             return None
 
 
-def standing(candidate: Candidate, now: float) -> float:
+def standing(candidate: Candidate) -> float:
     """What a note's kind, age and tier count for, whatever the query."""
     kind = KINDS[candidate.kind]
-    faded = 1 - 0.5 ** (max(0, now - candidate.at) / DAY / kind.half_life_days)
+    faded = 1 - 0.5 ** (max(0, time.time() - candidate.at) / DAY / kind.half_life_days)
     return KIND_WEIGHT * math.log(kind.weight) - AGE_WEIGHT * faded + TIER_BONUS[candidate.tier]

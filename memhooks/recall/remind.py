@@ -44,14 +44,16 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> st
 
     def is_news(candidate: Candidate) -> bool:
         # The core tier is the profile's to tell, unless the profile had no room for it.
-        if candidate.id in seen or (candidate.tier == "core" and not seen):
+        if candidate.tier == "core" and not any(e.kind == "start" for e in journal.events()):
+            return False
+        if candidate.id in seen:
             return False
         return not already_says(store.project.root, channel.rule_files, candidate.text)
 
     news = [c for c in choices if c.candidate.is_current and is_news(c.candidate)]
     most = MAX_FOR_A_FILE if event.files else MAX_NOTES
     wanted = [choice for choice in news if choice.is_wanted][:most]
-    text, notes = _framed(store, HEADINGS[event.kind], _notes(store, wanted))
+    text, notes = framed(store, HEADINGS[event.kind], _notes(store, wanted))
     ids = [note.id for note in notes]
     if news:
         told = Event("told", event.agent, event.session, event.at, subagent=event.subagent)
@@ -101,7 +103,7 @@ def _notes(store: Store, choices: list[Choice]) -> list[Note]:
     return list(notes.values())
 
 
-def _framed(store: Store, heading: str, notes: list[Note]) -> tuple[str, list[Note]]:
+def framed(store: Store, heading: str, notes: list[Note]) -> tuple[str, list[Note]]:
     """Each note whole or not at all; only the first, which must be told, may be cut."""
     room, lines, told = MAX_CHARACTERS - len(frame(heading, [])), list[str](), []
     for note in notes:
@@ -118,6 +120,6 @@ def _evidence(choice: Choice) -> dict[str, Any]:
     evidence = {"id": candidate.id, "confidence": round(choice.confidence, 2)}
     if candidate.signals:
         evidence["words"] = " ".join(sorted(candidate.shared)[:8])
-    if "passage" in candidate.signals:
-        evidence["meaning"] = round(candidate.signals["passage"], 2)
+    if "likeness" in candidate.signals:
+        evidence["meaning"] = round(candidate.signals["likeness"], 2)
     return evidence

@@ -11,15 +11,15 @@ from memhooks.recall import candidates, dialogue, embedding, links
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.filters import rows_where
 from memhooks.recall.periods import DAYS_AFTER, Period, period_in
-from memhooks.recall.rank import Ranking
+from memhooks.recall.rank import Ranking, standing
 from memhooks.recall.staleness import remark_on
 from memhooks.recall.weights import fitted, probability, weighed
 from memhooks.store.postings import Shelf
 from memhooks.store.store import Store
 
-DEPTH = 40
+DEPTH = 60
 MAX_LIMIT = 10_000
-WITH_NEIGHBOURS = 25
+WITH_NEIGHBOURS = 45
 LINK_SEEDS, LINKED_PAGES, LINKED_NOTES = 3, 8, 12
 RERANKED = 20
 
@@ -87,17 +87,14 @@ def _weigh_circumstances(ranking: Ranking, pool: list[Candidate], period: Period
     asked = {name: weights["dialogue"].get(name, 0) for name in ("period", "person")}
     for candidate in pool:
         nearness = period.nearness(date.fromtimestamp(candidate.at)) if period else 0
-        candidate.signals |= {
-            "match": candidate.score,
-            "period": round(nearness, 2),
-            "person": bool(authors & candidate.shared),
-        }
+        candidate.signals["period"] = round(nearness, 2)
+        candidate.signals["person"] = bool(authors & candidate.shared)
     best_suited = max(weighed(candidate.signals, asked) for candidate in pool)
     for candidate in pool:
         candidate.score += weighed(candidate.signals, asked) - best_suited
     # What lies around orders the session lines among themselves, and lifts none over the notes.
     if lines:
-        scores = [weighed(line.signals, weights["dialogue"]) for line in lines]
+        scores = [weighed(line.signals, weights["dialogue"]) + standing(line) for line in lines]
         shift = max(line.score for line in lines) - max(scores)
         for line, score in zip(lines, scores, strict=True):
             line.score = score + shift

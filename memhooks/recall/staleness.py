@@ -27,7 +27,11 @@ def remark_on(project: Project, note: Note) -> str:
             return f"may be stale: {name} has since been deleted or moved"
         except (OSError, ValueError):
             continue
-        if changed and project.git_dir and _rewritten(project.root, name, note.at, files.stamp(path)):
+        if (
+            changed
+            and project.git_dir
+            and _rewritten(project.root, name, note.at, files.stamp(path))
+        ):
             return f"may be stale: {name} has changed much since"
     return ""
 

@@ -1,37 +1,43 @@
 """Signals from the terms that a note shares with the query."""
 
 import math
+from itertools import pairwise
 
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import Query
 
 USUAL_LENGTH = 20
+MAX_LENGTH = 80
 
 
 def measure(query: Query, candidates: list[Candidate]) -> None:
-    rarity = query.rarity
-    passages = [
-        (stems := terms - query.names, sum(rarity[term] for term in stems))
-        for terms in query.passage_terms
-    ]
+    text, rarity = query.text.lower(), query.rarity
+    passages = [terms - query.names for terms in query.passage_terms]
+    scales = [math.sqrt(1 + sum(rarity[term] for term in terms)) for terms in passages]
     whole = sum(rarity[term] for term in rarity.keys() - query.names)
+    about_query = {"query_length": math.log1p(whole), "store_size": math.log1p(query.notes)}
     for candidate in candidates:
         terms = candidate.terms.split()
-        shared = candidate.shared = rarity.keys() & terms
+        length = min(len(terms), MAX_LENGTH)
+        candidate.signals |= about_query | {"length": math.log1p(length)}
+        if not (shared := rarity.keys() & terms):
+            continue
+        candidate.shared = shared
         # BM25, with each term counted once: a memory is too short for repeats to mean much.
-        brevity = 2.2 / (1 + 1.2 * (0.5 + 0.5 * min(len(terms) / USUAL_LENGTH, 4)))
+        brevity = 2.2 / (1 + 0.6 * (1 + length / USUAL_LENGTH))
         stems = [rarity[term] for term in shared - query.names]
-        best = [(sum(rarity[t] for t in shared & p), total) for p, total in passages if shared]
+        sums = (sum(rarity[term] for term in shared & passage) for passage in passages)
+        phrases = query.pairs.intersection(pairwise(terms))
+        code = candidate.text.lower().split("`")[1::2]
+        exact = {span for span in code if len(span) > 3 and span in text}
+        exact = exact or shared & query.names
         candidate.signals |= {
             "bm25": brevity * sum(stems),
-            "density": brevity * max((s / math.sqrt(t + 1) for s, t in best), default=0),
-            "coverage": max((s / (t + 0.5) for s, t in best), default=0),
-            "wcoverage": sum(stems) / (whole + 0.5),
-            "wdensity": brevity * sum(stems) / math.sqrt(whole + 1),
+            "density": brevity * sum(stems) / math.sqrt(whole + 1),
+            "passage_density": brevity * max(s / z for s, z in zip(sums, scales, strict=True)),
+            "coverage": sum(stems) / (whole + 0.5),
             "shared": math.log1p(len(stems)),
             "rarest": max(stems, default=0),
-            "identifier": math.log1p(sum(rarity[term] for term in shared & query.names)),
-            "length": math.log(min(len(terms), 4 * USUAL_LENGTH) + 1),
-            "query_length": math.log1p(whole),
-            "store_size": math.log(query.notes + 1),
+            "phrase": math.log1p(sum(rarity[first] + rarity[second] for first, second in phrases)),
+            "verbatim": math.log1p(sum(map(len, exact)) / 10),
         }

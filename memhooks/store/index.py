@@ -24,6 +24,7 @@ from memhooks.store.scope import Scope
 
 VERSION = 3
 BATCH = 500
+SETTINGS = "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS pages(
@@ -60,7 +61,9 @@ class Index:
         self._changes: dict[Path, Changes] = {}
         self._applied: list[dict[str, str]] = []
         self._version = -1
-        self.held: dict[str, Any] = {}  # what readers keep in memory for as long as the file is open
+        self.held: dict[
+            str, Any
+        ] = {}  # what readers keep in memory for as long as the file is open
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._mutex:
@@ -123,7 +126,7 @@ class Index:
             target = self.path if writable else ":memory:"
             db = sqlite3.connect(target, isolation_level=None, check_same_thread=False, timeout=0.3)
             self._db, self._file = db, self._inode()
-            db.executescript("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")
+            db.executescript(SETTINGS)
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if version == 0:
                 db.executescript(f"PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; {SCHEMA}")
