@@ -6,7 +6,7 @@ import sys
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class Host:
 
     guests: Table = field(default_factory=dict)
     also_runs: list[str] = field(default_factory=list)
+    sends_start: bool = True
     fields: Table = field(default_factory=dict)
     replies: Table = field(default_factory=dict)
     events: list[Table] = field(default_factory=list)
@@ -56,10 +57,6 @@ class Host:
         path = project / next(path for p in listed(places) if (path := expand(p, env, root)))
         variant = path.parent / self.variants.get(path.name, path.name)
         return variant if variant.exists() and not path.exists() else path
-
-    @cached_property
-    def sends_start(self) -> bool:
-        return any(e["kind"] == "start" and e["text"] != {"value": "compact"} for e in self.events)
 
     def can(self, ability: str, kind: str | None = None) -> bool:
         return any(ability in e.get("can", ()) for e in self.events if kind in (None, e["kind"]))

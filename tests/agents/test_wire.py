@@ -1,0 +1,203 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memhooks.agents.hosts import agent_of_shell, host_ids, load
+from memhooks.agents.wire import decode, encode
+from memhooks.events import Reply
+from tests.support import ROOT
+
+PAYLOADS = Path(__file__).parent / "payloads"
+NOTES = ["/home/user/project/notes.txt"]
+BOOM = "partial\nboom: no such module"
+STEP = [{"id": "1", "text": "Fix parser", "status": "in_progress"}]
+ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+
+
+def captured(name, env=None, **changes):
+    agent, event = name.split("/")
+    payload = json.loads((PAYLOADS / f"{name}.json").read_text()) | changes
+    return decode(agent, event.split("-")[0], json.dumps(payload).encode(), env or {}, "/cwd")
+
+
+def sent(agent, event, payload, env=None):
+    return decode(agent, event, json.dumps(payload).encode(), env or {}, "/cwd")
+
+
+# fmt: off
+CAPTURED = {
+    "claude-code/SessionStart-compact": {"kind": "start", "text": "compact"},
+    "claude-code/SubagentStart": {"kind": "start", "subagent": "a67426d451a41fc54"},
+    "claude-code/PostToolUse-bash": {"exit_code": 0, "output": "hello\nwarn"},
+    "claude-code/PostToolUse-bash-grep-no-match": {"exit_code": None},
+    "claude-code/PostToolUseFailure-bash": {"exit_code": 3, "output": BOOM},
+    "claude-code/PostToolUse-edit": {"kind": "edit", "files": NOTES},
+    "claude-code/PostToolUse-todowrite": {"text": "replace", "plan": STEP},
+    "claude-code/PostToolUse-taskupdate": {"text": "", "plan": [{"id": "1", "status": "completed"}]},
+    "claude-code/PostToolUse-mcp": None,
+    "claude-code/PostToolUseFailure-read": None,
+    "codex/PostToolUse-bash-failing": {"exit_code": None},
+    "codex/PostToolUse-apply_patch-relative": {"files": ["/home/user/project/a.txt"]},
+    "codex/PostToolUse-update_plan": {"plan": STEP},
+    "gemini/BeforeAgent-with-session-context": {"text": "Fix the notes file."},
+    "gemini/AfterTool-shell": {"exit_code": 0, "output": "hello\nwarn"},
+    "gemini/AfterTool-shell-failing": {"exit_code": 3, "output": BOOM},
+    "gemini/AfterTool-read_file-failing": None,
+    "gemini/PreCompress-auto": None,
+    "opencode/chat.message": {"text": "Fix the notes file."},
+    "opencode/tool.execute.after-bash-failing": {"exit_code": 3},
+    "opencode/todo.updated": {"plan": STEP},
+    "copilot/PostToolUse-bash-failing": {"exit_code": 3, "output": "boom: no such module\npartial"},
+    "qwen/PostToolUse-run_shell_command": {"exit_code": 0, "output": "hello"},
+    "qwen/UserPromptSubmit-tool-result": None,
+    "kimi/UserPromptSubmit": {"text": "Fix the notes file.", "subagent": ""},
+    "kimi/PostToolUseFailure-bash-failing": {"exit_code": 3, "output": BOOM},
+    "kimi/PostToolUseFailure-bash-refused": None,
+    "kimi/PostToolUse-todolist": {"plan": STEP},
+    "grok/PostToolUse-run_terminal_command-failing": {"exit_code": 3, "output": BOOM + "\n"},
+    "grok/PostToolUse-todo_write": {"plan": STEP},
+    "grok/Stop-shutdown": None,
+    "droid/PostToolUse-execute": {"exit_code": 0, "output": "hello\n"},
+}
+# Shaped as their vendors document them.
+DOCUMENTED = [
+    ("cursor", "postToolUse",
+     {"conversation_id": "s", "cwd": "", "workspace_roots": ["/p"], "tool_name": "Shell",
+      "tool_input": {"command": "make"}, "tool_output": '{"exitCode": 2, "stdout": "no"}'},
+     {"session": "s", "cwd": "/p", "exit_code": 2, "output": "no"}),
+    ("cursor", "sessionStart", {"conversation_id": "empty-state-draft"}, None),
+    ("vscode", "PostToolUse",
+     {"tool_name": "multi_replace_string_in_file",
+      "tool_input": {"replacements": [{"filePath": "/a"}, {"filePath": "/b"}]}},
+     {"files": ["/a", "/b"]}),
+    ("devin", "PostToolUse",
+     {"tool_name": "exec", "tool_input": {"command": "make"},
+      "tool_response": {"success": True, "output": "no"}},
+     {"exit_code": None, "output": "no"}),
+    ("command-code", "PostToolUse",
+     {"tool_name": "shell_command", "tool_input": {"command": "npm", "args": ["run", "x"]}},
+     {"command": "npm run x"}),
+    ("windsurf", "post_run_command",
+     {"trajectory_id": "s", "tool_info": {"command_line": "make", "cwd": "/p"}},
+     {"session": "s", "command": "make", "cwd": "/p"}),
+    ("cline", "PostToolUse",
+     {"taskId": "s", "postToolUse": {"toolName": "run_commands",
+                                     "parameters": {"commands": '["make", "ls"]'}}},
+     {"command": "make\nls"}),
+]
+# fmt: on
+
+
+def assert_event(call, expected):
+    assert (
+        call and {key: getattr(call.events[0], key) for key in expected or ["kind"]}
+    ) == expected
+
+
+@pytest.mark.parametrize("name", CAPTURED)
+def test_captured_payloads(name):
+    assert_event(captured(name), CAPTURED[name])
+
+
+@pytest.mark.parametrize(("agent", "event", "payload", "expected"), DOCUMENTED)
+def test_documented_payloads(agent, event, payload, expected):
+    assert_event(sent(agent, event, payload), expected)
+
+
+def test_codex_exit_code_comes_from_that_commands_line_of_the_transcript(tmp_path):
+    items = [{"id": "call_1", "exit_code": 3}, {"id": "call_12", "exit_code": 0}, {"id": "call_1"}]
+    log = tmp_path / "rollout.jsonl"
+    log.write_text("\n".join(json.dumps({"payload": {"item": item}}) for item in items))
+    for id, code in [("call_1", 3), ("call_12", 0), ("call_9", None)]:
+        call = captured("codex/PostToolUse-bash", transcript_path=str(log), tool_use_id=id)
+        assert call.events[0].exit_code == code
+
+
+@pytest.mark.parametrize(
+    ("content", "code", "unfinished"),
+    [
+        ("Output: Exit Code: 1\nExit Code: 1\nall good\nProcess Group PGID: 1", 0, False),
+        ("Output: x\nSignal: 9\nProcess Group PGID: 1", 0, True),
+        ("Command was cancelled by user before it could complete.", 0, True),
+    ],
+)
+def test_gemini_status_lines(content, code, unfinished):
+    call = captured("gemini/AfterTool-shell", tool_response={"llmContent": content})
+    assert_event(call, {"exit_code": code, "unfinished": unfinished})
+
+
+def test_only_a_person_who_is_there_is_asked():
+    name = "claude-code/PreToolUse-bash"
+    decision = json.loads(encode(captured(name, ATTENDED), Reply(ask="Why", notice="Note")))
+    assert decision["hookSpecificOutput"]["permissionDecision"] == "ask"
+    assert decision["systemMessage"] == "Note"
+    assert not captured(name).channel.ask
+    assert not captured(name, ATTENDED, permission_mode="dontAsk").channel.ask
+    assert not captured("codex/PreToolUse-bash", ATTENDED).channel.ask
+    assert not captured("gemini/BeforeTool-shell", ATTENDED).channel.ask
+
+
+def test_replies_carry_only_what_the_event_can():
+    everything = Reply(context="{event} é", notice="n", ask="a", hold="h")
+    assert json.loads(encode(captured("codex/Stop"), everything)) == {"systemMessage": "n"}
+    assert encode(captured("claude-code/UserPromptSubmit"), Reply()) == ""
+    assert encode(sent("kiro", "UserPromptSubmit", {"prompt": "x"}), everything) == "{event} é"
+    prompt = sent("cursor", "beforeSubmitPrompt", {"prompt": "x"})
+    assert json.loads(encode(prompt, everything)) == {"continue": True}
+
+
+@pytest.mark.parametrize("agent", host_ids())
+def test_no_reply_approves_and_the_gate_is_only_where_it_was_run(agent):
+    host = load(agent)
+    replies = [host.replies, *(rule.get("replies") for rule in host.events)]
+    assert not re.search("allow|approve", str(replies))
+    assert bool(host.tested) == any(rule["kind"] == "before_command" for rule in host.events)
+
+
+def test_a_guest_of_claude_code_is_served_until_it_has_hooks_of_its_own(cli):
+    payload = {"cursor_version": "3", "conversation_id": "s", "hook_event_name": "sessionStart"}
+    env = {"HOME": str(Path.home())}
+    call = sent("claude-code", "SessionStart", payload, env)
+    assert json.loads(encode(call, Reply(context="x"))) == {"additional_context": "x"}
+    cli("install", "cursor")
+    assert sent("claude-code", "SessionStart", payload, env) is None
+    assert sent("cursor", "sessionStart", payload, env).events[0].agent == "cursor"
+
+
+def test_variables_leaked_from_another_agent_do_not_hide_claude_code():
+    leaked = dict.fromkeys(
+        ["COPILOT_CLI", "DEVIN_PROJECT_DIR", "VSCODE_PID", "CURSOR_VERSION"], "1"
+    )
+    assert captured("claude-code/Stop", leaked).events[0].agent == "claude-code"
+
+
+def test_stdin_as_windows_sends_it():
+    stdin = b"\xef\xbb\xbf" + '{"prompt": "直す \\ud83d"}\r\n'.encode()
+    assert decode("claude-code", "UserPromptSubmit", stdin, {}, "/").events[0].text == "直す ?"
+
+
+@given(st.sampled_from(sorted(PAYLOADS.glob("*/*.json"))), st.data())
+def test_a_field_of_any_type_never_raises(path, data):
+    payload = json.loads(path.read_text())
+    odd = st.sampled_from([None, 7, True, "", "{", [], [None, {}], {"command": [1], "todos": "x"}])
+    payload |= data.draw(st.dictionaries(st.sampled_from(sorted(payload)), odd))
+    call = sent(path.parent.name, path.stem.split("-")[0], payload)
+    assert call is None or isinstance(call.events[0].cwd, str)
+
+
+def test_an_agents_shell_is_told_from_a_persons():
+    assert agent_of_shell({"CODEX_THREAD_ID": "1"}) == "codex"
+    assert agent_of_shell({"TERM": "xterm"}) == ""
+
+
+def test_no_host_is_named_in_the_core():
+    names = re.compile(
+        r"(?i)(?:claude|codex|gemini|opencode|copilot)(?!\.md)|tool_input|hook_event"
+    )
+    core = ["hooks", "warm", "store", "recall", "resume", "procedures", "shell", "install"]
+    sources = [path for name in core for path in (ROOT / "memhooks" / name).glob("*.py")]
+    assert [path.name for path in sources if names.search(path.read_text())] == []
