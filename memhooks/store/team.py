@@ -7,8 +7,10 @@ cannot approve itself, any change cancels approval, and worktrees share it for t
 import hashlib
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 MAX_ENTRIES = 2000
 MAX_BYTES = 32 * 2**20
 MAX_APPROVALS = 200
+# Files looked at in vain, after which a kernel watch has paid for setting it up and closing it.
+WORTH_WATCHING = 2000
 
 Stamps = tuple[tuple[str, int, int, int], ...]  # name, size, inode, change time
 
@@ -44,7 +48,7 @@ def is_trusted(scope: "Scope") -> bool:
     if not (approvals := files.stamp(scope.home.path / "trust")):
         return False
     try:
-        return _verdict(scope, approvals, _stamps(scope))
+        return _verdict(scope, approvals, _watch(scope).stamps())
     except (MemhooksError, OSError):
         return False
 
@@ -77,7 +81,7 @@ def approve(scope: "Scope", reviewed: Tree) -> None:
 
 def revoke(scope: "Scope") -> None:
     with scope.home.lock("trust"):
-        _record_path(scope).unlink(missing_ok=True)
+        files.write_atomically(_record_path(scope), "{}")
     _verdict.cache_clear()
 
 
@@ -102,6 +106,48 @@ def check_path(scope: "Scope", name: str = "") -> None:
             raise _link_error(path)
 
 
+class _Watch:
+    """A long-lived process on Linux asks the kernel whether anything changed, not each file."""
+
+    def __init__(self, scope: "Scope") -> None:
+        self._scope, self._mutex = scope, threading.Lock()
+        self._kernel: Any = None
+        self._looked_at, self._inode = 0, 0
+        self._stamps: Stamps | None = None
+
+    def stamps(self) -> Stamps:
+        with self._mutex:
+            inode = os.lstat(self._scope.folder).st_ino
+            is_quiet = self._kernel and not self._kernel.read(timeout=0) and inode == self._inode
+            if self._stamps is None or not is_quiet:
+                self._stamps = None
+                if sys.platform == "linux" and self._looked_at > WORTH_WATCHING:
+                    self._open()
+                self._stamps, self._inode = _stamps(self._scope, self._add), inode
+                self._looked_at += len(self._stamps)
+            return self._stamps
+
+    def _open(self) -> None:
+        from inotify_simple import INotify
+
+        with suppress(OSError):
+            self._kernel = self._kernel or INotify()
+
+    def _add(self, folder: str) -> None:
+        if self._kernel:
+            from inotify_simple import flags, masks
+
+            try:
+                reading = flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE
+                self._kernel.add_watch(folder, masks.ALL_EVENTS & ~reading)
+            except OSError:
+                self._kernel.close()
+                self._kernel, self._looked_at = None, 0
+
+
+_watch = lru_cache(maxsize=8)(_Watch)
+
+
 @lru_cache(maxsize=32)
 def _verdict(scope: "Scope", approvals: str, stamps: Stamps) -> bool:
     return _is_approved(scope, content(scope)) and _stamps(scope) == stamps
@@ -111,11 +157,12 @@ def _is_approved(scope: "Scope", tree: Tree) -> bool:
     return _digest(tree) in _record(scope).get("digests", ())
 
 
-def _stamps(scope: "Scope") -> Stamps:
+def _stamps(scope: "Scope", before_listing: Callable[[str], object] = str) -> Stamps:
     check_path(scope)
     found, folders, seen = [], [""] if scope.folder.exists() else [], 0
     for within in folders:
-        with os.scandir(f"{scope.folder}/{within}") as entries:
+        before_listing(folder := f"{scope.folder}/{within}")
+        with os.scandir(folder) as entries:
             for entry in entries:
                 if (seen := seen + 1) > MAX_ENTRIES:
                     raise MemhooksError(f"{scope.folder} holds over {MAX_ENTRIES:,} files")

@@ -1,6 +1,7 @@
 """One archive of all that cannot be rebuilt: pages, histories, settings and approvals."""
 
 import gzip
+import json
 import os
 import re
 import shutil
@@ -77,8 +78,7 @@ def restore_archive(home: Home, path: Path) -> Path | None:
                 for scope in _scopes(Home(source, source)):
                     _swap_in(scope.folder, _scope_at(target, scope.folder.relative_to(source)))
                 for setting in (p for name in SETTINGS for p in _files(source / name)):
-                    place = target.path / setting.relative_to(source)
-                    files.write_atomically(place, setting.read_bytes())
+                    _put_back(setting, target.path / setting.relative_to(source))
     return before
 
 
@@ -145,6 +145,16 @@ def _unpack(path: Path, folder: Path) -> None:
     if not (folder / "memory" / "FORMAT").exists():
         raise MemhooksError(f"{path} is not a memhooks backup")
     check_format(folder / "memory")
+
+
+def _put_back(source: Path, place: Path) -> None:
+    content = source.read_bytes()
+    if place.exists() and place.name == "checkouts.json":
+        with suppress(ValueError):  # checkouts seen since the backup keep their projects
+            content = json.dumps(json.loads(place.read_bytes()) | json.loads(content)).encode()
+    elif place.exists() and place.suffix not in (".md", ".toml"):
+        return  # it grants something: a remote, trust or a token that may since have been withdrawn
+    files.write_atomically(place, content)
 
 
 def _swap_in(source: Path, scope: Scope) -> None:

@@ -1,5 +1,6 @@
 """Bringing one scope and its branch on a remote to the same state."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Collection
@@ -15,9 +16,12 @@ from memhooks.store.texts import Tree, decode
 from memhooks.sync import conflicts, history
 from memhooks.sync.forgotten import without_forgotten
 from memhooks.sync.merge import merge
+from memhooks.sync.traces import erase_traces
 from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
 
 ATTEMPTS = 8
+# So many new files reach the disk sooner all at once than one by one.
+BULK = 500
 
 _BOOKKEEPING = re.compile(f"({re.escape(OPEN)}[^<>\n]*{CLOSE})")
 
@@ -75,6 +79,8 @@ def carry(
             if not _write(scope, on_disk, merged, incoming):
                 continue
             result.received += len(incoming - {"FORMAT"})
+            for text in texts - result.forgotten - set(forgotten):
+                erase_traces(store, text, scope.name)
             result.forgotten |= texts
             with history.opened(scope):
                 branch.set_base(sides[2])
@@ -110,10 +116,14 @@ def _check_format(tree: Tree, url: str) -> None:
 def _fit_to_leave(tree: Tree, base: Tree) -> Tree:
     """A secret typed into a page by hand stays on this machine."""
     return {
-        name: text if text == base.get(name) or name.startswith("review/") else _redacted(text)
+        name: _redacted(text) if text != base.get(name) and _may_be_typed(name) else text
         for name, text in tree.items()
         if not conflicts.is_about_user(name, text)
     }
+
+
+def _may_be_typed(name: str) -> bool:
+    return name != TOMBSTONES and not name.startswith("review/")
 
 
 def _redacted(text: str) -> str:
@@ -155,13 +165,15 @@ def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
         # Pages that gain go first, so that a memory which moves is never on neither. Tombstones
         # go last: next to them, what they have yet to remove would count as remembered anew.
         growth = {name: len(merged.get(name, "")) - len(read.get(name, "")) for name in names}
-        renamed = set()
+        renamed, is_bulk = set(), len(names) > BULK and hasattr(os, "sync")
         for name in sorted(names, key=lambda n: (n == TOMBSTONES, n not in merged, -growth[n])):
             if name in merged:
                 if name not in read and (old := spellings.get(_folded(name))):
                     scope.path(old).rename(scope.path(name))
                     renamed.add(old)
-                scope.write(name, merged[name])
+                scope.write(name, merged[name], flush=name in read or not is_bulk)
             elif name not in renamed:
                 scope.delete(name)
+    if is_bulk:
+        os.sync()
     return True

@@ -22,6 +22,7 @@ class Line(NamedTuple):
     marker: str
     body: str
     raw: str
+    stated_id: str
 
     @property
     def is_heading(self) -> bool:
@@ -29,16 +30,11 @@ class Line(NamedTuple):
 
     @property
     def fields(self) -> dict[str, Any]:
-        return codec.unpack(codec.split(self.body)[1]) if codec.OPEN in self.body else {}
-
-    @property
-    def stated_id(self) -> str:
-        id = self.fields.get("id")
-        return id if isinstance(id, str) else ""
+        return _fields(self.body)
 
     def saying(self, text: str, fields: dict[str, Any]) -> "Line":
         body = f"{codec.escape(text)} {codec.comment(fields)}"
-        return self._replace(body=body, raw=self.marker + body)
+        return self._replace(body=body, raw=self.marker + body, stated_id=_id_in(body))
 
 
 @dataclass(slots=True)
@@ -60,7 +56,7 @@ def outline_of(text: str, name: str) -> Outline:
     section: Key = ()
     parents: list[tuple[int, Key]] = []
     for start, end, marker, body in _pieces(page, rows):
-        line = Line(name, section, marker, body, "\n".join(rows[start:end]))
+        line = Line(name, section, marker, body, "\n".join(rows[start:end]), _id_in(body))
         if line.is_heading:
             parents = [parent for parent in parents if parent[0] < len(marker)]
             # Not the title: renaming it on one machine must not displace what the other added.
@@ -73,6 +69,15 @@ def outline_of(text: str, name: str) -> Outline:
         outline.gaps.append(start - previous)
         previous = end
     return outline
+
+
+def _fields(body: str) -> dict[str, Any]:
+    return codec.unpack(codec.split(body)[1])
+
+
+def _id_in(body: str) -> str:
+    id = _fields(body).get("id")
+    return id if isinstance(id, str) else ""
 
 
 def _pieces(page: Page, rows: list[str]) -> Iterator[tuple[int, int, str, str]]:

@@ -29,8 +29,7 @@ def purge(store: Store, note: Note | str) -> str:
     with store.home.lock("sync"):
         shutil.rmtree(scratch_folder(store.home), ignore_errors=True)
         notes = [note] if isinstance(note, Note) else []
-        if re.fullmatch(r"[\w-]+", id):
-            notes += [v.note for scope in scopes for v in of_memory(scope, id) if v.note]
+        notes += [v.note for scope in scopes for v in of_memory(scope, id) if v.note]
         owners = {n.scope for n in notes} | {s.name for s in store.scopes if id in s.tombstones()}
         if not owners:
             raise NotFoundError(f"no memory has the id {id!r}")

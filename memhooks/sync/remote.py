@@ -15,7 +15,6 @@ from memhooks.secrets import redact
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 from memhooks.sync.carry import Carried, carry
-from memhooks.sync.traces import erase_traces
 from memhooks.sync.transport import Remote, RemoteError
 
 FAILURES_BEFORE_NOTICE = 5
@@ -118,8 +117,6 @@ def _sync(
     for owner, scope, branch in jobs:
         try:
             result = carry(owner, owner.scope(scope), remote, branch, tips, users_forgotten)
-            for text in result.forgotten - users_forgotten:
-                erase_traces(owner, text, scope)
             if scope == "user":
                 users_forgotten = result.forgotten
         except (MemhooksError, OSError) as error:

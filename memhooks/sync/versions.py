@@ -1,8 +1,9 @@
 """Earlier versions of a memory or a page, and bringing one back."""
 
+import heapq
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -54,10 +55,9 @@ def versions(store: Store, target: str = "") -> list[Version]:
     scopes = [scope for scope in history.own_scopes(store) if scope.folder.is_dir()]
     for scope in scopes:
         history.commit(scope)
-    target, found = target.strip(), list[Version]()
-    if target and re.fullmatch(r"[\w-]+", target):
-        found = [version for scope in scopes for version in of_memory(scope, target.lower())]
-    found = found or [version for scope in scopes for version in _of_pages(scope, target)]
+    target = target.strip()
+    found = _newest_first(of_memory(scope, target.lower()) for scope in scopes)
+    found = found or _newest_first(_of_pages(scope, target) for scope in scopes)
     if target and not found:
         team = store.index.notes("scope = 'team' AND (id = ? OR topic = ?)", [target, target])
         raise NotFoundError(
@@ -65,7 +65,7 @@ def versions(store: Store, target: str = "") -> list[Version]:
             if team
             else f"no memory or page in history goes by {target!r}"
         )
-    return sorted(found, key=lambda version: version.commit.at)[::-1]
+    return found
 
 
 def restore(store: Store, target: str, version: str = "") -> Version:
@@ -100,6 +100,8 @@ def changed_lines(version: Version) -> list[str]:
 
 def of_memory(scope: Scope, id: str) -> Iterator[Version]:
     """Oldest first. Only pages whose change could concern the memory are read."""
+    if not re.fullmatch(r"[\w-]+", id):
+        return
     repository = Repository(scope.folder / ".git")
     commits = _log(scope, f'-G"id": ?"{id}"|{_HAND_TYPED}', "--text")
     wanted = [(c, name) for c in commits for name in c.blobs if holds_memories(name)]
@@ -118,6 +120,11 @@ def of_memory(scope: Scope, id: str) -> Iterator[Version]:
         elif last and not now:
             yield Version(commit, "removed", last.page, last)
         last = now
+
+
+def _newest_first(scopes: Iterable[Iterator[Version]]) -> list[Version]:
+    """Within a scope its commits give the order, whatever the clock said."""
+    return list(heapq.merge(*scopes, key=lambda version: version.commit.at))[::-1]
 
 
 def _of_pages(scope: Scope, target: str) -> Iterator[Version]:

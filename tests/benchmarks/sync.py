@@ -62,7 +62,7 @@ def measure_trust(folder, pages):
 
 def main(count=10_000):
     with tempfile.TemporaryDirectory() as folder:
-        for pages in (1, 100, 2000):
+        for pages in (1, 100, count):
             measure_syncs(Path(folder, f"sync-{pages}"), count, pages)
         for pages in (0, 10, 200):
             measure_trust(Path(folder, f"trust-{pages}"), pages)

@@ -41,6 +41,23 @@ def test_pages_do_nothing_until_trusted_and_again_once_changed(store, scope):
     assert texts(store) == ["Use pnpm"]
 
 
+def test_a_watched_folder_misses_no_change(scope, monkeypatch):
+    monkeypatch.setattr(team, "WORTH_WATCHING", -1)
+    page, new = scope.folder / "topics" / "ci.md", scope.folder / "procedures"
+    changes = (
+        lambda: page.write_text("- Use yarn\n"),
+        lambda: (new.mkdir(), team.is_trusted(scope), (new / "x.md").write_text("x")),
+        page.unlink,
+        lambda: (scope.folder.rename("old"), scope.folder.mkdir()),
+        lambda: (scope.folder / "y.md").write_text("y"),
+    )
+    for change in changes:
+        approve(scope)
+        assert team.is_trusted(scope) and team.is_trusted(scope)
+        change()
+        assert not team.is_trusted(scope)
+
+
 def test_untrusted_tombstones_block_nothing(store, scope):
     (scope.folder / "forgotten.txt").write_text(text_hash("Mine"))
     assert len(store.add_new([Note("Mine")])) == 1

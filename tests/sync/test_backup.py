@@ -7,7 +7,9 @@ from memhooks.config import load_config, save_setting
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.model import Note
+from memhooks.store import team
 from memhooks.store.store import Store
+from memhooks.sync import remote
 from memhooks.sync.backup import backup, restore_archive
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import versions
@@ -43,6 +45,15 @@ def test_restoring_over_memory_can_be_undone(store):
     assert texts(store) == ["Before"]
     restore_archive(store.home, replaced)
     assert texts(store) == ["Before", "After"]
+
+
+def test_restoring_grants_nothing_that_was_withdrawn(laptop):
+    laptop.add("Of the team", scope="team")
+    archive = backup(laptop.home)
+    remote.stop(laptop.store)
+    team.revoke(laptop.store.scope("team"))
+    restore_archive(laptop.home, archive)
+    assert (remote.enrolments(laptop.home), laptop.texts()) == ({}, [])
 
 
 @pytest.mark.parametrize("kept", [0, 100, -4])

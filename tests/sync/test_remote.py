@@ -234,6 +234,17 @@ def test_automatic_sync_is_opt_in_and_quiet_until_failure_persists(laptop, hub):
     assert laptop.texts() == ["Use pnpm"]
 
 
+def test_nothing_may_prompt_without_a_terminal(laptop, tmp_path, monkeypatch):
+    ssh, seen = tmp_path / "ssh", tmp_path / "seen"
+    ssh.write_text(f'#!/bin/sh\necho "$GIT_TERMINAL_PROMPT $SSH_ASKPASS" > {seen}\nexit 255\n')
+    ssh.chmod(0o755)
+    monkeypatch.setenv("GIT_SSH_COMMAND", str(ssh))
+    monkeypatch.setenv("SSH_ASKPASS", "a-dialog")
+    with pytest.raises(MemhooksError, match="cannot sync"):
+        laptop.sync("git@example.com:me/memory.git")
+    assert seen.read_text() == "0 false\n"
+
+
 def test_the_users_git_settings_change_nothing_but_how_the_remote_is_reached(
     laptop, desktop, hub, tmp_path, monkeypatch
 ):
