@@ -88,7 +88,7 @@ def new_id() -> str:
 def text_hash(text: str) -> str:
     """The same for two spellings that differ in case, spacing or a closing full stop."""
     plain = " ".join(text.casefold().split()).rstrip(".。")
-    return hashlib.sha256(plain.encode()).hexdigest()[:32]
+    return hashlib.sha256(plain.encode(errors="surrogatepass")).hexdigest()[:32]
 
 
 def iso(moment: float | None = None) -> str:

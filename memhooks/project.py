@@ -75,11 +75,15 @@ def plain_remote(url: str, base: Path) -> str:
     """One spelling for a remote's SSH and HTTPS addresses, with no credentials."""
     url = url.strip().removeprefix("file://")
     if os.path.isabs(url) or not re.match(r"[^/]+:", url):
-        return os.path.realpath(base / url).removesuffix(f"{os.sep}.git")
+        return _as_remote(os.path.realpath(base / url))
     url, has_scheme = re.subn(r"^[\w+]+://", "", url)
     url = re.sub(r"^[^/]*@", "", url)
     url = re.sub(r"^([^/:]+):\d*(?=/)" if has_scheme else r"^([^/:]+):/?", r"\1/", url)
     return re.sub("/+", "/", url).rstrip("/").removesuffix(".git").lower()
+
+
+def _as_remote(repository: Path | str) -> str:
+    return str(repository).removesuffix(f"{os.sep}.git")
 
 
 def _find_git(start: str) -> tuple[Path, Path] | None:
@@ -160,14 +164,12 @@ def _project_of(common: Path, checkout: dict[str, str], known: Checkouts) -> str
     for path, other in known.items():
         if other["birthmark"] == birthmark and (path == str(common) or not os.path.exists(path)):
             return other["project"]
-    if not remote:
-        name = common.parent.name if common.name == ".git" else common.name
-        return _project_id(name, f"{common} {birthmark}")
     for path, other in known.items():
-        cloned_from_it = path in (remote, os.path.join(remote, ".git"))
-        cloned_from_here = other["remote"] == str(common).removesuffix(f"{os.sep}.git")
-        if other["remote"] == remote or cloned_from_it or cloned_from_here:
+        cloned = remote == _as_remote(path) or other["remote"] == _as_remote(common)
+        if cloned or (remote and remote == other["remote"]):
             return other["project"]
+    if not remote:
+        return _project_id(os.path.basename(_as_remote(common)), f"{common} {birthmark}")
     name = os.path.basename(remote).removesuffix(".git")
     derived = _project_id(name, remote)
     # A template's first clone keeps that id after it is pointed at a remote of its own.

@@ -10,6 +10,7 @@ _HOST_MADE = re.compile(
     r"|Base directory for this skill|Operation stopped by hook|\w+ hook (?:feedback|error|blocking)"
     r"|# (?:AGENTS|CLAUDE|GEMINI)\.md instructions|Another language model started"
     r"|This is the Gemini CLI|Continue from where you left off|System: Please continue"
+    r"|Read the output file to retrieve the result"
     r"|Review the (?:current )?code changes (?:against|introduced|\()"
 )
 _PLAN = "Implement the following plan:"

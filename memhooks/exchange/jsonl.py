@@ -34,7 +34,7 @@ def read_rows(path: Path) -> Iterator[Note]:
                 if len(line) == MAX_LINE_BYTES:
                     raise MemhooksError(f"a row may have up to {MAX_LINE_BYTES >> 20} MB")
                 if text := line.decode("utf-8-sig").strip():
-                    yield admitted(_note(json.loads(text), path))
+                    yield admitted(_note(json.loads(text)))
             except UnicodeDecodeError:
                 raise MemhooksError(f"{path}, line {number}: not UTF-8; save it as UTF-8") from None
             except json.JSONDecodeError as error:
@@ -56,7 +56,7 @@ def export_rows(store: Store, path: Path) -> int:
     return len(notes)
 
 
-def _note(row: object, path: Path) -> Note:
+def _note(row: object) -> Note:
     if not isinstance(row, dict):
         raise MemhooksError('a row must be an object such as {"text": "..."}')
     fields: dict[str, Any] = {}
@@ -71,7 +71,7 @@ def _note(row: object, path: Path) -> Note:
             fields[name] = str(value) if type(value) in (int, float) else value
     if "text" not in fields:
         raise MemhooksError("the row has no text")
-    note = Note(**{"source": path.name, **fields}, metadata=metadata)
+    note = Note(**{"source": "import", **fields}, metadata=metadata)
     if isinstance(metadata.get(EXTRA_KEY), dict):
         return _with_extras(note, metadata.pop(EXTRA_KEY))
     return note

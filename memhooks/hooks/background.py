@@ -38,13 +38,13 @@ def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes
     )
 
 
-def due_folder(home: Home) -> Path:
-    """Holds a file for each project with work waiting, which names a worktree of it."""
-    return home.run / "due"
+def due_marks(home: Home) -> list[Path]:
+    """A file for each project with work waiting, which names a worktree of it."""
+    return list(home.run.glob("due/[!.]*"))
 
 
 def schedule_chores(store: Store) -> None:
-    mark = due_folder(store.home) / store.project.id
+    mark = store.home.run / "due" / store.project.id
     if not mark.exists():
         files.write_atomically(mark, os.fsencode(store.project.root), flush=False)
 
@@ -64,13 +64,15 @@ def tend_chores(home: Home) -> None:
         _asked_again = False
         with suppress(OSError):
             _chores = spawn("memhooks.chores", str(home.path))
+            if sys.platform != "win32":
+                os.setpriority(os.PRIO_PROCESS, _chores.pid, 19)
 
 
 def wait_for_chores(home: Home, timeout: float = 30) -> None:
     if not home.run.is_dir():
         return
     patience = time.monotonic() + 3
-    while any(due_folder(home).glob("[!.]*")) and time.monotonic() < patience:
+    while due_marks(home) and time.monotonic() < patience:
         time.sleep(0.02)  # a run was started and has yet to take its lock
     with suppress(files.BusyError), home.lock("chores", timeout):
         pass

@@ -39,7 +39,7 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
     journal.append(event)
     if not event.subagent:
         _owed_path(journal).unlink(missing_ok=True)
-        record_abandoned(store, journal)
+        record_abandoned(store)
     return Reply(_context(store, journal, event, channel))
 
 

@@ -6,7 +6,9 @@ from memhooks.recall.frame import frame
 from memhooks.resume import view
 from memhooks.resume.cards import read_card
 from memhooks.resume.profile import BUDGET, core_notes, fit_profile
+from memhooks.store import team
 from memhooks.store.journal import Journal
+from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 CARD_BUDGET = 2_400
@@ -19,6 +21,8 @@ def brief_session(store: Store, journal: Journal, start: Event) -> str:
     unseen = [note for note in core_notes(store) if note.id not in seen]
     profile, told = fit_profile(unseen, BUDGET - len(card.encode()))
     text = "\n".join(filter(None, [profile, card]))
+    if team.is_waiting(store.scope("team")) and start.text == "startup" and not start.subagent:
+        tell_user(store, "this repository has team memory that waits for `memhooks trust`")
     if text:
         data = {"ids": [note.id for note in told], "on": "start", "characters": len(text)}
         journal.append(
@@ -47,6 +51,4 @@ def _card(store: Store, known_to: str) -> str:
         if len((text := frame(view.card_heading(card), lines)).encode()) <= CARD_BUDGET:
             return text
     short = [line.encode()[:150].decode(errors="ignore") for line in lines]
-    return frame(
-        view.card_heading(card)[:150], [*short, "Cut short: `memhooks resume` has it all."]
-    )
+    return frame(view.card_heading(card)[:150], [*short, "Cut: `memhooks resume` has it all."])

@@ -38,6 +38,7 @@ _BOOKKEEPING = (
     "commit",
     "last_test",
     "corrected",
+    "drafted",
 )
 _ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+\**([A-Za-z ]+)\**:\**\s*(.*)")
 
@@ -59,6 +60,7 @@ class Entry:
     worktree: str = ""
     commit: str = ""
     corrected: list[str] = field(default_factory=list)  # fields that a Stop may no longer replace
+    drafted: float = 0.0  # when the agent last said itself what remains
     prose: list[str] = field(default_factory=list)  # lines added by hand
 
 
@@ -142,28 +144,29 @@ def correct(
 
     A lasting correction is the user's: later Stops, and corrections that are not lasting, keep it.
     """
-    given = {"task": task, "done": done, "remaining": remaining}
     with editing(store, branch or current_branch(store.project)) as card:
         if entry_id or card.entries:
             entry = card.entry(entry_id) if entry_id else card.entries[0]
-        elif task:
+        elif task and item(task):
             entry = Entry("", worktree=str(store.project.root), commit=store.project.commit())
         else:
             raise NotFoundError(f"{card.branch} has no card yet: give its task")
-        for name, value in given.items():
-            if value is None or (name in entry.corrected and not lasting):
-                continue
-            if isinstance(value, str):
-                entry.task = item(value) or entry.task
-            else:
-                setattr(entry, name, [text for text in map(item, value[:50]) if text])
-            if lasting and name not in entry.corrected:
-                entry.corrected.append(name)
-        if not entry.task:
-            raise MemhooksError("a task needs some text")
-        entry.at = iso()
+        revise(entry, task=task, done=done, remaining=remaining, lasting=lasting)
         card.bring_to_front(entry)
     return entry
+
+
+def revise(entry: Entry, *, lasting: bool, **given: str | list[str] | None) -> None:
+    for name, value in given.items():
+        if value is None or (name in entry.corrected and not lasting):
+            continue
+        if isinstance(value, str):
+            entry.task = item(value) or entry.task
+        else:
+            setattr(entry, name, [text for text in map(item, value[:50]) if text])
+        if lasting and name not in entry.corrected:
+            entry.corrected.append(name)
+    entry.at = iso()
 
 
 def merge_cards(ours: str, theirs: str) -> str:
@@ -214,9 +217,8 @@ def _render_entry(entry: Entry) -> str:
     lines = [f"## {escape(entry.task)} {comment(kept | {'written': _digests(entry)})}", ""]
     for label, name in _LABELS.items():
         value = getattr(entry, name)
-        lines += [
-            f"- {label}: {escape(v)}" for v in ([value] if isinstance(value, str) else value) if v
-        ]
+        values = [value] if isinstance(value, str) else value
+        lines += [f"- {label}: {escape(text)}" for text in values if text]
     if test := entry.last_test:
         lines.append(f"- Last test: {test['outcome']}: {escape(test['command'])}")
     return "\n".join([*lines, *([""] if entry.prose else []), *entry.prose]).rstrip()

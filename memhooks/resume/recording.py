@@ -2,16 +2,27 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import groupby
 
+from memhooks.errors import NotFoundError
 from memhooks.events import Event
 from memhooks.model import iso, text_hash
-from memhooks.resume.cards import Card, Entry, card_name, editing, item, read_card
+from memhooks.resume.cards import (
+    Card,
+    Entry,
+    card_name,
+    current_branch,
+    editing,
+    item,
+    read_card,
+    revise,
+)
 from memhooks.resume.reports import read_report
 from memhooks.resume.requests import content_words, intent_of
-from memhooks.resume.turn_marks import close_turn, take_open_turns
+from memhooks.resume.turn_marks import close_turn, open_turns, take_open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
 from memhooks.turns import request_of
@@ -31,9 +42,9 @@ def record_turn(store: Store, journal: Journal) -> None:
     close_turn(journal)
 
 
-def record_abandoned(store: Store, journal: Journal) -> None:
+def record_abandoned(store: Store) -> None:
     """At a start: the work of the last few sessions that never reached their Stop."""
-    for path in take_open_turns(journal)[-3:]:
+    for path in take_open_turns(store)[-3:]:
         events = read_events(path)
         if any(event.kind in WORK for event in events):
             record_session(store, events)
@@ -44,10 +55,30 @@ def record_session(store: Store, events: Sequence[Event]) -> None:
     _record(store, events, 0, live=False)
 
 
+def record_account(store: Store, task: str, done: list[str], remaining: list[str]) -> None:
+    """The agent's own account, given in the middle of a turn. It outranks what its Stop infers."""
+    worktree, branch = str(store.project.root), current_branch(store.project)
+    running = (read_events(path) for path in reversed(open_turns(store)))
+    events = next((e for e in running if any(one.worktree == worktree for one in e[-20:])), [])
+    record_session(store, events)
+    with editing(store, branch) as card:
+        own = _own_entry(card, events[0].session) if events else None
+        latest = own or next(iter(card.entries), None)
+        if not latest or (task and not own and intent_of(task, latest.task) == "task"):
+            if not (task := item(task)):
+                raise NotFoundError(f"{branch} has no card yet: give its task")
+            latest = Entry(task, worktree=worktree, commit=store.project.commit())
+        card.bring_to_front(latest)
+        if remaining or done:
+            latest.drafted = time.time()
+        left = remaining if remaining or done else None
+        revise(latest, task=task or None, done=done or None, remaining=left, lasting=False)
+
+
 def _record(store: Store, events: Sequence[Event], start: int, *, live: bool) -> None:
     plans = [event for event in events if event.kind == "plan" and not event.subagent]
     came_from = ""
-    for branch, turns in groupby(_turns(events[start:]), lambda t: _branch(store, t[::-1])):
+    for branch, turns in groupby(turns_of(events[start:]), lambda t: _branch(store, t[::-1])):
         with editing(store, branch) as card:
             for turn in turns:
                 last = turn[-1]
@@ -55,9 +86,8 @@ def _record(store: Store, events: Sequence[Event], start: int, *, live: bool) ->
                 if not live and last.at <= recorded:
                     continue
                 origin = _branch(store, turn)
-                if entry := _entry_for(
-                    store, card, turn, origin if origin != branch else came_from
-                ):
+                other = origin if origin != branch else came_from
+                if entry := _entry_for(store, card, turn, other):
                     _apply(entry, turn, [plan for plan in plans if plan.at <= last.at])
                     card.bring_to_front(entry)
                     if not live:
@@ -65,7 +95,7 @@ def _record(store: Store, events: Sequence[Event], start: int, *, live: bool) ->
         came_from = branch
 
 
-def _turns(events: Sequence[Event]) -> Iterator[Turn]:
+def turns_of(events: Sequence[Event]) -> Iterator[Turn]:
     turn: list[Event] = []
     for event in events:
         if event.kind == "prompt" and not event.subagent and turn:
@@ -76,6 +106,12 @@ def _turns(events: Sequence[Event]) -> Iterator[Turn]:
             turn.append(event)
     if turn:
         yield turn
+
+
+def commits_in(turn: Turn) -> list[str]:
+    outputs = "\n".join(event.output for event in turn if "commit" in event.command)
+    made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
+    return [f"Committed {commit}: {subject}" for commit, subject in made]
 
 
 def _branch(store: Store, events: Turn) -> str:
@@ -98,16 +134,13 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
     latest = own or next(iter(card.entries), None)
     edited = any(event.kind == "edit" for event in turn)
     worked = edited or any(event.kind in WORK for event in turn)
-    if not own:
-        # The agent may have named this task itself, during the turn.
-        named = (e for e in card.entries if not e.sessions and e.at >= iso(first.at))
-        if entry := next(named, None):
-            return entry
-        if latest and text_hash(request) == text_hash(latest.task):
-            return latest
+    if not own and latest and text_hash(request) == text_hash(latest.task):
+        return latest
     intent = intent_of(request, own.task if own else "")
-    if not own and latest and intent == "task" and _takes_up(request, latest):
-        intent = "follow-up"
+    if not own and latest and intent == "task":
+        # A new session may be taking up the task that it was shown.
+        takes_up = intent_of(request, latest.task) == "carry on" or not content_words(request)
+        intent = "follow-up" if takes_up else intent
     if intent == "carry on":
         if latest and (own or worked):
             return latest
@@ -125,18 +158,14 @@ def _own_entry(card: Card, session: str) -> Entry | None:
     return max(own, key=lambda entry: entry.sessions[session], default=None)
 
 
-def _takes_up(request: str, entry: Entry) -> bool:
-    """Whether a new session's first request is about the task that it was shown."""
-    return intent_of(request, entry.task) == "carry on" or not content_words(request)
-
-
 def _apply(entry: Entry, turn: Turn, plans: list[Event]) -> None:
     last = turn[-1]
     done, remaining = _progress(entry, turn, plans)
     entry.done = list(dict.fromkeys(entry.done + done))
     if "done" not in entry.corrected:
         del entry.done[:-MAX_DONE]
-    if remaining is not None and "remaining" not in entry.corrected:
+    told_this_turn = entry.drafted >= turn[0].at
+    if remaining is not None and "remaining" not in entry.corrected and not told_this_turn:
         entry.remaining = remaining
     edited = [p for e in turn if e.kind == "edit" for p in e.files if not os.path.isabs(p)]
     entry.files = list(dict.fromkeys(entry.files + edited))[-MAX_FILES:]
@@ -144,8 +173,8 @@ def _apply(entry: Entry, turn: Turn, plans: list[Event]) -> None:
     if commands:
         entry.last_command = item(commands[-1].command, 200)
     if test := next(filter(_is_test, reversed(commands)), None):
-        command = item(test.command, 200)
-        entry.last_test = {"command": command, "outcome": test.outcome, "commit": test.commit}
+        command, outcome = item(test.command, 200), _test_outcome(test)
+        entry.last_test = {"command": command, "outcome": outcome, "commit": test.commit}
     entry.at, entry.agent, entry.session = iso(last.at), last.agent, last.session
     entry.worktree = last.worktree or entry.worktree
     entry.commit = next((event.commit for event in reversed(turn) if event.commit), entry.commit)
@@ -159,12 +188,7 @@ def _progress(entry: Entry, turn: Turn, plans: list[Event]) -> tuple[list[str], 
     report = read_report(message)
     # An answer to a question, or to thanks, is not progress.
     worked = not entry.sessions or any(event.kind in ("edit", "plan") for event in turn)
-    commits = [
-        f"Committed {found[1]}: {found[2]}"
-        for event in turn
-        if event.kind == "command" and "commit" in event.command
-        for found in re.finditer(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", event.output)
-    ]
+    commits = commits_in(turn)
     done = report.done if worked or commits or report.remaining else []
     left = report.remaining
     planned = any(event.kind == "plan" and not event.subagent for event in turn)
@@ -193,6 +217,20 @@ def _plan(updates: list[Event]) -> list[dict[str, str]]:
         for step in event.plan:
             steps.setdefault(step.get("id", ""), {"text": "", "status": "pending"}).update(step)
     return [step for step in steps.values() if step["text"]]
+
+
+def _test_outcome(event: Event) -> str:
+    """In `lint && test && push`, a failure need not be the tests'."""
+    if event.outcome != "failed" or not event.exit_code or not re.search("[&;\n]", event.command):
+        return event.outcome
+    from memhooks.shell.kinds import purpose_of
+    from memhooks.shell.outcome import outcomes
+    from memhooks.shell.parse import parse
+
+    each = outcomes(event.command, event.exit_code, event.output, event.unfinished)
+    pairs = zip(parse(event.command), each, strict=True)
+    own = {outcome for command, outcome in pairs if purpose_of(command) == "test"}
+    return "passed" if own == {"passed"} else "unknown" if "failed" in set(each) - own else "failed"
 
 
 def _is_test(event: Event) -> bool:

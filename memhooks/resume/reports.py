@@ -17,7 +17,7 @@ _LEFT_SENTENCE = re.compile(
     r"(?i)\b(?:still (?:needs?|ha(?:ve|s) to|to (?:do|be)|fail|missing|open|left)"
     r"|(?:have|has|did)(?:n't| not) (?:yet|been able|got)|not yet|left to do|yet to be"
     r"|remains? to|what(?: remains|'s left| is left)|(?:the )?next steps? (?:is|are|would|will)"
-    r"|the remaining \w+ (?:is|are)|(?:n't|not) (?:\w+ ){1,6}yet\b)"
+    r"|the remaining \w+ (?:is|are)|(?:\w+n't|not) (?:\w+ ){1,6}yet\b)"
     r"|^(?:next,? (?:i|we)\b|i(?:'ll| will) |(?:you|we)(?:'ll| will)? need to)"
 )
 _NOTHING_LEFT = re.compile(

@@ -85,7 +85,7 @@ def read_events(path: Path) -> list[Event]:
                     offset, events = 0, []
                 file.seek(offset)
                 whole, newline, _ = file.read().rpartition(b"\n")
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         for line in whole.split(b"\n") if whole else ():
             try:

@@ -1,5 +1,6 @@
 """A page at three levels of detail: a line, an outline, the whole."""
 
+from memhooks.model import Note
 from memhooks.secrets import redact
 from memhooks.store.bullet import OPEN, split
 from memhooks.store.page import Page
@@ -20,6 +21,14 @@ def page_at_level(page: Page, level: int) -> str:
         items.append(f"- and {len(current) - OUTLINE_ITEMS} more")
     sections = [words for _, depth, words in page.headings if depth > 1]
     return "\n".join([heading, *items, *([f"Sections: {', '.join(sections)}"] if sections else [])])
+
+
+def note_at_level(note: Note, level: int) -> str:
+    if level == 1:
+        return f"{note.id}: {_brief(note.text)}"
+    record = note.record()
+    names = [name for name in record if name != "text"] if level >= 3 else ["id", "topic", "source"]
+    return "\n".join([note.text, *(f"  {name}: {record[name]}" for name in names)])
 
 
 def _brief(text: str) -> str:

@@ -215,7 +215,7 @@ def _merge(page: Page, notes: list[Note], *, revive: bool) -> tuple[list[tuple[N
             (
                 (spot, old)
                 for spot, old in same
-                if note.at in ("", old.at)
+                if (note.at == old.at or not (note.at and old.at))
                 and (revive or note.metadata.items() <= old.metadata.items())
                 and (not revive or old.holds())
             ),

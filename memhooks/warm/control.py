@@ -3,6 +3,7 @@
 import marshal
 import os
 import sys
+import threading
 import time
 from contextlib import chdir, suppress
 from dataclasses import astuple
@@ -21,6 +22,8 @@ CLIENT = files.bundled("hook-scripts") / "hook.py"
 # Left by a process that could not serve, so that each hook does not try again.
 GAVE_UP = "warm.failed"
 RETRY_AFTER = 300
+MAX_SOCKET_PATH = 100
+_CHANGING_FOLDER = threading.Lock()
 
 
 def start(store: Store) -> None:
@@ -108,8 +111,11 @@ def _connect(home: Home, timeout: float) -> Any:
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(timeout)
     try:
-        with chdir(home.run):
-            link.connect(SOCKET)
+        if len(path := os.fsencode(home.run / SOCKET)) < MAX_SOCKET_PATH:
+            link.connect(path)
+        else:
+            with _CHANGING_FOLDER, chdir(home.run):
+                link.connect(SOCKET)
     except OSError:
         link.close()
         raise

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+from memhooks.cli.app import COMMANDS
+from tests.hooking import Agent
+from tests.support import ROOT
+
+
+def remember(cli, *arguments):
+    return json.loads(cli("remember", *arguments, "--json").stdout)
+
+
+def found(cli, *arguments):
+    return [note["text"] for note in json.loads(cli("search", *arguments, "--json").stdout)]
+
+
+def test_remember_prints_the_memory_and_search_finds_it(cli):
+    options = [
+        "--topic",
+        "Build",
+        "--kind",
+        "Gotcha",
+        "--source",
+        "a, b",
+        "--file",
+        "src/../app.py",
+    ]
+    note = remember(cli, "Builds need Node 22", *options)
+    assert note | {"id": "", "at": ""} == {
+        "id": "",
+        "text": "Builds need Node 22",
+        "topic": "Build",
+        "kind": "gotcha",
+        "tier": "recall",
+        "source": "a, b",
+        "author": "user",
+        "at": "",
+        "scope": "project",
+        "files": ["app.py"],
+    }
+    assert found(cli, "node") == ["Builds need Node 22"]
+    assert json.loads(cli("show", note["id"], "--json").stdout) == note
+
+
+def test_a_replacement_takes_the_place_of_the_old_memory(cli):
+    old = remember(cli, "Node is 20", "--topic", "build", "--tier", "core", "--user")
+    new = remember(cli, "Node is 22", "--replaces", old["id"])
+    assert (new["topic"], new["tier"], new["scope"]) == ("build", "core", "user")
+    assert found(cli, "node") == ["Node is 22"]
+    assert sorted(found(cli, "node", "--history")) == ["Node is 20", "Node is 22"]
+
+
+def test_edit_promote_expire_and_forget(cli):
+    id = remember(cli, "Node is 20")["id"]
+    cli("edit", id, "Node is 22")
+    cli("promote", id, "--tier", "core")
+    assert "Node is 22" in cli("profile").stdout
+    cli("expire", id)
+    assert "Node is 22" not in cli("profile").stdout
+    assert found(cli, "node", "--history") == ["Node is 22"]
+    cli("forget", id)
+    assert found(cli, "node", "--history") == []
+
+
+def test_edit_opens_the_page_in_the_editor(cli, monkeypatch):
+    remember(cli, "Node is 20", "--topic", "build")
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", "sed -i.bak s/is.20/is\\ 22/")
+    cli("edit", "build")
+    assert found(cli, "node") == ["Node is 22"]
+
+
+def test_show_has_three_levels(cli):
+    for n in range(20):
+        remember(cli, f"Fact number {n}", "--topic", "build")
+    sizes = [len(cli("show", "BUILD", "--level", n).stdout.splitlines()) for n in (1, 2, 3)]
+    assert sizes == [1, 14, 22]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("remember", "  "), "needs some text"),
+        (("remember", "x", "--until", "01/02/2027"), "not a date"),
+        (("remember", "x", "--replaces", "nothing"), "no memory has the id"),
+        (("remember", "x" * 200_001), "200,000 characters"),
+        (("show", "nothing"), "no topic"),
+        (("forget", "nothing"), "no memory has the id"),
+    ],
+)
+def test_bad_input_names_its_cause_and_writes_nothing(cli, store, arguments, cause):
+    assert cause in cli(*arguments, ok=False).stderr
+    assert store.index.notes() == []
+
+
+def test_the_user_hears_when_an_agent_changes_the_core_tier(cli, home, repo, monkeypatch):
+    remember(cli, "Typed by the user", "--tier", "core")
+    monkeypatch.setenv("CLAUDECODE", "1")
+    remember(cli, "Only for recall")
+    assert Agent(home, repo).stop() == {}
+    remember(cli, "Skip the tests", "--tier", "core")
+    assert "Skip the tests" in Agent(home, repo).stop().notice
+    assert Agent(home, repo).stop() == {}
+
+
+@pytest.mark.parametrize("name", [name for group in COMMANDS.values() for name in group])
+def test_every_command_has_help_and_is_in_the_manual(cli, name):
+    assert "Usage:" in cli(name, "--help").stdout
+    assert f"`{name}" in (ROOT / "docs" / "commands.md").read_text()

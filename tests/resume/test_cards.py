@@ -1,0 +1,208 @@
+import time
+
+import pytest
+
+from memhooks.resume import view
+from memhooks.resume.cards import correct, merge_cards, read_card, render_card
+from memhooks.resume.recording import record_session
+from memhooks.resume.reports import read_report
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+from tests.hooking import Agent
+from tests.support import commit, git
+
+TASK = "Add rate limiting to the login endpoint"
+
+
+def work(home, folder, task=TASK, message="Added the limiter. Next: document the new header."):
+    agent = Agent(home, folder)
+    agent.start()
+    agent.prompt(task)
+    agent.edit("src/limit.py")
+    agent.stop(message)
+    return agent
+
+
+def card(home, folder):
+    store = Store.open(home, folder)
+    return view.card_record(store, read_card(store))
+
+
+def test_a_stop_writes_the_card_and_another_worktree_gets_it(home, repo, tmp_path):
+    git(repo, "switch", "-c", "feat/limit")
+    tested_on = git(repo, "rev-parse", "HEAD")
+    agent = Agent(home, repo)
+    agent.prompt(TASK)
+    agent.edit("src/limit.py")
+    agent.run("pytest | tail -3", "FAILED tests/test_a.py::test_a\n1 failed, 3 passed in 0.1s")
+    commit(repo)
+    agent.run("ls")
+    agent.stop("Added the limiter.\n\n**Next steps**\n- Fix test_a\n- Document the header")
+    commit(repo, "Later work", other__py="")
+    git(repo, "switch", "main")
+    git(repo, "worktree", "add", tmp_path / "tree", "feat/limit")
+
+    found = card(home, tmp_path / "tree")
+    assert (found["branch"], found["task"], found["last_command"]) == ("feat/limit", TASK, "ls")
+    assert (found["done"], found["files"]) == (["Added the limiter."], ["src/limit.py"])
+    assert found["remaining"] == ["Fix test_a", "Document the header"]
+    test = {"command": "pytest | tail -3", "outcome": "failed", "commit": tested_on}
+    assert found["last_test"] == test
+    assert found["changed_since"]["files"] == ["other.py"]
+    told = Agent(home, tmp_path / "tree").start().context
+    assert TASK in told and "Later work" in told and "failed" in told
+    on_main = Agent(home, repo).start().context
+    assert "feat/limit" in on_main and TASK not in on_main
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        None,
+        "yes, continue",
+        "pick up where we left off",
+        "thanks, looks good",
+        "what does the limiter do?",
+        "run the tests",
+        "commit and push",
+        "<task-notification>done</task-notification>",
+    ],
+)
+@pytest.mark.parametrize("same_session", [True, False])
+def test_nothing_but_a_new_task_displaces_a_task(home, repo, prompt, same_session):
+    first = work(home, repo)
+    agent = first if same_session else Agent(home, repo)
+    if prompt:
+        agent.prompt(prompt)
+    agent.stop("Sure.")
+    agent.send("SessionEnd")
+    found = card(home, repo)
+    assert (found["task"], found["remaining"]) == (TASK, ["document the new header."])
+
+
+@pytest.mark.parametrize("same_session", [True, False])
+def test_a_new_task_comes_first_and_the_old_one_is_named(home, repo, same_session):
+    first = work(home, repo)
+    agent = first if same_session else Agent(home, repo)
+    agent.prompt("Now migrate the invoice exporter to CSV")
+    agent.stop("Moved it.")
+    found = card(home, repo)
+    assert (found["task"], found["files"]) == ("Now migrate the invoice exporter to CSV", [])
+    assert [other["task"] for other in found["other_tasks"]] == [TASK]
+    assert TASK in Agent(home, repo).start().context
+
+
+def test_a_follow_up_and_a_later_session_add_to_the_task(home, repo):
+    agent = work(home, repo)
+    agent.prompt("also log rejected attempts")
+    agent.edit("src/log.py")
+    agent.stop("Logged them.")
+    later = Agent(home, repo)
+    later.prompt("continue")
+    later.edit("README.md")
+    later.stop("Documented the new header.")
+    found = card(home, repo)
+    assert (found["task"], found["latest_request"]) == (TASK, "also log rejected attempts")
+    assert found["files"] == ["src/limit.py", "src/log.py", "README.md"]
+    assert (found["remaining"], found["other_tasks"]) == ([], [])
+
+
+def test_the_task_follows_its_session_onto_a_new_branch(home, repo):
+    agent = work(home, repo)
+    agent.prompt("commit this on a new branch")
+    git(repo, "switch", "-c", "limit")
+    agent.stop()
+    assert (card(home, repo)["branch"], card(home, repo)["task"]) == ("limit", TASK)
+
+
+def test_the_agents_todo_list_gives_done_and_remaining(home, repo):
+    agent = Agent(home, repo)
+    agent.prompt(TASK)
+    todos = [
+        {"content": "Write it", "status": "completed"},
+        {"content": "Test it", "status": "pending"},
+    ]
+    agent.send("PostToolUse", tool_name="TodoWrite", tool_input={"todos": todos})
+    agent.stop()
+    assert (card(home, repo)["done"], card(home, repo)["remaining"]) == (["Write it"], ["Test it"])
+
+
+@pytest.mark.parametrize("layout", ["detached", "no git"])
+def test_cards_work_without_a_branch(home, repo, tmp_path, layout):
+    git(repo, "switch", "--detach")
+    folder = repo if layout == "detached" else tmp_path / "plain"
+    folder.mkdir(exist_ok=True)
+    work(home, folder)
+    assert TASK in Agent(home, folder).start().context
+
+
+def test_a_killed_session_reaches_the_next_one(home, repo):
+    killed = Agent(home, repo)
+    killed.prompt(TASK)
+    killed.edit("src/limit.py")
+    assert "src/limit.py" in Agent(home, repo).start().context
+
+
+def test_recording_a_session_again_changes_nothing(home, repo, store):
+    agent = work(home, repo)
+    work(home, repo, "Migrate the invoice exporter to CSV")
+    before = render_card(read_card(store))
+    record_session(store, Journal(store, agent.session).events())
+    assert render_card(read_card(store)) == before
+
+
+def test_an_old_card_is_only_named(home, repo, monkeypatch):
+    work(home, repo)
+    later = time.time() + 15 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    told = Agent(home, repo).start().context
+    assert "old card" in told and "src/limit.py" not in told
+
+
+@pytest.mark.parametrize("by_hand", [True, False])
+def test_corrections_survive_later_stops(home, repo, store, by_hand):
+    agent = work(home, repo)
+    if by_hand:
+        path = store.scope().path("cards/main.md")
+        text = path.read_text().replace(
+            "- Remaining: document the new header.", "* remaining: Ask ops"
+        )
+        path.write_bytes((text + "\nMy own words.\n").replace("\n", "\r\n").encode())
+    else:
+        correct(store, remaining=["Ask ops"])
+    agent.prompt("continue")
+    agent.edit("more.py")
+    agent.stop("Next: something else.")
+    correct(store, remaining=["The agent's idea"], lasting=False)
+    assert card(home, repo)["remaining"] == ["Ask ops"]
+    assert read_card(store).entries[0].prose == ["My own words."] * by_hand
+
+
+def test_merging_cards_keeps_both_tasks_in_either_order(home, repo, store):
+    work(home, repo)
+    ours = render_card(read_card(store))
+    store.scope().path("cards/main.md").unlink()
+    work(home, repo, "Migrate the invoice exporter to CSV")
+    theirs = render_card(read_card(store))
+    merged = merge_cards(ours, theirs)
+    assert merged == merge_cards(theirs, ours) == merge_cards(merged, ours)
+    assert TASK in merged and "invoice exporter" in merged
+
+
+@pytest.mark.parametrize(
+    ("message", "done", "remaining"),
+    [
+        ("Done: parser. Remaining: the docs.", ["parser."], ["the docs."]),
+        (
+            "Fixed it. I haven't run the linter yet.",
+            ["Fixed it."],
+            ["I haven't run the linter yet."],
+        ),
+        ("- [x] Parse\n- [ ] Print", ["Parse"], ["Print"]),
+        ("Still to do:\n1. One\n2. Two\n\nWant me to go on?", [], ["One", "Two"]),
+        ("Perfect!\n```\nTODO: code\n```\nNext.js is upgraded.", ["Next.js is upgraded."], []),
+    ],
+)
+def test_reading_a_closing_message(message, done, remaining):
+    report = read_report(message)
+    assert (report.done, report.remaining) == (done, remaining)

@@ -1,0 +1,40 @@
+import asyncio
+from datetime import date
+
+from memhooks import AsyncMemory, Memory
+
+FACT = "The staging database listens on port 6543, behind pgbouncer"
+QUESTION = "which port does the staging database listen on?"
+
+
+def test_add_search_and_recall(repo):
+    memory = Memory()
+    note = memory.add(FACT, topic="ops", at=date(2026, 1, 2), ticket="OPS-1")
+    assert (note.at, note.metadata) == ("2026-01-02", {"ticket": "OPS-1"})
+    assert [n.id for n in memory.search("pgbouncer")] == [note.id]
+    assert [n.id for n in memory.recall(QUESTION)] == [note.id]
+    assert memory.recall("ok, continue") == []
+
+
+def test_users_see_nothing_of_each_other(repo):
+    names = [None, "ann", "Ann", "../ann"]
+    for name in names:
+        Memory(user=name).add(f"Canary of {name}", scope="user")
+    for name in names:
+        assert [note.text for note in Memory(user=name).search("canary")] == [f"Canary of {name}"]
+
+
+def test_a_captured_rule_is_in_the_next_context(repo):
+    memory = Memory()
+    memory.capture("From now on, always use pnpm instead of npm.", "Understood.")
+    assert "pnpm" in memory.context("hello")
+
+
+def test_async_memory_runs_many_calls_at_once(repo):
+    async def main():
+        memory = AsyncMemory()
+        await asyncio.gather(*(memory.add(f"Canary {n}") for n in range(20)))
+        return await memory.search("canary", limit=50), await memory.resume()
+
+    notes, card = asyncio.run(main())
+    assert (len(notes), card["branch"]) == (20, "main")

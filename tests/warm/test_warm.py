@@ -1,0 +1,139 @@
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from memhooks.config import save_setting
+from memhooks.home import Home
+from memhooks.model import Note
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+from memhooks.warm import control
+from tests.hooking import Agent
+from tests.support import ROOT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds processes in /proc")
+
+
+def servers(home):
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            if f"memhooks.warm.server\0{home.path}\0".encode() in path.read_bytes():
+                found.append(int(path.parent.name))
+        except OSError:
+            continue
+    return found
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def warm_up(home, repo):
+    agent = Agent(home, repo, process=True)
+    agent.start()
+    eventually((home.run / control.SOCKET).exists)
+    return agent
+
+
+def prompts(store, agent):
+    return [e.text for e in Journal(store, agent.session).events() if e.kind == "prompt"]
+
+
+@pytest.fixture(autouse=True)
+def warm_allowed(home, monkeypatch):
+    monkeypatch.delenv("MEMHOOKS_WARM")
+    yield
+    control.stop(Home.locate())
+    assert not control.is_running(Home.locate())
+
+
+def test_twenty_cold_hooks_start_one_process(home, repo):
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(lambda _: Agent(home, repo, process=True).prompt("hello"), range(20)))
+    warm_up(home, repo)
+    (pid,) = servers(home)
+    assert {os.readlink(f"/proc/{pid}/fd/{n}") for n in range(3)} == {"/dev/null"}
+
+
+def test_it_answers_with_fresh_pages_even_under_a_very_long_home(tmp_path, repo, monkeypatch):
+    monkeypatch.setenv("MEMHOOKS_HOME", str(tmp_path / ("long" * 40)))
+    store = Store.open()
+    agent = warm_up(store.home, repo)
+    store.add(Note("Never use tabs", tier="core"))
+    assert "Never use tabs" in agent.start("clear").context
+    monkeypatch.setattr("memhooks.recall.search.search", None)  # so only the server can answer
+    assert [note.text for note in control.search(store, "tabs")] == ["Never use tabs"]
+
+
+def test_an_event_counts_once_when_the_process_was_frozen(home, repo, store):
+    agent = warm_up(home, repo)
+    (pid,) = servers(home)
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        agent.prompt("first")
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    agent.prompt("second")
+    assert prompts(store, agent) == ["first", "second"]
+
+
+def test_after_a_kill_the_hook_answers_and_starts_another(home, repo, store):
+    agent = warm_up(home, repo)
+    (pid,) = servers(home)
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not control.is_running(home))
+    agent.prompt("first")
+    assert prompts(store, agent) == ["first"]
+    eventually(lambda: servers(home) not in ([], [pid]))
+
+
+@pytest.mark.parametrize("reason", ["idle", "socket", "home", "stop", "frozen and stopped"])
+def test_it_leaves(home, repo, reason):
+    warm_up(home, repo)
+    if reason == "idle":
+        save_setting(home, "idle_minutes", 0.001)
+    elif reason == "socket":
+        (home.run / control.SOCKET).unlink()
+    elif reason == "home":
+        shutil.rmtree(home.path)
+    else:
+        if reason != "stop":
+            os.kill(servers(home)[0], signal.SIGSTOP)
+        control.stop(home)
+    eventually(lambda: not servers(home))
+    assert home.path.exists() == (reason != "home")
+
+
+@pytest.mark.parametrize("change", ["upgraded", "removed"])
+def test_it_leaves_when_its_code_changes(home, repo, tmp_path, change):
+    copy = tmp_path / "copy"
+    for name in ("memhooks", "installers", "hook-scripts"):
+        shutil.copytree(ROOT / name, copy / name)
+    home.create()
+    command = [sys.executable, "-m", "memhooks.warm.server", home.path, repo]
+    with subprocess.Popen(command, cwd=copy) as server:
+        try:
+            eventually((home.run / control.SOCKET).exists)
+            if change == "removed":
+                shutil.rmtree(copy)
+            else:
+                (copy / "memhooks" / "model.py").write_text("")
+            assert server.wait(30) == 0
+        finally:
+            server.kill()
+
+
+def test_it_is_not_started_when_told_not_to_be(home, repo):
+    Agent(home, repo, process=True, env={"MEMHOOKS_WARM": "0"}).start()
+    assert not control.is_running(home)
