@@ -2,18 +2,21 @@
 
 import json
 import re
-from pathlib import Path
+from collections.abc import Iterable
 
 from memhooks import files
 from memhooks.model import Note, text_hash
 from memhooks.store.bullet import escape
 from memhooks.store.index import open_index
-from memhooks.store.scope import LOCKS
+from memhooks.store.scope import LOCKS, Scope
 from memhooks.store.store import Store
+from memhooks.store.texts import decode, encode, is_text
 
 FORGOTTEN = "[forgotten]"
 # A shorter text would be found inside much that has nothing to do with it.
 MIN_QUOTED = 12
+# The folders of a scope that repeat what was said, rather than state memories of their own.
+QUOTING = ("sessions/", "cards/", "documents/", "procedures/", "review/")
 
 
 def forget(store: Store, id: str) -> Note:
@@ -22,42 +25,85 @@ def forget(store: Store, id: str) -> Note:
     twins = store.index.notes(
         "id = ? OR (text = ? AND scope = ?)", [note.id, note.text, note.scope]
     )
-    for scope in {twin.scope for twin in twins}:
+    scopes = {twin.scope for twin in twins}
+    for scope in scopes:
         store.scope(scope).bury([text_hash(note.text), *(twin.id for twin in twins)])
     store.update_many((twin, None) for twin in twins)
-    if len(quoted := note.text.rstrip(".")) >= MIN_QUOTED:
-        _blot_out_quotes(store, quoted)
-    index = store.index
-    index.scrub()
-    # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
-    if any(twin.scope == "user" for twin in twins):
-        for path in set(store.home.cache.glob("*.sqlite")) - {index.path}:
-            open_index(path).delete()
+    erase_traces(store, [note.text], everywhere="user" in scopes)
     return note
 
 
-def _blot_out_quotes(store: Store, text: str) -> None:
-    scope = store.scope()
-    with scope.lock(*LOCKS):
-        for path in scope.path("review").glob("*.json"):
-            if _as_json(text).encode() in path.read_bytes():
-                path.unlink()
-        for folder in ("sessions", "cards", "documents"):
-            for path in scope.path(folder).rglob("*.md"):
-                _replace(path, text, escape(text), _as_json(text))
-    for path in store.home.journal.rglob("*"):
+def erase_traces(store: Store, texts: Iterable[str], *, everywhere: bool) -> None:
+    """Clear quotes, journals and the index: in this project, or for the user's memory in all."""
+    quotes = Quotes(texts)
+    for scope in quoting_scopes(store, everywhere) if quotes else ():
+        with scope.lock(*LOCKS):
+            _blot_scope(scope, quotes)
+    for path in store.home.journal.rglob("*") if quotes else ():
         if path.is_file():
-            _replace(path, text if path.suffix == ".txt" else _as_json(text))
+            content = decode(path.read_bytes())
+            if (blotted := quotes.blotted(content)) != content:
+                files.write_atomically(path, encode(blotted))
+    index = store.index
+    index.scrub()
+    # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
+    for path in set(store.home.cache.glob("*.sqlite")) - {index.path} if everywhere else ():
+        open_index(path).delete()
 
 
-def _as_json(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)[1:-1]
+def quoting_scopes(store: Store, everywhere: bool) -> list[Scope]:
+    folders = sorted(store.home.memory.glob("projects/*/")) if everywhere else []
+    projects = [Scope("project", folder, store.home) for folder in folders] or [store.scope()]
+    return [scope for scope in (*projects, store.scope("user")) if scope.folder.is_dir()]
 
 
-def _replace(path: Path, *spellings: str) -> None:
+class Quotes:
+    """Forgotten texts, in any letter case and in each spelling that our files give them."""
 
-    content = path.read_bytes()
-    pattern = b"|".join(re.escape(spelling.encode()) for spelling in spellings)
-    blotted = re.sub(pattern, FORGOTTEN.encode(), content, flags=re.IGNORECASE)
-    if blotted != content:
-        files.write_atomically(path, blotted)
+    def __init__(self, texts: Iterable[str]) -> None:
+        plain = {text.rstrip(".") for text in texts}
+        self._patterns = [
+            (longest_word(text), "|".join(map(re.escape, _spellings(text))))
+            for text in sorted(plain, key=lambda text: (-len(text), text))
+            if len(text) >= MIN_QUOTED
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
+    def blotted(self, content: str) -> str:
+        lowered = content.lower()
+        for word, pattern in self._patterns:
+            if word in lowered:
+                content = re.sub(pattern, FORGOTTEN, content, flags=re.IGNORECASE)
+        return content
+
+    def cleared(self, name: str, content: str) -> str | None:
+        """What becomes of that file of a scope; None if it goes."""
+        if not name.startswith(QUOTING) or (blotted := self.blotted(content)) == content:
+            return content
+        if name.startswith("procedures/"):  # a rule that lost its command would guard nothing
+            return re.sub(r"(?m)^- Why: .*", lambda line: self.blotted(line[0]), content)
+        return None if name.startswith("review/") else blotted
+
+
+def longest_word(text: str) -> str:
+    """In lower case. A file without it cannot hold the text, however that is escaped."""
+    words: list[str] = re.findall("[A-Za-z0-9]+", text)
+    return max(words, key=len, default="").lower()
+
+
+def _spellings(text: str) -> Iterable[str]:
+    in_json = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (False, True))
+    return dict.fromkeys((text, escape(text), *in_json))
+
+
+def _blot_scope(scope: Scope, quotes: Quotes) -> None:
+    for path in [path for folder in QUOTING for path in scope.path(folder).rglob("*")]:
+        name = path.relative_to(scope.folder).as_posix()
+        if is_text(name) and path.is_file():
+            content = decode(path.read_bytes())
+            if (cleared := quotes.cleared(name, content)) is None:
+                scope.delete(name)
+            elif cleared != content:
+                scope.write(name, cleared)

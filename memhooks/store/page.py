@@ -54,7 +54,7 @@ class Page:
         self._bom = "\ufeff" if text.startswith("\ufeff") else ""
         self.lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self._bom) :])
         self._newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
-        self._front = self._find_front_matter()
+        self.front = self._find_front_matter()
         self.bullets: list[Bullet] = []
         self.headings: list[tuple[int, int, str]] = []  # line, level, words
         self._scan()
@@ -62,8 +62,8 @@ class Page:
     @cached_property
     def front_matter(self) -> dict[str, Any]:
         """With its keys in lower case. YAML that does not parse is left alone and ignored."""
-        source = "".join(self.lines[self._front.start + 1 : self._front.stop - 1])
-        if not self._front or len(source) > MAX_FRONT_MATTER:
+        source = "".join(self.lines[self.front.start + 1 : self.front.stop - 1])
+        if not self.front or len(source) > MAX_FRONT_MATTER:
             return {}
         import yaml
 
@@ -121,10 +121,10 @@ class Page:
 
         entry = yaml.safe_dump({key: value}, allow_unicode=True).replace("\n", self._newline)
         lines, fence = list(self.lines), f"---{self._newline}"
-        if not self._front:
+        if not self.front:
             return self._bom + "".join([fence, entry, fence, *lines])
-        start = end = last = self._front.stop - 1
-        for number in self._front:
+        start = end = last = self.front.stop - 1
+        for number in self.front:
             if re.match(rf"(?i){re.escape(key)}\s*:", lines[number]):
                 start, end = number, number + 1
                 while end < last and lines[end].startswith((" ", "\t", "- ")):
@@ -177,7 +177,7 @@ class Page:
         return range(0)
 
     def _scan(self) -> None:
-        number, timeline_level, unclosed = self._front.stop, 0, set[str]()
+        number, timeline_level, unclosed = self.front.stop, 0, set[str]()
         while number < len(self.lines):
             line, end = self.lines[number].rstrip(), number + 1
             if (found := _BULLET.match(line)) and not _RULE.match(line):

@@ -118,7 +118,7 @@ class Store:
             scope = self.scope(scope_name)
             with scope.lock():
                 page, edits, found = scope.read(name), dict[Bullet, Note | None](), set()
-                for bullet in _bullets_with(page, wanted):
+                for bullet in bullets_with(page, wanted):
                     old = page.note(bullet)
                     found.add(old.id)
                     if (fields := wanted[old.id]) is None:
@@ -178,7 +178,7 @@ class Store:
         return [results[id(note)] for note in incoming]
 
 
-def _bullets_with(page: Page, ids: Mapping[str, object]) -> Iterable[Bullet]:
+def bullets_with(page: Page, ids: Mapping[str, object]) -> Iterable[Bullet]:
     only = next(iter(ids)) if len(ids) == 1 else ""
     for bullet in page.bullets:
         might = only in bullet.body or '{"id":' not in bullet.body

@@ -10,13 +10,13 @@ from memhooks.errors import MemhooksError
 from memhooks.home import FORMAT
 from memhooks.secrets import redact
 from memhooks.store.bullet import CLOSE, OPEN
+from memhooks.store.forgetting import erase_traces
 from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree, decode
 from memhooks.sync import conflicts, history
 from memhooks.sync.forgotten import without_forgotten
 from memhooks.sync.merge import merge
-from memhooks.sync.traces import erase_traces
 from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
 
 ATTEMPTS = 8
@@ -79,8 +79,8 @@ def carry(
             if not _write(scope, on_disk, merged, incoming):
                 continue
             result.received += len(incoming - {"FORMAT"})
-            for text in texts - result.forgotten - set(forgotten):
-                erase_traces(store, text, scope.name)
+            if texts:
+                erase_traces(store, texts, everywhere=scope.name == "user")
             result.forgotten |= texts
             with history.opened(scope):
                 branch.set_base(sides[2])

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from memhooks import files
 from memhooks.errors import NotFoundError
 from memhooks.model import iso
-from memhooks.resume.cards import editing
+from memhooks.resume.cards import correct, editing
 from memhooks.store.page import Page, topic_of
 from memhooks.store.review import Proposal, propose
 from memhooks.store.scope import Scope, holds_memories
@@ -48,18 +47,12 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
         with suppress(NotFoundError):
             store.update(store.get(drop), replaced_by=keep, until=iso(), timeline=True)
         return f"Kept {kept.id}: {kept.text}"
-    if page.startswith("cards/"):
-        with editing(store, topic_of(page)) as card:
-            card.bring_to_front(card.entry(keep))
-            card.entries = [entry for entry in card.entries if entry.id != drop]
-    else:
-        scope = store.scope(proposal.data["scope"])
-        with scope.lock("procedures"):
-            rows = files.read_text(scope.path(page), keep_bom=True).splitlines(keepends=True)
-            if not any(f'"id":"{keep}"' in row for row in rows):
-                raise NotFoundError(f"{page} no longer has that line")
-            scope.write(page, "".join(row for row in rows if f'"id":"{drop}"' not in row))
-    return f"Kept on {page}: {proposal.text}"
+    with editing(store, topic_of(page)) as card:
+        card.bring_to_front(card.entry(keep))
+        card.entries = [entry for entry in card.entries if entry.id != drop]
+    if text != proposal.text:
+        correct(store, topic_of(page), keep, task=text)
+    return f"Kept on the card of {topic_of(page)}: {text}"
 
 
 def _text_of(id: str, tree: Tree) -> str:

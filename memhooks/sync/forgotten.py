@@ -6,13 +6,11 @@ from itertools import pairwise
 
 from memhooks.model import Note, text_hash
 from memhooks.store.bullet import unescape
-from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.forgetting import FORGOTTEN, QUOTING, Quotes
 from memhooks.store.page import Page
 from memhooks.store.scope import TOMBSTONES, holds_memories
 from memhooks.store.texts import Tree
-from memhooks.sync.traces import blotted
 
-QUOTING = ("sessions/", "cards/", "documents/", "review/")
 CONTEXT = 24  # characters either side of a blot, by which the same line is found elsewhere
 
 
@@ -39,7 +37,8 @@ def without_forgotten(
                 removed.update(note.text for note in notes)
         cleaned.append(kept)
     removed |= _blotted_elsewhere(cleaned, graves.union(other_marks))
-    return [_without_quotes(tree, removed) for tree in cleaned], removed
+    quotes = Quotes(removed)
+    return [_without_quotes(tree, quotes) if quotes else tree for tree in cleaned], removed
 
 
 def without_notes(text: str, name: str, is_gone: Callable[[Note], bool]) -> tuple[str, list[Note]]:
@@ -50,19 +49,12 @@ def without_notes(text: str, name: str, is_gone: Callable[[Note], bool]) -> tupl
 
 
 def _marked_by(marks: set[str]) -> Callable[[Note], bool]:
-    return lambda note: note.id in marks or _hash(note.text) in marks
+    return lambda note: note.id in marks or text_hash(note.text) in marks
 
 
-def _without_quotes(tree: Tree, texts: Collection[str]) -> Tree:
-    clues = {text: max(re.findall(r"\w+", text.lower()), key=len, default="") for text in texts}
-    kept = dict(tree)
-    for name in (name for name in tree if clues and name.startswith(QUOTING)):
-        lowered = tree[name].lower()
-        for text in sorted((t for t in clues if clues[t] in lowered), key=lambda t: (-len(t), t)):
-            kept[name] = blotted(kept[name], text)
-        if name.startswith("review/") and kept[name] != tree[name]:
-            del kept[name]
-    return kept
+def _without_quotes(tree: Tree, quotes: Quotes) -> Tree:
+    cleared = {name: quotes.cleared(name, text) for name, text in tree.items()}
+    return {name: text for name, text in cleared.items() if text is not None}
 
 
 def _blotted_elsewhere(trees: Sequence[Tree], graves: set[str]) -> set[str]:
@@ -75,7 +67,7 @@ def _blotted_elsewhere(trees: Sequence[Tree], graves: set[str]) -> set[str]:
         versions = {tree[name] for tree in trees if name in tree}
         for version in versions:
             for other in versions - {version}:
-                found |= {q for q in _in_place_of_blots(version, other) if _hash(q) in graves}
+                found |= {q for q in _in_place_of_blots(version, other) if text_hash(q) in graves}
     return found
 
 
@@ -86,7 +78,3 @@ def _in_place_of_blots(version: str, other: str) -> Iterable[str]:
             start, end = before[-CONTEXT:], after.partition("<!--")[0][:CONTEXT].rstrip()
             pattern = rf"(?={re.escape(start)}(.{{1,4000}}?)(?:{re.escape(end) or ' <!--|$'}))"
             yield from map(unescape, re.findall(pattern, other, re.MULTILINE) if start else ())
-
-
-def _hash(text: str) -> str:
-    return text_hash(text.encode(errors="replace").decode())

@@ -32,9 +32,7 @@ def merge(base: Tree, ours: Tree, theirs: Tree) -> tuple[Tree, list[Conflict]]:
             merged[name], found = merge_card(name, old or "", mine, other)
             conflicts += found
         elif is_text:
-            apart = _Pages(sides, [name], graves)
-            merged[name] = apart.text(name)
-            conflicts += apart.conflicts
+            merged[name] = _Pages(sides, [name], graves).text(name)
         else:
             stem, suffix = os.path.splitext(name)
             merged[f"{stem} (conflict {text_hash(ascii(mine))[:6]}){suffix}"] = mine

@@ -48,11 +48,11 @@ def outline_of(text: str, name: str) -> Outline:
     page, outline = Page(text, name), Outline()
     rows = [row.rstrip("\r\n") for row in page.lines]
     key = ""
-    for row in rows[page._front.start + 1 : page._front.stop - 1] if page._front else ():
+    for row in rows[page.front.start + 1 : page.front.stop - 1] if page.front else ():
         if found := re.match(r"([^\s#-][^:]*):", row):
             key = found[1].lower()
         outline.front[key] = f"{outline.front.get(key, '')}{row}\n"
-    previous, seen = page._front.stop, Counter[Key]()
+    previous, seen = page.front.stop, Counter[Key]()
     section: Key = ()
     parents: list[tuple[int, Key]] = []
     for start, end, marker, body in _pieces(page, rows):
@@ -83,7 +83,7 @@ def _id_in(body: str) -> str:
 def _pieces(page: Page, rows: list[str]) -> Iterator[tuple[int, int, str, str]]:
     bullets = {bullet.start: bullet for bullet in page.bullets}
     levels = {number: level for number, level, _ in page.headings}
-    start = page._front.stop
+    start = page.front.stop
     while start < len(rows):
         end, row = start + 1, rows[start].strip()
         if bullet := bullets.get(start):

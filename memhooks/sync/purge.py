@@ -7,6 +7,7 @@ from collections.abc import Callable
 from memhooks.errors import NotFoundError
 from memhooks.model import Note, text_hash
 from memhooks.secrets import redact
+from memhooks.store.forgetting import Quotes, erase_traces, longest_word, quoting_scopes
 from memhooks.store.page import Page
 from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
@@ -15,7 +16,6 @@ from memhooks.sync import history
 from memhooks.sync.forgotten import without_notes
 from memhooks.sync.remote import enrolments
 from memhooks.sync.repository import blob_id, data
-from memhooks.sync.traces import blotted, erase_traces
 from memhooks.sync.transport import scratch_folder
 from memhooks.sync.versions import of_memory
 
@@ -33,43 +33,34 @@ def purge(store: Store, note: Note | str) -> str:
         owners = {n.scope for n in notes} | {s.name for s in store.scopes if id in s.tombstones()}
         if not owners:
             raise NotFoundError(f"no memory has the id {id!r}")
-        texts = sorted({n.text for n in notes}, key=len, reverse=True)
-        for text, owner in {(n.text, n.scope) for n in notes}:
-            erase_traces(store, text, owner)
-        for scope in scopes:
+        texts = {n.text for n in notes}
+        erase_traces(store, texts, everywhere="user" in owners)
+        for scope in quoting_scopes(store, everywhere="user" in owners):
             history.commit(scope)
             _rewrite(scope, _scrubber(scope, id, texts))
     return "\n".join(["Cleared it from local history.", *_elsewhere(store, owners, texts)])
 
 
-def _scrubber(scope: Scope, id: str, texts: list[str]) -> Callable[[str, str], str]:
-    """Lines that are still on a page stay as they are: those are other memories."""
-    live = {row for text in history.snapshot(scope).values() for row in text.splitlines()}
-    hashes = {text_hash(encode(text).decode(errors="replace")) for text in texts}
-    clues = {id, *(max(re.findall(r"\w+", t.lower()), key=len, default="") for t in texts)}
-    living = _living_ids(scope)
+def _scrubber(scope: Scope, id: str, texts: set[str]) -> Callable[[str, str], str]:
+    """Lines and memories that are still on a page stay as they are: those were not forgotten."""
+    now = history.snapshot(scope)
+    live_rows = {row for text in now.values() for row in text.splitlines()}
+    live_ids = {n.id for name in filter(holds_memories, now) for n in Page(now[name], name).notes()}
+    quotes, hashes = Quotes(texts), set(map(text_hash, texts))
+    clues = {id, *map(longest_word, texts)}
 
     def is_gone(note: Note) -> bool:
-        is_twin = text_hash(encode(note.text).decode(errors="replace")) in hashes
-        return note.id == id or (is_twin and note.id not in living)
+        return note.id == id or (text_hash(note.text) in hashes and note.id not in live_ids)
 
     def scrubbed(content: str, name: str) -> str:
-        if not any(clue in content.lower() for clue in clues):
+        if not any(map(content.lower().__contains__, clues)):
             return content
         if holds_memories(name):
             content = without_notes(content, name, is_gone)[0]
         rows = content.splitlines(keepends=True)
-        for number, row in enumerate(rows):
-            for text in texts if row.rstrip("\r\n") not in live else ():
-                rows[number] = blotted(rows[number], text)
-        return "".join(rows)
+        return "".join(r if r.rstrip("\r\n") in live_rows else quotes.blotted(r) for r in rows)
 
     return scrubbed
-
-
-def _living_ids(scope: Scope) -> set[str]:
-    pages = history.snapshot(scope).items()
-    return {n.id for name, text in pages if holds_memories(name) for n in Page(text, name).notes()}
 
 
 def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
@@ -91,11 +82,11 @@ def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
         repository.run("gc", "--quiet", "--prune=now")
 
 
-def _elsewhere(store: Store, owners: set[str], texts: list[str]) -> list[str]:
-    lines = []
+def _elsewhere(store: Store, owners: set[str], texts: set[str]) -> list[str]:
+    lines, quotes = [], Quotes(texts)
     for scope in history.own_scopes(store):
         for name, content in history.snapshot(scope).items():
-            if any(blotted(content, text) != content for text in texts):
+            if quotes.blotted(content) != content:
                 lines.append(f"Its words also stand in {scope.path(name)}, which was left alone.")
     urls = {
         redact(enrolment.url)

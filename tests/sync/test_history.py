@@ -2,11 +2,13 @@ import pytest
 
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import Note
+from memhooks.procedures import book
 from memhooks.store.forgetting import forget
+from memhooks.store.store import Store
 from memhooks.sync.history import checkpoint, commit_all
 from memhooks.sync.purge import purge
 from memhooks.sync.versions import restore, versions
-from tests.support import files_holding, git
+from tests.support import files_holding, git, make_repo
 from tests.sync.machines import all_history
 
 PRIVATE = "The staging door code is mauve heron"
@@ -106,6 +108,16 @@ def test_purge_clears_every_wording_and_keeps_other_history(store, scope, by_id)
         assert files_holding(store.home.path, word) == []
     assert [v.note.text for v in versions(store, other.id)] == ["Port is 81", "Port is 80"]
     assert git(store.scope(scope).folder, "fsck", "--strict") == ""
+
+
+def test_purging_a_users_memory_clears_its_quotes_in_every_project(store, tmp_path):
+    other = Store.open(store.home, make_repo(tmp_path / "other"))
+    other.add(Note(f"Said: {PRIVATE}", page="sessions/monday.md"))
+    book.require(other, "git push", "pytest", why=PRIVATE)
+    commit_all(other)
+    purge(store, forget(store, store.add(Note(PRIVATE, scope="user")).id))
+    assert texts(other) == ["Said: [forgotten]"]
+    assert "mauve" not in all_history(store.home)
 
 
 def test_purge_says_where_another_memory_has_the_words(store):

@@ -5,6 +5,8 @@ import pytest
 from memhooks.config import save_setting
 from memhooks.errors import MemhooksError
 from memhooks.model import Note
+from memhooks.procedures import book
+from memhooks.procedures.model import stated
 from memhooks.resume import cards
 from memhooks.store.forgetting import forget
 from memhooks.store.notices import take_notices
@@ -86,6 +88,29 @@ def test_a_true_conflict_waits_in_review(laptop, desktop, settle, scope):
     settle()
     assert [n.text for n in laptop.store.index.notes() if n.holds()] == ["Port is 83"]
     assert pending(laptop.store) == []
+
+
+def test_two_corrections_of_a_card_wait_in_review(laptop, desktop, settle):
+    cards.correct(laptop.store, task="Ship")
+    settle()
+    cards.correct(laptop.store, remaining=["Tag it"])
+    cards.correct(desktop.store, remaining=["Test it"])
+    settle()
+    (proposal,) = pending(laptop.store)
+    conflicts.accept(laptop.store, proposal, proposal.text)
+    settle()
+    assert [entry.remaining for entry in cards.read_card(desktop.store).entries] == [["Test it"]]
+
+
+def test_versions_of_a_procedure_made_apart_both_count(laptop, desktop, settle):
+    book.save(laptop.store, "release", ["git push"], ["Tag it"])
+    settle()
+    book.save(laptop.store, "release", preconditions=stated(after=["pytest"], clean=True))
+    book.save(desktop.store, "release", preconditions=stated(branch=["main"], clean=True))
+    settle()
+    (procedure,) = book.load(desktop.store)
+    assert {rule.kind for rule in procedure.current.preconditions} == {"after", "branch", "clean"}
+    assert [version.steps for version in procedure.versions] == [("Tag it",)] * 3
 
 
 def test_two_replacements_of_one_memory_are_a_conflict(laptop, desktop, settle):
