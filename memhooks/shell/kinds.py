@@ -70,6 +70,12 @@ _NOT_TASKS = _names("install add remove uninstall get mod update clean new init 
 _TASK_QUALIFIERS = _names("run all unit integration ci sh bash py js mjs ts rb")
 _VALUED = _names("--filter -F --workspace -f --file -j --project -p -n --namespace --context")
 
+_PREPARATIONS = _names(
+    "install ci sync generate gen codegen login auth authenticate build rebuild compile migrate "
+    "seed start up trust init setup bootstrap prepare configure activate download vendor "
+    "submodule lfs use clean"
+)
+
 _FILE_EDITORS = _names("mv cp rm touch patch ln truncate tee apply_patch")
 _FORMATTERS = _names("black isort rustfmt autopep8 yapf")
 _GIT_EDITS = _names(
@@ -115,6 +121,12 @@ def operands(command: Command) -> list[str]:
     """The arguments that are neither options nor, as far as is known, their values."""
     pairs = zip(command.words, command.words[1:], strict=False)
     return [word for before, word in pairs if not word.startswith("-") and before not in _VALUED]
+
+
+def is_preparation(command: Command) -> bool:
+    """Whether its words say that it sets something up: an install, a login, generated code."""
+    words = " ".join([command.words[0], *operands(command)[:3]]).lower()
+    return not _PREPARATIONS.isdisjoint(re.split(r"[\s:_./-]", words))
 
 
 def is_rehearsal(command: Command) -> bool:

@@ -4,6 +4,7 @@ import itertools
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from memhooks.shell.kinds import CHECKS, is_rehearsal, operands, purpose_of
 from memhooks.shell.parse import Command, parse
@@ -23,10 +24,22 @@ _VALUED = (
 )
 
 
-def named(pattern: str) -> Command | None:
-    """The command that a trigger or precondition stands for: `cd web && npm test` names one."""
+@lru_cache(maxsize=4096)
+def parts(pattern: str) -> tuple[Command, ...]:
+    """The commands that a pattern stands for: `cd web && npm ci && npm test | tail` names two."""
+    setting = ("cd", "pushd", "export", "set", "source", ".")
     commands = [command for command in parse(pattern) if not command.piped]
-    return commands[-1] if commands else None
+    return tuple(command for command in commands if command.words[0] not in setting) or (*commands,)
+
+
+def named(pattern: str) -> Command | None:
+    """The command that a trigger guards: the last one, if it has several."""
+    return parts(pattern)[-1] if parts(pattern) else None
+
+
+def is_named(pattern: str, command: Command) -> bool:
+    wanted = named(pattern)
+    return wanted is not None and matches(wanted, command)
 
 
 def matches(pattern: Command, command: Command) -> bool:
@@ -99,9 +112,11 @@ def _tidy(word: str) -> str:
 
 
 def _same(wanted: str, word: str) -> bool:
+    if wanted == word:
+        return True
     if "*" in wanted or "?" in wanted:
         return fnmatchcase(word, wanted)
-    return _tidy(wanted) == _tidy(word)
+    return "/" in wanted + word and _tidy(wanted) == _tidy(word)
 
 
 def _same_script(wanted: str, path: str) -> bool:
@@ -137,3 +152,14 @@ def _begins_with(given: list[str], leading: list[str]) -> bool:
         elif not word.startswith("-") and not before.startswith("-"):
             break
     return not todo
+
+
+def carries(command: Command, additions: str) -> bool:
+    """Whether it is run with these options and variables. A variable may have any value."""
+    names = {setting.partition("=")[0] for setting in command.env}
+    given = _split(command.words[1:])
+    return all(
+        _has_option(_split((word,))[0], given) if word[0] == "-" else word.split("=")[0] in names
+        for word in additions.split()
+        if re.match(r"-|\w+=", word)
+    )

@@ -15,8 +15,8 @@ _WINDOW = 20_000  # characters read at each end of a long output
 _KILLED = (124, 130, 137, 143)  # by timeout, Ctrl-C or a signal
 
 _COMPILER_ERROR = (
-    r"\S+?(?::\d+:\d+|\(\d+,\d+\)):? (?!warning|note|- warning)\S|\S+:\d+: error|error(?:\[E\d+\]| TS)"
-    r"|error: could not compile|BUILD FAIL"
+    r"\S+?(?::\d+:\d+|\(\d+,\d+\)):? (?!warning|note|- warning)\S|\S+:\d+: error"
+    r"|error(?:\[E\d+\]| TS)|error: could not compile|BUILD FAIL"
 )
 _RUNNER_GAVE_UP = (
     r"make(?:\[\d+\])?: \*\*\*|npm (?:ERR!|error)|ELIFECYCLE|.{0,60}ERROR task failed"

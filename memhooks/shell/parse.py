@@ -88,7 +88,7 @@ class _Stage:
 
 
 class _Reader:
-    """Each method takes the commands known to have passed, and adds those that its success proves."""
+    """Each method takes the commands known to have passed, and adds those its success proves."""
 
     def __init__(self) -> None:
         self.commands: list[Command] = []

@@ -1,0 +1,258 @@
+"""Finds failures that were put right by something reusable, and not by an edit or a retry."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from memhooks.events import Event
+from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
+from memhooks.shell.kinds import edits, is_preparation, operands
+from memhooks.shell.match import is_narrowed
+from memhooks.shell.outcome import error_lines, signature
+from memhooks.shell.parse import Command
+
+MAX_DISTANCE = 8  # working commands between a failure and its next try
+MAX_SECONDS = 30 * 60
+
+_TRANSIENT = (
+    r"(?i)timed? ?out|connection reset|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests"
+    r"|temporar|try again|\b50[234]\b|unavailable|bad gateway"
+)
+_WRONG_RESULT = r"(?i)assert|^(?:--- )?FAIL|^\d+ failed"
+_ABSENT = r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no version"
+_SAYS_LITTLE = (
+    r"-(?:v+|q+|x|s|u|r[a-zA-Z]?)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter|json"
+    r"|set-upstream|lf|log-level)|-count"
+)
+# Getting past a safeguard is a decision for that day, and no lesson for the next.
+_OVERRIDES = (
+    r"(?i)-f$|-k$|--?.*(?:force|no-verify|insecure|skip|ignore|allow|unsafe|break-system|exit-zero"
+    r"|fail-under|passWithNoTests|fix|update|no-check|accept-data-loss)|.*(?:SKIP|HUSKY|FORCE"
+    r"|NO_VERIFY|UNAUTHORIZED|INSECURE|ALLOW)\w*="
+)
+_IRRELEVANT_VARIABLES = r"(?i)(?:\w*DEBUG|\w*VERBOSE|\w*_LOG|LOG_LEVEL|\w*COLOR|RUST_BACKTRACE)="
+_GENERATED = (
+    r"(?:\S*/)?(?:node_modules|\.next|\.?cache|dist|build|target|\.venv|__pycache__)(?:/.*)?"
+)
+_NEVER_A_FIX = ("curl", "wget", "kill", "pkill", "python", "node", "export", "gh", "open")
+
+
+@dataclass(frozen=True, slots=True)
+class Fix:
+    failed: Attempt
+    retried: Attempt
+    error: str  # the line that states it
+    signature: str
+    kind: Literal["after", "with", "instead"]
+    value: str  # the command to run first, the options and variables to add, or the whole command
+    sure: bool
+
+
+def fixes(events: list[Event]) -> Iterator[Fix]:
+    steps: list[Attempt | Event] = []
+    for event in events:
+        steps += [event] if event.kind in ("edit", "prompt") else attempts_of(event)
+    for at, step in enumerate(steps):
+        if not isinstance(step, Attempt) or step.outcome != "failed" or not step.is_inside:
+            continue
+        if _fix_of_itself(step) or not (error := _error(step.event)):
+            continue
+        if (found := _next_try(steps, at)) and (fix := _explain(steps, at, found, error)):
+            yield fix
+
+
+def _error(event: Event) -> tuple[str, str] | None:
+    if "error" in event.data:
+        return event.data.get("error_line", ""), event.data["error"]
+    lines = error_lines(event.output)
+    return (lines[0], signature(event.output)) if lines else None
+
+
+def _fix_of_itself(attempt: Attempt) -> bool:
+    """Inline code and file operations differ each time, whatever their words."""
+    return attempt.command.words[0] in _NEVER_A_FIX[:-2] or _changes_source(attempt.command)
+
+
+def _next_try(steps: list[Attempt | Event], at: int) -> int | None:
+    """Where the same thing is next tried, unless the source was edited on the way."""
+    failed, seen = steps[at], 0
+    assert isinstance(failed, Attempt)
+    for later in range(at + 1, min(len(steps), at + 4 * MAX_DISTANCE)):
+        step = steps[later]
+        if isinstance(step, Event):
+            if step.kind == "edit":
+                return None
+        elif step.event is not failed.event:
+            if step.event.at - failed.event.at > MAX_SECONDS or (seen := seen + 1) > MAX_DISTANCE:
+                return None
+            if _same_goal(failed, step):
+                return later
+            if _changes_source(step.command):
+                return None
+    return None
+
+
+def _same_goal(failed: Attempt, other: Attempt) -> bool:
+    before, after = failed.command, other.command
+    if failed.folder != other.folder:
+        return False
+    if before.words[0] == after.words[0]:
+        return failed.label.split()[1:] == other.label.split()[1:]
+    return len(before.words) > 1 and before.words[1:] == after.words[1:]
+
+
+def _ends_well(steps: list[Attempt | Event], at: int | None) -> bool:
+    for _ in range(4):
+        if at is None or not isinstance(step := steps[at], Attempt):
+            return False
+        if step.outcome != "failed":
+            return step.outcome == "passed"
+        at = _next_try(steps, at)
+    return False
+
+
+def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, str]) -> Fix | None:
+    """What differs between a failure and the try that got past its error."""
+    failed, retried = steps[at], steps[to]
+    assert isinstance(failed, Attempt) and isinstance(retried, Attempt)
+    line, mark = error
+    same_error = retried.outcome == "failed" and (_error(retried.event) or error)[1] == mark
+    if same_error or not _ends_well(steps, to) or not is_reusable(retried.label):
+        return None
+    between = steps[at + 1 : to]
+    done = [
+        step
+        for step in between
+        if isinstance(step, Attempt) and step.event is not failed.event and step.outcome != "failed"
+    ]
+    found = _added(failed, retried, done, line) or _run_first(failed, retried, done, line)
+    if found is None or not is_reusable(found[1]):
+        return None
+    kind, value, sure = found
+    if kind == "instead" and retried.outcome != "passed":
+        return None
+    user_spoke = any(isinstance(step, Event) for step in between)  # and may have fixed it by hand
+    doubtful = user_spoke or bool(re.search(_WRONG_RESULT, line) and kind == "after")
+    return Fix(failed, retried, line, mark, kind, value, sure and not doubtful)
+
+
+Found = tuple[Literal["after", "with", "instead"], str, bool]
+
+
+def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
+    """A different runner, or variables and options that the first try lacked."""
+    before, after = failed.command, retried.command
+    activated = [a.typed for a in done if a.command.words[0] in ("source", ".")]
+    launchers = [command.text.split()[len(command.env) :][:1] for command in (before, after)]
+    runners = [
+        [r for r in c.runners if r not in ("timeout", "time", "env")] for c in (before, after)
+    ]
+    other_program = before.words[0] != after.words[0]
+    if activated or other_program or runners[0] != runners[1] or before.path != after.path:
+        named = any(name in line for name in (before.words[0], after.words[0], *launchers[0]))
+        if "sudo" in after.runners or not (named or re.search(_ABSENT, line) or runners[1]):
+            return None
+        if re.search(_TRANSIENT, line) or re.search(r"(?i)no such file", line):
+            return None
+        return "instead", " && ".join([*activated[-1:], retried.typed]), True
+    if re.search(_TRANSIENT, line) or not set(operands(before)) <= set(operands(after)):
+        return None
+    exported = [
+        word for a in done if a.command.words[0] == "export" for word in a.command.words[1:]
+    ]
+    variables = [
+        setting
+        for setting in dict.fromkeys([*exported, *after.env])
+        if setting not in before.env and not re.match(_IRRELEVANT_VARIABLES, setting)
+    ]
+    options = _new_options(before, after)
+    narrowed = options and is_narrowed(after, before.words)
+    if narrowed or any(re.match(_OVERRIDES, word) for word in variables + options):
+        return None
+    if variables and not options:
+        return "with", " ".join(map(_without_secret, variables)), True
+    if options and set(before.words) <= set(after.words):
+        return "with", " ".join(variables + options), not re.search(_WRONG_RESULT, line)
+    return None
+
+
+def _without_secret(setting: str) -> str:
+    name = setting.partition("=")[0]
+    return setting if is_reusable(setting) and " " not in setting else f"{name}=…"
+
+
+def _new_options(before: Command, after: Command) -> list[str]:
+    """Each with its value. None at all if the try also named something else to work on."""
+    added: list[str] = []
+    for previous, word in zip(after.words, after.words[1:], strict=False):
+        if word in before.words or word == "--":
+            continue
+        option = word if word.startswith("-") else previous
+        if not option.startswith("-"):
+            return []
+        if not re.fullmatch(_SAYS_LITTLE, option.partition("=")[0]):
+            added.append(word)
+    return added if added[:1] and added[0].startswith("-") else []
+
+
+def _run_first(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
+    """Another command, run between two tries of the very same one."""
+    plain = [
+        [word for word in a.command.words if not re.fullmatch(_SAYS_LITTLE, word)]
+        for a in (failed, retried)
+    ]
+    if plain[0] != plain[1]:
+        return None
+    already = {a.command.words for a in attempts_of(failed.event) if a.position < failed.position}
+    candidates = {a.typed: a for a in done if _may_fix(a) and a.command.words not in already}
+    output = failed.event.output
+    named = [a for a in candidates.values() if " ".join(a.command.words[:3]) in output]
+    prepared = [a for a in candidates.values() if is_preparation(a.command)]
+    chosen = named or prepared or list(candidates.values())
+    if not chosen or len(chosen) > 2:
+        return None
+    if len(chosen) == 1 and (
+        cleared := [a for a in candidates.values() if a.command.words[0] == "rm"]
+    ):
+        chosen = list({a.typed: a for a in [*cleared[:1], *chosen]}.values())
+    if re.search(_TRANSIENT, line) and not named:
+        return None
+    if len({attempt.folder for attempt in chosen}) > 1:
+        return None
+    move = f"cd {chosen[0].folder} && " if chosen[0].folder != retried.folder else ""
+    plausible = bool(named or prepared) or all(
+        a.purpose == "workflow" or a.command.words[0] in ("cp", "chmod", "mkdir", "rm")
+        for a in chosen
+    )
+    passed = all(attempt.outcome == "passed" for attempt in chosen)
+    return (
+        "after",
+        move + " && ".join(a.typed for a in chosen),
+        plausible and (passed or bool(named)),
+    )
+
+
+def _may_fix(attempt: Attempt) -> bool:
+    program, *arguments = attempt.command.words
+    if program == "git":  # pulling, adding and committing answer that day's state
+        return arguments[:1] in (["submodule"], ["lfs"])
+    if program == "gh":
+        return arguments[:1] == ["auth"]
+    return (
+        attempt.is_inside
+        and attempt.purpose not in ("test", "lint")
+        and program not in _NEVER_A_FIX
+    )
+
+
+def _changes_source(command: Command) -> bool:
+    program, found = command.words[0], operands(command)
+    if program == "rm" and all(re.fullmatch(_GENERATED, path) for path in found):
+        return False
+    if program == "cp" and found and re.search(r"[._-](example|sample|template|dist)\b", found[0]):
+        return False
+    names_package = len(found) > 1 and found[0] in ("add", "install", "get", "remove", "update")
+    declares = program in ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle")
+    changes_manifest = declares and names_package and not {"-g", "--global"} & {*command.words}
+    return edits(command) or changes_manifest or command.words[:3] == ("go", "mod", "tidy")

@@ -1,0 +1,54 @@
+"""Keeps an error's signature with what fixed it, so that the same error recalls the fix."""
+
+from memhooks.events import Event
+from memhooks.learn.fixes import Fix, fixes
+from memhooks.learn.sources import session_source
+from memhooks.model import LEARNED, Note, iso, text_hash
+from memhooks.store.review import Proposal, propose
+from memhooks.store.store import Store
+
+MAX_ERROR = 160
+
+
+def learn(store: Store, events: list[Event]) -> list[str]:
+    notices = []
+    for fix in fixes(events):
+        note = _lesson(fix)
+        if note.id in store.scope().tombstones() or store.index.notes("id = ?", [note.id]):
+            continue
+        if fix.sure and store.add_new([note]):
+            notices.append(f"learned that `{fix.failed.label}` failing is fixed by: {_remedy(fix)}")
+        elif not fix.sure and propose(store, _proposal(note)):
+            notices.append(f"a possible fix for `{fix.failed.label}` waits in `memhooks review`")
+    return notices
+
+
+def accept(store: Store, proposal: Proposal, text: str) -> str:
+    data = proposal.data
+    note = store.add(_note(text, data["id"], data["error"], data["source"], proposal.at))
+    return f"Remembered {note.id}: {note.text}"
+
+
+def _lesson(fix: Fix) -> Note:
+    event = fix.retried.event
+    error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
+    error = error if len(error) <= MAX_ERROR else f"{error[: MAX_ERROR - 1]}…"
+    text = f'When `{fix.failed.label}` fails with "{error}": {_remedy(fix)}.'
+    id = text_hash(f"{fix.signature} {fix.kind} {fix.value}")[:12]
+    return _note(text, id, fix.signature, session_source(event), iso(event.at or None))
+
+
+def _remedy(fix: Fix) -> str:
+    forms = {"after": "run `{}` first", "with": "run it with `{}`", "instead": "run `{}` instead"}
+    return forms[fix.kind].format(fix.value)
+
+
+def _note(text: str, id: str, error: str, source: str, at: str) -> Note:
+    metadata = {"error": error}
+    return Note(text, "lessons", "gotcha", "recall", source, LEARNED, at, id, metadata=metadata)
+
+
+def _proposal(note: Note) -> Proposal:
+    reason = "The command passed after this, but something else may have been the cause."
+    data = {"id": note.id, "error": note.metadata["error"], "source": note.source}
+    return Proposal("lesson", note.text, reason, data, note.at)

@@ -1,0 +1,1 @@
+"""Procedures, the evidence for their preconditions, and the gate that checks commands."""

@@ -1,0 +1,88 @@
+"""Which commands passed or failed on which content. It is local to one worktree on one machine."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memhooks import files
+from memhooks.model import text_hash
+from memhooks.procedures.fingerprint import Fingerprint
+from memhooks.secrets import redact
+from memhooks.shell.parse import Command
+from memhooks.store.store import Store
+
+KEPT_PER_COMMAND = 3
+KEPT = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    command: Command  # its directory is from the worktree's top
+    outcome: str
+    file: Path
+
+    def fingerprint(self) -> Fingerprint | None:
+        try:
+            return Fingerprint(**json.loads(self.file.read_bytes().partition(b"\n")[2]))
+        except (OSError, ValueError, TypeError):
+            return None
+
+
+def record(store: Store, command: Command, folder: str, outcome: str, on: Fingerprint) -> None:
+    joined = " ".join(command.words)
+    words = list(command.words) if redact(joined) == joined else redact(joined).split()
+    header = json.dumps([words, redact(command.path), folder, outcome])
+    key = text_hash(ascii((words, folder)))[:12]
+    store.home.create()
+    path = _folder(store) / f"{time.time_ns()}-{key}.jsonl"
+    files.write_atomically(path, f"{header}\n{json.dumps(vars(on))}", flush=False)
+    kept = _newest_first(store)
+    same = [file for file in kept if file.stem.endswith(key)]
+    for old in same[KEPT_PER_COMMAND:] + kept[KEPT:]:
+        old.unlink(missing_ok=True)
+
+
+def recorded(store: Store) -> Iterator[Evidence]:
+    """Newest first."""
+    for file in _newest_first(store):
+        try:
+            with open(file, "rb") as lines:
+                words, path, folder, outcome = json.loads(lines.readline())
+        except (OSError, ValueError):
+            continue
+        yield Evidence(
+            Command(tuple(words), " ".join(words), path, directory=folder), outcome, file
+        )
+
+
+def is_set_up(store: Store, command: str) -> bool:
+    """Whether a lasting precondition has run here since its error was last seen."""
+    return _marker(store, command).exists()
+
+
+def mark_set_up(store: Store, command: str, worktree: str = "") -> None:
+    store.home.create()
+    files.write_atomically(_marker(store, command, worktree), "", flush=False)
+
+
+def unmark_set_up(store: Store, command: str) -> None:
+    _marker(store, command).unlink(missing_ok=True)
+
+
+def _marker(store: Store, command: str, worktree: str = "") -> Path:
+    return _folder(store, worktree) / f"{text_hash(command)[:12]}.ran"
+
+
+def _newest_first(store: Store) -> list[Path]:
+    return sorted(_folder(store).glob("*.jsonl"), reverse=True)
+
+
+def _folder(store: Store, worktree: str = "") -> Path:
+    """A worktree made anew at an old path has a new `.git` file, and starts with no evidence."""
+    root = worktree or str(store.project.root)
+    link = os.path.join(root, ".git")
+    born = os.stat(link).st_mtime_ns if os.path.isfile(link) else 0
+    return store.journal_folder / "evidence" / text_hash(ascii((root, born)).encode().hex())[:16]

@@ -1,0 +1,213 @@
+"""What a worktree holds, for the price of one `git status` and with nothing written to it.
+
+A fingerprint is a commit and the files that differ from it. Two fingerprints are compared by
+content, so committing, amending or touching a file changes nothing.
+"""
+
+import hashlib
+import os
+import stat
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memhooks import git
+from memhooks.model import text_hash
+from memhooks.store.store import Store
+
+TIME_LIMIT = 1.2  # seconds; a hook has two
+MAX_HASHED_FILES = 500
+MAX_HASHED_BYTES = 16 * 2**20
+
+# What running things leaves behind. It is passed over unless git tracks it.
+LEFTOVERS = frozenset(
+    [
+        ".git",
+        ".memhooks",
+        "__pycache__",
+        "node_modules",
+        ".venv",
+        "venv",
+        ".pytest_cache",
+        ".mypy_cache",
+        ".ruff_cache",
+        ".hypothesis",
+        ".tox",
+        ".nox",
+        ".cache",
+        ".gradle",
+        ".next",
+        ".turbo",
+        ".coverage",
+        "htmlcov",
+        ".DS_Store",
+    ]
+)
+_GONE = ""
+
+
+class UnreadableError(Exception):
+    """The worktree could not be read in time, or git refused to."""
+
+
+@dataclass
+class Fingerprint:
+    commit: str = ""
+    # Each differing file's stat, and its hash as a git blob. Past the budget there is no hash.
+    marks: dict[str, list[str]] = field(default_factory=dict)
+    committed: dict[str, str] = field(default_factory=dict)  # the tracked ones' blobs in `commit`
+    uncommitted: int = 0  # as git counts them
+
+    @property
+    def digest(self) -> str:
+        content = sorted((path, blob or stamp) for path, (stamp, blob) in self.marks.items())
+        return text_hash(ascii((self.commit, content)))[:16]
+
+
+class Worktree:
+    """Looks once, and only when asked."""
+
+    def __init__(self, store: Store, time_limit: float = TIME_LIMIT) -> None:
+        self.root, self.has_git = store.project.root, store.project.git_dir is not None
+        self._home = f"{store.home.shared}{os.sep}"
+        self._deadline = time.monotonic() + time_limit
+        self._now: Fingerprint | None = None
+        self._diffs: dict[str, dict[str, str]] = {}
+        self._hashed_files = self._hashed_bytes = 0
+
+    @property
+    def now(self) -> Fingerprint:
+        if self._now is None:
+            self._now = self._from_git(self.root) if self.has_git else self._from_folder()
+        return self._now
+
+    def changed_since(self, then: Fingerprint) -> list[str]:
+        now = self.now
+        self._hashed_files = self._hashed_bytes = 0
+        changed = [path for path, mark in then.marks.items() if self._differs(path, mark)]
+        blobs_then = now.committed | self._diff(then.commit)
+        for path in (now.marks.keys() | blobs_then.keys()) - then.marks.keys():
+            if _is_leftover(path) and not blobs_then.get(path):
+                continue
+            stamp, blob = now.marks.get(path, ["as committed", ""])
+            was = blobs_then.get(path, _GONE)
+            if (was != blob or not blob) and (was, stamp) != (_GONE, _GONE):
+                changed.append(path)
+        return sorted(path for path in changed if not path.startswith(".memhooks/"))
+
+    def _differs(self, path: str, mark: list[str]) -> bool:
+        stamp, blob = self.now.marks.get(path) or self._mark(self.root, path, self.now.commit)
+        if stamp == mark[0]:
+            return False
+        if stamp and mark[1] and not blob:  # the budget was spent on other files
+            self._hashed_files = self._hashed_bytes = 0
+            blob = self._mark(self.root, path, self.now.commit)[1]
+        return not blob or blob != mark[1]
+
+    def _diff(self, commit: str) -> dict[str, str]:
+        """The files that differ between that commit and this one, with their blobs then."""
+        if commit == self.now.commit:
+            return {}
+        if commit not in self._diffs:
+            empty = _blob_hash(b"", commit or self.now.commit, "tree")
+            ends = (commit or empty, self.now.commit or empty)
+            try:
+                raw = self._git(self.root, "diff-tree", "-r", "-z", "--no-renames", *ends)
+            except git.GitError:
+                raw = [": 0 0", "(history)"]  # the commit is gone
+            pairs = zip(raw[::2], raw[1::2], strict=False)
+            self._diffs[commit] = {path: _blob(info.split()[2]) for info, path in pairs}
+        return self._diffs[commit]
+
+    def _from_git(self, root: Path) -> Fingerprint:
+        options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
+        found, paths = Fingerprint(), []
+        try:
+            lines = self._git(root, "status", *options)
+        except git.GitError:
+            raise UnreadableError from None
+        for line in lines:
+            if line.startswith("# branch.oid ") and "(" not in line:
+                found.commit = line.split()[2]
+            elif line.startswith(("1 ", "u ")):
+                parts = line.split(" ", 8 if line[0] == "1" else 10)
+                found.committed[parts[-1]] = _blob(parts[6 if line[0] == "1" else 8])
+                paths.append(parts[-1])
+            elif line.startswith("? "):
+                paths.append(line[2:].rstrip("/"))
+        found.uncommitted = len(set(paths))
+        for path in paths:
+            if found.committed.get(path) or not (_is_leftover(path) or self._is_home(root, path)):
+                found.marks[path] = self._mark(root, path, found.commit)
+        return found
+
+    def _from_folder(self) -> Fingerprint:
+        found, folders = Fingerprint(), [""]
+        for folder in folders:
+            try:
+                entries = list(os.scandir(f"{self.root}/{folder}"))
+            except OSError:
+                continue
+            for entry in entries:
+                path = folder + entry.name
+                if entry.name in LEFTOVERS or self._is_home(self.root, f"{path}/"):
+                    continue
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(f"{path}/")
+                else:
+                    found.marks[path] = self._mark(self.root, path, "")
+        return found
+
+    def _mark(self, root: Path, path: str, commit: str) -> list[str]:
+        self._time_left()
+        file = f"{root}/{path}"
+        try:
+            status = os.lstat(file)
+            if stat.S_ISDIR(status.st_mode):
+                is_submodule = os.path.exists(f"{file}/.git")
+                return [self._from_git(Path(file)).digest if is_submodule else _GONE, ""]
+            stamp = f"{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
+            if stat.S_ISLNK(status.st_mode):
+                return [stamp, _blob_hash(os.fsencode(os.readlink(file)), commit)]
+            affordable = self._hashed_bytes + status.st_size <= MAX_HASHED_BYTES
+            if (
+                self._hashed_files < MAX_HASHED_FILES
+                and affordable
+                and stat.S_ISREG(status.st_mode)
+            ):
+                self._hashed_files += 1
+                self._hashed_bytes += status.st_size
+                return [stamp, _blob_hash(Path(file).read_bytes(), commit)]
+        except OSError:
+            return [_GONE, ""]
+        return [stamp, ""]
+
+    def _is_home(self, root: Path, path: str) -> bool:
+        return f"{root}/{path}".startswith(self._home)
+
+    def _git(self, root: Path, *arguments: str) -> list[str]:
+        try:
+            return os.fsdecode(git.run(root, *arguments, timeout=self._time_left())).split("\0")
+        except git.GitError:
+            self._time_left()
+            raise
+
+    def _time_left(self) -> float:
+        left = self._deadline - time.monotonic()
+        if left <= 0:
+            raise UnreadableError
+        return left
+
+
+def _is_leftover(path: str) -> bool:
+    return not LEFTOVERS.isdisjoint(path.split("/"))
+
+
+def _blob(name: str) -> str:
+    return name if name.strip("0") else _GONE
+
+
+def _blob_hash(content: bytes, commit: str, kind: str = "blob") -> str:
+    algorithm = "sha256" if len(commit) == 64 else "sha1"
+    header = f"{kind} {len(content)}\0".encode()
+    return hashlib.new(algorithm, header + content, usedforsecurity=False).hexdigest()

@@ -1,0 +1,85 @@
+"""The hook's side of procedures: ask before a command, and record how it went.
+
+Memory asks. It never approves a command, never refuses one for good and never runs one.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from memhooks.events import Channel, Event, Reply
+from memhooks.model import text_hash
+from memhooks.procedures import watch
+from memhooks.procedures.fingerprint import UnreadableError
+from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
+from memhooks.recall.frame import frame
+from memhooks.shell.outcome import error_lines, outcome_of, signature
+from memhooks.shell.parse import parse
+from memhooks.store.intake import clean_text
+from memhooks.store.journal import Journal
+from memhooks.store.notices import tell_user
+from memhooks.store.store import Store
+
+MAX_REASON = 1500
+
+
+def before_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    sites = Sites(store, event.cwd)
+    verdict = Verdict()
+    if any(map(sites.guarding, parse(event.command))):
+        verdict = judge(sites, event.command, journal.events())
+    reply = _reply(verdict, journal, event, channel) if verdict.concerns else Reply()
+    if reply.notice and not channel.notice:
+        tell_user(store, reply.notice.removeprefix("memhooks: "))
+    if not reply.hold:
+        watch.begin(sites, journal, event, verdict)
+    return reply
+
+
+def after_command(store: Store, journal: Journal, event: Event) -> Reply:
+    event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
+    if event.outcome == "failed" and (stated := error_lines(event.output)):
+        event.data |= {"error": signature(event.output), "error_line": stated[0]}
+    watch.finish(store, journal, event)
+    return Reply()
+
+
+def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -> Reply:
+    reason = clean_text(verdict.reason)[:MAX_REASON]
+    questions = [concern for concern in verdict.concerns if concern.level == "ask"]
+    if not questions:
+        return Reply(frame("About this command:", [reason]) if channel.context else "")
+    key = _key(questions)
+    record = replace(event, kind="held", text=reason, data={"key": key})
+    if channel.ask and not all(concern.tentative for concern in questions):
+        journal.append(replace(record, data={"asked": "user"}))
+        return Reply(ask=f"memhooks: {reason} Run it anyway?")
+    if channel.hold and not _was_held(journal, event, key):
+        journal.append(record)
+        if journal.failure is None:  # a hold that cannot be remembered would never end
+            return Reply(
+                hold=f"memhooks held this command once. {reason} Put that right first, or, if it "
+                "does not apply, run the same command again: it will go through and the user "
+                "will be told."
+            )
+    command = clean_text(questions[0].situation.command.text)[:80]
+    notice = f"memhooks: the agent went ahead with `{command}`. {reason}"
+    unheard = channel.context and not channel.hold
+    return Reply(frame("About this command:", [reason]) if unheard else "", notice)
+
+
+def _key(questions: list[Concern]) -> str:
+    """The same for the same guarded commands and procedures, on the same content."""
+    parts = set()
+    for question in questions:
+        situation, content = question.situation, ""
+        with suppress(UnreadableError):
+            content = situation.worktree.now.digest
+        parts.add(ascii((question.procedure.page, situation.command.words, content)))
+    return text_hash(" ".join(sorted(parts)).encode().hex())[:16]
+
+
+def _was_held(journal: Journal, event: Event, key: str) -> bool:
+    return any(
+        past.kind == "held" and past.subagent == event.subagent and past.data.get("key") == key
+        for past in reversed(journal.events())
+    )

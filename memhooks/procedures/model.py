@@ -1,0 +1,116 @@
+"""A procedure: the commands it guards, its steps and its preconditions, version by version."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from memhooks.model import USER
+from memhooks.shell.kinds import purpose
+from memhooks.shell.match import is_named
+from memhooks.shell.parse import Command
+
+Kind = Literal["after", "with", "branch", "clean", "check"]
+
+
+@dataclass(frozen=True, slots=True)
+class Precondition:
+    kind: Kind
+    value: str = ""
+    why: str = ""  # the failure that it was derived from; empty if somebody stated it
+    error: str = ""  # that failure's signature
+    tentative: bool = False  # learned once: it is put to the agent, never to the user
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.kind, self.value
+
+    @property
+    def is_lasting(self) -> bool:
+        """Set-up, such as `docker login`, that an edit does not undo."""
+        derived = self.kind == "after" and bool(self.why)
+        return derived and purpose(self.value) not in ("test", "lint")
+
+    def __str__(self) -> str:
+        return {
+            "after": f"run `{self.value}` first",
+            "with": f"run it with `{self.value}`",
+            "branch": f"be on branch {self.value}",
+            "clean": "have a clean worktree",
+            "check": f"check: {self.value}",
+        }[self.kind]
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    triggers: tuple[str, ...] = ()  # none: the procedure was removed
+    steps: tuple[str, ...] = ()
+    preconditions: tuple[Precondition, ...] = ()
+    why: str = ""
+    author: str = USER
+    at: str = ""
+    id: str = ""
+    parents: tuple[str, ...] = ()
+
+    def joined(self, other: "Version") -> "Version":
+        """All that either asks for. Where both have a precondition, this one's form stays."""
+        known = {precondition.key for precondition in self.preconditions}
+        return Version(
+            tuple(dict.fromkeys(self.triggers + other.triggers)),
+            self.steps + tuple(step for step in other.steps if step not in self.steps),
+            self.preconditions + tuple(p for p in other.preconditions if p.key not in known),
+            self.why,
+            self.author,
+            self.at,
+            self.id,
+        )
+
+    def asks_the_same(self, other: "Version") -> bool:
+        mine = (set(self.triggers), self.steps, set(self.preconditions))
+        return mine == (set(other.triggers), other.steps, set(other.preconditions))
+
+
+@dataclass(frozen=True, slots=True)
+class Procedure:
+    name: str
+    scope: str
+    page: str
+    versions: tuple[Version, ...] = ()  # oldest first
+    current: Version = Version()
+    problems: tuple[str, ...] = ()  # lines of the page that look like rules and are not
+
+    @property
+    def version(self) -> int:
+        return len(self.versions)
+
+    def is_triggered_by(self, command: Command) -> bool:
+        return any(is_named(trigger, command) for trigger in self.current.triggers)
+
+    def step_of(self, command: Command) -> str:
+        return next((s for s in self.current.steps if is_named(step_command(s), command)), "")
+
+
+def heads(versions: Sequence[Version]) -> list[Version]:
+    """The versions that no other came from: several, when two machines each made one."""
+    parents = {parent for version in versions for parent in version.parents}
+    return [version for version in versions if version.id not in parents] or list(versions[-1:])
+
+
+def step_command(step: str) -> str:
+    """A step is a command, or a sentence that may quote one."""
+    quoted = re.search(r"`([^`]+)`", step)
+    return quoted[1] if quoted else step.removeprefix("run ").removeprefix("Run ")
+
+
+def stated(
+    after: Iterable[str] = (),
+    branch: Iterable[str] = (),
+    clean: bool = False,
+    checks: Iterable[str] = (),
+) -> list[Precondition]:
+    return [
+        *(Precondition("after", command) for command in after),
+        *(Precondition("branch", pattern) for pattern in branch),
+        *([Precondition("clean")] if clean else []),
+        *(Precondition("check", text) for text in checks),
+    ]

@@ -1,0 +1,113 @@
+"""A procedure as Markdown: a section for each version, and a line for each rule."""
+
+import re
+from dataclasses import replace
+from functools import reduce
+from typing import Any, cast
+
+from memhooks.model import USER
+from memhooks.procedures.model import Kind, Precondition, Procedure, Version, heads
+from memhooks.store.bullet import comment, escape, split, unpack
+from memhooks.store.intake import clean_text
+
+_ITEM = r"\s*(?:[-*+•]|(?P<number>\d+)[.)])\s+(?P<body>.*)"
+_RULE = (
+    r"(?is)[*_]*(on|trigger|step|after|with|branch|clean|check|why)[*_]*(?:\s*:[*_]*\s*(.*)|\.?)"
+)
+_NOT_A_RULE = r"\w+:\s"
+
+
+def section(version: Version) -> str:
+    marks = {"id": version.id, "parents": version.parents, "at": version.at, "by": version.author}
+    lines = [f"## Version of {version.at[:10]} {comment(marks)}", ""]
+    if version.why:
+        lines.append(f"- Why: {escape(version.why)}")
+    lines += [f"- On: {_code(trigger)}" for trigger in version.triggers]
+    lines += [_precondition_line(precondition) for precondition in version.preconditions]
+    lines += [f"- Step: {escape(step)}" for step in version.steps]
+    return "\n".join(lines) + "\n"
+
+
+def read(text: str, page: str, scope: str) -> Procedure:
+    """Rules above the first version's heading, as on a page typed by hand, are a version too."""
+    name, versions, problems, fenced = "", [Version(id="typed")], [], False
+    for line in re.split(r"\r\n?|\n", text):
+        fenced ^= line.lstrip().startswith(("```", "~~~"))
+        if fenced:
+            continue
+        if re.match(r"(?i)#+\s+version\b", line):
+            versions.append(_version(unpack(split(line)[1]), versions))
+        elif line.startswith("# ") and not name:
+            name = split(line[2:])[0]
+        elif item := re.fullmatch(_ITEM, line):
+            typed, packed = split(item["body"])
+            words = clean_text(typed)
+            if rule := re.fullmatch(_RULE, words):
+                label, value = rule[1].lower(), (rule[2] or "").strip()
+                versions[-1] = _with_rule(versions[-1], label, value, unpack(packed))
+            elif item["number"]:
+                versions[-1] = _with_rule(versions[-1], "step", words, {})
+            elif re.match(_NOT_A_RULE, words):
+                problems.append(f"{words!r} is not On, After, With, Branch, Clean, Check or Step")
+    if versions[0] == Version(id="typed"):
+        del versions[0]
+    if len(versions) == 1 and not versions[0].triggers:
+        problems.append("it has no line such as '- On: `git push`'")
+    ordered = _in_order(versions)
+    current = reduce(Version.joined, reversed(heads(ordered))) if ordered else Version()
+    name = name or page.rpartition("/")[2][: -len(".md")]
+    return Procedure(name, scope, page, ordered, current, tuple(problems))
+
+
+def _version(marks: dict[str, Any], earlier: list[Version]) -> Version:
+    """A heading typed or copied by hand follows from the one above it."""
+    if not marks.get("id") or any(version.id == marks["id"] for version in earlier):
+        return Version(id=f"typed-{len(earlier)}", parents=(earlier[-1].id,))
+    parents = marks.get("parents")
+    return Version(
+        author=str(marks.get("by", USER)),
+        at=str(marks.get("at", "")),
+        id=str(marks["id"]),
+        parents=tuple(map(str, parents)) if isinstance(parents, list) else (),
+    )
+
+
+def _in_order(versions: list[Version]) -> tuple[Version, ...]:
+    """By descent, then time, so that every machine numbers a merged page alike."""
+    depth: dict[str, int] = {}
+    for version in versions:  # a merge keeps each section below its parents
+        depth[version.id] = 1 + max((depth.get(id, 0) for id in version.parents), default=0)
+    return tuple(sorted(versions, key=lambda version: (depth[version.id], version.at, version.id)))
+
+
+def _with_rule(version: Version, label: str, value: str, marks: dict[str, Any]) -> Version:
+    if label == "why":
+        return replace(version, why=value)
+    if label == "clean":
+        if value.lower() in ("no", "false"):
+            return version
+        value = ""
+    elif not value:
+        return version
+    if label == "step":
+        return replace(version, steps=(*version.steps, value))
+    if label != "check" and (code := re.match(r"(`+)(.+?)\1(?!`)", value, re.DOTALL)):
+        value = code[2].strip()
+    if label in ("on", "trigger"):
+        return replace(version, triggers=(*version.triggers, value))
+    why, error = str(marks.get("why", "")), str(marks.get("error", ""))
+    added = Precondition(cast(Kind, label), value, why, error, bool(marks.get("tentative")))
+    return replace(version, preconditions=(*version.preconditions, added))
+
+
+def _precondition_line(precondition: Precondition) -> str:
+    kind, value = precondition.key
+    shown = {"clean": "yes", "check": escape(value)}.get(kind) or _code(value)
+    marks = {n: v for n in ("why", "error", "tentative") if (v := getattr(precondition, n))}
+    return f"- {kind.title()}: {shown} {comment(marks) if marks else ''}".rstrip()
+
+
+def _code(text: str) -> str:
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence, gap = "`" * (longest + 1), " " * bool(longest)
+    return f"{fence}{gap}{escape(text)}{gap}{fence}"

@@ -1,0 +1,176 @@
+"""Judges a command line against the procedures. It changes nothing and runs nothing."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from memhooks.events import Event
+from memhooks.model import LEARNED, iso
+from memhooks.procedures import book, runs
+from memhooks.procedures.fingerprint import TIME_LIMIT, UnreadableError, Worktree
+from memhooks.procedures.model import Precondition, Procedure, step_command
+from memhooks.procedures.place import locate
+from memhooks.procedures.preconditions import Situation, UncheckableError, missing
+from memhooks.shell.kinds import purpose_of
+from memhooks.shell.match import is_named
+from memhooks.shell.parse import Command, parse
+from memhooks.store.store import Store
+
+Level = Literal["pass", "note", "ask"]
+RECENT_EVENTS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Concern:
+    level: Level
+    procedure: Procedure
+    text: str
+    situation: Situation
+    precondition: Precondition | None = None
+    tentative: bool = False  # not for the user's ears
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    matched: list[Procedure] = field(default_factory=list)
+    concerns: list[Concern] = field(default_factory=list)  # the questions come first
+
+    @property
+    def verdict(self) -> Level:
+        return self.concerns[0].level if self.concerns else "pass"
+
+    @property
+    def procedure(self) -> str | None:
+        procedures = [concern.procedure for concern in self.concerns] + self.matched
+        return procedures[0].name if procedures else None
+
+    @property
+    def reason(self) -> str:
+        by_name: dict[str, dict[str, None]] = {}
+        for concern in self.concerns:
+            by_name.setdefault(concern.procedure.name, {})[concern.text.rstrip(".")] = None
+        return " ".join(f'Procedure "{name}": {"; ".join(by_name[name])}.' for name in by_name)
+
+
+class Sites:
+    """The procedures and worktrees that one command line touches, each looked up once."""
+
+    def __init__(self, store: Store, cwd: str, time_limit: float = TIME_LIMIT) -> None:
+        self.store, self.cwd, self.time_limit = store, cwd, time_limit
+        self._procedures: dict[Path, list[Procedure]] = {}
+        self._worktrees: dict[Path, Worktree] = {}
+
+    def locate(self, command: Command) -> tuple[Store, str]:
+        return locate(self.store, command, self.cwd)
+
+    def procedures(self, store: Store) -> list[Procedure]:
+        root = store.project.root
+        if root not in self._procedures:
+            off = store is not self.store and store.is_off
+            self._procedures[root] = [] if off else book.load(store)
+        return self._procedures[root]
+
+    def worktree(self, store: Store) -> Worktree:
+        return self._worktrees.setdefault(store.project.root, Worktree(store, self.time_limit))
+
+    def guarding(self, command: Command) -> list[Procedure]:
+        found = [p for p in self.procedures(self.store) if p.is_triggered_by(command)]
+        if command.directory and (found or purpose_of(command) == "workflow"):
+            there = self.procedures(self.locate(command)[0])
+            return [procedure for procedure in there if procedure.is_triggered_by(command)]
+        return found
+
+
+def check(store: Store, line: str, cwd: str = "") -> Verdict:
+    """Outside a hook there is time to wait for a slow repository."""
+    return judge(Sites(store, cwd, time_limit=60.0), line)
+
+
+def judge(sites: Sites, line: str, session: Sequence[Event] = ()) -> Verdict:
+    verdict, commands = Verdict(), parse(line)
+    for position, command in enumerate(commands):
+        if not (procedures := sites.guarding(command)):
+            continue
+        store, folder = sites.locate(command)
+        places = [sites.locate(before) for before in commands[:position]]
+        earlier = [
+            (before, where if other.project.root == store.project.root else "")
+            for before, (other, where) in zip(commands, places, strict=False)
+        ]
+        situation = Situation(store, sites.worktree(store), command, folder, earlier)
+        for procedure in procedures:
+            verdict.matched.append(procedure)
+            record = runs.read(store, procedure, runs.RECENT)
+            verdict.concerns.extend(_unmet(procedure, situation))
+            verdict.concerns.extend(_last_failure(procedure, situation, runs.last(record)))
+            verdict.concerns.extend(_steps(procedure, situation, record, session))
+    verdict.concerns.sort(key=lambda concern: concern.level != "ask")
+    return verdict
+
+
+def _unmet(procedure: Procedure, situation: Situation) -> Iterator[Concern]:
+    preconditions = procedure.current.preconditions
+    branches = [p.value for p in preconditions if p.kind == "branch"]
+    for precondition in preconditions:
+        try:
+            if gap := missing(precondition, situation, branches):
+                because = f" (it failed before: {precondition.why})" if precondition.why else ""
+                text = gap + because
+                yield Concern(
+                    "ask", procedure, text, situation, precondition, precondition.tentative
+                )
+        except UncheckableError as doubt:
+            yield Concern("note", procedure, str(doubt), situation)
+        except UnreadableError:
+            text = f"the worktree could not be read in time to confirm this: {precondition}"
+            yield Concern("note", procedure, text, situation)
+
+
+def _last_failure(
+    procedure: Procedure, situation: Situation, last: runs.Run | None
+) -> Iterator[Concern]:
+    if last is None or last.outcome != "failed":
+        return
+    for precondition in procedure.current.preconditions:
+        derived = precondition.why == last.reason or (
+            last.error and precondition.error == last.error
+        )
+        if precondition.why and derived and precondition.kind != "check":
+            return  # that precondition says whether the cause is still there
+    failed = f"its last run failed on {iso(last.at)[:10]}"
+    failed += f" at the step {last.step}" if last.step and last.reported else ""
+    failed += f": {last.reason}" if last.reason else ""
+    if last.reported and last.reason:
+        yield Concern("ask", procedure, failed, situation)
+    elif lesson := _lesson(situation.store, last.error):
+        yield Concern("ask", procedure, f"{failed}. Noted before: {lesson}", situation, None, True)
+    else:
+        yield Concern("note", procedure, failed, situation)
+
+
+def _lesson(store: Store, signature: str) -> str:
+    found = store.index.notes("body LIKE ?", [f'%"error":"{signature}"%']) if signature else []
+    return next((note.text[:400] for note in found if note.holds()), "")
+
+
+def _steps(
+    procedure: Procedure, situation: Situation, record: list[runs.Run], session: Sequence[Event]
+) -> Iterator[Concern]:
+    """Steps are worth knowing when nothing else vouches for the command, or one was left out."""
+    version = procedure.current
+    own = procedure.step_of(situation.command)
+    if not [step for step in version.steps if step != own]:
+        return
+    if procedure.versions[0].author == LEARNED and own:
+        ran = [command for command, _ in situation.earlier]
+        for event in session[-RECENT_EVENTS:]:
+            if event.kind == "command" and event.data.get("purpose") != "look":
+                ran += parse(event.command)
+        before = version.steps[: version.steps.index(own)]
+        if all(any(is_named(step_command(step), done) for done in ran) for step in before):
+            return
+    elif version.preconditions or any(run.whole and run.outcome == "passed" for run in record):
+        return
+    listed = ", ".join(f"({number}) {step}" for number, step in enumerate(version.steps, 1))
+    yield Concern("note", procedure, f"its steps are {listed}", situation)
