@@ -98,6 +98,12 @@ def host_ids() -> list[str]:
     return sorted(path.stem for path in bundled("installers").glob("*.toml"))
 
 
+def agent_named(name: str) -> str:
+    """An agent's id, also from the name of its program, such as `claude`."""
+    by_program = {load(agent).program or agent: agent for agent in host_ids()}
+    return load(by_program.get(name.lower(), name.lower())).id
+
+
 def agent_of_shell(env: Mapping[str, str]) -> str:
     """The agent whose shell tool this environment comes from, or "" for a person's shell."""
     return next((agent for agent in host_ids() if env.get(load(agent).shell_marker)), "")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from memhooks.agents.hosts import host_ids, load
+from memhooks.agents.hosts import agent_named, host_ids
 from memhooks.cli.common import confirm, has_terminal, json_option, print_json, yes_option
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
@@ -33,7 +33,7 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) ->
     With no name, it offers the agents that it finds on this machine.
     """
     home, root = Home.locate(), installer.project_here() if project else None
-    sites = [Site.here(agent, root) for agent in dict.fromkeys(agents)]
+    sites = [Site.here(agent, root) for agent in dict.fromkeys(map(agent_named, agents))]
     sites = sites or _offer_agents(root, yes or dry_run)
     trusted = [site for site in sites if _may_trust(home, site, yes or dry_run)]
 
@@ -71,7 +71,7 @@ def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) 
     from memhooks.warm import control
 
     home, root = Home.locate(), installer.project_here()
-    names = [load(agent).id for agent in agents] or host_ids()
+    names = [agent_named(agent) for agent in agents] or host_ids()
 
     def plan() -> Changes:
         changes = Changes(home)

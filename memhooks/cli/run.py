@@ -4,6 +4,7 @@ from typing import NoReturn
 
 import click
 
+from memhooks.agents.hosts import agent_named
 from memhooks.agents.launch import become, latest_work, plan_run
 from memhooks.home import Home
 from memhooks.install.changes import Changes
@@ -26,7 +27,7 @@ def run(agent: str, arguments: tuple[str, ...], new: bool) -> None:
     It resumes its own last session here if it has one, and is told what other agents did since.
     ARGS go to the agent.
     """
-    _start(Store.open(), agent, arguments, new)
+    _start(Store.open(), agent_named(agent), arguments, new)
 
 
 @click.command("continue")
@@ -36,7 +37,7 @@ def run(agent: str, arguments: tuple[str, ...], new: bool) -> None:
 def continue_(agent: str | None, arguments: tuple[str, ...], new: bool) -> None:
     """Return to the latest work, from any folder."""
     store, last_agent = latest_work(Home.locate())
-    _start(store, agent or last_agent, arguments, new)
+    _start(store, agent_named(agent or last_agent), arguments, new)
 
 
 def _start(store: Store, agent: str, arguments: tuple[str, ...], new: bool) -> NoReturn:

@@ -86,7 +86,7 @@ class Changes:
                 if str(folder) in self._folders:
                     with suppress(OSError):  # not empty
                         folder.rmdir()
-        if "memhooks" not in file.text and not is_ours(file.text):
+        if file.cleared and not is_ours(file.text):
             del self._undo[str(real)]
 
     def _save_record(self) -> None:

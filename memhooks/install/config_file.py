@@ -26,7 +26,7 @@ class ConfigFile:
     def __init__(self, path: Path, syntax: str, undo: dict[str, Any] | None) -> None:
         self.path, self.syntax, self.existed = path, syntax, path.exists()
         self.original = files.read_text(path, keep_bom=True)
-        self.executable = False
+        self.executable = self.cleared = False
         self._plain = self.original.removeprefix(BOM)
         self._untouched = undo is None and not is_ours(self.original)
         self.undo: dict[str, Any] = undo or {"created": False, "empties": {}, "had": []}
@@ -74,6 +74,7 @@ class ConfigFile:
         return True
 
     def clear(self, slot: Slot) -> None:
+        self.cleared = True
         with self.understood():
             if slot.mode == "append":
                 self._fill_list(slot, [])

@@ -11,7 +11,7 @@ from memhooks.agents.hosts import host_ids, load
 from memhooks.errors import MemhooksError
 from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
-from memhooks.install.slots import Site, git_exclusion
+from memhooks.install.slots import Site, with_git_exclusion
 from memhooks.install.trust import keeping_trust, untrusted
 
 
@@ -35,11 +35,11 @@ def install(changes: Changes, site: Site, *, trust: bool = False) -> None:
         return
     slots = changes.slots(site)
     with keeping_trust(changes, site, grant=trust):
-        for slot in [*slots, *git_exclusion(site, [slot.file for slot in slots])]:
+        for slot in with_git_exclusion(site, slots):
             if not changes.open(site, slot.file).fill(slot):
                 place = " in ".join(filter(None, [".".join(slot.keys), str(slot.file)]))
                 changes.remarks.append(f"{place} is yours, and was left as it is.")
-    if site not in changes.sites:
+    if not _is_among(site, changes.sites):
         changes.sites.append(site)
     if untrusted(changes, site):
         changes.remarks.append(
@@ -53,9 +53,9 @@ def install(changes: Changes, site: Site, *, trust: bool = False) -> None:
 
 
 def uninstall(changes: Changes, site: Site) -> None:
-    slots = changes.slots(site)
+    slots = with_git_exclusion(site, changes.slots(site))
     with keeping_trust(changes, site, grant=False):
-        for slot in reversed([*slots, *git_exclusion(site, [slot.file for slot in slots])]):
+        for slot in sorted(slots, key=lambda slot: bool(slot.needed_by)):
             changes.open(site, slot.file).clear(slot)
     changes.sites = [other for other in changes.sites if other != site]
 
@@ -65,8 +65,7 @@ def installed(changes: Changes, agents: list[str], project: Path | None) -> list
     sites = [site for site in changes.sites if site.agent in agents]
     for agent in agents:
         for site in [Site.here(agent), *([Site.here(agent, project)] if project else [])]:
-            own = _own_files(site)
-            if all(own != _own_files(other) for other in sites) and any(map(_runs_us, own)):
+            if any(map(_runs_us, _own_files(site))) and not _is_among(site, sites):
                 sites.append(site)
     return sites
 
@@ -104,6 +103,11 @@ def _make_only_scope(changes: Changes, site: Site) -> bool:
     for other in others:
         uninstall(changes, other)
     return True
+
+
+def _is_among(site: Site, sites: list[Site]) -> bool:
+    """By its hooks' file, since two environments, or home taken as a project, may name one."""
+    return any(_own_files(site)[0] == _own_files(other)[0] for other in sites)
 
 
 def _own_files(site: Site) -> list[Path]:

@@ -82,14 +82,15 @@ def slots(site: Site, home: Path, read: Reader) -> list[Slot]:
     return list(merged.values())
 
 
-def git_exclusion(site: Site, paths: list[Path]) -> list[Slot]:
+def with_git_exclusion(site: Site, wanted: list[Slot]) -> list[Slot]:
     """Project settings name paths on this machine, so git is told to leave them out."""
     exclude = site.project and git.ask(site.project, "rev-parse", "--git-path", "info/exclude")
     if not exclude:
-        return []
+        return wanted
+    paths = [slot.file for slot in wanted]
     inside = (path.relative_to(site.project) for path in paths if path.is_relative_to(site.project))
     lines = [f"# memhooks for {site.label}", *dict.fromkeys(f"/{p.as_posix()}" for p in inside)]
-    return [Slot(Path(site.project, exclude), "lines", [], ["\n".join(lines)])]
+    return [*wanted, Slot(Path(site.project, exclude), "lines", [], ["\n".join(lines)])]
 
 
 def _slots_of(site: Site, config: Table, home: Path, read: Reader) -> Iterator[Slot]:

@@ -37,7 +37,7 @@ CAPTURED = {
     "claude-code/PostToolUseFailure-bash": {"exit_code": 3, "output": BOOM},
     "claude-code/PostToolUse-edit": {"kind": "edit", "files": NOTES},
     "claude-code/PostToolUse-todowrite": {"text": "replace", "plan": STEP},
-    "claude-code/PostToolUse-taskupdate": {"text": "", "plan": [{"id": "1", "status": "completed"}]},
+    "claude-code/PostToolUse-taskupdate": {"plan": [{"id": "1", "status": "completed"}]},
     "claude-code/PostToolUse-mcp": None,
     "claude-code/PostToolUseFailure-read": None,
     "codex/PostToolUse-bash-failing": {"exit_code": None},

@@ -19,7 +19,7 @@ def session(cli, home, repo, tmp_path):
             required = os.environ.get("CI") == "true" and host in REQUIRED_IN_CI
             (pytest.fail if required else pytest.skip)(f"run `hostlab.py install {host}`")
         if install:
-            cli("install", {"claude": "claude-code"}.get(host, host), "--yes")
+            cli("install", host, "--yes")
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("HOME", str(tmp_path))  # the lab refuses to run in "the real" home
             done = hostlab.run_host(

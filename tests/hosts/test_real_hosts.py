@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from memhooks import files
+from memhooks.agents.hosts import agent_named
 from memhooks.agents.launch import plan_run
 from memhooks.hooks import health
 from memhooks.install import commands
@@ -104,7 +105,7 @@ def test_a_deleted_package_blocks_nothing(session, cli, repo, tmp_path, monkeypa
     copy = shutil.copytree(files.bundled("hook-scripts"), tmp_path / "gone" / "hook-scripts")
     monkeypatch.setattr(commands, "bundled", lambda name: copy)
     monkeypatch.setattr("sys.executable", str(tmp_path / "gone" / "python"))
-    cli("install", {"claude": "claude-code"}.get(host, host), "--yes")
+    cli("install", host, "--yes")
     monkeypatch.setattr("sys.executable", shutil.which("python3"))
     shutil.rmtree(copy)
     run = session(host, "Make the marker file.", [shell("touch ran"), say("Made.")], install=False)
@@ -132,7 +133,7 @@ def test_run_resumes_the_agents_session_with_what_others_did(
     session(other, "continue", [write(repo / "jitter.py", "x = 1\n"), say("Added jitter.")])
     with monkeypatch.context() as patch:
         patch.setenv("PATH", str(hostlab.binary(host).parent), prepend=":")
-        launch = plan_run(store, {"claude": "claude-code"}.get(host, host), [])
+        launch = plan_run(store, agent_named(host), [])
     run = session(host, "go on", [], launch.words[1:])
     assert launch.session and run.saw("jitter.py", turn=0)
     assert '"I chose exponential backoff."' in json.dumps(run.turns[0])

@@ -113,7 +113,7 @@ def test_real_settings_come_back_byte_for_byte(cli):
         kind, name = sample.parent.name, sample.name.rpartition("--")[2].replace(".local", "")
         path = write(f"{folders.get(kind, '.' + kind)}/{name}", sample.read_bytes())
         before = snapshot()
-        cli("install", kind.replace("claude", "claude-code"), "--yes")
+        cli("install", kind, "--yes")
         assert is_ours(path.read_text()), sample
         cli("uninstall")
         assert snapshot() == before, sample
