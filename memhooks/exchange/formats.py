@@ -7,7 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
-from memhooks.exchange import chatgpt, documents, jsonl, rule_files
+from memhooks.exchange import (
+    chatgpt,
+    documents,
+    jsonl,
+    kioku,
+    memfmt,
+    memfmt_export,
+    memkraft,
+    obsidian,
+    rule_files,
+)
 from memhooks.store.store import Store
 
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
@@ -26,6 +36,10 @@ def _is_jsonl(path: Path) -> bool:
 
 # The first that recognises a path reads it.
 READERS: dict[str, Reader] = {
+    "memfmt": Reader(memfmt.recognises, memfmt.read),
+    "memkraft": Reader(memkraft.recognises, memkraft.read),
+    "kioku-lite": Reader(kioku.recognises, kioku.read),
+    "obsidian": Reader(obsidian.recognises, obsidian.read),
     "claude-memory": Reader(rule_files.is_claude_memory, rule_files.import_claude_memory),
     "rules": Reader(rule_files.is_rule_file, rule_files.import_rule_file),
     "chatgpt": Reader(chatgpt.is_export, chatgpt.import_export),
@@ -34,6 +48,7 @@ READERS: dict[str, Reader] = {
 }
 WRITERS: dict[str, Callable[[Store, Path], int]] = {
     "jsonl": jsonl.export_rows,
+    "memfmt": memfmt_export.write,
 }
 
 

@@ -168,8 +168,12 @@ def relation_note(subject: str, type: str, target: str, detail: str = "", **fiel
     note = admitted(Note(text + (detail and DASH + detail), subject, "relationship", **fields))
     if note.since and note.until and timestamp(note.since) > timestamp(note.until, end_of_day=True):
         raise MemhooksError(f"{text} cannot end ({note.until}) before it starts ({note.since})")
-    note.timeline = bool(note.until) and timestamp(note.until, end_of_day=True) <= time.time()
+    note.timeline = has_ended(note)
     return note
+
+
+def has_ended(note: Note) -> bool:
+    return bool(note.until) and timestamp(note.until, end_of_day=True) <= time.time()
 
 
 def relation_of(note: Note) -> Relation | None:

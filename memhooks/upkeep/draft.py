@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
 from memhooks.model import Note, iso, new_id, timestamp
+from memhooks.phrasing import Statement
 from memhooks.store.entities import (
     Entity,
     Names,
@@ -28,6 +29,8 @@ from memhooks.upkeep.graph import POINTING, named_in
 # Of these a subject has one at a time, and a company one holder of each of these posts.
 ONE_AT_A_TIME = ("works at", "works for", "reports to", "lives in", "based in", "married to")
 _SINGLE_POST = re.compile(r"(?i)C[ETFO]O|president|대표(?:이사)?|社長|首席\w+官")
+# The metadata key that leads from an extracted relation to the sentence that stated it.
+SAID_IN = "said_in"
 _RELATION_KEYS = ("subject", "type", "target", "detail", "since", "until")
 
 
@@ -49,8 +52,8 @@ class Draft:
         self.store, self.scope, self.names = store, scope, Names(store)
         self.added: dict[str, Note] = {}
         self.changed: dict[str, tuple[Note, dict[str, Any]]] = {}
-        self.opposed: list[Conflict] = []
-        self._pairs: set[tuple[str, str]] = set()
+        self._opposed: list[Conflict] = []
+        self._pairs: set[str] = set()
         self._index = store.index
         self._described: dict[str, Entity] = {}
         self._notes: dict[str, Note] = {}
@@ -60,7 +63,7 @@ class Draft:
     @property
     def conflicts(self) -> list[Conflict]:
         """Apart from those that a later change settled."""
-        return [c for c in self.opposed if c.replaced or (c.older.holds() and c.newer.holds())]
+        return [c for c in self._opposed if c.replaced or (c.older.holds() and c.newer.holds())]
 
     def on_page(self, topic: str) -> list[Note]:
         """Ended notes too."""
@@ -100,13 +103,33 @@ class Draft:
 
     def oppose(self, older: Note, newer: Note, *, replaces: bool = False) -> None:
         """What the user put in every session, or another scope holds, is never replaced unasked."""
-        if (pair := (older.id, newer.id)) in self._pairs:
+        # A sentence and its relation are settled together, so one flag serves for both.
+        pair = (older.metadata.get(SAID_IN, older.id), newer.metadata.get(SAID_IN, newer.id))
+        if str(pair) in self._pairs or pair[0] == pair[1]:
             return
-        self._pairs.add(pair)
+        self._pairs.add(str(pair))
         replaces = replaces and older.tier != "core" and older.scope == self.scope
         if replaces:
-            self.change(older, conflicts.ended_by(newer))
-        self.opposed.append(Conflict(older, newer, replaces))
+            for note in (older, *self.going_with(older, newer)):
+                self.change(note, conflicts.ended_by(newer))
+        self._opposed.append(Conflict(older, newer, replaces))
+
+    def going_with(self, older: Note, newer: Note) -> list[Note]:
+        """The sentence behind a relation, or a sentence's relations that `newer` does not keep."""
+        relation = relation_of(older)
+        topics = [relation.target] if relation else [older.topic, *named_in(older)]
+        near = {n.id: n for t in topics for n in (*self.on_page(t), *self.pointing_to(t))}
+        if relation:
+            behind = near.get(str(older.metadata.get(SAID_IN)))
+            return [behind] if behind and behind.holds() and not behind.timeline else []
+        claims = Statement(newer.text).claims
+        affirms = not newer.timeline and not any(c.negated or c.rejected for c in claims)
+        derived = (relation_of(n) for n in near.values() if n.metadata.get(SAID_IN) == older.id)
+        return [
+            r.note
+            for r in derived
+            if r and r.note.holds() and not (affirms and _names(newer, r.target))
+        ]
 
     def annotate(
         self, about: Note, type: str, aliases: Sequence[str], relations: Sequence[Mapping[str, Any]]
@@ -232,3 +255,8 @@ def _news(new: Relation, old: Relation) -> dict[str, Any]:
 
 def _follows(new: Relation, old: Relation) -> bool:
     return not new.note.since or new.note.since >= (old.note.since or old.note.at)[:10]
+
+
+def _names(note: Note, topic: str) -> bool:
+    word = rf"(?<![A-Za-z]){re.escape(topic)}(?![A-Za-z])"
+    return topic in named_in(note) or bool(re.search(word, note.text))

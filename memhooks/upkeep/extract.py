@@ -16,9 +16,10 @@ from memhooks.store.intake import MAX_TEXT, clean_text
 from memhooks.store.page import file_name
 from memhooks.store.store import Store
 from memhooks.upkeep.conflicts import sources_of
-from memhooks.upkeep.draft import Conflict, Draft
+from memhooks.upkeep.draft import SAID_IN, Conflict, Draft
 from memhooks.upkeep.extraction.quantities import quantities
 from memhooks.upkeep.extraction.reading import Sentence, Stated, read, spelled_out
+from memhooks.upkeep.extraction.rules import without_legal_form
 from memhooks.upkeep.graph import MENTIONS
 
 # A new statement is compared with this many of those that share most words with it,
@@ -121,7 +122,10 @@ class _Filing:
         known = self._draft.names.get(entity.name)
         if known and (known.type or not entity.type):
             return known
-        return self._draft.describe(Entity(known.name if known else entity.name, entity.type))
+        name = known.name if known else entity.name
+        short = without_legal_form(name)
+        aliases = () if self._draft.names.get(short) else (short,)
+        return self._draft.describe(Entity(name, entity.type, aliases))
 
     def _file(self, sentence: Sentence) -> None:
         topic, *others = (self._draft.names.resolve(e.name) for e in sentence.entities)
@@ -165,19 +169,16 @@ class _Filing:
     def _relate(self, note: Note, said_in: Note | None, changed: bool) -> Note:
         draft = self._draft
         if said_in:
-            note.metadata["said_in"] = said_in.id
-        before, conflicts = (len(draft.added), len(draft.changed)), len(draft.opposed)
+            note.metadata[SAID_IN] = said_in.id
+        before = (len(draft.added), len(draft.changed))
         relation = draft.relate(note, replaces=changed)
         if before == (len(draft.added), len(draft.changed)) and not note.timeline:
             self._result.known += not said_in
         else:
             self._result.relations.append(relation)
-        # The sentence behind a relation that ends or is contested goes the same way.
-        outdated = [conflict.older for conflict in draft.opposed[conflicts:]]
-        for old in [*outdated, *([relation.note] if note.timeline else [])]:
-            behind, _ = self._statements.get(str(old.metadata.get("said_in")), (None, None))
-            if behind and behind is not said_in and behind.holds():
-                draft.oppose(behind, said_in or relation.note)
+        if note.timeline:
+            for sentence in draft.going_with(relation.note, note):
+                draft.oppose(sentence, said_in or relation.note, replaces=True)
         return relation.note
 
     def _note(

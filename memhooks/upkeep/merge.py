@@ -155,10 +155,8 @@ def _moved(note: Note, topic: str) -> Note:
 def _section(page: Page, notes: dict[codec.Bullet, Note], tier: str) -> str:
     """All above the timeline in its own order, if there is more to it than a list of memories."""
     lines = [line.rstrip("\r\n") + "\n" for line in page.lines]
-    fences = [number for number, line in enumerate(lines) if line.rstrip() in ("---", "...")]
     titles = [n for n, _, words in page.headings[:1] if name_key(words) == name_key(page.topic)]
-    front = range(fences[1] + 1) if page.front_matter else ()
-    for number in (*front, *titles, *_timeline_headings(page)):
+    for number in (*(page.front if page.front_matter else ()), *titles, *_timeline_headings(page)):
         lines[number] = ""
     for bullet in notes:
         lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)

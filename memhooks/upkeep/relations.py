@@ -11,7 +11,9 @@ from memhooks.store.entities import (
     clean_name,
 )
 from memhooks.store.intake import admitted
+from memhooks.store.review import Proposal
 from memhooks.store.store import Store
+from memhooks.upkeep import conflicts
 from memhooks.upkeep.draft import Conflict, Draft
 
 
@@ -70,3 +72,13 @@ def annotate(
         draft.annotate(Note("", topic), type, aliases, relations)
         draft.write(asked=True)
     return draft.conflicts
+
+
+def accept(store: Store, proposal: Proposal, text: str) -> str:
+    """Settle a contradiction. An extracted sentence and its relations end together."""
+    older = store.get(proposal.data["older"])
+    done = conflicts.accept(store, proposal, text)
+    newer = store.get(store.get(older.id).replaced_by)
+    going = Draft(store, older.scope).going_with(older, newer)
+    store.update_many((note, conflicts.ended_by(newer)) for note in going)
+    return done

@@ -6,7 +6,7 @@ from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.learn import core_tier, drafts, rules
 from memhooks.store.review import Proposal, pending, settle
 from memhooks.store.store import Store
-from memhooks.upkeep import conflicts, health, merge, retro
+from memhooks.upkeep import conflicts, health, merge, relations, retro
 
 # Each takes the proposal and its text as the user left it, and says what it did.
 ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
@@ -15,7 +15,7 @@ ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
     "draft": drafts.accept,
     "merge": merge.accept,
     "duplicate": conflicts.accept,
-    "contradiction": conflicts.accept,
+    "contradiction": relations.accept,
     "archive": health.accept,
     "decision": retro.accept,
 }

@@ -20,6 +20,12 @@ _ROLE, _THING = either("roles"), either("system_words")
 _ADVERB = r"(?: (?:also|now|still|just|then|first|already|\w+ly))?"
 _IS_A = rf"(?:,| is| was| became){_ADVERB} (?:an?|the|our|my|their) (?:[\w-]+ ){{0,3}}"
 
+_OPERATING = (
+    r"\b(?:us(?:e|es|ed|ing)|via|(?:install|upgrad|configur|deploy|restart|enabl|disabl)\w+"
+    r"|(?:run|runs|running|stored|hosted|built|written|deployed) (?:on|in|with|to)"
+    r"|(?:migrat|switch|connect)\w* (?:\w+ ){0,3}(?:to|from)) (?:the )?$"
+)
+
 # What stands before a name, what stands after it, and what that makes it.
 _CUES = (
     (PERSON, rf"\b(?:{either('honorifics')}\.?|{_ROLE}|friend|boss|teammate) $", ""),
@@ -36,6 +42,11 @@ _CUES = (
         rf"{_ADVERB} (?:said|thinks|thought|prefers|likes|loves|hates|believes|told|asked|wrote"
         r"|suggested|mentioned|agreed|lives|resigned|is (?:out|away|on (?:call|leave|vacation)))\b",
     ),
+    (
+        SYSTEM,
+        "",
+        rf"{_ADVERB} (?:listens|crashe[sd]|exposes|serves|stores|caches|is (?:down|deployed))\b",
+    ),
     (ORGANISATION, "", rf"{_ADVERB} (?:raised|announced|signed|invested|hired|employs|sells)\b"),
 )
 
@@ -43,7 +54,7 @@ _CUES = (
 def mentions(sentence: str) -> Iterator[Mention]:
     tokens = list(_TOKEN.finditer(sentence))
     for run in _runs(sentence, tokens):
-        opens = not re.search(r"[\w,;]\W{0,3}$", _before(sentence, run[0]).rsplit(":")[-1])
+        opens = not re.search(r"[\w,;…)][ *`(\[]{0,3}$", _before(sentence, run[0]))
         if opens and len(run) > 1 and _only_opens(run):
             run, opens = run[1:], False
         start, end = run[0].start(), run[-1].end()
@@ -52,7 +63,9 @@ def mentions(sentence: str) -> Iterator[Mention]:
             yield Mention(start, end, sentence[start:end], *verdict)
     for token in tokens:
         name, after = token[0], sentence[token.end() : token.end() + 20]
-        is_service = re.fullmatch(rf"[a-z][a-z\d-]+-{_THING}", name)
+        is_service = re.fullmatch(
+            r"[a-z][a-z\d-]+-(?:api|service|svc|db|gateway|worker|server)", name
+        )
         is_marked = re.fullmatch(r"[a-z]+(?:[-_][a-z\d]+)+", name) and re.match(
             "`? (?:service|repo|repository|cluster|database)\\b", after
         )
@@ -112,8 +125,9 @@ def _only_opens(run: list[re.Match[str]]) -> bool:
         return False
     if len(run) == 2 and last in words("organisation_words") | words("legal_forms"):
         return False
-    if re.search("...(?:ed|ing)$", first) and second in words("systems") | words("organisations"):
-        return True
+    is_known = second in words("systems") | words("organisations")
+    if re.search("...(?:ed|ing|ly)$", first) and first.lower() not in words("given_names"):
+        return is_known or second.lower() in words("given_names") or _is_ordinary(first)
     return _is_ordinary(first) and not _is_ordinary(second)
 
 
@@ -145,7 +159,7 @@ def _judge(name: str, before: str, after: str, opens: bool) -> tuple[str, bool] 
             return kind, False
         if trailing and re.match(trailing, after, re.IGNORECASE):
             return kind, False
-    return _guess(parts, before, opens), False
+    return _guess(parts, before, after, opens), False
 
 
 def _is_code(name: str) -> bool:
@@ -153,17 +167,25 @@ def _is_code(name: str) -> bool:
     return bool(re.search(r"\w(?:Error|Exception|Warning)$|_|\.[a-z]+$|-\d+$|^[QHPV]\d$", name))
 
 
-def _guess(parts: list[str], before: str, opens: bool) -> str:
+def _guess(parts: list[str], before: str, after: str, opens: bool) -> str:
     """From the shape of a name alone."""
-    if len(parts) == 1 and re.search(r"[a-z][A-Z]|[A-Za-z]\d", parts[0]):
+    if len(parts) == 1 and re.search(r"[a-z][A-Z]|[A-Za-z]\d|-[a-z]", parts[0]):
+        # A product has one hump, as in PgBouncer. With more, or of plain words, it is code.
+        humps = re.findall("[A-Z]+[a-z]*", parts[0]) or parts
+        return "" if len(humps) > 2 or "-" in parts[0] or _is_ordinary(humps[-1]) else SYSTEM
+    if re.search(_OPERATING, before, re.IGNORECASE) and not parts[0].isupper():
         return SYSTEM
-    if re.search(r"\b(?:in|near) $", before) or any(map(_is_ordinary, parts)):
+    if re.search(r"\b(?:in|near|the) $", before) or any(map(_is_ordinary, parts)):
         return ""
     if re.search(r"\b(?:at|joined) $", before):
         return ORGANISATION
     if len(parts) > 1:
         return ORGANISATION if "&" in parts else PERSON
-    return "" if opens or parts[0].isupper() else SYSTEM
+    if opens or parts[0].isupper():
+        return ""
+    if before.endswith(", ") and after.startswith(("!", "?")):
+        return PERSON
+    return SYSTEM if re.match(r" v?\d+\.\d", after) else ""
 
 
 _WHO = rf"(?:<s>(?: {_THING})?(?:,? (?:who|which)|, [^,]{{1,50}},)?|\band|\bbut){_ADVERB}"

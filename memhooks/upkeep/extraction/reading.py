@@ -24,7 +24,7 @@ from memhooks.upkeep.extraction.rules import (
     Frame,
     Language,
     Mention,
-    either,
+    without_legal_form,
 )
 
 MAX_SENTENCE = 2_000  # a longer one is a log or a dump, and is not searched for names
@@ -90,8 +90,7 @@ class _Gazetteer:
         if entity.type or entity.aliases or entity.name[0].isupper():
             for spelling in (entity.name, *entity.aliases):
                 self._spell(spelling, entity)
-            legal = rf"(?i),? {either('legal_forms')}\.?$|株式会社|(?:股份)?有限公司|주식회사 ?"
-            self._spell(re.sub(legal, "", entity.name), entity)
+            self._spell(without_legal_form(entity.name), entity)
 
     def add_short_forms(self, entity: Entity) -> None:
         """Ana and Silva for Ana Silva, unless the text has another Ana."""

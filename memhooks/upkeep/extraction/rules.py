@@ -72,6 +72,11 @@ def either(name: str) -> str:
     return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
+def without_legal_form(name: str) -> str:
+    forms = rf"(?i),? {either('legal_forms')}\.?$|株式会社|(?:股份)?有限公司|주식회사|\(주\)"
+    return re.sub(forms, "", name).strip() or name
+
+
 def found(pattern: str, sentence: str, type: str) -> Iterator[Mention]:
     """A mention for the first group of each match."""
     for match in re.finditer(pattern, sentence):

@@ -1,0 +1,125 @@
+"""Importing an Obsidian vault: a page for each note, with its links, aliases and properties."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from memhooks.errors import MemhooksError
+from memhooks.exchange import peers
+from memhooks.exchange.documents import chunks
+from memhooks.exchange.peers import Document, Haul, kept, reading
+from memhooks.model import Note, iso, timestamp
+from memhooks.store.entities import listed, name_key
+from memhooks.store.page import links_in
+from memhooks.store.store import Store
+
+_DATES = {
+    "at": ("date", "created"),
+    "since": ("since", "valid_from"),
+    "until": ("until", "valid_to", "valid_until"),
+}
+# Properties that describe the note, and say nothing about its subject.
+_OWN = ("aliases", "alias", "type", "tags", "tag", "source", "url", "cssclasses", "publish")
+_FIELD = re.compile(r"([^\[\]:\n]{1,40}):: ?(.+)")
+
+
+def recognises(path: Path) -> bool:
+    return (path / ".obsidian").is_dir()
+
+
+def read(store: Store, path: Path) -> list[Note]:
+    if not path.is_dir():
+        raise MemhooksError(f"{path} is not a folder: name the vault")
+    found = [f for f in peers.markdown_files(path) if not f.name.endswith(".excalidraw.md")]
+    stems, haul, notes = Counter(name_key(file.stem) for file in found), Haul(store), []
+    for file in found:
+        name, document = file.relative_to(path), peers.document(file)
+        # As in Obsidian's own links, the folder tells two notes of one name apart.
+        topic = file.stem if stems[name_key(file.stem)] == 1 else name.with_suffix("").as_posix()
+        aliases = listed(document.front.get("aliases") or document.front.get("alias"))
+        with reading(file):
+            notes.append((file, document, haul.entity(topic, document.field("type"), aliases)))
+    for file, document, topic in notes:
+        with reading(file):
+            _gather(haul, document, _blank(file, file.relative_to(path), document, topic))
+    # A file's date moves with each edit, and that does not make its old lines new.
+    there = set(store.index.query("SELECT topic, text FROM notes WHERE scope = 'project'"))
+    haul.notes = [note for note in haul.notes if (note.topic, note.text) not in there]
+    return haul.write()
+
+
+def _blank(file: Path, name: Path, document: Document, topic: str) -> Note:
+    """What all the memories of one note have in common."""
+    at, since, until = (_date(document.field(*keys)) for keys in _DATES.values())
+    day = _date(file.stem)
+    origin = document.field("source", "url")
+    return Note(
+        "",
+        topic,
+        "episode" if day else "fact",
+        source=origin or f"obsidian:{name.as_posix()}",
+        at=at or day or iso(file.stat().st_mtime),
+        since=since,
+        until=until,
+        metadata=kept(tags=list(listed(document.front.get("tags"))), file=origin and str(name)),
+    )
+
+
+def _date(text: str) -> str:
+    """Empty unless it is an ISO date: 01/02/2024 may be in either of two months."""
+    try:
+        timestamp(text)
+    except MemhooksError:
+        return ""
+    return text if re.match(r"\d{4}-\d\d-\d\d", text) else ""
+
+
+def _gather(haul: Haul, document: Document, blank: Note) -> None:
+    for key, value in _properties(document):
+        _add_field(haul, key, value, blank)
+    parents: dict[int, str] = {}
+    for block in document.blocks:
+        depth = len(block.marker) - len(block.marker.lstrip())
+        parents = {level: text for level, text in parents.items() if level < depth}
+        cues = [cue for cue in (document.title, block.heading, *parents.values()) if cue]
+        parents[depth] = block.text[:120]
+        text, fields = peers.task(block.text)
+        note = replace(blank, cues=[cue for cue in cues if cue != blank.topic], **fields)
+        inline = [_FIELD.fullmatch(line) for line in text.split("\n")]
+        if all(found and "[[" in found[2] for found in inline):
+            for found in filter(None, inline):
+                _add_field(haul, found[1].strip("* "), found[2], note)
+        else:
+            for chunk in chunks(text, markdown=False):
+                haul.add(replace(note, text=chunk.text))
+
+
+def _properties(document: Document) -> Iterator[tuple[str, str]]:
+    for key, value in document.front.items():
+        is_date = any(key in keys for keys in _DATES.values()) and _date(document.field(key))
+        if key not in _OWN and not is_date and (text := _flat(value)):
+            yield key, text
+
+
+def _flat(value: object, depth: int = 0) -> str:
+    if isinstance(value, str) or depth > 2:
+        return value if isinstance(value, str) else ""
+    if isinstance(value, dict):
+        return ", ".join(f"{k}: {_flat(v, depth + 1)}" for k, v in list(value.items())[:50])
+    items = value[:50] if isinstance(value, list) else []
+    if len(items) == 1 and isinstance(items[0], list) and len(items[0]) == 1:
+        return f"[[{_flat(items[0][0], depth + 1)}]]"  # YAML reads a link with no quotes so
+    return ", ".join(filter(None, (_flat(item, depth + 1) for item in items)))
+
+
+def _add_field(haul: Haul, key: str, value: str, blank: Note) -> None:
+    """A field that holds nothing but links is a relation to each."""
+    targets = links_in(value)
+    if not targets or len(key) > 40 or re.sub(r"\[\[[^\[\]]*\]\]|[\s,;]", "", value):
+        haul.add(replace(blank, text=f"{key}: {value}"))
+        return
+    shared = {name: getattr(blank, name) for name in ("source", "at", "since", "until")}
+    for target in targets:
+        haul.relate(blank.topic, key.replace("-", " "), haul.names.follow(target), **shared)
