@@ -15,6 +15,8 @@ from memhooks.store.texts import decode, encode, is_text
 FORGOTTEN = "[forgotten]"
 # A shorter text would be found inside much that has nothing to do with it.
 MIN_QUOTED = 12
+# Cards and session pages cut long text short with an ellipsis; so much of it is still a quote.
+MIN_CUT = 40
 # The folders of a scope that repeat what was said, rather than state memories of their own.
 QUOTING = ("sessions/", "cards/", "documents/", "procedures/", "review/")
 
@@ -39,11 +41,7 @@ def erase_traces(store: Store, texts: Iterable[str], *, everywhere: bool) -> Non
     for scope in quoting_scopes(store, everywhere) if quotes else ():
         with scope.lock(*LOCKS):
             _blot_scope(scope, quotes)
-    for path in store.home.journal.rglob("*") if quotes else ():
-        if path.is_file():
-            content = decode(path.read_bytes())
-            if (blotted := quotes.blotted(content)) != content:
-                files.write_atomically(path, encode(blotted))
+    _blot_journals(store, quotes)
     index = store.index
     index.scrub()
     # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
@@ -62,40 +60,50 @@ class Quotes:
 
     def __init__(self, texts: Iterable[str]) -> None:
         plain = {text.rstrip(".") for text in texts}
-        self._patterns = [
-            (longest_word(text), "|".join(map(re.escape, _spellings(text))))
-            for text in sorted(plain, key=lambda text: (-len(text), text))
-            if len(text) >= MIN_QUOTED
-        ]
+        longest_first = sorted(plain, key=lambda text: (-len(text), text))
+        self._texts = {t: clue(t) for t in longest_first if len(t) >= MIN_QUOTED}
 
     def __bool__(self) -> bool:
-        return bool(self._patterns)
+        return bool(self._texts)
 
     def blotted(self, content: str) -> str:
         lowered = content.lower()
-        for word, pattern in self._patterns:
-            if word in lowered:
-                content = re.sub(pattern, FORGOTTEN, content, flags=re.IGNORECASE)
+        for text, word in self._texts.items():
+            for spelling in _spellings(text) if word in lowered else ():
+                content = _without(spelling, content)
         return content
 
     def cleared(self, name: str, content: str) -> str | None:
         """What becomes of that file of a scope; None if it goes."""
         if not name.startswith(QUOTING) or (blotted := self.blotted(content)) == content:
             return content
-        if name.startswith("procedures/"):  # a rule that lost its command would guard nothing
+        # A rule that lost its command would guard nothing.
+        if name.rpartition("/")[0] == "procedures":
             return re.sub(r"(?m)^- Why: .*", lambda line: self.blotted(line[0]), content)
         return None if name.startswith("review/") else blotted
 
 
-def longest_word(text: str) -> str:
-    """In lower case. A file without it cannot hold the text, however that is escaped."""
-    words: list[str] = re.findall("[A-Za-z0-9]+", text)
+def clue(text: str) -> str:
+    """A word in lower case that every quote of the text holds, however it is escaped or cut."""
+    words: list[str] = re.findall("[A-Za-z0-9]+", text[:MIN_CUT])
     return max(words, key=len, default="").lower()
 
 
 def _spellings(text: str) -> Iterable[str]:
     in_json = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (False, True))
-    return dict.fromkeys((text, escape(text), *in_json))
+    return dict.fromkeys((text, " ".join(text.split()), escape(text), *in_json))
+
+
+def _without(spelling: str, content: str) -> str:
+    content = re.sub(re.escape(spelling), FORGOTTEN, content, flags=re.IGNORECASE)
+    if len(spelling) <= MIN_CUT or "…" not in content:
+        return content
+    return re.sub(
+        f"({re.escape(spelling[:MIN_CUT])}[^…\n]{{0,{len(spelling)}}})…",
+        lambda cut: FORGOTTEN if spelling.lower().startswith(cut[1].lower()) else cut[0],
+        content,
+        flags=re.IGNORECASE,
+    )
 
 
 def _blot_scope(scope: Scope, quotes: Quotes) -> None:
@@ -107,3 +115,18 @@ def _blot_scope(scope: Scope, quotes: Quotes) -> None:
                 scope.delete(name)
             elif cleared != content:
                 scope.write(name, cleared)
+
+
+def _blot_journals(store: Store, quotes: Quotes) -> None:
+    graves = set().union(*(scope.tombstones() for scope in store.scopes))
+    for path in store.home.journal.rglob("*"):
+        if path.is_file():
+            content = decode(path.read_bytes())
+            # Recall notes which of a memory's words matched, beside its id.
+            blotted = re.sub(
+                r'(\{"id":"(\w+)"[^{}]{0,200}?"words":)"[^"]*"',
+                lambda found: f'{found[1]}""' if found[2] in graves else found[0],
+                quotes.blotted(content),
+            )
+            if blotted != content:
+                files.write_atomically(path, encode(blotted))

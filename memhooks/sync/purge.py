@@ -7,7 +7,7 @@ from collections.abc import Callable
 from memhooks.errors import NotFoundError
 from memhooks.model import Note, text_hash
 from memhooks.secrets import redact
-from memhooks.store.forgetting import Quotes, erase_traces, longest_word, quoting_scopes
+from memhooks.store.forgetting import Quotes, clue, erase_traces, quoting_scopes
 from memhooks.store.page import Page
 from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
@@ -47,7 +47,7 @@ def _scrubber(scope: Scope, id: str, texts: set[str]) -> Callable[[str, str], st
     live_rows = {row for text in now.values() for row in text.splitlines()}
     live_ids = {n.id for name in filter(holds_memories, now) for n in Page(now[name], name).notes()}
     quotes, hashes = Quotes(texts), set(map(text_hash, texts))
-    clues = {id, *map(longest_word, texts)}
+    clues = {id, *map(clue, texts)}
 
     def is_gone(note: Note) -> bool:
         return note.id == id or (text_hash(note.text) in hashes and note.id not in live_ids)

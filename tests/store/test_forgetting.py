@@ -1,0 +1,29 @@
+import pytest
+
+from memhooks.store.forgetting import Quotes
+
+TEXT = 'The "Zürich" cluster is being retired\nat the end of the third quarter.'
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        'the "ZÜRICH" cluster is being retired at the end of the third quarter',
+        'The "Zürich" cluster is being retired<br>at the end of the third quarter',
+        'The \\"Z\\u00fcrich\\" cluster is being retired\\nat the end of the third quarter',
+        'The "Zürich" cluster is being retired at the end of th…',
+    ],
+)
+def test_each_spelling_of_a_quote_is_blotted(quote):
+    assert Quotes([TEXT]).blotted(f"Said: {quote}, twice…") == "Said: [forgotten], twice…"
+
+
+def test_other_text_that_starts_alike_stays():
+    other = 'The "Zürich" cluster is being retired at the start of…'
+    assert Quotes([TEXT, "cluster"]).blotted(other) == other
+
+
+def test_a_procedure_keeps_its_rules():
+    page = "- Why: uv run pytest\n- After: `uv run pytest`\n"
+    cleared = Quotes(["uv run pytest"]).cleared("procedures/push.md", page)
+    assert cleared == "- Why: [forgotten]\n- After: `uv run pytest`\n"
