@@ -13,7 +13,7 @@ TRIGGERS = {"start": "session start", "command": "failed command"}
 
 
 def _pairs(_context: object, _option: object, given: tuple[str, ...]) -> dict[str, str]:
-    pairs = {}
+    pairs: dict[str, str] = {}
     for pair in given:
         key, equals, value = (part.strip() for part in pair.partition("="))
         if not (key and equals):

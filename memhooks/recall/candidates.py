@@ -64,7 +64,7 @@ class Candidate:
 def by_words(
     index: Index, query: Query, shelves: Collection[int], limit: int, among: set[int] | None
 ) -> list[int]:
-    """The rows with most of the query's rare terms. Common terms are read only as far as is cheap."""
+    """The rows with most of the query's rare terms. Common ones are read as far as is cheap."""
     budget = 10**9 if among is not None else 150 * limit
     select = (
         "SELECT json_group_array(rowid) FROM "
@@ -74,7 +74,7 @@ def by_words(
     wanted = query.counts.keys() - (query.people if Shelf.EPISODES in shelves else set())
     for term in sorted(wanted, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
         match = " OR ".join(f'"{shelf:d}{term}"' for shelf in shelves)
-        rows, rarity = json.loads(index.query(select, [match, budget])[0][0]), query.rarity[term]
+        rows, rarity = json.loads(index.query(select, [match, budget])[0][0]), query.rarity.of[term]
         for row in rows:
             scores[row] = scores.get(row, 0.0) + rarity
         if (budget := budget - len(rows)) <= 0:

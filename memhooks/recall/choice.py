@@ -24,7 +24,7 @@ class Choice(NamedTuple):
 
 
 def choose(store: Store, text: str, session: str = "", lately: str = "") -> list[Choice]:
-    """The wanted notes and the near misses, best first. A terse text leans on what came `lately`."""
+    """The wanted notes, then the near misses. A terse text leans on what came `lately`."""
     if not (spoken := terms(text[:2000])):
         return []
     ranking = shortlist(store, text)

@@ -15,32 +15,11 @@ if TYPE_CHECKING:
 REACH = 2
 _SELF = {"i", "my", "me", "we", "our"}
 _OTHER = {"you", "your"}
-_TIME = set(
-    [
-        "yesterday",
-        "today",
-        "tonight",
-        "tomorrow",
-        "ago",
-        "last",
-        "next",
-        "recently",
-        "week",
-        "weeks",
-        "weekend",
-        "month",
-        "months",
-        "year",
-        "years",
-        "monday",
-        "tuesday",
-        "wednesday",
-        "thursday",
-        "friday",
-        "saturday",
-        "sunday",
-    ]
-)
+_TIME_WORDS = """
+yesterday today tonight tomorrow ago last next recently week weeks weekend month months year years
+monday tuesday wednesday thursday friday saturday sunday
+"""
+_TIME = frozenset(_TIME_WORDS.split())
 
 
 def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> None:
@@ -48,12 +27,13 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
     for line in lines:
         pages[line.scope, line.page][line.position] = line
     asks_when = bool(re.search(r"(?i)\b(?:when (?:did|was|is|were|will)|how long)\b", query.text))
+    rarity = query.rarity.of
     people = query.people | {f"@{name}" for name in query.people}
-    scale = math.sqrt(1 + sum(query.rarity[term] for term in query.rarity.keys() - people))
+    scale = math.sqrt(1 + sum(rarity[term] for term in rarity.keys() - people))
 
     def covered(group: Iterable[Candidate]) -> float:
         shared = set[str]().union(*(line.shared for line in group)) - people
-        return sum(query.rarity[term] for term in shared) / scale
+        return sum(rarity[term] for term in shared) / scale
 
     for page in pages.values():
         own = {position: covered([line]) for position, line in page.items()}

@@ -19,6 +19,7 @@ from memhooks.config import DEFAULTS, load_config
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.model import Note
+from memhooks.store.postings import findable_text
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 BATCH = 64
+MAX_WORKERS = 4
 _LOADING = threading.Lock()
 
 
@@ -34,7 +36,8 @@ def fetch(home: Home) -> bool:
     """Download the configured models that are missing. False if one is still missing."""
     config = load_config(home)
     wanted = ["" if config.embedding_url else config.embedding_model, config.reranker_model]
-    return all([_locate(home, name) or _download(home, name) for name in wanted if name])
+    failed = [n for n in wanted if n and not (_locate(home, n) or _download(home, n))]
+    return not failed
 
 
 def is_ready(home: Home) -> bool:
@@ -93,29 +96,36 @@ def stored_vectors(store: Store, notes: Sequence[Note]) -> "Floats | None":
 
 
 def embed_backlog(store: Store, progress: Callable[[int], object] | None = None) -> int:
-    """Embed the notes that have no vector from the configured model yet. Returns how many."""
-    model = embedder(store.home)
-    return catch_up(store.index, model, math.inf, progress) if model else 0
+    """Embed the notes that have no vector from the configured model yet. Returns how many.
+
+    A store with a deadline belongs to a process that has replies to give, so it gets one core.
+    """
+    if not (model := embedder(store.home)):
+        return 0
+    workers = min(os.cpu_count() or 1, MAX_WORKERS) if store.deadline == math.inf else 1
+    return catch_up(store.index, model, math.inf, workers, progress)
 
 
 def catch_up(
     index: "Index",
     model: "Embedder",
     seconds: float,
+    workers: int = 1,
     progress: Callable[[int], object] | None = None,
 ) -> int:
     """Notes are embedded in the order of their rows, so the last vector marks the way."""
     from memhooks.recall import vectors
-    from memhooks.store.postings import findable_text
 
     deadline, done = time.monotonic() + seconds, 0
-    while time.monotonic() < deadline and (rows := vectors.missing(index, model, BATCH)):
-        notes = index.notes_at(rows)
-        embedded = model.embed([findable_text(note) for note in notes.values()], min(seconds, 60))
-        vectors.save(index, model, dict(zip(notes, embedded, strict=True)))
-        done += len(rows)
-        if progress:
-            progress(len(rows))
+    while (left := deadline - time.monotonic()) > 0 and (
+        ids := vectors.missing(index, model, BATCH)
+    ):
+        texts = [findable_text(note) for note in index.notes_at(list(ids)).values()]
+        embedded = model.embed(texts, min(seconds, files.LOCK_TIMEOUT), workers)
+        if vectors.save(index, model, ids, embedded, min(left, files.LOCK_TIMEOUT)):
+            done += len(ids)
+            if progress:
+                progress(len(ids))
     return done
 
 

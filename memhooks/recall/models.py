@@ -83,7 +83,7 @@ class Embedder:
     name: str
     tuned = False  # whether this is the model that the token weights were fitted on
 
-    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
+    def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
         raise NotImplementedError
 
     @cached_property
@@ -93,12 +93,18 @@ class Embedder:
 
 class LocalEmbedder(Embedder):
     def __init__(self, name: str, folder: Path, graph: Path, tuned: bool) -> None:
-        self.name, self.tuned, self._model = name, tuned, Onnx(folder, graph)
+        self.name = f"{name}, {graph.stat().st_size} bytes"
+        self.tuned, self._model = tuned, Onnx(folder, graph)
         pooling = json.loads(files.read_text(folder / "1_Pooling" / "config.json") or "{}")
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
 
-    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
-        return [self._embed(text) for text in texts]
+    def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
+        if workers == 1:
+            return [self._embed(text) for text in texts]
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(self._embed, texts))
 
     def _embed(self, text: str) -> Embedded:
         ids, states = self._model.run(_fit(text))
@@ -118,7 +124,7 @@ class RemoteEmbedder(Embedder):
         self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
         self._model, self._key_variable = model, key_variable
 
-    def embed(self, texts: Sequence[str], timeout: float = 60) -> list[Embedded]:
+    def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
         from http.client import HTTPException
         from urllib.request import Request, urlopen
 

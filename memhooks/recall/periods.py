@@ -6,20 +6,10 @@ from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTH_NAMES = """
+january february march april may june july august september october november december
+"""
+MONTHS = _MONTH_NAMES.split()
 # How many days ago each begins and ends.
 RELATIVE = {
     "today": (0, 0),

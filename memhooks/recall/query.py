@@ -4,12 +4,14 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 from memhooks.recall.weights import fitted
+from memhooks.secrets import redact
 from memhooks.store.index import Index
 from memhooks.store.postings import EVERY_NOTE
-from memhooks.store.terms import ENGLISH, FOREIGN, identifiers, is_unspaced, terms, words
+from memhooks.store.terms import ENGLISH, identifiers, is_unspaced, terms, words
 
 # Of a longer text only the start and the end are read: the request is at one or the other.
 MAX_CHARACTERS = 900
@@ -27,57 +29,82 @@ _FRAME = r'(?m)^[ \t]*(?:at \S+ ?\(|at \S+:\d|❯ |File "|Traceback \(|#\d+ +0x)
 _FOLDERS = r"(?<![\w.@~/-])/?(?:[\w.@~-]+/){2,}"
 _WORD = r"\b[A-Za-z][a-z]+(?:'s)?\b"
 
+# Function words of other languages. In English some are words that matter: MIT, DI, `del`.
+_FOREIGN_WORDS = """
+der die das und ist nicht ein eine einen mit fur auf ich wir wie den dem zu von bitte wird werden
+sind im le la les et est un une des du de pas pour dans que qui je nous avec sur ce il el los las
+es una por para con del en como se lo y nao uma em che di het een van niet и в на не с что как это
+по к у из за для от я мы а но ли же бы о да нет
+"""
+FOREIGN = frozenset(_FOREIGN_WORDS.split())
+
+
+class Rarity(NamedTuple):
+    of: dict[str, float]  # each of the query's terms, from 0 to 1
+    among: int  # this many notes
+
 
 @dataclass(slots=True)
 class Query:
     text: str
-    passages: list[str]
+    is_english: bool
+    passages: list[str]  # as they are to be embedded
     passage_terms: list[set[str]]
     pairs: set[tuple[str, str]]  # terms that follow each other
-    rarity: dict[str, float]  # of each term, from 0 to 1
-    counts: dict[str, int]  # how many notes hold each term that any holds
     names: set[str]  # the terms that are whole identifiers
-    people: set[str]  # the names in it of people who wrote notes, as terms
-    notes: int
-
-    @property
-    def is_english(self) -> bool:
-        spelt = [word.lower() for word in words(self.text)]
-        foreign = sum(word in FOREIGN or not word.isascii() for word in spelt)
-        unspaced = any(map(is_unspaced, spelt))
-        return foreign + unspaced <= max(1, sum(word in ENGLISH for word in spelt)) and (
-            foreign < len(spelt)
-        )
+    people: set[str]  # the terms that name somebody who wrote a note
+    counts: dict[str, int]  # how many notes hold each term that any holds
+    rarity: Rarity
+    # What every session talks about is common in the store, yet may have just one note on it.
+    rarity_in_notes: Rarity
 
 
 def parse(index: Index, text: str) -> Query:
-    text = _ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode()
+    text = redact(_ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode())
     text = _ends(re.sub(_FRAME, "", text).strip() or text, MAX_CHARACTERS)
-    passages = _passages(text)
+    passages, english = _passages(text), _is_english(text)
     names = [identifiers(passage) for passage in passages]
     if len(text.split()) > TERSE:
         passages = [re.sub(_FOLDERS, "", passage) for passage in passages]
-    stems = [terms(passage) for passage in passages]
-    found = [{*a, *b} for a, b in zip(stems, names, strict=True)]
-    every = set[str]().union(*found)
-    counts = _counts(index, {EVERY_NOTE, *every, *(f"@{term}" for term in every)})
-    notes = counts.pop(EVERY_NOTE, 0)
-    people = {term for term in every if f"@{term}" in counts}
-    typos = _corrections(index, every - counts.keys() - people)
-    meant = set(typos.values()) - every
-    counts |= _counts(index, meant) if meant else {}
-    found = [{typos.get(term, term) for term in passage} for passage in found]
-    rarity = {
-        term: _rarity(term, counts.get(term, 0), notes) * (TYPO_TRUST if term in meant else 1)
-        for term in sorted(set[str]().union(*found))
-    }
-    rarity |= {f"@{name}": _rarity(name, counts[f"@{name}"], notes) for name in people}
-    whole = set[str]().union(*names).difference(*stems)
-    pairs = {pair for passage in stems for pair in pairwise(typos.get(t, t) for t in passage)}
+    empty = set() if english else set(terms(_FOREIGN_WORDS))
+    stems = [[term for term in terms(passage) if term not in empty] for passage in passages]
+    typed = {*chain(*stems, *names)}
+    counts = _counts(index, {EVERY_NOTE, *typed, *(f"@{term}" for term in typed)})
+    people = {term for term in typed if f"@{term}" in counts}
+    typos = _corrections(index, typed - counts.keys() - people)
+    guessed = set(typos.values()) - typed
+    counts |= _counts(index, guessed) if guessed else {}
+    stems = [[typos.get(term, term) for term in passage] for passage in stems]
     # Who said a thing is a signal of its own; in the wording it would find those who greet them.
     if changes := typos | dict.fromkeys(people, ""):
         passages = [re.sub(_WORD, lambda w: _respelt(w[0], changes), p) for p in passages]
-    return Query(text, passages, found, pairs, rarity, counts, whole, people, notes)
+    meant = sorted({*chain(*stems, *names), *(f"@{name}" for name in people)})
+
+    def rarity(column: int) -> Rarity:
+        held = {term: found[column] for term, found in counts.items()}
+        notes = held.get(EVERY_NOTE, 0)
+        of = {term: _rarity(term, held.get(term, 0), notes) for term in meant}
+        return Rarity(of | {term: TYPO_TRUST * of[term] for term in guessed}, notes)
+
+    return Query(
+        text,
+        english,
+        passages,
+        [{*a, *b} for a, b in zip(stems, names, strict=True)],
+        {pair for passage in stems for pair in pairwise(passage)},
+        {*chain(*names)}.difference(*stems),
+        people,
+        {term: counts[term][0] for term in meant if term in counts},
+        rarity(0),
+        rarity(1),
+    )
+
+
+def _is_english(text: str) -> bool:
+    spelt = [word.lower() for word in words(text)]
+    foreign = sum(word in FOREIGN or not word.isascii() for word in spelt)
+    foreign += any(map(is_unspaced, spelt))
+    return foreign < len(spelt) and foreign <= max(1, sum(word in ENGLISH for word in spelt))
 
 
 def _ends(text: str, limit: int) -> str:
@@ -100,9 +127,10 @@ def _passages(text: str) -> list[str]:
     return [passage for passage in passages if passage]
 
 
-def _counts(index: Index, wanted: set[str]) -> dict[str, int]:
-    select = "SELECT term, notes FROM counts WHERE term IN (SELECT value FROM json_each(?))"
-    return dict(index.query(select, [json.dumps(list(wanted))]))
+def _counts(index: Index, wanted: set[str]) -> dict[str, list[int]]:
+    """In how many notes each term is: of all, and of those on the first shelf."""
+    select = "SELECT * FROM counts WHERE term IN (SELECT value FROM json_each(?))"
+    return {term: found for term, *found in index.query(select, [json.dumps(list(wanted))])}
 
 
 def _rarity(term: str, count: int, notes: int) -> float:

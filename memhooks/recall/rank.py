@@ -3,14 +3,17 @@
 import math
 import time
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memhooks.errors import MemhooksError
+from memhooks.files import BusyError
 from memhooks.model import DAY, KINDS
 from memhooks.recall import candidates, embedding, wording
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import parse
 from memhooks.recall.weights import fitted, probability, weighed
+from memhooks.store.index import DamagedError
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -20,21 +23,25 @@ if TYPE_CHECKING:
 KIND_WEIGHT = 2.0
 AGE_WEIGHT = 0.4
 TIER_BONUS = {"core": 0.2, "recall": 0.0, "archival": -0.3}
-CONTEXT_WEIGHT, CONTEXT_MIDPOINT = 2.5, -3.0
+CONTEXT_WEIGHT, CONTEXT_MIDPOINT = 3.0, -5.0
 
 BATCH = 128
-# A hook embeds the few notes just written; a search, with a person waiting, a good many.
-HOOK_BACKLOG, HOOK_SECONDS, SEARCH_SECONDS = 4, 0.5, 3.0
+# A hook embeds the few notes just written; a search, a good many.
+HOOK_BACKLOG, HOOK_SECONDS, SEARCH_SECONDS = 8, 0.4, 5.0
 
 
 class Ranking:
     """The candidates for one query. `among` limits them to those rows."""
 
-    def __init__(self, store: Store, text: str, among: set[int] | None = None) -> None:
+    def __init__(
+        self, store: Store, text: str, among: set[int] | None = None, patient: bool = False
+    ) -> None:
         self.index, self.among = store.index, among
         self.query = parse(self.index, text)
         self.pool: dict[int, Candidate] = {}
-        self.meaning = self._meaning(store) if store.semantic and self.query.notes else None
+        self.meaning = (
+            self._meaning(store, patient) if store.semantic and self.query.rarity.among else None
+        )
 
     def gather(self, shelves: Collection[int], limit: int, among: set[int] | None = None) -> None:
         """Take in up to `limit` notes by their words, and as many by their meaning."""
@@ -52,10 +59,8 @@ class Ranking:
         """Lift the candidates that also suit another text. None gets in on that text alone."""
         context.add(self.pool)
         for row, other in context.pool.items():
-            if self.pool[row].is_found:
-                lift = CONTEXT_WEIGHT * probability(other.score - CONTEXT_MIDPOINT)
-                self.pool[row].signals["context"] = lift
-                self.pool[row].score += lift if other.is_found else 0
+            if other.is_found and self.pool[row].is_found:
+                self.pool[row].score += CONTEXT_WEIGHT * probability(other.score - CONTEXT_MIDPOINT)
 
     def _score(self, found: list[Candidate]) -> None:
         wording.measure(self.query, found)
@@ -71,9 +76,11 @@ class Ranking:
         allowed = (c for c in self.pool.values() if self.among is None or c.row in self.among)
         return sorted(allowed, key=lambda c: (-c.score, -c.at, c.page, c.position))
 
-    def _meaning(self, store: Store) -> "Meaning | None":
+    def _meaning(self, store: Store, patient: bool) -> "Meaning | None":
         """None where words must do: with no model, a failing one, or a language it cannot read."""
-        in_hook = store.deadline < math.inf
+        patient = patient or store.deadline == math.inf
+        seconds = min(SEARCH_SECONDS, store.deadline - time.monotonic()) if patient else 0
+        seconds = max(HOOK_SECONDS, seconds)
         try:
             model = embedding.embedder(store.home)
             if model is None or (model.tuned and not self.query.is_english):
@@ -81,12 +88,14 @@ class Ranking:
             from memhooks.recall import vectors
             from memhooks.recall.meaning import Meaning
 
-            seconds = HOOK_SECONDS if in_hook else SEARCH_SECONDS
             waiting = len(vectors.missing(self.index, model, HOOK_BACKLOG + 1))
-            if waiting and (waiting <= HOOK_BACKLOG or not in_hook):
-                embedding.catch_up(self.index, model, seconds)
+            if waiting and (patient or waiting <= HOOK_BACKLOG):
+                with suppress(BusyError):
+                    embedding.catch_up(self.index, model, seconds)
             matrix = vectors.matrix_of(self.index, model)
-            return matrix and Meaning(self.query, model, matrix, seconds)
+            return Meaning(self.query, model, matrix, seconds) if matrix else None
+        except DamagedError:
+            raise
         except MemhooksError:
             return None
 
@@ -94,5 +103,5 @@ class Ranking:
 def standing(candidate: Candidate) -> float:
     """What a note's kind, age and tier count for, whatever the query."""
     kind = KINDS[candidate.kind]
-    faded = 1 - 0.5 ** (max(0, time.time() - candidate.at) / DAY / kind.half_life_days)
+    faded = 1 - math.exp2(min(0, candidate.at - time.time()) / DAY / kind.half_life_days)
     return KIND_WEIGHT * math.log(kind.weight) - AGE_WEIGHT * faded + TIER_BONUS[candidate.tier]

@@ -10,6 +10,7 @@ from memhooks.recall.choice import Choice, choose
 from memhooks.recall.frame import frame, line
 from memhooks.recall.rule_files import already_says
 from memhooks.recall.staleness import remark_on
+from memhooks.store.index import again_if_damaged
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 from memhooks.turns import request_of, users_words
@@ -29,6 +30,7 @@ HEADINGS = {
 }
 
 
+@again_if_damaged
 def recall(store: Store, prompt: str) -> list[Note]:
     """What a prompt would be told in a new session, which has the core tier from its profile."""
     choices = choose(store, users_words(prompt))
@@ -36,6 +38,7 @@ def recall(store: Store, prompt: str) -> list[Note]:
     return _notes(store, wanted)
 
 
+@again_if_damaged
 def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> str:
     """Framed notes for the model, or nothing. What was told, or nearly, goes in the journal."""
     if not (choices := _choices(store, journal, event)):
@@ -65,7 +68,8 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> st
 
 def _choices(store: Store, journal: Journal, event: Event) -> list[Choice]:
     if event.kind == "prompt":
-        return choose(store, users_words(event.text), event.session, _lately(journal, event))
+        typed = "" if event.subagent else users_words(event.text)
+        return choose(store, typed, event.session, _lately(journal, event))
     if event.kind == "command":
         return _for_failure(store, event)
     index = store.index
@@ -116,10 +120,9 @@ def framed(store: Store, heading: str, notes: list[Note]) -> tuple[str, list[Not
 
 
 def _evidence(choice: Choice) -> dict[str, Any]:
-    candidate = choice.candidate
-    evidence = {"id": candidate.id, "confidence": round(choice.confidence, 2)}
-    if candidate.signals:
-        evidence["words"] = " ".join(sorted(candidate.shared)[:8])
-    if "likeness" in candidate.signals:
-        evidence["meaning"] = round(candidate.signals["likeness"], 2)
-    return evidence
+    """Ids and numbers only, so that a forgotten note leaves no word in a journal."""
+    signals = choice.candidate.signals
+    evidence = {"id": choice.candidate.id, "confidence": round(choice.confidence, 2)}
+    if "likeness" in signals:
+        evidence["meaning"] = round(signals["likeness"], 2)
+    return evidence if signals else evidence | {"tied": True}

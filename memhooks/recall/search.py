@@ -14,6 +14,7 @@ from memhooks.recall.periods import DAYS_AFTER, Period, period_in
 from memhooks.recall.rank import Ranking, standing
 from memhooks.recall.staleness import remark_on
 from memhooks.recall.weights import fitted, probability, weighed
+from memhooks.store.index import again_if_damaged
 from memhooks.store.postings import Shelf
 from memhooks.store.store import Store
 
@@ -24,6 +25,7 @@ LINK_SEEDS, LINKED_PAGES, LINKED_NOTES = 3, 8, 12
 RERANKED = 20
 
 
+@again_if_damaged
 def search(
     store: Store,
     query: str,
@@ -37,7 +39,7 @@ def search(
     if not 0 < limit <= MAX_LIMIT:
         raise MemhooksError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {limit}")
     past = history or bool(as_of)
-    ranking = Ranking(store, query, rows_where(store.index, where or {}, as_of))
+    ranking = Ranking(store, query, rows_where(store.index, where or {}, as_of), patient=True)
     if ranking.query.text:
         explore(ranking, max(DEPTH, limit), past)
         if context:

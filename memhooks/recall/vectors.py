@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from memhooks.recall.models import Embedded, Embedder, Floats, unit
 from memhooks.store.index import Index
+from memhooks.store.postings import Shelf
 
 MAX_TOKENS = 64
 # Past this many notes, the signs of the vectors choose which are compared in full.
 SHORTLIST = 800
-LOAD_BATCH = 2000
+LOAD_BATCH = 500
 GONE = 255  # in place of a shelf
 
 
@@ -26,27 +27,33 @@ def unpacked(blobs: Sequence[bytes]) -> Floats:
     return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
 
 
-def missing(index: Index, model: Embedder, limit: int) -> list[int]:
-    """The next rows to embed. Those of another model count for nothing."""
+def missing(index: Index, model: Embedder, limit: int) -> dict[int, str]:
+    """The next notes to embed, as ids by row. Vectors from another model count for nothing."""
     last = "SELECT max(row) FROM vectors WHERE (SELECT name FROM embedder) = ?"
-    select = f"SELECT row FROM notes WHERE row > coalesce(({last}), 0) ORDER BY row LIMIT ?"
-    return [row for (row,) in index.query(select, [model.name, limit])]
+    select = f"SELECT row, id FROM notes WHERE row > coalesce(({last}), 0) ORDER BY row LIMIT ?"
+    return dict(index.query(select, [model.name, limit]))
 
 
-def save(index: Index, model: Embedder, embedded: Mapping[int, Embedded]) -> None:
-    with index.transaction() as db:
+def save(
+    index: Index, model: Embedder, ids: dict[int, str], embedded: list[Embedded], patience: float
+) -> bool:
+    """False if those are no longer the next: another process was quicker, or the notes changed."""
+    with index.transaction(patience) as db:
+        if missing(index, model, len(ids)) != ids or len(embedded) != len(ids):
+            return False
         if db.execute("SELECT name FROM embedder").fetchone() != (model.name,):
             for table in ("embedder", "vectors", "tokens"):
                 db.execute(f"DELETE FROM {table}")
             db.execute("INSERT INTO embedder VALUES(?, ?)", (model.name, os.urandom(8).hex()))
-        for row, (vector, tokens) in embedded.items():
-            added = db.execute(
-                "INSERT OR IGNORE INTO vectors SELECT row, shelf, ? FROM notes WHERE row = ?",
+        for row, (vector, tokens) in zip(ids, embedded, strict=True):
+            db.execute(
+                "INSERT INTO vectors SELECT row, shelf, ? FROM notes WHERE row = ?",
                 (packed(vector), row),
             )
-            if added.rowcount and tokens is not None:
+            if tokens is not None:
                 bits = np.packbits(tokens[:MAX_TOKENS] > 0).tobytes()
                 db.execute("INSERT INTO tokens VALUES(?, ?)", (row, bits))
+    return True
 
 
 class Matrix:
@@ -63,7 +70,7 @@ class Matrix:
 
     @property
     def centre(self) -> Floats:
-        """What this store's notes have in common."""
+        """What this store's notes have in common. Session lines and documents do not shift it."""
         return np.asarray(self._sum / self._count, np.float32)
 
     def nearest(
@@ -95,11 +102,14 @@ class Matrix:
             self._append(*zip(*added, strict=True))
         if gone := index.query("SELECT turn, row FROM removed WHERE turn > ?", [self._turn]):
             self._turn = gone[-1][0]
-            held = self._shelves[: self.size] != GONE
-            places = np.flatnonzero(np.isin(self._rows[: self.size], [r for _, r in gone]) & held)
+            places = np.flatnonzero(np.isin(self._rows[: self.size], [row for _, row in gone]))
+            self._move_centre(places, -1)
             self._shelves[places] = GONE
-            self._sum = self._sum - unit(self._bytes[places].astype(np.float32)).sum(axis=0)
-            self._count -= len(places)
+
+    def _move_centre(self, places: NDArray[np.intp], sign: int) -> None:
+        notes = self._bytes[places[self._shelves[places] == Shelf.NOTES]]
+        self._sum = self._sum + sign * unit(notes.astype(np.float32)).sum(axis=0)
+        self._count += sign * len(notes)
 
     def _append(self, rows: Sequence[int], shelves: Sequence[int], blobs: Sequence[bytes]) -> None:
         start, end = self.size, self.size + len(rows)
@@ -108,11 +118,10 @@ class Matrix:
                 _grown(array, start, 2 * end) for array in (self._rows, self._shelves, self._bytes)
             )
             self._signs = np.asfortranarray(_grown(self._signs, start, 2 * end))
-        vectors = unpacked(blobs)
         self._rows[start:end], self._shelves[start:end] = rows, shelves
         self._bytes[start:end] = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
-        self._signs[start:end] = self._signs_of(vectors)
-        self._sum, self._count = self._sum + vectors.sum(axis=0), self._count + len(rows)
+        self._signs[start:end] = self._signs_of(unpacked(blobs))
+        self._move_centre(np.arange(start, end), 1)
         self.size = end
 
     def _signs_of(self, vectors: Floats) -> NDArray[np.uint64]:

@@ -4,13 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from memhooks.events import Event
-from memhooks.model import iso
+from memhooks.model import Note, iso
 from memhooks.store.index import Index
 from memhooks.store.journal import journal_paths, read_events
+from memhooks.store.postings import terms_of
 from memhooks.store.store import Store
+from memhooks.store.terms import terms, words
 
 CHARACTERS_PER_TOKEN = 4
 MAX_SESSIONS = 20
+MAX_WORDS = 10
 
 
 def recent(store: Store, limit: int = 10) -> list[dict[str, Any]]:
@@ -32,13 +35,22 @@ def _with_causes(events: list[Event]) -> Iterator[tuple[Event, Event]]:
             causes[event.kind, event.subagent] = event
 
 
+def _shared_words(asked: str, note: Note) -> str:
+    held = set(terms_of(note, aliases="").split())
+    shared = dict.fromkeys(word.lower() for word in words(asked) if held.intersection(terms(word)))
+    return " ".join(list(shared)[:MAX_WORDS])
+
+
 def _record(index: Index, told: Event, cause: Event) -> dict[str, Any]:
     ids = told.data.get("ids", [])
     weighed = {id: {"id": id} for id in ids} | {e["id"]: e for e in told.data.get("weighed", [])}
-    entries = []
+    entries, asked = [], f"{cause.text} {cause.command} {cause.output}"
     for id, evidence in weighed.items():
         notes = index.notes("id = ?", [id])
-        entries.append(evidence | {"text": notes[0].text if notes else "[no longer stored]"})
+        entry = evidence | {"text": notes[0].text if notes else "[no longer stored]"}
+        if "confidence" in entry and "tied" not in entry:
+            entry["words"] = _shared_words(asked, notes[0]) if notes else ""
+        entries.append(entry)
     return {
         "at": iso(told.at),
         "agent": told.agent,

@@ -4,18 +4,25 @@ import math
 from itertools import pairwise
 
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.query import Query
+from memhooks.recall.query import Query, Rarity
+from memhooks.store.postings import Shelf
 
 USUAL_LENGTH = 20
 MAX_LENGTH = 80
 
 
 def measure(query: Query, candidates: list[Candidate]) -> None:
-    text, rarity = query.text.lower(), query.rarity
+    notes = [candidate for candidate in candidates if candidate.shelf == Shelf.NOTES]
+    _measure(query, query.rarity_in_notes, notes)
+    _measure(query, query.rarity, [c for c in candidates if c.shelf != Shelf.NOTES])
+
+
+def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> None:
+    text, rarity = query.text.lower(), weighting.of
     passages = [terms - query.names for terms in query.passage_terms]
     scales = [math.sqrt(1 + sum(rarity[term] for term in terms)) for terms in passages]
     whole = sum(rarity[term] for term in rarity.keys() - query.names)
-    about_query = {"query_length": math.log1p(whole), "store_size": math.log1p(query.notes)}
+    about_query = {"query_length": math.log1p(whole), "store_size": math.log1p(weighting.among)}
     for candidate in candidates:
         terms = candidate.terms.split()
         length = min(len(terms), MAX_LENGTH)

@@ -8,12 +8,14 @@ import sqlite3
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from memhooks.errors import MemhooksError
+from memhooks.files import LOCK_TIMEOUT, BusyError
 from memhooks.model import Note, iso, timestamp
 from memhooks.secrets import redact
 from memhooks.store import bullet as codec
@@ -22,8 +24,10 @@ from memhooks.store.changes import Changes
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 3
+VERSION = 5
 BATCH = 500
+HURRIED_PATIENCE = 0.02
+SMALL_CHANGE = 2**17  # bytes of pages
 SETTINGS = "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -49,6 +53,24 @@ COMMIT;
 """
 _NOTE = "body, scope, page, topic, timeline"
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class DamagedError(MemhooksError):
+    """The index was corrupt, and has been deleted."""
+
+
+def again_if_damaged(work: Callable[P, T]) -> Callable[P, T]:
+    @wraps(work)
+    def twice(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return work(*arguments, **options)
+        except DamagedError:
+            return work(*arguments, **options)
+
+    return twice
+
 
 class Index:
     """Safe to share between threads. Get one from `Store.index`, which refreshes it first."""
@@ -61,12 +83,13 @@ class Index:
         self._changes: dict[Path, Changes] = {}
         self._applied: list[dict[str, str]] = []
         self._version = -1
+        self._overran = False
         self.held: dict[
             str, Any
         ] = {}  # what readers keep in memory for as long as the file is open
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._mutex:
+        with self._guarded():
             return self._connection().execute(sql, parameters).fetchall()
 
     def notes(self, where: str = "1", parameters: Sequence[object] = ()) -> list[Note]:
@@ -87,20 +110,19 @@ class Index:
         """Catch up with the pages. False if the `time.monotonic` deadline came first."""
         with self._mutex:
             try:
-                return self._refresh(scopes, deadline)
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode == sqlite3.SQLITE_BUSY and deadline < math.inf:
-                    return False
-                raise MemhooksError(f"the index {self.path} cannot be used: {error}") from None
-            except sqlite3.DatabaseError:
-                self.delete()
-                return self._refresh(scopes, deadline)
+                return again_if_damaged(self._refresh)(scopes, deadline)
+            except BusyError:
+                if deadline == math.inf:
+                    raise
+                return False
 
     def scrub(self) -> None:
         """Leave no trace of deleted notes in the file or its log."""
         with self.transaction() as db:
             db.execute("INSERT INTO words(words) VALUES('optimize')")
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        patience = time.monotonic() + 2  # a reader in another process keeps the log in use
+        while self.query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0] and time.monotonic() < patience:
+            time.sleep(0.01)
 
     def delete(self) -> None:
         with self._mutex:
@@ -124,25 +146,53 @@ class Index:
             except OSError:
                 writable = False
             target = self.path if writable else ":memory:"
-            db = sqlite3.connect(target, isolation_level=None, check_same_thread=False, timeout=0.3)
-            self._db, self._file = db, self._inode()
-            db.executescript(SETTINGS)
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version == 0:
-                db.executescript(f"PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; {SCHEMA}")
-            elif version != VERSION:
+            db = sqlite3.connect(target, isolation_level=None, check_same_thread=False, timeout=0.5)
+            if _prepared(db) != VERSION:
+                db.close()
                 self.delete()
                 return self._connection()
+            self._db, self._file = db, self._inode()
         return self._db
 
     def _inode(self) -> int:
         return self.path.stat().st_ino if self.path.exists() else 0
 
     @contextmanager
-    def transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._mutex, self._connection() as db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+    def transaction(self, patience: float = LOCK_TIMEOUT) -> Iterator[sqlite3.Connection]:
+        """Other threads can go on reading while this waits for another process."""
+        deadline = time.monotonic() + patience
+        while True:
+            with self._guarded():
+                try:
+                    self._begin()
+                except BusyError:
+                    if time.monotonic() >= deadline:
+                        raise
+                else:
+                    with self._connection() as db:
+                        yield db
+                    return
+            time.sleep(0.003)
+
+    def _begin(self) -> None:
+        self.query("PRAGMA busy_timeout = 0")
+        try:
+            self.query("BEGIN IMMEDIATE")
+        finally:
+            self.query("PRAGMA busy_timeout = 500")
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        with self._mutex:
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                    self.delete()
+                    raise DamagedError("the index was damaged and is rebuilt: try again") from None
+                kind = BusyError if code == sqlite3.SQLITE_BUSY else MemhooksError
+                raise kind(f"the index {self.path} cannot be used: {error}") from None
 
     def _refresh(self, scopes: Sequence[Scope], deadline: float) -> bool:
         if self._db and self._file != self._inode():
@@ -153,7 +203,9 @@ class Index:
         ((version,),) = self.query("PRAGMA data_version")
         if version == self._version and [*map(id, current)] == [*map(id, self._applied)]:
             return True
-        self.query(f"PRAGMA busy_timeout = {60_000 if deadline == math.inf else 50}")
+        if time.monotonic() > deadline:
+            return False
+        patience = LOCK_TIMEOUT if deadline == math.inf else HURRIED_PATIENCE
         indexed = {(s, p): t for s, p, t in self.query("SELECT scope, page, stamp FROM pages")}
         stale = [
             (scope, name, stamp)
@@ -161,13 +213,16 @@ class Index:
             for name, stamp in stamps.items()
             if indexed.pop((scope.name, name), None) != stamp
         ]
+        if deadline < math.inf and self._overran and sum(map(_size, stale)) > SMALL_CHANGE:
+            return False  # one reply has waited for this already; it is left to the background
         if indexed:
-            with self.transaction() as db:
+            with self.transaction(patience) as db:
                 for key in indexed:
                     _drop_page(db, *key)
         steps = (step for change in stale for step in self._index_page(*change))
+        self._overran = bool(stale)
         while stale:
-            with self.transaction():
+            with self.transaction(patience):
                 done = 0
                 while done < BATCH and (step := next(steps, None)) is not None:
                     done += step
@@ -175,7 +230,7 @@ class Index:
                 break
             if time.monotonic() > deadline:
                 return False
-        self._applied, self._version = current, version
+        self._applied, self._version, self._overran = current, version, False
         return True
 
     def _index_page(self, scope: Scope, name: str, stamp: str) -> Iterator[int]:
@@ -211,6 +266,26 @@ class Index:
         db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
         db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
         yield len(batch) + 1
+
+
+def _prepared(db: sqlite3.Connection) -> int:
+    """Set the connection up, and a new file too. Returns the version of the file's schema."""
+    patience = time.monotonic() + 1
+    while True:
+        try:
+            db.executescript(SETTINGS)
+            if db.execute("PRAGMA user_version").fetchone() == (0,):
+                db.executescript(f"PRAGMA journal_mode = WAL; {SCHEMA}")
+            return int(db.execute("PRAGMA user_version").fetchone()[0])
+        except sqlite3.OperationalError as error:
+            # SQLite itself does not wait for others who are making the same file.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > patience:
+                raise
+            time.sleep(0.003)
+
+
+def _size(change: tuple[Scope, str, str]) -> int:
+    return int(change[2].split("-")[1])
 
 
 def _note(body: str, scope: str, page: str, topic: str, timeline: int) -> Note:

@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable
 from enum import IntEnum
 
 from memhooks.model import AGENT, LEARNED, USER, Note
@@ -13,7 +12,8 @@ from memhooks.store.terms import identifiers, paths, plain_path, terms
 SCHEMA = """
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
   terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_-./:@'");
-CREATE TABLE IF NOT EXISTS counts(term TEXT PRIMARY KEY, notes INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS counts(
+  term TEXT PRIMARY KEY, notes INTEGER, on_first_shelf INTEGER) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS counts_by_shape ON counts(substr(term, 1, 1), length(term));
 CREATE TABLE IF NOT EXISTS ties(key TEXT, row INTEGER, PRIMARY KEY(key, row)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS ties_by_row ON ties(row);
@@ -64,7 +64,7 @@ def add(db: sqlite3.Connection, entries: list[tuple[int, Note, str]]) -> None:
     )
     ties = [(key, row) for row, note, _ in entries for key in _ties(note)]
     db.executemany("INSERT INTO ties VALUES(?, ?)", ties)
-    _count(db, (found for _, _, found in entries), 1)
+    _count(db, [(found, shelf_of(note)) for _, note, found in entries], 1)
 
 
 def remove(db: sqlite3.Connection, rows: list[int]) -> None:
@@ -79,16 +79,19 @@ def remove(db: sqlite3.Connection, rows: list[int]) -> None:
     for table in ("ties", "vectors", "tokens"):
         db.executemany(f"DELETE FROM {table} WHERE row = ?", keys)
     db.executemany("INSERT INTO removed(row) VALUES(?)", keys)
-    changed = _count(db, (found for _, found, _ in entries), -1)
+    changed = _count(db, [(found, shelf) for _, found, shelf in entries], -1)
     db.executemany("DELETE FROM counts WHERE term = ? AND notes = 0", [(t,) for t in changed])
 
 
-def _count(db: sqlite3.Connection, notes: Iterable[str], sign: int) -> Counter[str]:
-    counts = Counter(term for found in notes for term in (EVERY_NOTE, *found.split()))
+def _count(db: sqlite3.Connection, notes: list[tuple[str, int]], sign: int) -> Counter[str]:
+    first, others = Counter[str](), Counter[str]()
+    for found, shelf in notes:
+        (first if shelf == Shelf.NOTES else others).update([EVERY_NOTE, *found.split()])
+    counts = first + others
     db.executemany(
-        "INSERT INTO counts VALUES(?, ?) "
-        "ON CONFLICT(term) DO UPDATE SET notes = notes + excluded.notes",
-        [(term, sign * count) for term, count in counts.items()],
+        "INSERT INTO counts VALUES(?1, ?2, ?3) ON CONFLICT(term) "
+        "DO UPDATE SET notes = notes + ?2, on_first_shelf = on_first_shelf + ?3",
+        [(term, sign * count, sign * first[term]) for term, count in counts.items()],
     )
     return counts
 

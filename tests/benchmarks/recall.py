@@ -27,7 +27,7 @@ from tests.benchmarks import recall_sets as sets
 
 def memhooks(folder, *arguments):
     command = [sys.executable, "-m", "memhooks", *map(str, arguments)]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
 
 def imported(scratch, labelled):

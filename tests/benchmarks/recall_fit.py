@@ -25,11 +25,11 @@ from tests.benchmarks import recall_sets as sets
 TERMS = ["bm25", "density", "passage_density", "coverage", "shared", "rarest"]
 PHRASES = ["phrase", "verbatim"]
 TOKENS = ["breadth", "depth", "peaks", "echo", "distinction"]
-WORDS = [*TERMS, *PHRASES, "length"]
+WORDS = [*TERMS, *PHRASES]
 MATCH = {
     "words": WORDS,
-    "vectors": [*WORDS, "likeness"],
-    "tokens": [*WORDS, "query_length", "cosine", "typical", *TOKENS],
+    "vectors": [*WORDS, "length", "likeness"],
+    "tokens": [*WORDS, "length", "query_length", "cosine", "typical", *TOKENS],
 }
 CONFIDENCE = ["score", "rivals", "crowd", "store_size"]
 NEIGHBOURS = ["pair_words", "window_words", "answer_words", "answer_meaning", "window_tokens"]
@@ -248,7 +248,7 @@ def remember_embeddings(model):
     """The crowded stores share most of their notes."""
     embed = model.embed
     one = cache(lambda text: embed([text])[0])
-    model.embed = lambda texts, timeout=0: [one(text) for text in texts]
+    model.embed = lambda texts, *_, **__: [one(text) for text in texts]
 
 
 def main(folder):

@@ -1,0 +1,154 @@
+import json
+import shutil
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+
+from memhooks.config import save_setting
+from memhooks.errors import MemhooksError
+from memhooks.model import Note
+from memhooks.recall import embedding, vectors
+from memhooks.recall.remind import recall
+from memhooks.recall.search import search
+from memhooks.store.forgetting import forget
+
+WORDS = ["[UNK]", "postgres", "elephant", "helm", "rudder"]
+# Only these tiny models take an elephant for Postgres, and a rudder for helm.
+MEANINGS = np.array([[0.01, 0, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1], [0, 0, 1]], np.float32)
+
+
+def tiny_model(folder, table, summed=False):
+    folder.mkdir()
+    tokenizer = Tokenizer(models.WordLevel({w: n for n, w in enumerate(WORDS)}, unk_token="[UNK]"))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.save(folder / "tokenizer.json")
+    nodes = [helper.make_node("Gather", ["table", "input_ids"], ["states"])]
+    if summed:
+        nodes.append(helper.make_node("ReduceSum", ["states"], ["logits"], axes=[1], keepdims=0))
+    graph = helper.make_graph(
+        nodes,
+        "tiny",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, [None, None])],
+        [helper.make_tensor_value_info(nodes[-1].output[0], TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(table, "table")],
+    )
+    made = helper.make_model(graph, ir_version=7, opset_imports=[helper.make_opsetid("", 11)])
+    onnx.save(made, folder / "model.onnx")
+    return str(folder)
+
+
+@pytest.fixture
+def endpoint(home):
+    requests = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            requests.append((self.path, self.headers["Authorization"], body))
+            counts = [[1] + [text.lower().count(w) for w in WORDS[1:]] for text in body["input"]]
+            rows = (counts @ MEANINGS).tolist()
+            self.send_response(200)
+            self.end_headers()
+            data = [{"index": n, "embedding": row} for n, row in enumerate(rows)]
+            self.wfile.write(json.dumps({"data": data[::-1]}).encode())
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        save_setting(home, "embedding_url", f"http://127.0.0.1:{server.server_port}/v1")
+        server.requests = requests
+        yield server
+        server.shutdown()
+
+
+def test_offline_there_is_no_model_and_words_still_work(shop, home):
+    assert not embedding.fetch(home)
+    assert embedding.embed(home, ["a"]) is None
+    assert embedding.embed_backlog(shop) == 0
+    assert search(shop, "postgres")
+
+
+def test_a_change_of_model_embeds_everything_again(shop, home, model, tmp_path):
+    assert (embedding.embed_backlog(shop), embedding.embed_backlog(shop)) == (5, 0)
+    assert search(shop, "which SQL engine do we use")[0].topic == "database"
+    save_setting(home, "embedding_model", tiny_model(tmp_path / "tiny", MEANINGS))
+    assert embedding.embed_backlog(shop) == 5
+    assert search(shop, "rudder")[0].topic == "deploy"
+
+
+def test_stored_vectors_are_those_of_the_texts(shop, home, model):
+    notes = shop.index.notes()
+    fresh = embedding.embed(home, [note.text for note in notes])
+    assert np.allclose(embedding.stored_vectors(shop, notes), fresh, atol=0.005)
+
+
+def test_meaning_follows_new_and_forgotten_notes_in_a_large_store(shop, model, monkeypatch):
+    monkeypatch.setattr(vectors, "SHORTLIST", 3)
+    assert search(shop, "which SQL engine do we use")[0].topic == "database"
+    note = shop.add(Note("My dog is called Biscuit."))
+    assert search(shop, "puppy")[0].id == note.id
+    forget(shop, note.id)
+    assert search(shop, "puppy") == []
+    assert shop.index.query("SELECT count(*) FROM vectors JOIN tokens USING(row)") == [(5,)]
+
+
+@pytest.mark.parametrize(("semantic", "unwanted"), [(True, "huggingface_hub"), (False, "numpy")])
+def test_recall_needs_no_environment_no_cache_and_no_hub(shop, home, model, semantic, unwanted):
+    embedding.embed_backlog(shop)
+    shutil.rmtree(home.cache)
+    script = f"""
+import sys
+from memhooks.recall.search import Store, search
+from memhooks.home import Home
+store = Store.open(Home.locate({str(home.path)!r}))
+store.semantic = {semantic}
+print(bool(search(store, "SQL engine")), {unwanted!r} in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", script], env={}, capture_output=True, text=True)
+    assert done.stdout == f"{semantic} False\n", done.stderr
+
+
+def test_an_endpoint_embeds_and_is_sent_no_secret(shop, home, endpoint, monkeypatch):
+    save_setting(home, "embedding_key_variable", "EMBEDDING_KEY")
+    monkeypatch.setenv("EMBEDDING_KEY", "fake")
+    token = "ghp_" + "a1B2" * 9
+    assert search(shop, f"elephant {token}")[0].topic == "database"
+    assert endpoint.requests[0][:2] == ("/v1/embeddings", "Bearer fake")
+    assert token not in str(endpoint.requests)
+
+
+def test_with_the_endpoint_down_words_still_work(shop, endpoint):
+    endpoint.shutdown()
+    endpoint.server_close()
+    assert recall(shop, "how do we deploy to staging?")
+    with pytest.raises(MemhooksError, match="gave no embeddings"):
+        embedding.embed_backlog(shop)
+
+
+def test_a_broken_model_is_named_and_words_still_work(shop, home, tmp_path):
+    save_setting(home, "embedding_model", tiny_model(tmp_path / "tiny", MEANINGS))
+    (tmp_path / "tiny" / "model.onnx").write_text("not a model")
+    assert search(shop, "postgres")
+    with pytest.raises(MemhooksError, match="cannot be loaded"):
+        embedding.embed_backlog(shop)
+
+
+def test_a_cross_encoder_reorders_a_search(store, home, tmp_path):
+    store.add_new(
+        [Note("Backups."), Note("Backups of the large and aged elephant take all night.")]
+    )
+    assert search(store, "backups")[0].text == "Backups."
+    fond_of_elephants = np.array([[0], [0], [20], [0], [0]], np.float32)
+    save_setting(home, "reranker_model", tiny_model(tmp_path / "cross", fond_of_elephants, True))
+    first, second = search(store, "backups")
+    assert "elephant" in first.text
+    assert first.score >= second.score

@@ -1,0 +1,28 @@
+import pytest
+
+from memhooks.store.terms import identifiers, paths, terms
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("parseHTTPResponse", "parse_http_responses"),
+        ("the failing tests", "Fail test"),
+        ("userIDs", "user-ids"),
+        ("Café STRASSE", "cafe\u0301 straße"),
+        ("новый сервер", "нового сервера"),
+        ("ＡＰＩ", "api"),
+    ],
+)
+def test_spellings_of_the_same_words_agree(one, other):
+    assert terms(one) == terms(other) != []
+
+
+def test_unspaced_scripts_come_in_pairs():
+    assert terms("用Redis缓存") == ["用", "redi", "缓存", "缓", "存"]
+
+
+def test_identifiers_and_paths_are_kept_whole():
+    text = "Pass --dry-run to useState in ./src/app/main.py, or see docs/api/."
+    assert {"dry-run", "usestate", "src/app/main.py", "main.py"} <= set(identifiers(text))
+    assert paths(text) == ["src/app/main.py", "docs/api"]
