@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.learn import core_tier, drafts, rules
+from memhooks.learn import core_tier, drafts, lessons, rules
+from memhooks.procedures import revise
 from memhooks.store.review import Proposal, pending, settle
 from memhooks.store.store import Store
 from memhooks.upkeep import conflicts, health, merge, relations, retro
@@ -13,6 +14,8 @@ ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
     "rule": rules.accept,
     "core": core_tier.accept,
     "draft": drafts.accept,
+    "lesson": lessons.accept,
+    "revision": revise.accept,
     "merge": merge.accept,
     "duplicate": conflicts.accept,
     "contradiction": relations.accept,
