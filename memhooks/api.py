@@ -50,7 +50,7 @@ class Memory:
         place = Home.locate(home)
         if user is not None and not user.strip():
             raise MemhooksError("user must be a name, or None for the home's own memory")
-        self.store = Store.open(place.tenant(user) if user else place, project and Path(project))
+        self.store = Store.open(place.tenant(user) if user else place, Path(project or "."))
 
     @classmethod
     def of(cls, store: Store) -> Self:
@@ -60,6 +60,7 @@ class Memory:
 
     def add(
         self,
+        /,
         text: str,
         *,
         replaces: str | None = None,
@@ -87,7 +88,7 @@ class Memory:
     def get(self, id: str) -> Note:
         return self.store.get(id)
 
-    def search(self, query: str, limit: int = 10, **options: Any) -> list[Note]:
+    def search(self, /, query: str, limit: int = 10, **options: Any) -> list[Note]:
         """Best first. Options: `history`, `as_of`, `where` and `context`."""
         from memhooks.recall.search import search
 
@@ -111,7 +112,7 @@ class Memory:
 
         capture(self.store, prompt, reply, session)
 
-    def update(self, id: str, **fields: Any) -> Note:
+    def update(self, /, id: str, **fields: Any) -> Note:
         """Correct a memory in place. To say that a fact has changed, `add` with `replaces`."""
         note, changes = self.get(id), _as_fields(fields)
         if moved := changes.keys() & {"topic", "scope"}:

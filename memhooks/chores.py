@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,7 +17,7 @@ from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
 from memhooks.upkeep.dream import dream_if_due
 
-CHORES = {
+CHORES: dict[str, Callable[[Store], object]] = {
     "transcript": add_refusals,
     "learning": catch_up,
     "dream": dream_if_due,
