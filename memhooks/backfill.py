@@ -10,6 +10,7 @@ from pathlib import Path
 
 from memhooks import git
 from memhooks.agents import hosts
+from memhooks.agents.transcripts.claude_code import refusals
 from memhooks.agents.transcripts.readers import READERS, agent_of
 from memhooks.agents.transcripts.records import Transcript
 from memhooks.errors import MemhooksError
@@ -29,6 +30,8 @@ from memhooks.store.store import Store
 from memhooks.turns import without_wrappers
 
 Progress = Callable[[int, int], None]  # files done, files in all
+
+FORMATS = {**READERS, **formats.READERS}
 
 
 def transcript_folders(env: Mapping[str, str]) -> list[Path]:
@@ -59,9 +62,9 @@ def add_refusals(store: Store) -> None:
         if last is None or not (source := Path(last.data["transcript"])).is_file():
             continue
         known = {event.call for event in events if event.kind == "refusal"}
-        for event in READERS[last.agent].read(Transcript(source)):
-            is_new = event.kind == "refusal" and event.call not in known
-            if is_new and event.at >= events[0].at and not _is_off(store, store.project, event.cwd):
+        for event in refusals(source):
+            is_new = event.call not in known and event.at >= events[0].at
+            if is_new and not _is_off(store, store.project, event.cwd):
                 event.at = math.nextafter(events[-1].at, math.inf)
                 Journal(store, last.session).append(event)
 
@@ -69,20 +72,30 @@ def add_refusals(store: Store) -> None:
 def _find(path: Path, format: str | None) -> list[tuple[str, Path]]:
     if not path.exists():
         raise MemhooksError(f"{path} does not exist")
-    known = {**READERS, **formats.READERS}
-    found = list(formats.sources(path, lambda each: agent_of(each) or formats.format_of(each)))
-    if format is not None:
-        format = formats.known_format(format, known)
-        matching = [source for source in found if source[0] == format != "documents"]
-        found = matching or [(format, path)]
-    elif any(name in READERS for name, _ in found):
-        # An agent's folder also holds saved tool output and the like, from every project.
-        found = [(name, source) for name, source in found if name in (*READERS, "claude-memory")]
-    elif path.is_dir() and any(name == "documents" for name, _ in found):
-        found = [source for source in found if source[0] != "documents"] + [("documents", path)]
-    if not found or (path.is_dir() and found[0][0] in READERS and found[0][1] == path):
-        raise MemhooksError(f"found nothing to import in {path}; formats: {', '.join(known)}")
+    found = _recognised(path) if format is None else _taken_as(path, format)
+    if not found:
+        raise MemhooksError(f"found nothing to import in {path}; formats: {', '.join(FORMATS)}")
     return found
+
+
+def _recognised(path: Path) -> list[tuple[str, Path]]:
+    found = list(formats.sources(path, lambda each: agent_of(each) or formats.format_of(each)))
+    if any(name in READERS for name, _ in found):
+        # An agent's folder also holds saved tool output and the like, from every project.
+        return [(name, source) for name, source in found if name in (*READERS, "claude-memory")]
+    others = [(name, source) for name, source in found if name != "documents"]
+    return others if others == found else [*others, ("documents", path)]
+
+
+def _taken_as(path: Path, format: str) -> list[tuple[str, Path]]:
+    format = formats.known_format(format, FORMATS)
+    if path.is_dir() and format != "documents":
+        reader = formats.READERS.get(format)
+        fits = reader.recognises if reader else lambda each: agent_of(each) == format
+        if found := list(formats.sources(path, lambda each: format if fits(each) else "")):
+            return found
+    is_misread = format in READERS and (path.is_dir() or not _first_event(format, path).session)
+    return [] if is_misread else [(format, path)]
 
 
 class _Import:
@@ -177,7 +190,7 @@ class _Import:
         for event in events:
             event.text, event.branch = without_forgotten(event.text, graves), event.branch or branch
         record_session(store, events)
-        self.report.learned += learn_session(store, events)
+        self.report.learned += (f"{store.project.name}: {n}" for n in learn_session(store, events))
         self.report.sessions += 1
         self.report.projects = list(dict.fromkeys([*self.report.projects, store.project.id]))
         self.touched[store.project.id] = store

@@ -19,6 +19,10 @@ class LlmError(MemhooksError):
     """The model was not asked, or gave nothing that can be used."""
 
 
+class CapError(LlmError):
+    """The day's calls are used up."""
+
+
 def is_configured(home: Home) -> bool:
     return bool(load_config(home).llm_url)
 
@@ -59,7 +63,7 @@ def _count_call(home: Home, cap: int) -> None:
     with home.lock("llm"):
         calls = files.read_text(path).split().count(today)
         if calls >= cap:
-            raise LlmError(f"today's {cap} model calls (llm_daily_calls) are used up")
+            raise CapError(f"today's {cap} model calls (llm_daily_calls) are used up")
         files.write_atomically(path, f"{today}\n" * (calls + 1))
 
 

@@ -9,13 +9,12 @@ from memhooks.cli.common import json_option, print_json
 from memhooks.exchange import formats
 from memhooks.store.store import Store
 
-_READABLE = ", ".join([*backfill.READERS, *formats.READERS])
 path_argument = click.argument("path", type=click.Path(path_type=Path))
 
 
 @click.command("import")
 @path_argument
-@click.option("--format", help=f"If it is not recognised: {_READABLE}.")
+@click.option("--format", help=f"If it is not recognised: {', '.join(backfill.FORMATS)}.")
 @json_option
 def import_(path: Path, format: str | None, as_json: bool) -> None:
     """Read past sessions, rule files, documents or another tool's memory.

@@ -20,6 +20,7 @@ from memhooks.exchange import (
 )
 from memhooks.store.store import Store
 
+MAX_LISTED = 25
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
 # Hidden, but where agents keep what can be imported.
 AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
@@ -79,7 +80,13 @@ class Report:
             lines.append(f"Already known: {counted(self.known_sessions, 'session')}.")
         if self.broken_lines:
             lines.append(f"Skipped {counted(self.broken_lines, 'broken line')}.")
-        return lines + [f"Skipped {s}" for s in self.skipped] + [f"- {s}" for s in self.learned]
+        lines += _first([f"Skipped {reason}" for reason in self.skipped])
+        return lines + _first([f"- {notice}" for notice in self.learned])
+
+
+def _first(lines: list[str]) -> list[str]:
+    more = [f"… and {len(lines) - MAX_LISTED} more"] if len(lines) > MAX_LISTED else []
+    return lines[:MAX_LISTED] + more
 
 
 def counted(number: int, one: str, many: str = "") -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.model import AGENT, Note
+from memhooks.model import AGENT, Note, text_hash
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
 from memhooks.store.store import Store
@@ -18,6 +18,7 @@ _RULE_FILE = re.compile(
     r"(?i)(?:^|[^a-z])(?:(?:claude|agents|gemini)(?:\.local|\.override)?|copilot-instructions)\.md$"
     r"|\.mdc$|\.(?:cursor|windsurf)rules$"
 )
+_MEMORY_TOPIC = "Claude Code memory"
 _MEMORY_KINDS = {"user": "identity", "feedback": "preference"}
 _ONLY_POINTS_ELSEWHERE = re.compile(
     r"This file provides guidance to|@\S+$|\[[^\]]+\]\([^)]+\.md\)(?:\s*[—–:-].*)?$|[\W_]*$"
@@ -39,14 +40,14 @@ def is_claude_memory(path: Path) -> bool:
 
 
 def import_rule_file(store: Store, path: Path) -> list[Note]:
-    """Into the recall tier, since the file may be anyone's. What it no longer says is expired."""
+    """Into the recall tier, since the file may be anyone's. What it no longer says is removed."""
     page, source = _read(path), store.project.relative(str(path.absolute()))
     globs = _globs(page)
     notes = [
-        Note(text, _topic(path), "preference", source=source, cues=headings, files=globs)
+        Note(text, kind="preference", cues=headings, files=globs)
         for headings, text in _statements(page)
     ]
-    return _bring_up_to_date(store, notes)
+    return _bring_up_to_date(store, _topic(path), source, notes)
 
 
 def import_claude_memory(store: Store, path: Path) -> list[Note]:
@@ -58,12 +59,8 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
         if "description" in page.front_matter and statements:  # such a file holds one memory
             cues = [str(page.front_matter["description"])]
             statements = [(cues, " ".join(text for _, text in statements))]
-        source = f"Claude Code memory/{file.name}"
-        notes = [
-            Note(text, "Claude Code memory", kind, source=source, author=AGENT, cues=cues)
-            for cues, text in statements
-        ]
-        added += _bring_up_to_date(store, notes)
+        notes = [Note(text, kind=kind, author=AGENT, cues=cues) for cues, text in statements]
+        added += _bring_up_to_date(store, _MEMORY_TOPIC, f"{_MEMORY_TOPIC}/{file.name}", notes)
     return added
 
 
@@ -134,14 +131,15 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
         lead = whole if node.type == "paragraph" and not parts else ""
 
 
-def _bring_up_to_date(store: Store, notes: list[Note]) -> list[Note]:
-    if not notes:
-        return []
-    added = store.add_new(notes)
-    stated = {clean_text(note.text) for note in notes}
-    for page in store.pages(notes[0].topic):
-        for old in page.notes():
-            is_from_file = old.source == notes[0].source and old.scope == "project"
-            if is_from_file and old.holds() and old.text not in stated:
-                store.expire(old)
+def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) -> list[Note]:
+    """Ids come from the file's words, so a memory that the user has edited is still known."""
+    for note in notes:
+        note.topic, note.source = topic, source
+        note.id = text_hash(f"{source} {clean_text(note.text)}")[:12]
+    stated = {note.id: note for note in notes}
+    known = store.index.notes("scope = 'project' AND topic = ? COLLATE NOCASE", [topic])
+    ours = {note.id: note for note in known if note.source == source}
+    added = store.add_new(note for id, note in stated.items() if id not in ours)
+    dropped = (note for id, note in ours.items() if id not in stated and note.tier != "core")
+    store.update_many((note, None) for note in dropped)
     return added

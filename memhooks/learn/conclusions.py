@@ -12,18 +12,18 @@ MAX_SENTENCE, MAX_CODE = 240, 80
 ECHO = 0.7  # a sentence with this share of a recalled memory's words only repeats it
 
 _OPENER = re.compile(
-    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|acknowledged|noted|thanks"
-    r"|good (?:catch|question|point|call|idea)|you(?:'re| are) (?:absolutely )?(?:right|welcome))"
-    r"\s*(?:[.!,:—–-]+\s*|$)"
+    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|acknowledged"
+    r"|noted|thanks|good (?:catch|question|point|call|idea)"
+    r"|you(?:'re| are) (?:absolutely )?(?:right|welcome))\s*(?:[.!,:—–-]+\s*|$)"
 )
 _SAYS_NOTHING = re.compile(
-    r"(?i)let me\b|here(?:'s| is| are)\b.{0,50}:$|(?:if you|happy to|feel free|would you|want me)\b"
-    r"|(?:i've |i have )?(?:successfully )?(?:completed|finished) (?:the|all) \w+[.!]$|summary.{0,20}:$"
-    r"|memhooks:|\[…\]|\W*$|.*\?$"
+    r"(?i)(?:let me|if you|happy to|feel free|would you|want me)\b|memhooks:|\[…\]|\W*$|.*\?$"
+    r"|(?:here(?:'s| is| are)|summary)\b.{0,50}:$"
+    r"|(?:i've |i have )?(?:successfully )?(?:completed|finished) (?:the|all) \w+[.!]$"
 )
 _FINDING = re.compile(
-    r"(?i)\b(?:because|root cause|caused? by|the (?:cause|problem|issue|bug|fix|reason)\b|turn(?:s|ed)"
-    r" out|due to|tried|(?:did|does)(?:n't| not) (?:help|work)|decided|instead of|recommend)"
+    r"(?i)\b(?:because|root cause|caused? by|the (?:cause|problem|issue|bug|fix|reason)\b|due to"
+    r"|turn(?:s|ed) out|tried|(?:did|does)(?:n't| not) (?:help|work)|decided|instead of|recommend)"
 )
 
 

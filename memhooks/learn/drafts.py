@@ -7,7 +7,8 @@ from memhooks.events import Event
 from memhooks.learn.prose import shortened
 from memhooks.learn.sources import session_source
 from memhooks.model import USER, Note
-from memhooks.resume.cards import editing, item, read_card
+from memhooks.resume.cards import card_name, editing, item
+from memhooks.resume.recording import TURN_ENDS
 from memhooks.shell.outcome import error_lines
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
@@ -27,21 +28,24 @@ quote: the words of the log that show the lesson, copied exactly."""
 
 
 def learn(store: Store, events: list[Event], since: float) -> list[str]:
-    """One call, for a finished turn in which work was done. A failure raises and changes nothing."""
-    ended = [event for event in events if event.kind == "stop" and event.at > since]
+    """One call for a finished turn with work in it. A failure raises, and changes nothing."""
+    ended = [event for event in events if event.kind in TURN_ENDS and event.at > since]
     if not ended or not any(
         event.kind == "edit" or event.outcome == "failed" for event in events if event.at > since
     ):
         return []
     last, log = ended[-1], "\n".join(filter(None, map(_log_line, events)))[-MAX_LOG:]
-    reply = llm.complete_json(store.home, INSTRUCTIONS, log)
+    try:
+        reply = llm.complete_json(store.home, INSTRUCTIONS, log)
+    except llm.CapError:
+        return []
     done, remaining = _steps(reply, "done"), _steps(reply, "remaining")
     source = f"{store.config.llm_model}, from {session_source(last)}"
     proposals = [
         Proposal("draft", text, f"drafted by {source}: “{quote}”", {"source": source})
         for text, quote in _lessons(reply, log)
     ]
-    if done and last.branch and read_card(store, last.branch).entries:
+    if done:
         _draft_card(store, last, done, remaining)
     return [
         f"drafted a lesson for `memhooks review`: {proposal.text}"
@@ -70,7 +74,7 @@ def _log_line(event: Event) -> str:
 
 
 def _steps(reply: dict[str, Any], name: str) -> list[str]:
-    steps = reply.get(name, [])
+    steps = reply.get(name)
     if not isinstance(steps, list) or not all(isinstance(step, str) for step in steps):
         raise llm.LlmError(f"the model's {name!r} is not a list of sentences")
     return [text for step in steps[:MAX_STEPS] if (text := item(step, MAX_TEXT))]
@@ -88,12 +92,13 @@ def _lessons(reply: dict[str, Any], log: str) -> list[tuple[str, str]]:
 
 
 def _draft_card(store: Store, last: Event, done: list[str], remaining: list[str]) -> None:
-    """The task that the session last worked on, and only what the user has not corrected."""
-    with editing(store, last.branch) as card:
-        for entry in card.entries:
-            if entry.session == last.session and entry.sessions.get(last.session, 0) >= last.at:
-                if "done" not in entry.corrected:
-                    entry.done = [*done, f"(drafted by {store.config.llm_model})"]
-                if "remaining" not in entry.corrected:
-                    entry.remaining = remaining
-                return
+    """Unless the task has moved on meanwhile, and only what the user has not corrected."""
+    branch = card_name(last.branch, last.worktree, store.project.git_dir is not None)
+    with editing(store, branch) as card:
+        entry = next((entry for entry in card.entries if entry.session == last.session), None)
+        if entry is None or entry.sessions.get(last.session, 0) > last.at:
+            return
+        if "done" not in entry.corrected:
+            entry.done = [*done[:-1], f"{done[-1]} (drafted by {store.config.llm_model})"]
+        if "remaining" not in entry.corrected:
+            entry.remaining = remaining

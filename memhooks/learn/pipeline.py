@@ -1,12 +1,12 @@
-"""Everything that is learned from a session, and keeping track of how far each one has been read."""
+"""All that is learned from a session, and keeping track of how far each has been read."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 from memhooks import files, llm
 from memhooks.events import Event
-from memhooks.learn import core_tier, drafts, rules, sessions
+from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
 from memhooks.learn.prose import shortened
 from memhooks.learn.state import state
 from memhooks.model import DAY
@@ -15,7 +15,7 @@ from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
-LEARNERS = (core_tier.learn,)
+LEARNERS = (lessons.learn, workflows.learn, core_tier.learn)
 MAX_NOTICE = 200
 
 
@@ -46,18 +46,19 @@ def catch_up(store: Store) -> None:
         raise failures[0]
 
 
-def learn_session(store: Store, events: list[Event]) -> list[str]:
-    """Learn from what is new in a whole session. Returns a line for each thing learned."""
+def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
+    """Learn from what is new in a whole session, yielding a line for each thing learned."""
     if not events:
-        return []
+        return
     with state(store, "learned") as marks:
         key = _key(store, events[0].session)
         since = marks.get(key, 0.0)
         sessions.compile_page(store, events, since)
-        notices = [notice for learn in LEARNERS for notice in learn(store, events)]
-        notices = rules.learn(store, _unread(events, since)) + notices
+        yield from commands.learn(store, events)  # first, since a rule may speak of "the tests"
+        yield from rules.learn(store, [e for e in events if e.at > since or not since])
         marks[key] = max(since, *(event.at for event in events))
-    return notices
+        for learn in LEARNERS:
+            yield from learn(store, events)
 
 
 def learned_until(store: Store, session: str) -> float:
@@ -71,10 +72,6 @@ def grown_journals(store: Store) -> list[Path]:
         return []
     with state(store, "journals") as stamps:
         return [path for path in paths if stamps.get(path.stem) != files.stamp(path)]
-
-
-def _unread(events: Sequence[Event], since: float) -> list[Event]:
-    return [event for event in events if event.at > since or not since]
 
 
 def _key(store: Store, session: str) -> str:

@@ -1,8 +1,9 @@
 """Rules and facts from the user's own words. Nothing that a tool or an agent said gets here."""
 
 from memhooks.events import Event
+from memhooks.learn import requirements
 from memhooks.learn.sources import session_source
-from memhooks.learn.wording.contradiction import contradicts, restates
+from memhooks.learn.wording.contradiction import are_related, contradicts, restates
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import USER, Note, iso, text_hash, timestamp
 from memhooks.store.review import Proposal, propose
@@ -25,14 +26,14 @@ def learn(store: Store, events: list[Event]) -> list[str]:
 
 def accept(store: Store, proposal: Proposal, text: str) -> str:
     note = _rule(text, proposal.data["source"], iso())
-    return f"Saved as a core rule{_replacing(_save(store, note, _standing(store)))}."
+    return f"Saved as a core rule: {_save(store, note, _standing(store, text))}"
 
 
 def _take(store: Store, statement: Statement, event: Event) -> str:
     text, source, at = statement.text, session_source(event), iso(event.at or None)
     if text_hash(text) in store.scope().tombstones() | store.scope("user").tombstones():
         return ""
-    standing = _standing(store)
+    standing = _standing(store, text)
     same = [old for old in standing if restates(text, old.text)]
     if any(old.tier == "core" or statement.kind != "rule" for old in same):
         return ""
@@ -44,34 +45,37 @@ def _take(store: Store, statement: Statement, event: Event) -> str:
         return f"a standing rule? Decide with `memhooks review`: {text}" if queued else ""
     if statement.kind == "fact":
         note = Note(text, FACTS, source=source, author=USER, at=at)
-        return f"remembered: {text}{_replacing(_save(store, note, standing))}"
-    return f"learned a rule: {text}{_replacing(_save(store, _rule(text, source, at), standing))}"
+        return f"remembered: {_save(store, note, standing)}"
+    return f"learned a rule: {_save(store, _rule(text, source, at), standing)}"
 
 
 def _rule(text: str, source: str, at: str) -> Note:
     return Note(text, RULES, "preference", "core", source, USER, at)
 
 
-def _standing(store: Store) -> list[Note]:
-    """What a new statement may repeat or overrule. A project's rule ends no rule of another scope."""
+def _standing(store: Store, text: str) -> list[Note]:
+    """What the text may repeat or overrule. A project's rule ends none of another scope."""
     notes = store.index.notes(
-        "scope = 'project' AND length(text) < 400 AND NOT timeline "
+        "scope = 'project' AND length(text) < 250 AND NOT timeline "
         "AND (tier = 'core' OR kind = 'preference' OR topic IN (?, ?, 'general'))",
         [RULES, FACTS],
     )
-    return [note for note in notes if note.holds()]
+    return [note for note in notes if note.holds() and are_related(text, note.text)]
 
 
-def _save(store: Store, note: Note, standing: list[Note]) -> list[Note]:
-    """Returns what the note superseded."""
-    overruled = [old for old in standing if contradicts(note.text, old.text)]
+def _save(store: Store, note: Note, standing: list[Note]) -> str:
+    """Returns the text, and what followed from it."""
+    overruled = [
+        old for old in standing if contradicts(note.text, old.text) or restates(old.text, note.text)
+    ]
     if any(old.tier == "core" and old.author == USER for old in overruled):
         note.tier = "core"
-    store.add(note)
+    saved, effects = store.add(note), []
     for old in overruled:
-        store.supersede(old, note)
-    return overruled
-
-
-def _replacing(overruled: list[Note]) -> str:
-    return "".join(f" (replaces “{old.text}”)" for old in overruled)
+        if old.id != saved.id:
+            store.supersede(old, saved)
+            requirements.release(store, old)
+            effects.append(f"replaces “{old.text}”")
+    if saved.kind == "preference":
+        effects += [f"checked before `{command}`" for command in requirements.require(store, saved)]
+    return f"{saved.text} ({'; '.join(effects)})" if effects else saved.text

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from memhooks.events import Event
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.prose import prose_lines, sentences, shortened
 from memhooks.learn.sources import session_source
-from memhooks.learn.wording.statements import statements
+from memhooks.learn.wording.phrases import EVER, bare
+from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import LEARNED, Note, iso, text_hash
 from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.resume.requests import content_words
@@ -27,12 +29,12 @@ MAX_FILES, MAX_COMMITS, MAX_FAILURES = 5, 4, 2
 
 def compile_page(store: Store, events: list[Event], since: float) -> None:
     """Write the turns that went on after `since`. Earlier lines are the user's to edit."""
-    turns = [turn for turn in turns_of(events) if turn[-1].at > since or not since]
+    turns = [turn for turn in _real_turns(events) if turn[-1].at > since or not since]
     if not turns:
         return
     told = _told(store, events)
     last_passed = {e.command: e.at for e in events if e.kind == "command" and e.outcome == "passed"}
-    notes = [note for turn in turns for note in _episodes(turn, told, last_passed)]
+    notes = {n.text: n for turn in turns for n in _episodes(turn, told, last_passed)}.values()
     if not notes:
         return
     scope = store.scope()
@@ -51,6 +53,17 @@ def compile_page(store: Store, events: list[Event], since: float) -> None:
             if note.id in written and note.text not in texts
         )
         store.add_new(n for n in notes if n.id not in written and n.text not in texts)
+
+
+def _real_turns(events: list[Event]) -> list[Turn]:
+    """A prompt that was interrupted and sent again counts once."""
+    turns = list(turns_of(events))
+    openings = [turn[0].text[:40] for turn in turns[1:]]
+    return [
+        turn
+        for turn, following in zip_longest(turns, openings)
+        if turn[0].text[:40] != following or any(e.kind in ("stop", "edit") for e in turn)
+    ]
 
 
 def _page_name(store: Store, first: Event) -> str:
@@ -77,44 +90,40 @@ def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Ite
     first = turn[0]
     for part, text in enumerate((_story(turn, told), _failures(turn, last_passed))):
         if text:
-            id = text_hash(f"{first.session} {first.at} {part}")[:12]
+            id = text_hash(f"{first.session} {first.at} {first.text} {part}")[:12]
             source = session_source(first)
             yield Note(text, kind="episode", source=source, author=LEARNED, at=iso(first.at), id=id)
 
 
 def _story(turn: Turn, told: list[str]) -> str:
     prompt = turn[0].text if turn[0].kind == "prompt" else ""
-    asked, stated_rule = _request(prompt)
+    # A rule is a memory of its own. A copy here would still be recalled once it is superseded.
+    rules = [found for found in statements(users_words(prompt)) if found.kind != "correction"]
+    asked = _request(prompt, rules)
     answer = next((event.text for event in reversed(turn) if event.kind == "stop"), "")
-    concluded = conclusion(answer, told)
+    concluded = conclusion(answer, told + [bare(rule.text, f"{EVER} ") for rule in rules])
     changed, commits = _changed(turn), commits_in(turn)[-MAX_COMMITS:]
-    worked = any(event.kind in ("command", "edit") for event in turn)
     if not (changed or commits):
-        only_acknowledges = stated_rule and not (asked and worked)
-        if only_acknowledges or len(content_words(f"{asked} {concluded}")) < 3:
-            concluded = ""
-        if not concluded and len(content_words(asked)) < 2:
+        only_acknowledges = not asked and (rules or FORGOTTEN in prompt)
+        # A question whose answer added nothing would only crowd out the memory that answers it.
+        only_repeats = answer and not concluded and not any(event.command for event in turn)
+        if only_acknowledges or only_repeats or len(content_words(f"{asked} {concluded}")) < 3:
             return ""
     parts = {"Asked": asked, "Concluded": concluded, "Changed": changed}
     labelled = [f"{label}: {text}" for label, text in parts.items() if text] + commits
     return " ".join(map(_closed, labelled))
 
 
-def _request(prompt: str) -> tuple[str, bool]:
-    """The request, and whether a rule was taken out of it.
-
-    A rule is a memory of its own, and a copy here would still be recalled once it is superseded.
-    """
-    text = request_of(prompt)
-    stated = [s.sentence for s in statements(users_words(prompt)) if s.kind != "correction"]
-    lines = [line for line in prose_lines(text) if line.strip()]
-    kept = (
-        sentence
-        for line in sorted(lines, key=lambda line: not _is_words(line))
-        for sentence in sentences(line)
-        if FORGOTTEN not in sentence and not any(rule in sentence for rule in stated)
-    )
-    return shortened(" ".join(kept), MAX_REQUEST), bool(stated) or FORGOTTEN in text
+def _request(prompt: str, rules: list[Statement]) -> str:
+    """The user's own sentences go before what they pasted."""
+    lines = [line for line in prose_lines(request_of(prompt)) if line.strip()]
+    kept = []
+    for line in sorted(lines, key=lambda line: not _is_words(line)):
+        for sentence in sentences(line):
+            rule = next((rule for rule in rules if rule.sentence in sentence), None)
+            if FORGOTTEN not in sentence:
+                kept.append(rule.request if rule else sentence)
+    return shortened(" ".join(kept), MAX_REQUEST)
 
 
 def _is_words(line: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
@@ -30,6 +31,12 @@ def read(transcript: Transcript) -> Iterator[Event]:
     reader = _Reader()
     yield from transcript.events(transcript.records(), reader.read)
     yield from reader.end_turn()
+
+
+def refusals(path: Path) -> Iterator[Event]:
+    """Only the words typed while refusing tool calls, found without parsing the other lines."""
+    transcript = Transcript(path)
+    return transcript.events(transcript.records(holding=_REFUSED), _refusals)
 
 
 class _Reader:
@@ -63,6 +70,7 @@ class _Reader:
             self.calls[call["id"]], self.answer = call, None
 
     def _user(self, record: Record) -> Iterator[Event]:
+        yield from _refusals(record)
         results = _parts(record, "tool_result")
         for result in results:
             if call := self.calls.pop(result["tool_use_id"], None):
@@ -74,11 +82,18 @@ class _Reader:
             yield replace(_blank(record), kind="prompt", text=text_of(record["message"]["content"]))
 
 
+def _refusals(record: Record) -> Iterator[Event]:
+    for result in _parts(record, "tool_result"):
+        output = text_of(result.get("content")) if result.get("is_error") else ""
+        if output.startswith(_REFUSED) and (words := re.search(_USERS_REASON, output)):
+            # These are the user's words, even if the call was a subagent's.
+            blank = replace(_blank(record), subagent="")
+            yield replace(blank, kind="refusal", text=words[1], call=result["tool_use_id"])
+
+
 def _tool_event(record: Record, call: Record, result: Record) -> Iterator[Event]:
     blank, output = _blank(record), text_of(result.get("content"))
     failed = result.get("is_error")
-    if failed and output.startswith(_REFUSED) and (words := re.search(_USERS_REASON, output)):
-        yield replace(blank, kind="refusal", text=words[1], call=call["id"])
     if failed and re.match(_NEVER_RAN, output):
         return
     response = record.get("toolUseResult")

@@ -23,9 +23,9 @@ class Transcript:
     path: Path
     broken: int = 0
 
-    def records(self) -> Iterator[Record]:
+    def records(self, holding: str = "") -> Iterator[Record]:
         with open(self.path, encoding="utf-8-sig", errors="replace") as file:
-            for line in filter(str.strip, file):
+            for line in (line for line in file if holding in line and not line.isspace()):
                 record = None
                 with suppress(ValueError, RecursionError):
                     record = json.loads(line)

@@ -1,6 +1,7 @@
 """Whether a new rule says the same as an old one, or takes its place."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from memhooks.store.terms import terms
@@ -22,6 +23,7 @@ _RIVALS = (
     ("rebase merge squash", "commits"),
     ("camelcase snakecase kebabcase pascalcase", "names"),
     ("absolute relative", ""),
+    ("main master develop trunk", ""),
     ("english german french spanish japanese chinese british american", "spelling"),
     ("postgres postgresql mysql sqlite", "database"),
     ("axios fetch", "http requests"),
@@ -51,6 +53,11 @@ class _Clause(NamedTuple):
     wanted: bool
     what: frozenset[str]
     where: frozenset[str]
+
+
+def are_related(new: str, old: str) -> bool:
+    """A quick test that every restatement and contradiction passes."""
+    return not _with_rivals(new).isdisjoint(_words(_tidy(old)))
 
 
 def restates(new: str, old: str) -> bool:
@@ -147,8 +154,16 @@ def _tidy(text: str) -> str:
     return re.sub(r"\b(camel|snake|kebab|pascal)[ _-]case", r"\1case", text)
 
 
+@lru_cache(maxsize=1024)
 def _words(text: str) -> frozenset[str]:
-    return frozenset(terms(text) + re.findall(r"\d+", text)) - frozenset(terms(_EMPTY_WORDS))
+    words = frozenset(terms(text) + re.findall(r"\d+", text))
+    return words if text == _EMPTY_WORDS else words - _words(_EMPTY_WORDS)
+
+
+@lru_cache(maxsize=1)
+def _with_rivals(text: str) -> frozenset[str]:
+    words = _words(_tidy(text))
+    return words.union(*(_words(names) for names, _ in _RIVALS if _words(names) & words))
 
 
 def _purposes(words: frozenset[str]) -> frozenset[str]:

@@ -8,6 +8,7 @@ from memhooks.learn.wording.phrases import bare, has, starts, unquoted
 
 Habit = Literal["rule", "correction"]
 
+_WORKFLOW = r"\b(?:commit|push|merg|branch|deploy|releas|test|lint|format|ask|run|edit|touch)"
 _WE = r"we(?: should| must| will|'ll|'re going to)? "
 _NAMES_A_THING = r"(?!(?:the|a|an|this|that|it|\d+)\b)"
 _RECURS = rf"{p.EACH_OCCASION}|\b{p.EACH_TIME} (?:you|i (?:ask|say|tell))\b|(?:every|each) time\W*$"
@@ -22,7 +23,8 @@ def habit(text: str, in_request: bool) -> Habit | None:
         describes = starts(p.PROGRAM_VERB, main[order.end() :])
         if describes and starts(r"(?:if|when|whenever|on) (?!you|\w+ing)", text):
             return None
-        return "correction" if describes and in_request else "rule"
+        is_specific = has(r"\b(?:the|its?)\b", main) and not has(_WORKFLOW, text)
+        return "correction" if in_request and (describes or is_specific) else "rule"
     if reports_fault(text):
         return None
     if starts(p.ORDER, main) and not starts("make (?!sure)", main):

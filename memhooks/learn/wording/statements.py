@@ -29,6 +29,7 @@ class Statement(NamedTuple):
     kind: Kind
     text: str  # the user's own words, less those that only announce them
     sentence: str
+    request: str  # what the sentence asks for before it comes to this
 
 
 class _Place(NamedTuple):
@@ -73,8 +74,11 @@ def _read(sentence: str, place: _Place) -> Statement | None:
         return None
     kind, words = _classify(text.rstrip("?"), place)
     second = has(_SECOND_CLAUSE, unquoted(text))
-    if not kind and second and (second[1] or starts(p.ORDER, text)):
-        kind, words = _classify(bare(text[second.end() :]), place)
+    request = ""
+    if second and (second[1] if kind else second[1] or starts(p.ORDER, text)):
+        later = _classify(bare(text[second.end() :]), place)
+        if later[0] and (not kind or words == bare(text, p.ADDRESS)):
+            (kind, words), request = later, text[: second.start()]
     plain = unquoted(words)
     if not kind or len(words) < MIN_LENGTH or has(f"{p.SPECULATES}|{p.LEANS_ON_CONTEXT}", plain):
         return None
@@ -83,7 +87,7 @@ def _read(sentence: str, place: _Place) -> Statement | None:
     # A command or a name keeps its case.
     if starts(rf"(?={p.ORDER}|(?:we|i|the|our|all|every|when|in|no)\b)[a-z']+[ ,]", words):
         words = words[0].upper() + words[1:]
-    return Statement(kind, words, sentence)
+    return Statement(kind, words, sentence, request)
 
 
 def _classify(text: str, place: _Place) -> Reading:
@@ -112,7 +116,9 @@ def _marked_as_standing(text: str) -> str:
         return text
     if marker := has(p.STANDING, plain):
         body = _without(marker, text)
-        if directs(body) or (marker.start() == 0 and not reports_fault(body)):
+        # "From now on the prefix is /v2" decrees; "as of today it returns 500" only reports.
+        decrees = marker.start() == 0 and not starts(r"as of|.*\b(?:will need|let's)", text)
+        if directs(body) or (decrees and not reports_fault(body)):
             return bare(body, p.ADDRESS)
     if marker := has(p.STANDING_IF_ORDER, plain):
         body = _without(marker, text) if marker.start() == 0 else text
@@ -133,6 +139,10 @@ def _remembered(body: str, opening: str, place: _Place) -> Reading:
         return None, body  # "remember that bug we fixed"
     if habit(body, in_request=False) == "rule" or starts(rf"{p.NEGATIVE}|(?:use|prefer) ", body):
         return "rule", body
+    if not has(r"that|:", opening or ":") and not has(
+        r"\w (?:is|are|\w+s|use|have|can't) \S", body
+    ):
+        return None, body  # "don't forget the tests"
     if has("in mind|forget", opening) and not place.alone:  # background to the request beside it
         return ("correction" if len(body) < 100 else None), body
     return "fact", body

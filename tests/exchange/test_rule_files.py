@@ -1,0 +1,77 @@
+import pytest
+
+from memhooks.backfill import import_path
+
+RULES = """\
+# CLAUDE.md
+
+This file provides guidance to Claude Code.
+
+@docs/more.md
+
+## Testing
+
+- Use pytest,
+  never unittest.
+- Keep tests quick.
+
+Start the database with:
+
+```sh
+make db
+```
+
+| Folder | Holds |
+|---|---|
+| api/ | the handlers |
+"""
+READ = [
+    "Use pytest, never unittest.",
+    "Keep tests quick.",
+    "Start the database with: make db",
+    "api/ | the handlers",
+]
+
+
+@pytest.mark.parametrize(
+    "text", [RULES, "\ufeff" + RULES.replace("\n", "\r\n"), RULES.replace("\n- ", "\n• ")]
+)
+def test_each_statement_becomes_a_memory_outside_the_core_tier(store, repo, text):
+    (repo / "CLAUDE.md").write_bytes(text.encode())
+    assert import_path(store, repo / "CLAUDE.md").added == len(READ)
+    notes = store.index.notes()
+    assert [note.text for note in notes] == READ
+    assert {(n.tier, n.source, *n.cues) for n in notes} == {("recall", "CLAUDE.md", "Testing")}
+    assert import_path(store, repo).added == 0
+
+
+def test_importing_again_follows_the_file(store, repo):
+    for text in ("- Use tabs.\n- Sign tags.\n", "- Sign tags.\n", "- Use tabs.\n- Sign tags.\n"):
+        (repo / "AGENTS.md").write_text(text)
+        import_path(store, repo / "AGENTS.md")
+        assert "".join(f"- {n.text}\n" for n in store.index.notes() if n.holds()) in (
+            text,
+            "- Sign tags.\n- Use tabs.\n",
+        )
+
+
+def test_a_cursor_rule_concerns_the_files_of_its_globs(store, repo):
+    (repo / ".cursor/rules").mkdir(parents=True)
+    rule = "---\ndescription: Types\nglobs: *.{ts,tsx}, src/**\n---\n- Never use any.\n"
+    (repo / ".cursor/rules/types.mdc").write_text(rule)
+    import_path(store, repo)
+    (note,) = store.index.notes()
+    assert (note.text, note.files) == ("Never use any.", ["*.{ts,tsx}", "src/**"])
+
+
+def test_a_file_of_claude_codes_memory_is_one_memory(store, tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "MEMORY.md").write_text("- [No mocks](no_mocks.md) — use a real database\n")
+    (folder / "no_mocks.md").write_text(
+        "---\nname: No mocks\ndescription: for tests\ntype: feedback\n---\n"
+        "Use a real database.\n\n**Why:** a mock hid a bad migration.\n"
+    )
+    import_path(store, folder)
+    (note,) = store.index.notes()
+    assert note.text == "Use a real database. **Why:** a mock hid a bad migration."
+    assert (note.kind, note.author, note.cues) == ("preference", "agent", ["for tests"])

@@ -1,0 +1,62 @@
+import pytest
+
+from memhooks.learn.wording.ordering import command_in, ordering
+from memhooks.learn.wording.statements import statements
+from tests.benchmarks.rules import found_in, judged, rows
+from tests.support import shared
+
+KNOWN_MISSES = ["From now on the tests are green, nice.", "Put tests in spec/."]
+
+
+def test_the_tuned_examples_are_read_rightly():
+    missed = [row for row, _, right in judged() if row["half"] == "tuned" and not right]
+    assert [row.get("prompt") or row["new"] for row in missed] == KNOWN_MISSES
+
+
+@pytest.mark.parametrize("name", ["prompts.jsonl", "machine-turns.jsonl"])
+def test_real_turns_that_state_no_rule_give_none(name):
+    assert [found for row in rows(shared(f"data/real/{name}")) for found in found_in(row)] == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "kept"),
+    [
+        ("ok, from now on use pnpm", ["Use pnpm"]),
+        ("Fix the import, and from now on use absolute ones.", ["Use absolute ones."]),
+        ("Remember that pgbouncer listens on 6432.", ["pgbouncer listens on 6432."]),
+        ("Could you always show me the diff?", ["Always show me the diff"]),
+        ("Never run `rm -rf. /x`. Thanks.", ["Never run `rm -rf. /x`."]),
+        ("Ground rules:\r\n* no force pushes\r\n* sign tags", ["No force pushes", "Sign tags"]),
+        ("Look for a helper first from now on.", ["Look for a helper first"]),
+        ("From now on ask me when something might break.", ["Ask me when something might break."]),
+    ],
+)
+def test_a_statement_keeps_the_users_words(typed, kept):
+    assert [statement.text for statement in statements(typed)] == kept
+
+
+def test_words_typed_while_refusing_are_a_correction():
+    assert statements("use pnpm, not npm") == []
+    assert statements("use pnpm, not npm", refusing=True)[0].kind == "correction"
+
+
+@pytest.mark.parametrize("unit", ["always ", "no, ", "`", "ok ", "if x, ", "\n- ", '"'])
+def test_a_huge_prompt_gives_nothing(unit):
+    assert statements(unit * 20_000) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "first", "then"),
+    [
+        ("Always run `make lint` before `git push`.", ["make lint"], "git push"),
+        ("Always run npm test before you push", ["npm test"], "git push"),
+        ("Always run ruff check and mypy before committing.", ["ruff check", "mypy"], "git commit"),
+        ("Before opening a PR, always run pytest.", ["pytest"], "gh pr create"),
+        ("Never push without running `a && b` first.", ["a && b"], "git push"),
+        ("Run prisma generate before running ./deploy.sh.", ["prisma generate"], "./deploy.sh"),
+        ("Always run the seed script before deploying", [""], ""),
+    ],
+)
+def test_what_runs_before_what(rule, first, then):
+    found = ordering(rule)
+    assert ([command_in(words) for words in found[0]], command_in(found[1])) == (first, then)
