@@ -13,13 +13,18 @@ def _spellings(text: str) -> dict[str, str]:
 # Leaving these out, or exchanging synonyms, never changes what a statement says.
 FILLERS = _words("a an the our please do does 的")
 SYNONYMS = _spellings(
-    """is=are=am has=have not=never postgres=postgresql kubernetes=k8s database=db
-    repository=repo production=prod config=configuration directory=folder=dir maximum=max
-    minimum=min environment=env application=app documentation=docs javascript=js typescript=ts
-    dependencies=deps before=prior every=each about=approximately=roughly 1=one 2=two 3=three
-    4=four 5=five 6=six 7=seven 8=eight 9=nine 10=ten 11=eleven 12=twelve 15=fifteen 20=twenty
-    30=thirty 60=sixty 100=hundred 是=为 用=使用"""
+    """is=are=am has=have not=never postgres=postgresql kubernetes=k8s maximum=max minimum=min
+    before=prior every=each about=approximately=roughly 1=one 2=two 3=three 4=four 5=five 6=six
+    7=seven 8=eight 9=nine 10=ten 11=eleven 12=twelve 15=fifteen 20=twenty 30=thirty 60=sixty
+    是=为 用=使用"""
 )
+# The same, except as a name: "set the mode to prod" is not "set the mode to production".
+ABBREVIATIONS = _spellings(
+    """database=db repository=repo production=prod config=configuration directory=folder=dir
+    environment=env application=app documentation=docs javascript=js typescript=ts
+    dependencies=deps"""
+)
+NAMING = _words("is to as in into under from named called use run branch")
 UNITS = _spellings(
     """ms=msec=millisecond=milliseconds s=sec=secs=second=seconds min=mins=minute=minutes
     h=hr=hrs=hour=hours d=day=days week=weeks month=months year=years %=percent am pm
@@ -93,7 +98,7 @@ OPPOSING_PREFIXES = ("un", "non", "non-", "dis", "in")
 CJK_WORDS = "使用 没有 禁止 支持 対応 负责 担当 启用 禁用 开启 关闭 之前 之后 有効 無効 必須 任意"
 
 CHANGE = (
-    r"\b(?:from now on|(?<!for )now|nowadays|these days|any ?more|instead|going forward"
+    r"\b(?:from now on|(?<!for )now|nowadays|these days|any ?more|going forward"
     r"|as of (?:today|[\d-]+))\b|^(?:update|correction):"
     r"|现在|已经|改为|改成|改用|迁移到|今は|現在は?|今後は?|もう|に(?:変更|移行)\w*"
     r"|이제는?|지금은|현재는?|더 이상|(?:변경|이전)(?:했|되었|됐)\w*"

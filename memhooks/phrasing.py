@@ -4,6 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
+from itertools import pairwise
 
 from memhooks import lexicon
 
@@ -91,6 +92,7 @@ class Claim:
     rejected: frozenset[str]  # "instead of X", "from X to"
     negated: bool
     changed: bool  # it says that things used to be otherwise
+    dated: bool  # it does so by speaking of time, and not only with "instead"
     moved: bool  # it does so with a verb such as "moved" or "raised"
     doubtful: bool  # a plan, a guess, a question or a thing of the past
 
@@ -114,7 +116,7 @@ class Statement:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        clauses = _pattern(r"(?<=[.!?]) |[;。]").split(self._text, MAX_CLAIMS)
+        clauses = _pattern(r"(?<=[.!?]) |[;。]| - (?!\d)").split(self._text, MAX_CLAIMS)
         return [_claim(clause[:MAX_CLAIM_LENGTH]) for clause in clauses if clause.strip()]
 
     @cached_property
@@ -135,9 +137,11 @@ def _respelled(text: str) -> str:
 
 def _tokens(text: str) -> list[Token]:
     tokens: list[Token] = []
-    for raw in _pattern(_TOKEN).findall(text):
+    for before, raw in pairwise(["", *_pattern(_TOKEN).findall(text)]):
         if tokens and tokens[-1][0][-1].isdigit() and (unit := _unit(raw)):
             tokens[-1] = (tokens[-1][0] + unit, True)
+        elif raw.lower() in lexicon.ABBREVIATIONS and before.lower() not in lexicon.NAMING:
+            tokens.append((lexicon.ABBREVIATIONS[raw.lower()], False))
         else:
             tokens += _read(raw, not tokens)
     return tokens
@@ -168,21 +172,22 @@ def _unit(word: str) -> str:
 
 
 def _claim(clause: str) -> Claim:
-    text = _pattern(r",? (?:because|since|so that|due to) |因为| - (?!\d)").split(clause, 1)[0]
+    text = _pattern(r",? (?:because|since|so that|due to) |因为").split(clause, 1)[0]
     doubtful = bool(_pattern(lexicon.DOUBT).search(text))
     text = _respelled(text.strip().rstrip(".!"))
     changing = stems(lexicon.CHANGING)
-    pasts = re.findall(r"\b[a-z]+ed\b(?=.* (?:to|with|by) )", text.lower())
+    pasts = re.findall(r"(?<!\bis )(?<!\bare )\b[a-z]+ed\b(?=.* (?:to|with|by) )", text.lower())
     moved = not changing.isdisjoint(map(stem, pasts))
     doubtful |= not moved and bool(_pattern(r"[a-z]+ed (?:the|an?|\d+) ").match(text))
-    changed = moved or bool(_pattern(f"{_ENDED}|{lexicon.CHANGE}").search(text))
+    dated = moved or bool(_pattern(f"{_ENDED}|{lexicon.CHANGE}").search(text))
+    changed = dated or " instead" in text.lower()
     rejected: set[str] = set()
     for source in _REJECTIONS[0 if changed else 1 :]:
         if found := _pattern(source).search(text):
             rejected |= {stem(word) for word, _ in _tokens(found[found.lastindex or 0])}
             text = f"{text[: found.start()]} {text[found.end() :]}"
     text = _pattern(f"{_ENDED}|{_DENIED}").sub(" not ", text)
-    tokens = _tokens(_pattern(lexicon.CHANGE).sub(" ", text).strip())
+    tokens = _tokens(_pattern(rf"{lexicon.CHANGE}|\binstead\b").sub(" ", text).strip())
     negations = sum(word in lexicon.NEGATIONS for word, _ in tokens)
     words = tuple(
         filter(None, (_loose(word) for word, _ in tokens if word not in lexicon.NEGATIONS))
@@ -191,7 +196,7 @@ def _claim(clause: str) -> Claim:
     matter = tuple(word for word in words if word not in light)
     names = frozenset(stem(word) for word, is_name in tokens if is_name)
     left = frozenset(rejected - light - set(matter))
-    return Claim(words, matter, names, left, negations % 2 == 1, changed, moved, doubtful)
+    return Claim(words, matter, names, left, negations % 2 == 1, changed, dated, moved, doubtful)
 
 
 def _loose(word: str) -> str:

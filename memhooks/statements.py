@@ -42,7 +42,7 @@ def relate(older: str | Statement, newer: str | Statement) -> Relation:
     old, new = (Statement(s) if isinstance(s, str) else s for s in (older, newer))
     if old.key == new.key:
         return Relation.DUPLICATE
-    verdicts = {_conflict(before, after) for before in old.claims for after in new.claims}
+    verdicts = {_conflict(one, other) for one in _telling(old) for other in _telling(new)}
     if Relation.REPLACES in verdicts and len(old.claims) == 1 and old.is_short:
         return Relation.REPLACES
     if verdicts - {None}:
@@ -66,6 +66,12 @@ def may_paraphrase(one: Statement, other: Statement) -> bool:
         if _are_rivals(was, now) or _roles_differ(first, second):
             return False
     return True
+
+
+def _telling(statement: Statement) -> list[Claim]:
+    """A clause of one word leans on the others for its meaning."""
+    claims = statement.claims
+    return [c for c in claims if len(claims) == 1 or len(c.matter) + len(c.rejected) > 1]
 
 
 def _particulars(statement: Statement) -> object:
@@ -101,7 +107,10 @@ def _conflict(old: Claim, new: Claim) -> Relation | None:
     else:
         verdict = _reversal(old, new) or _other_value(old, new)
         verdict = verdict and (Relation.CONTRADICTION if new.rejected else verdict)
-    return verdict if new.changed else verdict and Relation.CONTRADICTION
+    # Where the older tells of a change too, the newer may be a variant of it and no later news.
+    follows = new.dated and not (old.rejected or new.negated)
+    is_news = new.changed and (follows or not old.changed)
+    return verdict if is_news else verdict and Relation.CONTRADICTION
 
 
 def _denial(old: Claim, new: Claim) -> Relation | None:

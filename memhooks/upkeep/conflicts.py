@@ -70,13 +70,15 @@ def absorbing(keeper: Note, twins: list[Note]) -> Fields:
     metadata["merged"] = _once([*_listed(keeper, "merged"), *(twin.id for twin in twins)])
     if sources := _once([source for note in notes for source in sources_of(note)]):
         metadata["sources"] = sources
+    if (latest := max(map(last_said, notes), key=timestamp)) != keeper.at:
+        metadata["restated"] = latest
     return {
         "source": next(iter(sources), ""),
         "kind": next((note.kind for note in notes if note.kind != "fact"), "fact"),
         "tier": min((note.tier for note in notes), key=TIERS.index),
         "files": _once([path for note in notes for path in note.files]),
         "cues": _once([cue for note in notes for cue in note.cues]),
-        "metadata": metadata | {"restated": iso(max(timestamp(last_said(note)) for note in notes))},
+        "metadata": metadata,
     }
 
 

@@ -167,8 +167,10 @@ def _routed(text: str, around: str, rules: list[Rule], names: Names) -> Note | N
     named = _named(f"{text}\n{around}", names)
     said = name_key(f"{text} {around}".replace("’", "'").replace("_", " "))
     for rule in rules:
+        if rule.words and not re.search(_whole_words(rule.words), said, re.ASCII):
+            continue
         topic = rule.topic or ("".join(named[:1]) if rule.to == "entity" else f"{rule.to}s")
-        if topic and (not rule.words or re.search(_whole_words(rule.words), said, re.ASCII)):
+        if topic := topic or _newcomer(text, names):
             others = [name for name in named if name != topic]
             return Note(text, topic, KINDS[rule.to], metadata={MENTIONS: others} if others else {})
     return None
@@ -188,3 +190,10 @@ def _named(text: str, names: Names) -> list[str]:
             places[entity.name] = found.start()
     named = sorted(places, key=lambda name: (places[name], -len(name)))
     return list(dict.fromkeys([*map(names.follow, links_in(text)), *named]))
+
+
+def _newcomer(text: str, names: Names) -> str:
+    """The first person, organisation or system in the text, though it has no page yet."""
+    from memhooks.upkeep.extraction.reading import read
+
+    return next((e.name for sentence in read(text, names) for e in sentence.entities), "")

@@ -9,7 +9,7 @@ from memhooks.learn.prose import BULLET, prose_lines, sentences
 from memhooks.learn.sources import session_source
 from memhooks.model import Note, iso, timestamp
 from memhooks.phrasing import Statement
-from memhooks.resume.cards import all_cards
+from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.review import Proposal, pending, propose
@@ -20,12 +20,12 @@ from memhooks.upkeep.loops import loops
 
 GOOD_TAGS = {"win", "done", "good", "shipped", "fixed", "success", "release"}
 BAD_TAGS = {"bad", "bug", "fail", "failure", "incident", "outage", "blocked", "mistake"}
-MAX_DECISIONS = 20
+MAX_DECISIONS, MAX_STEPS = 20, 2
 
 _GOOD = r"(?i)\b(?:shipped|released|fixed|finished|merged|deployed|launched|resolved)\b"
 _BAD = r"(?i)\b(?:fail(?:ed|ure)|broke|outage|incident|roll(?:ed)? ?back|crashed|went down)\b"
 _DECIDED = (
-    r"(?i)^decision:|\b(?:(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|settled on|opted|went with)"
+    r"(?i)^decision:|\b(?:(?:we|i)(?:'ve| have)? (?:decided|agreed|chose|settled on|went with)"
     r"|^(?:decided|agreed|chose|settled on)|(?:let's|we'll|we will) (?:go|stick) with"
     r"|(?:we're|we are) going with|the decision is)\b|决定|に決め|ことにし|기로 (?:했|결정)"
 )
@@ -77,7 +77,7 @@ def retro(store: Store, day: str = "", days: int = 1) -> Retro:
     for card in all_cards(store):
         for entry in card.entries:
             if entry.at and start <= timestamp(entry.at) <= end:
-                report.went_well += [Item(step, card.branch, entry.at) for step in entry.done]
+                report.went_well += [Item(text, card.branch, entry.at) for text in _achieved(entry)]
     report.next = [
         Item(loop.text, loop.where, loop.at)
         for loop in loops(store)
@@ -95,6 +95,13 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
     source, at = proposal.data["source"], proposal.data["at"]
     note = store.add(Note(text, "decisions", "decision", source=source, at=at))
     return f"Saved the decision as {note.id}"
+
+
+def _achieved(entry: Entry) -> list[str]:
+    """A card's steps may be whole paragraphs of a reply, so a finished task is only named."""
+    if entry.remaining or entry.last_test.get("outcome") == "failed":
+        return entry.done[-MAX_STEPS:]
+    return [f"Finished: {entry.task}"] if entry.done and entry.files else []
 
 
 def _enter_event(note: Note, report: Retro) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 from memhooks.errors import MemhooksError
 from memhooks.model import DAY, KINDS, TIERS, Note, text_hash, timestamp
 from memhooks.store.store import Store
+from memhooks.upkeep import starters
 from memhooks.upkeep.conflicts import last_said
 
 BUDGET, MIN_BUDGET = 1500, 60
@@ -28,6 +29,7 @@ SECTIONS = {
     "transient": "For now",
     "episode": "Recent events",
 }
+UNTITLED = ("general", "decisions", "tasks", starters.TOPIC)
 # Each further note on a topic counts for this much less, so that one page cannot take all the room.
 REPETITION = 0.9
 
@@ -100,9 +102,6 @@ def _line(note: Note) -> str:
     text = " ".join(note.text.split())
     if note.kind in ("episode", "transient") or note.timeline:
         text = f"{note.at[:10]}: {text}"
-    is_implied = note.topic == "general" or note.page.startswith("sessions/")
-    return (
-        f"\n- {text}"
-        if is_implied or note.topic.casefold() in text.casefold()
-        else f"\n- {note.topic}: {text}"
-    )
+    is_implied = note.topic in UNTITLED or note.page.startswith("sessions/")
+    is_named = note.topic.casefold() in text.casefold()
+    return f"\n- {text}" if is_implied or is_named else f"\n- {note.topic}: {text}"

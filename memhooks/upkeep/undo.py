@@ -34,6 +34,7 @@ class Block(NamedTuple):
     identity: str = ""  # the same for two versions of one thing
     marks: tuple[str, ...] = ()  # a tombstone for any of these keeps it from coming back
     timeline: bool = False
+    replaced_by: str = ""
 
     @property
     def digest(self) -> int:
@@ -141,8 +142,8 @@ def _blocks(page: Page) -> list[Block]:
 
     for bullet in page.bullets:
         note, text = page.note(bullet), join(bullet.start, bullet.end)
-        marks = (note.id, text_hash(note.text), note.replaced_by)
-        blocks[bullet.start] = Block(text, note.id, marks, bullet.timeline)
+        marks = (note.id, text_hash(note.text))
+        blocks[bullet.start] = Block(text, note.id, marks, bullet.timeline, note.replaced_by)
     if page.front_matter:
         fences = [n for n, line in enumerate(page.lines) if line.rstrip() in ("---", "...")]
         blocks[0] = Block(join(0, fences[1] + 1), f"{page.scope}/{page.name}")
@@ -171,7 +172,7 @@ def _change(before: Page, after: Page) -> Change:
         place = f"{after.scope}/{after.name}:{j}"
         change.added += enumerate(_identities(come, place), j + 1)
         for block, identity in zip(gone, _identities(gone, place), strict=True):
-            change.removed.append((j + 1, _stored(block), identity, list(block.marks[:2])))
+            change.removed.append((j + 1, _stored(block), identity, list(block.marks)))
     return change
 
 
@@ -196,14 +197,18 @@ def _revert(store: Store, changes: list[Change]) -> int:
     places = [
         _places(change.digests, blocks) for change, blocks in zip(changes, pages, strict=True)
     ]
-    kept = set[str]()
+    kept, successors = set[str](), dict[str, str]()
     for change, blocks, place in zip(changes, pages, places, strict=True):
         for position, identity in change.added:
-            if position not in place or graves.intersection(blocks[place[position]].marks[2:]):
+            if position in place:
+                successors[identity] = blocks[place[position]].replaced_by
+            else:
                 kept.add(identity)
         for _, text, identity, marks in change.removed:
             if marks and (graves.intersection(marks) or FORGOTTEN in text):
                 kept.add(identity)
+    # A twin stays merged if the memory that stands for it was corrected or forgotten since.
+    kept |= {id for id, by in successors.items() if by and (by in kept or by in graves)}
     kept.discard("")
     texts = [_reverted(*page, kept) for page in zip(changes, pages, places, strict=True)]
     # Pages that gain text come first, so that a crash in between loses nothing.

@@ -24,7 +24,7 @@ def plant(store, pairs, now):
 
 
 def outcomes(planted, report):
-    """By label, how many pairs met each fate. Under `other`, pairs that were not planted as such."""
+    """By label, how many pairs met each fate. Under `other`, pairs that were not planted."""
     found = {
         "merged": report.merged,
         "replaced": report.replaced,

@@ -1,0 +1,62 @@
+"""Whether a note answers a question, or is merely on its topic."""
+
+import re
+
+from memhooks.model import Note
+from memhooks.recall.query import Query
+from memhooks.store.terms import terms
+
+# Where words are missing, the search's own score makes up for this share of them.
+TRUST_IN_SEARCH = 0.6
+
+# Words that ask, and that no answer need repeat.
+_ASKING = (
+    r"(?i)\b(?:how (?:many|much|long|often|big)|(?:tell|remind) me|know|remember|kind of"
+    r"|us(?:e[sd]?|ing)|gets?|takes?|lasts?|needs?|happens?|means?"
+    r"|current(?:ly)?|default|max(?:imum)?|min(?:imum)?|size|amounts?|number|value|name|limit)\b"
+    r"|什么|多少|哪[里个些]?|怎么|谁|吗|[何誰]|どこ|いつ|どの|いくつ|[でま]すか"
+    r"|(?:무엇|뭐|누구|어디|언제|얼마|몇)\w*|(?:하나|인가|되나|할까|한가)요"
+)
+# What follows "which" says what sort of answer is wanted; the answer need not say it.
+_SORT_WANTED = r"(?i)(?:\w+ )?(?:what|which) ((?:(?!(?:do|does|did|is|are)\b)\w+ ){1,2})"
+_WHAT_IS = r"(?i)what(?: is| are|'s) (?:the|our|my|\w+'s) "
+_AMOUNT = (
+    r"\d|\b(?:once|twice|one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty|hundred"
+    r"|dozen|noon|midnight|minute|hour|day|week|month|year|forever|free|latest)s?\b"
+)
+_TIME = r"\b(?:\w*day|\w+ly|\w*night|every|each|after|before|when|if|once|until|on|in|at)\b"
+# A question of that form, and what any answer to it holds.
+_SHAPES = {
+    r"\bhow (?:many|much|long|big|old)\b|\b(?:what|which) (?:port|version|time|year)\b": _AMOUNT,
+    r"^when\b": f"{_AMOUNT}|{_TIME}",
+    r"^where\b": r"[/:]|\w\.\w|\b(?:in|into|inside|at|on|under|from|to|near|for|via|through)\b",
+}
+
+
+def support(question: str, query: Query, note: Note) -> float:
+    """From 0 to 1: how much of the question the note covers."""
+    held = set(terms(" ".join([note.topic, note.author, note.text, *note.cues, *note.files])))
+    gist = re.sub(_ASKING, " , ", question)
+    asked = {term: query.rarity.get(term, 1.0) for term in terms(gist) or terms(question)}
+    shapes = [answer for form, answer in _SHAPES.items() if re.search(form, question, re.I)]
+    has_shape = all(re.search(answer, note.text, re.I) for answer in shapes)
+    if not asked or not has_shape or _is_about_another(gist, held):
+        return 0.0
+    covered = sum(weight for term, weight in asked.items() if term in held) / sum(asked.values())
+    return covered + (1 - covered) * TRUST_IN_SEARCH * (note.score or 0)
+
+
+def _is_about_another(question: str, held: set[str]) -> bool:
+    """It has a name that the note lacks, or says "desktop app" where the note has another app."""
+    words = ["", *re.findall(r"[0-9A-Za-zÀ-ɏ]+|[,;:]", question.replace("'s ", " ")), ""]
+    sort = re.match(_SORT_WANTED, question)
+    exempt = held.union(terms(sort[1]) if sort else ())
+    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+        if not (own := set(terms(word))) or own & exempt:
+            continue
+        is_name = word[0].isdigit() or (before and word[0].isupper() and not word.isupper())
+        qualifies = before.lower() in ("the", "our", "my") and held.intersection(terms(after))
+        is_attribute = re.match(_WHAT_IS, question) and held.intersection(terms(before))
+        if is_name or qualifies or (is_attribute and not word.endswith(("ed", "ing"))):
+            return True
+    return False
