@@ -1,0 +1,1 @@
+"""memhooks inside agent frameworks."""

@@ -1,0 +1,87 @@
+"""The local page: on loopback, under an address that only this launch knows."""
+
+import secrets
+import threading
+import webbrowser
+from pathlib import Path
+from urllib.parse import urlencode
+
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memhooks.store.store import Store
+from memhooks.web.app import address, listen, make_app, refusal, run, server_for
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class LocalPage:
+    """The page and its routes, behind the launch's token as the first part of every path."""
+
+    def __init__(self, store: Store, port: int) -> None:
+        self.store = store
+        self.hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
+        self.token = secrets.token_urlsafe(24)
+        # A browser is started with its address on the command line, which other users of
+        # the machine can read. So it gets this ticket, which is good for one visit.
+        self.ticket = secrets.token_urlsafe(24)
+        app = make_app(openapi_url=None)
+        app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+        self.app: ASGIApp = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        answer = self._admit(scope) if scope["type"] == "http" else self.app
+        await answer(scope, receive, send_with_headers)
+
+    def _admit(self, scope: Scope) -> ASGIApp:
+        headers = Headers(scope=scope)
+        host = headers.get("host")
+        if host not in self.hosts or headers.get("origin") not in (None, f"http://{host}"):
+            return refusal(403, "this page answers only to its own address")
+        given, slash, _ = scope["path"].removeprefix("/").partition("/")
+        if self.ticket and secrets.compare_digest(given.encode(), self.ticket.encode()):
+            self.ticket = ""
+            return RedirectResponse(f"/{self.token}/")
+        if not secrets.compare_digest(given.encode(), self.token.encode()):
+            return refusal(401, "open the address that `memhooks ui` printed")
+        if not slash:
+            return RedirectResponse(f"/{self.token}/")
+        scope["root_path"] = f"/{self.token}"
+        scope["state"] = {"store": Store(self.store.home, self.store.project)}
+        return self.app
+
+
+def open_page(
+    store: Store,
+    view: str = "card",
+    branch: str | None = None,
+    *,
+    port: int = 0,
+    browser: bool = True,
+) -> None:
+    """Print the page's address, show it in the browser, and serve it until Ctrl-C."""
+    listener = listen("127.0.0.1", port)
+    page = LocalPage(store, listener.getsockname()[1])
+    place = f"#{view}?{urlencode({'branch': branch})}" if branch else f"#{view}"
+    print(f"{address(listener)}/{page.token}/{place}\nPress Ctrl-C to stop.", flush=True)
+    if browser:
+        # With some browsers `open` returns only when they quit.
+        link = f"{address(listener)}/{page.ticket}{place}"
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+    run(server_for(page), listener)
