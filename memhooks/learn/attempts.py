@@ -42,7 +42,7 @@ class Attempt:
         program = command.words[0]
         name = command.path if "/" in command.path and command.path[0] not in "/~$" else program
         found = operands(command)
-        for count in range(min(len(found), 3) + 1):
+        for count in range(min(len(found), 3) + 1 if self.purpose != "other" else 0):
             if purpose_of(Command((program, *found[:count]), "", program)) == self.purpose:
                 break
         else:

@@ -7,9 +7,9 @@ from typing import Literal
 
 from memhooks.events import Event
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
+from memhooks.procedures.gate import error_marks
 from memhooks.shell.kinds import edits, is_preparation, operands
 from memhooks.shell.match import is_narrowed
-from memhooks.shell.outcome import error_lines, signature
 from memhooks.shell.parse import Command
 
 MAX_DISTANCE = 8  # working commands between a failure and its next try
@@ -63,10 +63,8 @@ def fixes(events: list[Event]) -> Iterator[Fix]:
 
 
 def _error(event: Event) -> tuple[str, str] | None:
-    if "error" in event.data:
-        return event.data.get("error_line", ""), event.data["error"]
-    lines = error_lines(event.output)
-    return (lines[0], signature(event.output)) if lines else None
+    marks = event.data if "error_line" in event.data else error_marks(event.output)
+    return (marks["error_line"], marks["error"]) if marks else None
 
 
 def _fix_of_itself(attempt: Attempt) -> bool:
@@ -126,7 +124,8 @@ def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, s
         for step in between
         if isinstance(step, Attempt) and step.event is not failed.event and step.outcome != "failed"
     ]
-    found = _added(failed, retried, done, line) or _run_first(failed, retried, done, line)
+    explanations = (how(failed, retried, done, line) for how in (_other_runner, _added, _run_first))
+    found = next(filter(None, explanations), None)
     if found is None or not is_reusable(found[1]):
         return None
     kind, value, sure = found
@@ -140,22 +139,34 @@ def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, s
 Found = tuple[Literal["after", "with", "instead"], str, bool]
 
 
-def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
-    """A different runner, or variables and options that the first try lacked."""
+def _other_runner(
+    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
+) -> Found | None:
     before, after = failed.command, retried.command
     activated = [a.typed for a in done if a.command.words[0] in ("source", ".")]
-    launchers = [command.text.split()[len(command.env) :][:1] for command in (before, after)]
-    runners = [
-        [r for r in c.runners if r not in ("timeout", "time", "env")] for c in (before, after)
-    ]
-    other_program = before.words[0] != after.words[0]
-    if activated or other_program or runners[0] != runners[1] or before.path != after.path:
-        named = any(name in line for name in (before.words[0], after.words[0], *launchers[0]))
-        if "sudo" in after.runners or not (named or re.search(_ABSENT, line) or runners[1]):
-            return None
-        if re.search(_TRANSIENT, line) or re.search(r"(?i)no such file", line):
-            return None
-        return "instead", " && ".join([*activated[-1:], retried.typed]), True
+    launchers = _launcher(before), _launcher(after)
+    if not activated and launchers[0] == launchers[1]:
+        return None
+    if "sudo" in after.runners or operands(before) != operands(after):
+        return None
+    if re.search(_TRANSIENT, line) or re.search(_WRONG_RESULT, line) or "o such file" in line:
+        return None
+    blamed = launchers[0][0] in line or re.search(_ABSENT, line)
+    if not (blamed or activated or len(launchers[1]) > 1):
+        return None
+    return "instead", " && ".join([*activated[-1:], retried.typed]), True
+
+
+def _launcher(command: Command) -> list[str]:
+    """The words, as typed, up to the program's own arguments."""
+    typed = command.text.split()
+    end = typed.index(command.path) + 1 if command.path in typed else 1
+    return [w for w in typed[:end] if not re.match(r"\w+=|\d|(?:timeout|time|env)$", w)] or [""]
+
+
+def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
+    """Variables and options that the first try lacked."""
+    before, after = failed.command, retried.command
     if re.search(_TRANSIENT, line) or not set(operands(before)) <= set(operands(after)):
         return None
     exported = [

@@ -63,6 +63,9 @@ def save(
         if replace or not old.triggers:
             return dataclasses.replace(new, triggers=new.triggers or old.triggers)
         if author in (AGENT, LEARNED):
+            allowed = {p.value for p in old.preconditions if p.kind == "branch"}
+            if allowed and {p.value for p in new.preconditions if p.kind == "branch"} - allowed:
+                raise MemhooksError(f"only the user can let {name} run on another branch")
             return old.joined(new)
         joined = confirmed(old, new.preconditions).joined(new)
         return dataclasses.replace(joined, steps=new.steps or old.steps)

@@ -37,10 +37,16 @@ def before_command(store: Store, journal: Journal, event: Event, channel: Channe
 
 def after_command(store: Store, journal: Journal, event: Event) -> Reply:
     event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
-    if event.outcome == "failed" and (stated := error_lines(event.output)):
-        event.data |= {"error": signature(event.output), "error_line": stated[0]}
+    if event.outcome == "failed":
+        event.data |= error_marks(event.output)
     watch.finish(store, journal, event)
     return Reply()
+
+
+def error_marks(output: str) -> dict[str, str]:
+    """What learning needs of a failure, taken before the journal cuts the output."""
+    stated = error_lines(output)
+    return {"error": signature(output), "error_line": stated[0]} if stated else {}
 
 
 def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -> Reply:

@@ -161,11 +161,19 @@ def confirm(store: Store, name: str, scope: str | None = None) -> Procedure:
 
 
 def retire_needless(store: Store, procedure: Procedure) -> None:
-    """Drop each tentative precondition that the command keeps passing without."""
-    record = runs.read(store, procedure, runs.RECENT)
+    """Drop each learned precondition that the command keeps passing without."""
+    record = [
+        r for r in runs.read(store, procedure, runs.RECENT) if r.version == procedure.current.id
+    ]
     for precondition in procedure.current.preconditions:
         tried = [run.outcome for run in record if str(precondition) in run.skipped.split("\n")]
-        if precondition.tentative and tried[-NEEDLESS_RUNS:] == ["passed"] * NEEDLESS_RUNS:
+        firm = (
+            v
+            for v in procedure.versions
+            if replace(precondition, tentative=False) in v.preconditions
+        )
+        accepted = next((version.author != LEARNED for version in firm), False)
+        if not accepted and tried[-NEEDLESS_RUNS:] == ["passed"] * NEEDLESS_RUNS:
             _retire(store, procedure, precondition)
 
 

@@ -31,7 +31,7 @@ class Run:
     reason: str = ""
     error: str = ""  # the signature of what went wrong
     reported: bool = False
-    skipped: str = ""  # the tentative preconditions that were unmet, a line each
+    skipped: str = ""  # the learned preconditions that were unmet, a line each
     count: int = 1
 
 

@@ -41,7 +41,7 @@ def begin(sites: Sites, journal: Journal, event: Event, verdict: Verdict) -> Non
         store = sites.locate(command)[0]
         with suppress(UnreadableError):
             contents[str(store.project.root)] = vars(sites.worktree(store).now)
-    skipped = [str(c.precondition) for c in verdict.concerns if c.tentative and c.precondition]
+    skipped = [str(p) for concern in verdict.concerns if (p := concern.precondition) and p.error]
     start = {"cwd": event.cwd, "at": event.at, "contents": contents, "skipped": skipped}
     with suppress(OSError):
         sites.store.home.create()

@@ -34,7 +34,7 @@ _FAILED: dict[Purpose, str] = {
 }
 _PASSED: dict[Purpose, str] = {
     "test": r"(?:=+ )?[1-9]\d* passed\b.*(?: in [\d.]+ ?s|\([\d.]+m?s?\)$)|OK(?: \(.*\))?$"
-    r"|Tests:? +(?:\d+ \w+, )*[1-9]\d* passed|[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
+    r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed|[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
     r"|[#ℹ] fail 0|0 fail$|100% tests passed|Passed! |(?:\[INFO\] )?BUILD SUCCESS",
     "lint": r"All checks passed|Success: no issues|0 (?:issues|errors)\b|.*no offenses detected",
     "build": r"(?:\[INFO\] )?BUILD SUCCESS|Finished .*target|.{0,2}(?:built in|Compiled success)"

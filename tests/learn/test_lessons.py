@@ -1,0 +1,106 @@
+import pytest
+
+from memhooks.learn import lessons
+from memhooks.shell.outcome import signature
+from memhooks.store.forgetting import forget
+from memhooks.store.review import pending
+from memhooks.upkeep import review
+from tests.procedures.agent import Agent
+
+MISSING = "Error: @prisma/client did not initialize yet in /srv/a/index.js:12"
+NOT_FOUND = "bash: line 1: pytest: command not found"
+EDIT = "(an edit)"
+
+
+def learned(store, failing, error, *then):
+    agent = Agent(store)
+    agent.run(failing, 1, error)
+    for command in then:
+        agent.send("edit", files=["app.py"]) if command == EDIT else agent.run(command)
+    lessons.learn(store, agent.events)
+    assert lessons.learn(store, agent.events) == []
+    return store.index.notes("kind = 'gotcha'")
+
+
+@pytest.mark.parametrize(
+    ("story", "remedy"),
+    [
+        (
+            ("npm test", MISSING, "ls", "npx prisma generate", "npm test"),
+            "`npx prisma generate` first",
+        ),
+        (("npm test", MISSING, "npm ci && npm test"), "run `npm ci` first"),
+        (
+            ("npm start", MISSING, "rm -rf node_modules", "npm ci", "npm start"),
+            "node_modules && npm ci`",
+        ),
+        (
+            ("make run", "error: no DB_URL", "cp .env.example .env", "make run"),
+            "`cp .env.example .env`",
+        ),
+        (("pytest", "KeyError: 'TZ'", "TZ=UTC pytest -q"), "with `TZ=UTC`"),
+        (("pytest", "KeyError: 'TZ'", "export TZ=UTC", "pytest"), "with `TZ=UTC`"),
+        (("./ship.sh", "error: no token", "API_TOKEN=abcd1234x ./ship.sh"), "with `API_TOKEN=…`"),
+        (
+            ("npm ci", "npm error ERESOLVE", "npm ci --legacy-peer-deps"),
+            "with `--legacy-peer-deps`",
+        ),
+        (("./ship.sh", "error: no region", "./ship.sh --region eu"), "with `--region eu`"),
+        (("pytest", NOT_FOUND, "uv run pytest"), "`uv run pytest` instead"),
+        (("pytest", "ImportError: app", "python -m pytest"), "`python -m pytest` instead"),
+        (("pytest", NOT_FOUND, ". .venv/bin/activate && pytest"), "activate && pytest` instead"),
+        (("python a.py", "sh: 1: python: not found", "python3 a.py"), "`python3 a.py` instead"),
+        (
+            ("npm install", "npm error Unsupported URL Type", "pnpm install"),
+            "`pnpm install` instead",
+        ),
+    ],
+)
+def test_a_reusable_fix_is_kept_with_the_signature(store, story, remedy):
+    (note,) = learned(store, *story)
+    assert remedy in note.text
+    assert (note.tier, note.metadata["error"]) == ("recall", signature(story[1]))
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        ("npm test", MISSING, "npm test"),
+        ("npm test", MISSING, "npm ci", EDIT, "npm test"),
+        ("npm test", MISSING, "sed -i s/a/b/ a.js", "npm test"),
+        ("npm test", MISSING, "npm install left-pad", "npm test"),
+        ("npm test", MISSING, "cat a.js", "git status", "sleep 5", "npm test"),
+        ("npm test", MISSING, "npm ci"),
+        ("npm test", MISSING, "npm run lint", "git commit -am x", "npm test"),
+        ("npm test", MISSING, "npm ci", "npm test | head -1"),
+        ("pytest", "AssertionError: no", "pytest -k other"),
+        ("pytest", "AssertionError: no", "DEBUG=1 pytest -vv"),
+        ("pytest", "AssertionError: no", "uv run pytest tests/test_other.py"),
+        ("pytest --nope", "error: unrecognized arguments", "pytest -x"),
+        ("git push", "error: failed to push some refs", "git push --force"),
+        ("git push", "error: failed to push some refs", "git pull --rebase", "git push"),
+        ("git commit -m a", "error: hook failed", "HUSKY=0 git commit -m a"),
+        ("./ship.sh", "Error: connection reset", "npm run build", "./ship.sh"),
+        ("cat a", "cat: a: No such file or directory", "npm run build", "cat a"),
+    ],
+)
+def test_what_is_no_lesson(store, story):
+    assert learned(store, *story) == []
+    assert pending(store) == []
+
+
+def test_a_doubtful_fix_waits_for_review(store):
+    assert learned(store, "npm test", MISSING, "frobnicate all", "npm test") == []
+    (proposal,) = pending(store)
+    review.accept(store, proposal.id)
+    assert store.index.notes("kind = 'gotcha'")[0].metadata == {"error": signature(MISSING)}
+
+
+def test_the_same_error_recalls_the_fix_until_it_is_forgotten(store):
+    story = ("npm test", MISSING, "npx prisma generate", "npm test")
+    learned(store, *story)
+    (note,) = learned(store, *story)
+    elsewhere = MISSING.replace("/srv/a/index.js:12", "/app/b.js:7")
+    assert "npx prisma generate" in Agent(store).run("npm start", 1, elsewhere).context
+    forget(store, note.id)
+    assert learned(store, *story) == []

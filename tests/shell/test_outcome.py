@@ -1,0 +1,111 @@
+import pytest
+
+from memhooks.shell.outcome import error_lines, outcome_of, outcomes, signature
+
+PASSED, FAILED = "=== 12 passed in 0.31s ===", "=== 1 failed, 11 passed in 0.31s ==="
+REJECTED = " ! [rejected] main -> main (fetch first)\nerror: failed to push some refs to 'x'"
+
+
+@pytest.mark.parametrize(
+    ("command", "exit_code", "output", "expected"),
+    [
+        ("pytest", 0, "", "passed"),
+        ("pytest", 1, "", "failed"),
+        ("pytest", 1, PASSED + "\nCoverage failure: total of 50 is less than 90", "failed"),
+        ("pytest", None, "", "unknown"),
+        ("pytest", None, PASSED, "passed"),
+        ("pytest | tail -3", 0, FAILED, "failed"),
+        ("pytest | tail -3", 0, "\x1b[32m12 passed\x1b[0m in 0.31s", "passed"),
+        ("pytest | tail -3", 0, "12 passed, 1 error in 0.31s", "failed"),
+        ("pytest | tail -3", 0, "12 passed, 2 xfailed in 0.31s", "passed"),
+        ("pytest | head -3", 0, "collected 12 items", "unknown"),
+        ("pytest 2>&1 | tail", 0, "bash: pytest: command not found", "failed"),
+        ("pytest || true", 0, "", "unknown"),
+        ("pytest; echo done", 0, FAILED + "\ndone", "failed"),
+        ("pytest | grep FAILED", 1, "", "unknown"),
+        ("pytest &", 0, PASSED, "unknown"),
+        ("timeout 5 pytest", 124, "", "unknown"),
+        ("set -o pipefail; pytest | tail -1", 0, "", "passed"),
+        ("npm test", 0, "Tests:       2 failed, 3 passed, 5 total", "failed"),
+        (
+            "npm test | tail",
+            0,
+            "Test Files  1 failed | 2 passed (3)\nTests  9 passed (9)",
+            "failed",
+        ),
+        ("npm test | tail", 0, "  9 passing (2s)\n  1 failing", "failed"),
+        ("npm test", 0, "No tests found, exiting with code 0", "unknown"),
+        ("go test ./... | tail", 0, "ok  \tpkg/a\t0.1s\nFAIL", "failed"),
+        ("go test ./... | tail", 0, "ok  \tpkg/a\t0.1s", "passed"),
+        ("go test ./... | head -1", 0, "ok  \tpkg/a\t0.1s", "unknown"),
+        ("python -m unittest 2>&1 | tail", 0, "Ran 3 tests in 0.1s\n\nOK", "passed"),
+        ("cargo test | tail", 0, "test result: FAILED. 3 passed; 1 failed", "failed"),
+        ("git push 2>&1 | tail", 0, REJECTED, "failed"),
+        ("git push 2>&1 | tail", 0, "   1a2b3c4..5d6e7f8  main -> main", "passed"),
+        ("grep x y", 1, "", "unknown"),
+        ("cat log", 0, FAILED, "passed"),
+    ],
+)
+def test_outcome(command, exit_code, output, expected):
+    assert outcome_of(command, exit_code, output, False) == expected
+    assert outcome_of(command, exit_code, output, True) == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        (FAILED, ["failed", "unknown"]),
+        (f"{PASSED}\n{REJECTED}", ["passed", "failed"]),
+        (REJECTED, ["passed", "failed"]),
+        ("", ["unknown", "unknown"]),
+    ],
+)
+def test_a_failed_chain_blames_the_right_command(output, expected):
+    assert outcomes("pytest && git push", 1, output, False) == expected
+
+
+SAME = [
+    (
+        "Error: listen EADDRINUSE: address already in use :::3000\n    at /a/b.js:1:2",
+        "starting\nError: listen EADDRINUSE: address already in use :::8080\n    at /c.js:9:9",
+    ),
+    ("/bin/bash: line 1: pytest: command not found", "zsh: command not found: pytest"),
+    ("bash: ruff: command not found", "./ci.sh: line 9: ruff: command not found"),
+    ("src/a.go:20:14: undefined: json", "b_test.go:1:2: undefined: json"),
+    (
+        "src/a.ts(3,1): error TS2304: Cannot find name 'x'",
+        "b.ts(9,9): error TS2304: Cannot find name 'x'",
+    ),
+    (
+        "fatal: could not fetch 1dc2389e58ab from remote",
+        "fatal: could not fetch e01b3e34 from remote",
+    ),
+    (
+        "Traceback (most recent call last):\n  File \"/a/x.py\", line 3\nKeyError: 'DB_URL'",
+        "Exit code 1\nTraceback (most recent call last):\n  File \"y.py\", line 8\nKeyError: 'DB_URL'",
+    ),
+    ("ModuleNotFoundError: No module named 'a'", "E   ModuleNotFoundError: No module named 'a'"),
+    ("ModuleNotFoundError: No module named 'b'", "ModuleNotFoundError: No module named 'b'\n"),
+    (
+        "Error: Cannot find module '@prisma/client'",
+        "\x1b[31mError: Cannot find module '@prisma/client'",
+    ),
+    ("Error: Cannot find module '@scope/other'", "Error: Cannot find module '@scope/other'\r\n"),
+    ("deploy: /tmp/a1/dist is missing", "deploy: C:\\work\\dist is missing"),
+]
+
+
+def test_a_signature_ignores_paths_and_numbers_and_tells_errors_apart():
+    signatures = [{signature(first), signature(second)} for first, second in SAME]
+    assert [pair for pair, found in zip(SAME, signatures, strict=True) if len(found) > 1] == []
+    assert len(set().union(*signatures) - {""}) == len(SAME)
+
+
+@pytest.mark.parametrize("output", ["", "Exit code 1", PASSED, "0 errors, 0 warnings", "x" * 10**6])
+def test_no_error_has_no_signature(output):
+    assert signature(output) == ""
+
+
+def test_error_lines_skip_the_runner_and_hold_no_secret():
+    output = "> deploy\nError: login refused for password=hunter2\nmake: *** [deploy] Error 1"
+    assert error_lines(output) == ["Error: login refused for password=[REDACTED]"]
