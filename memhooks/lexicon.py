@@ -31,7 +31,7 @@ UNITS = _spellings(
     KB=kilobytes MB=megabytes GB=gigabytes TB=terabytes"""
 )
 MEASURES = _spellings("time=ms=s=m=min=h=d=week=month=year size=KB=MB=GB=TB=Kb=Mb=Gb hour=am=pm")
-PARTICIPLES = _spellings("write=written build=built lead=led keep=kept send=sent hold=held")
+PARTICIPLES = _spellings("write=written build=built lead=led keep=kept send=sent forbid=forbidden")
 
 NEGATIONS = _words("not no none nobody nothing neither avoid without 不 没有 没 别 勿 未 禁止")
 PREPOSITIONS = _words("in on at to for with as of by from into via under 在 于 到 了")
@@ -71,9 +71,11 @@ NUMBERED = _words(
 # What follows limits when or where the statement holds.
 CONDITIONS = _words("if when whenever unless while during until except before after")
 LIMITS = CONDITIONS - {"if", "when"} | _words("only all some most any or was were can must should")
-ATTRIBUTES = _words(
-    """default name branch manager database editor language framework formatter linter runner
-    owner lead region provider license theme color colour favorite favourite shell format level"""
+# What follows "the ... is" says which one it is, and not what it is like.
+ATTRIBUTES = TITLES | _words(
+    """name branch editor language framework formatter linter runner region provider license theme
+    color colour shell format level target url address domain path location backend role title
+    contact email channel timezone"""
 )
 
 # The words of a group exclude one another.
@@ -87,6 +89,7 @@ RIVALS = [
     uppercase/lowercase single/double tabs/spaces rebase/squash/merge mutable/immutable
     stateful/stateless short/long concise/verbose/detailed high/low inside/outside
     hourly/daily/nightly/weekly/monthly/quarterly/yearly main/master/trunk/develop
+    valid/invalid secure/insecure active/inactive compatible/incompatible shown/hidden
     second/minute/hour/day/week/month/year
     monday/tuesday/wednesday/thursday/friday/saturday/sunday
     npm/pnpm/yarn/bun pip/uv/poetry/pipenv/conda postgres/mysql/mariadb/sqlite/mongodb
@@ -94,12 +97,12 @@ RIVALS = [
     启用/禁用 开启/关闭 之前/之后 有効/無効 必須/任意 활성화/비활성화 허용/차단""".split()  # noqa: SIM905
 ]
 OPPOSED_VERBS = _words("enable disable allow forbid deny block include exclude accept reject")
-OPPOSING_PREFIXES = ("un", "non", "non-", "dis", "in")
+OPPOSING_PREFIXES = ("un", "non", "non-", "dis")
 CJK_WORDS = "使用 没有 禁止 支持 対応 负责 担当 启用 禁用 开启 关闭 之前 之后 有効 無効 必須 任意"
 
 CHANGE = (
     r"\b(?:from now on|(?<!for )now|nowadays|these days|any ?more|going forward"
-    r"|as of (?:today|[\d-]+))\b|^(?:update|correction):"
+    r"|as of (?:[\d-]+|(?:this|last) \w+|\w+(?: \d{1,4}\b)?))\b|^(?:update|correction):"
     r"|现在|已经|改为|改成|改用|迁移到|今は|現在は?|今後は?|もう|に(?:変更|移行)\w*"
     r"|이제는?|지금은|현재는?|더 이상|(?:변경|이전)(?:했|되었|됐)\w*"
 )

@@ -44,6 +44,7 @@ _PASSIVE = (
 )
 _PASSIVE_VERBS = {"own", "manage", "maintain", "handle", "approve", "generate", "use", "serve"}
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
+_ASIDE = r",? (?:because|since|so that|due to) |因为|(?:, | \()(?:was|previously|(?:up|down) from) "
 _ENDED = r"\bno longer\b|\bstopped(?= \w+ing\b)|不再"
 _DENIED = (
     r"ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
@@ -172,7 +173,7 @@ def _unit(word: str) -> str:
 
 
 def _claim(clause: str) -> Claim:
-    text = _pattern(r",? (?:because|since|so that|due to) |因为").split(clause, 1)[0]
+    text = _pattern(_ASIDE).split(clause, 1)[0]
     doubtful = bool(_pattern(lexicon.DOUBT).search(text))
     text = _respelled(text.strip().rstrip(".!"))
     changing = stems(lexicon.CHANGING)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from memhooks import lexicon
@@ -108,7 +108,7 @@ def _conflict(old: Claim, new: Claim) -> Relation | None:
         verdict = _reversal(old, new) or _other_value(old, new)
         verdict = verdict and (Relation.CONTRADICTION if new.rejected else verdict)
     # Where the older tells of a change too, the newer may be a variant of it and no later news.
-    follows = new.dated and not (old.rejected or new.negated)
+    follows = new.dated and not (old.rejected or old.negated or new.negated)
     is_news = new.changed and (follows or not old.changed)
     return verdict if is_news else verdict and Relation.CONTRADICTION
 
@@ -186,9 +186,7 @@ def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
         moved_house = _has(lexicon.DWELLING, [verb]) and stem("move") in new.words
         return Relation.REPLACES if named and moved_house else None
     if verb == "is":
-        if _has(lexicon.ATTRIBUTES, slot.lead_in):
-            return _sure_if(named)
-        return Relation.CONTRADICTION if named and len(slot.lead_in) > 2 else None
+        return _other_identity(slot, named)
     if _has(lexicon.CHOOSING, [verb]):
         # A project uses many things, but one for each purpose.
         return Relation.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
@@ -197,6 +195,19 @@ def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
     if _has(lexicon.ACTIVE, slot.lead_in) and last in ("on", "with"):
         return None  # what runs or works on one thing may well do so on another
     return _sure_if(verb != last) if _has(lexicon.LINKING | {"report"}, slot.lead_in) else None
+
+
+def _other_identity(slot: _Slot, named: bool) -> Relation | None:
+    """One thing "is" many things at once, but has one name, one address and one post."""
+    subject = slot.lead_in[: slot.lead_in.index("is")]
+    head = [*takewhile(lambda word: word not in lexicon.PREPOSITIONS, subject)][-1:]
+    if not named:
+        return Relation.CONTRADICTION if _has(lexicon.ATTRIBUTES, head) and not slot.rest else None
+    are_addresses = all(re.search(r"\w[./:]\S", side[0]) for side in (slot.was, slot.now))
+    if are_addresses or _has(lexicon.ATTRIBUTES, head):
+        return Relation.REPLACES
+    is_post = slot.rest[:1] in (("of",), ("at",))
+    return Relation.CONTRADICTION if is_post or len(slot.lead_in) > 2 else None
 
 
 def _slot(old: Claim, new: Claim) -> _Slot | None:
@@ -254,7 +265,7 @@ def _are_rivals(one: Words, other: Words) -> bool:
     if len(one) != 1 or len(other) != 1:
         return False
     short, long = sorted((*one, *other), key=len)
-    prefixed = len(short) > 3 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
+    prefixed = len(short) > 2 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
     return prefixed or (short, long) in _rival_pairs()
 
 

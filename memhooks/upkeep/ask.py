@@ -78,7 +78,7 @@ def _passage(query: Query, note: Note) -> str:
     if len(note.text) <= MAX_QUOTE:
         return " ".join(note.text.split())
     parts = [sentence for line in note.text.splitlines() for sentence in sentences(line)]
-    best = max(parts, key=lambda part: sum(query.rarity.get(t, 0) for t in set(terms(part))))
+    best = max(parts, key=lambda part: sum(query.rarity.of.get(t, 0) for t in set(terms(part))))
     return shortened(best, MAX_QUOTE)
 
 

@@ -37,7 +37,7 @@ def support(question: str, query: Query, note: Note) -> float:
     """From 0 to 1: how much of the question the note covers."""
     held = set(terms(" ".join([note.topic, note.author, note.text, *note.cues, *note.files])))
     gist = re.sub(_ASKING, " , ", question)
-    asked = {term: query.rarity.get(term, 1.0) for term in terms(gist) or terms(question)}
+    asked = {term: query.rarity.of.get(term, 1.0) for term in terms(gist) or terms(question)}
     shapes = [answer for form, answer in _SHAPES.items() if re.search(form, question, re.I)]
     has_shape = all(re.search(answer, note.text, re.I) for answer in shapes)
     if not asked or not has_shape or _is_about_another(gist, held):

@@ -24,7 +24,7 @@ from memhooks.upkeep.pairs import candidate_pairs
 # A shorter statement may lean on its page for its subject: "Timeout is 30s".
 SELF_CONTAINED = 3
 MAX_COMPARED = 2000  # characters; longer texts are only checked for being the same
-SAME_MEANING, SIMILAR_WORDS, MAX_EMBEDDED = 0.93, 0.7, 100
+SAME_MEANING, SIMILAR_WORDS, MAX_EMBEDDED = 0.88, 0.65, 100
 MAX_TWINS_TRIED = 8
 _BOOKKEEPING = ("id", "sources", "merged", "restated", "entities")
 
