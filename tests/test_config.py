@@ -13,7 +13,8 @@ def test_a_change_keeps_the_rest_of_the_file(cli, home):
     cli("config", "off_projects", '["b"]')
     cli("config", "llm_model", "small one")
     assert config_path(home).read_bytes().decode() == (
-        '\ufeff# mine\r\noff_projects = ["b"]\r\njournal_days = 3 # short\r\nllm_model = "small one"\r\n'
+        '\ufeff# mine\r\noff_projects = ["b"]\r\njournal_days = 3 # short\r\n'
+        'llm_model = "small one"\r\n'
     )
     assert json.loads(cli("config", "--json").stdout)["journal_days"] == 3
 

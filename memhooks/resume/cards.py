@@ -12,6 +12,7 @@ from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import iso, new_id, text_hash
 from memhooks.project import Project
 from memhooks.store.bullet import comment, escape, split, unpack
+from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.journal import clip
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.store import Store
@@ -245,7 +246,8 @@ def _parse_entry(section: str) -> Entry:
     # What no longer matches its digest was edited by hand, which is a correction like any other.
     written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
     for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
-        if then != now and name not in entry.corrected:
+        blotted = FORGOTTEN in repr(getattr(entry, name))
+        if then != now and not blotted and name not in entry.corrected:
             entry.corrected.append(name)
     return entry
 

@@ -20,8 +20,8 @@ from memhooks.resume.cards import (
     read_card,
     revise,
 )
-from memhooks.resume.reports import read_report
-from memhooks.resume.requests import content_words, intent_of
+from memhooks.resume.reports import read_report, tells_of_work
+from memhooks.resume.requests import Intent, content_words, intent_of
 from memhooks.resume.turn_marks import close_turn, open_turns, take_open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
@@ -111,7 +111,8 @@ def turns_of(events: Sequence[Event]) -> Iterator[Turn]:
 def commits_in(turn: Turn) -> list[str]:
     outputs = "\n".join(event.output for event in turn if "commit" in event.command)
     made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
-    return [f"Committed {commit}: {subject}" for commit, subject in made]
+    latest = {subject: commit for commit, subject in made}  # an amended commit counts once
+    return [f"Committed {commit}: {subject}" for subject, commit in latest.items()]
 
 
 def _branch(store: Store, events: Turn) -> str:
@@ -141,6 +142,8 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
         # A new session may be taking up the task that it was shown.
         takes_up = intent_of(request, latest.task) == "carry on" or not content_words(request)
         intent = "follow-up" if takes_up else intent
+    if own and intent in ("task", "remark") and _stays_on(own, request, intent, turn):
+        intent = "follow-up"
     if intent == "carry on":
         if latest and (own or worked):
             return latest
@@ -151,6 +154,19 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
         latest.latest_request = request
         return latest
     return Entry(request, id)
+
+
+def _stays_on(entry: Entry, request: str, intent: Intent, turn: Turn) -> bool:
+    """What the words alone leave open is settled by the files that the turn changed."""
+    touched = {path for event in turn if event.kind == "edit" for path in event.files}
+    if touched and 2 * len(touched & set(entry.files)) <= len(touched):
+        return False
+    if not touched and commits_in(turn):
+        return True
+    shared = content_words(request) & content_words(" ".join([entry.task, *entry.done]))
+    if intent == "task":
+        return len(shared) >= 2
+    return bool(shared or touched) or len(content_words(request)) < 4
 
 
 def _own_entry(card: Card, session: str) -> Entry | None:
@@ -189,12 +205,14 @@ def _progress(entry: Entry, turn: Turn, plans: list[Event]) -> tuple[list[str], 
     # An answer to a question, or to thanks, is not progress.
     worked = not entry.sessions or any(event.kind in ("edit", "plan") for event in turn)
     commits = commits_in(turn)
-    done = report.done if worked or commits or report.remaining else []
+    done = report.done if worked or (report.remaining and not commits) else []
+    if not done and not commits:
+        done = [text for text in report.done if tells_of_work(text)]
     left = report.remaining
     planned = any(event.kind == "plan" and not event.subagent for event in turn)
     if planned:
         steps = _plan(plans)
-        done = [s["text"] for s in steps if s["status"] == "completed"] + done[:2]
+        done = [s["text"] for s in steps if s["status"] == "completed"] + done[:1]
         left = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")] + left
     done = [item(text, 200) for text in done + commits]
     if left or planned or report.nothing_left:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-MAX_DONE, MAX_REMAINING = 4, 6
+MAX_DONE, MAX_REMAINING = 3, 6
 
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+(?:\[([ xX])\]\s*)?")
 _LEFT = (
@@ -14,7 +14,7 @@ _LEFT = (
 _LEFT_LABEL = re.compile(rf"(?i){_LEFT}\s*(?::\s*|$)")
 _DONE_LABEL = re.compile(r"(?i)(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
 _LEFT_SENTENCE = re.compile(
-    r"(?i)\b(?:still (?:needs?|ha(?:ve|s) to|to (?:do|be)|fail|missing|open|left)"
+    r"(?i)\b(?:still (?:needs?|ha(?:ve|s) to|to (?:do|be)|fail(?!s? \w+ly)|missing|open|left)"
     r"|(?:have|has|did)(?:n't| not) (?:yet|been able|got)|not yet|left to do|yet to be"
     r"|remains? to|what(?: remains|'s left| is left)|(?:the )?next steps? (?:is|are|would|will)"
     r"|the remaining \w+ (?:is|are)|(?:\w+n't|not) (?:\w+ ){1,6}yet\b)"
@@ -23,9 +23,14 @@ _LEFT_SENTENCE = re.compile(
 _NOTHING_LEFT = re.compile(
     r"(?i)\b(?:all done|everything is (?:done|complete)|nothing (?:else )?(?:is )?(?:left|remains))"
 )
+_DEED = re.compile(
+    r"(?i)(?:`[^`]+`\W+)?(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
+    r"(?:[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
+)
 _SMALL_TALK = re.compile(
     r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|none|nothing|got it|thanks)\W*$"
     r"|let me\b|here(?:'s| is| are)\b|you(?:'re| are) (?:absolutely )?(?:right|welcome)"
+    r"|(?:fixed|updated|acknowledged|found it|\d+)\W*$|.{0,20}\bcompleted the task|summary of\b"
     r"|good (?:catch|question|point|call)|(?:if you|happy to|feel free)\b"
 )
 
@@ -53,9 +58,16 @@ def read_report(message: str) -> Report:
             report.remaining.append(words)
         else:
             listing_what_is_left = _sort_sentences(words, report)
-    report.done = [text for text in report.done if not _SMALL_TALK.match(text)][:MAX_DONE]
+    said = [text for text in report.done if not _SMALL_TALK.match(text)]
+    deeds = [text for text in said if tells_of_work(text)]
+    # The opening sentence is the agent's own summary; the rest is mostly explanation.
+    report.done = list(dict.fromkeys(said[:1] + deeds if deeds else said))[:MAX_DONE]
     report.remaining = [t for t in report.remaining if not _SMALL_TALK.match(t)][:MAX_REMAINING]
     return report
+
+
+def tells_of_work(sentence: str) -> bool:
+    return bool(_DEED.match(sentence))
 
 
 def _sort_sentences(line: str, report: Report) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-Intent = Literal["carry on", "follow-up", "question", "task"]
+Intent = Literal["carry on", "follow-up", "question", "remark", "task"]
 
 _FILLER = frozenset(
     """a about again ahead all also am an and any anything are as at back be been but by can cool
@@ -14,7 +14,7 @@ _FILLER = frozenset(
     their them then there these they thing things this those time to too try up us wait want was we
     well were what when where which why will with would yeah yep yes yesterday yet you your
     carry continue finish lgtm option plan proceed remaining rest resume step steps task work
-    working""".split()  # noqa: SIM905
+    working amazing awesome brilliant cheers excellent lovely wonderful""".split()  # noqa: SIM905
 )
 # Steps of any task: asking for one does not begin another.
 _CHORES = frozenset(
@@ -34,6 +34,14 @@ _FOLLOWS = re.compile(
 _ASKS = re.compile(
     r"(?:(?:ok\w*|so|and|but|btw|hmm|question)\W+)*(?:what|why|how|where|which|who|when|is|are|does"
     r"|did|was|do (?:we|you|i)|should|explain|(?:can|could) you (?:explain|tell))\b"
+)
+_REQUESTS = re.compile(
+    r"(?:^|[.,:;!?-] )(?:(?:ok\w*|so|now|next|then|great|thanks)\W+)*(?:please|pls|let'?s"
+    r"|(?:can|could|would) (?:you|we)|(?:i|we) (?:need|want|should)|i'?d like|help me|new feature"
+    r"|add|build|bump|change|clean|convert|create|debug|delete|document|drop|extract|fix|implement"
+    r"|improve|investigate|make|migrate|move|optimi[sz]e|port|refactor|remove|rename|replace"
+    r"|rewrite|set up|speed|split|start|support|switch|update|upgrade|work on|write)\b"
+    r"|[^\x00-\u024f\u2000-\u2bff\U0001f000-\U0001ffff]{2}"  # any other script
 )
 
 
@@ -60,4 +68,6 @@ def intent_of(request: str, task: str) -> Intent:
     if not task:
         return "task"
     related = len(shared) >= 2 and 2 * len(shared) >= len(words)
-    return "follow-up" if len(words) < 2 or related or _FOLLOWS.match(opening) else "task"
+    if len(words) < 2 or related or _FOLLOWS.match(opening):
+        return "follow-up"
+    return "task" if _REQUESTS.search(opening) else "remark"

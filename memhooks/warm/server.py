@@ -32,7 +32,7 @@ class Embedder(threading.Thread):
         self._wake = threading.Event()
 
     def add(self, store: Store) -> None:
-        self._due[store.project.id] = Store(store.home, store.project)
+        self._due[store.project.id] = Store(store.home, store.project, deadline=0)
         self._wake.set()
 
     def run(self) -> None:

@@ -6,6 +6,7 @@ import json
 import shlex
 import subprocess
 import time
+from functools import partial
 
 from memhooks.hooks import health
 from memhooks.hooks.background import wait_for_chores
@@ -79,7 +80,7 @@ def measure(bench, options, size):
         prompt = next(asked)
         for name, event, fields in turn(bench, number, prompt):
             session = "main" if options.calls and name != "start" else f"s{number}"
-            reply = bench.time(name, lambda: hook(event, fields, session))  # noqa: B023
+            reply = bench.time(name, partial(hook, event, fields, session))
             recalled += name == "prompt" and "additionalContext" in reply
         if not busy:
             wait_for_chores(bench.home)  # a person takes longer than that to type the next prompt
@@ -87,11 +88,11 @@ def measure(bench, options, size):
             continue
         for name, event, fields in turn(bench, number, prompt):
             bench.time(
-                f"cold: {name}", lambda: hook(event, fields, f"c{number}", MEMHOOKS_WARM="0")
-            )  # noqa: B023
+                f"cold: {name}", partial(hook, event, fields, f"c{number}", MEMHOOKS_WARM="0")
+            )
         wait_for_chores(bench.home)
         for name, event in MENGRAM_ROWS.items() if options.mengram else ():
-            bench.time(f"mengram: {name}", lambda: mengram(event, prompt))  # noqa: B023
+            bench.time(f"mengram: {name}", partial(mengram, event, prompt))
     print(
         f"\n{size:,} memories ({options.layout}); {recalled} of {options.rounds} prompts recalled"
     )

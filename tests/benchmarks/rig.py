@@ -103,9 +103,7 @@ class Rig:
 
     def report(self):
         floor = statistics.median(self.times.pop("python -c pass"))
-        print(
-            f"{f'python -c pass: {floor * 1000:.1f} ms':34}{'ms':>9}{'start-ups':>11}{'p95/median':>12}"
-        )
+        print(f"python -c pass: {floor * 1000:.1f} ms".ljust(40), "ms  start-ups  p95/median")
         for name, times in self.times.items():
             median, p95 = statistics.median(times), sorted(times)[int(0.95 * len(times))]
             spread = f"{p95 / median:12.2f}" if len(times) >= 20 else ""

@@ -8,11 +8,12 @@ from memhooks.home import Home
 from memhooks.model import Note
 from memhooks.store.store import Store
 
+THANKS = {"text": "Thanks!", "kind": "episode", "author": "A", "at": "2023-05-08T13:56:00"}
 ROWS = [
-    {"text": "Thanks!", "topic": "chat", "kind": "episode", "author": "A", "at": "2023-05-08T13:56:00", "id": 1},
+    {**THANKS, "topic": "chat", "id": 1},
     {"text": "Two\nlines", "topic": "chat", "source": "doc:1", "tier": "archival", "files": 3},
-    {"text": "Thanks!", "topic": "chat", "kind": "episode", "author": "A", "at": "2023-05-08T13:56:00", "id": 2},
-]  # fmt: skip
+    {**THANKS, "topic": "chat", "id": 2},
+]
 
 
 def write(path, rows, newline="\n", start=""):
