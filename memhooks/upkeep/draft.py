@@ -110,26 +110,29 @@ class Draft:
         self._pairs.add(str(pair))
         replaces = replaces and older.tier != "core" and older.scope == self.scope
         if replaces:
-            for note in (older, *self.going_with(older, newer)):
-                self.change(note, conflicts.ended_by(newer))
+            for change in [(older, conflicts.ended_by(newer)), *self.consequences(older, newer)]:
+                self.change(*change)
         self._opposed.append(Conflict(older, newer, replaces))
 
-    def going_with(self, older: Note, newer: Note) -> list[Note]:
-        """The sentence behind a relation, or a sentence's relations that `newer` does not keep."""
-        relation = relation_of(older)
-        topics = [relation.target] if relation else [older.topic, *named_in(older)]
-        near = {n.id: n for t in topics for n in (*self.on_page(t), *self.pointing_to(t))}
-        if relation:
-            behind = near.get(str(older.metadata.get(SAID_IN)))
-            return [behind] if behind and behind.holds() and not behind.timeline else []
-        claims = Statement(newer.text).claims
-        affirms = not newer.timeline and not any(c.negated or c.rejected for c in claims)
-        derived = (relation_of(n) for n in near.values() if n.metadata.get(SAID_IN) == older.id)
-        return [
-            r.note
-            for r in derived
-            if r and r.note.holds() and not (affirms and _names(newer, r.target))
-        ]
+    def behind(self, note: Note) -> Note | None:
+        """The sentence that stated a relation, while it stands on top of its page."""
+        relation, wanted = relation_of(note), note.metadata.get(SAID_IN)
+        near = self._near([note.topic, relation.target]) if relation and wanted else []
+        return next((n for n in near if n.id == wanted and n.holds() and not n.timeline), None)
+
+    def consequences(self, older: Note, newer: Note) -> list[tuple[Note, conflicts.Fields]]:
+        """A sentence and its relations end together, apart from those that `newer` states too."""
+        if sentence := self.behind(older):
+            return [(sentence, conflicts.ended_by(newer))]
+        changes = []
+        for note in self._near([older.topic]):
+            relation = note.metadata.get(SAID_IN) == older.id and relation_of(note)
+            if relation and note.holds():
+                kept = {"metadata": note.metadata | {SAID_IN: newer.id}}
+                changes.append(
+                    (note, kept if _affirms(newer, relation) else conflicts.ended_by(newer))
+                )
+        return changes
 
     def annotate(
         self, about: Note, type: str, aliases: Sequence[str], relations: Sequence[Mapping[str, Any]]
@@ -184,6 +187,9 @@ class Draft:
                 key = name_key(self.names.follow(name))
                 pointing[key].append(self._notes.setdefault(note.id, note))
         return pointing
+
+    def _near(self, topics: list[str]) -> Iterable[Note]:
+        return {n.id: n for t in topics for n in (*self.on_page(t), *self.pointing_to(t))}.values()
 
     def _relations_of(self, topic: str) -> list[Relation]:
         if (key := name_key(topic)) not in self._relations:
@@ -257,6 +263,9 @@ def _follows(new: Relation, old: Relation) -> bool:
     return not new.note.since or new.note.since >= (old.note.since or old.note.at)[:10]
 
 
-def _names(note: Note, topic: str) -> bool:
-    word = rf"(?<![A-Za-z]){re.escape(topic)}(?![A-Za-z])"
-    return topic in named_in(note) or bool(re.search(word, note.text))
+def _affirms(note: Note, relation: Relation) -> bool:
+    if note.timeline or any(c.negated or c.rejected for c in Statement(note.text).claims):
+        return False
+    said = " ".join([note.topic, *named_in(note), note.text])
+    parts = filter(None, (relation.subject, relation.target, relation.detail))
+    return all(re.search(rf"(?<![A-Za-z]){re.escape(part)}(?![A-Za-z])", said) for part in parts)

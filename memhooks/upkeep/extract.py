@@ -93,6 +93,12 @@ def _verbatim(text: str, topic: str) -> str:
     return f"# {topic}\n\n{fence}text\n{inert}\n{fence}\n"
 
 
+def _statement(note: Note) -> Statement:
+    if relation := relation_of(note):
+        return Statement(f"{relation.subject} {relation.type} {relation.target}")
+    return Statement(spelled_out(note.text, note.topic))
+
+
 class _Filing:
     def __init__(self, draft: Draft, blank: Note, page: str) -> None:
         self._draft, self._blank, self._result = draft, blank, Extraction(page)
@@ -130,22 +136,20 @@ class _Filing:
     def _file(self, sentence: Sentence) -> None:
         topic, *others = (self._draft.names.resolve(e.name) for e in sentence.entities)
         note = self._note(sentence, topic, others)
-        statement = Statement(spelled_out(note.text, topic))
+        statement = _statement(note)
         relations = [self._relation(stated, sentence, note) for stated in sentence.relations]
         if self._was_filed(note, relations):
             self._result.known += 1
             return
         # A sentence that says no more than its relation is not written beside it.
-        bare = [
-            r for r in relations if Statement(re.sub(r"[\[\]]", "", r.text)).key == statement.key
-        ]
+        is_bare = len(relations) == 1 and _statement(relations[0]).key == statement.key
         verdicts = self._compare(statement, [topic, *others])
-        said_in = None if bare else self._state(note, statement, verdicts)
+        said_in = None if is_bare else self._state(note, statement, verdicts)
         changed = any(claim.changed for claim in statement.claims)
         for relation in relations:
             if text_hash(relation.text) not in self._graves:
                 written = self._relate(relation, said_in, changed)
-                if relation in bare:
+                if is_bare:
                     self._oppose(verdicts, written)
 
     def _state(self, note: Note, statement: Statement, verdicts: Verdicts) -> Note:
@@ -176,9 +180,9 @@ class _Filing:
             self._result.known += not said_in
         else:
             self._result.relations.append(relation)
-        if note.timeline:
-            for sentence in draft.going_with(relation.note, note):
-                draft.oppose(sentence, said_in or relation.note, replaces=True)
+        if note.timeline and said_in and (sentence := draft.behind(relation.note)):
+            draft.oppose(sentence, said_in, replaces=True)
+        self._remember(relation.note, _statement(relation.note), [relation.subject])
         return relation.note
 
     def _note(
@@ -237,14 +241,20 @@ class _Filing:
             for word in statement.matter:
                 shared.update(self._by_word[topic, word][-MAX_SHARING:])
         likeliest = (self._statements[id] for id, _ in shared.most_common(MAX_COMPARED))
-        return [(note, relate(older, statement)) for note, older in likeliest if note.holds()]
+        # The draft weighs one relation against another; here only a denial can touch one.
+        denies = any(claim.negated for claim in statement.claims)
+        return [
+            (note, relate(older, statement))
+            for note, older in likeliest
+            if note.holds() and (denies or not relation_of(note))
+        ]
 
     def _take_in(self, topic: str) -> None:
         if topic not in self._taken_in:
             self._taken_in.add(topic)
             for note in [*self._draft.on_page(topic), *self._draft.pointing_to(topic)]:
-                if note.holds() and not relation_of(note):
-                    self._remember(note, Statement(spelled_out(note.text, note.topic)), [topic])
+                if note.holds():
+                    self._remember(note, _statement(note), [topic])
 
     def _remember(self, note: Note, statement: Statement, topics: list[str]) -> None:
         if not note.timeline:

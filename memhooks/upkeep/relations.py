@@ -79,6 +79,5 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
     older = store.get(proposal.data["older"])
     done = conflicts.accept(store, proposal, text)
     newer = store.get(store.get(older.id).replaced_by)
-    going = Draft(store, older.scope).going_with(older, newer)
-    store.update_many((note, conflicts.ended_by(newer)) for note in going)
+    store.update_many(Draft(store, older.scope).consequences(older, newer))
     return done

@@ -43,8 +43,11 @@ class _Word(NamedTuple):
 def mentions(sentence: str) -> Iterator[Mention]:
     tagged, position = [], 0
     for text, tag in rjieba.tag(sentence):
-        tagged.append(_Word(position, text, tag))
-        position += len(text)
+        # The tagger may take the particle after a name for its last character.
+        is_glued = tag.startswith("nr") and len(text) > 2 and text[-1] in _NOT_IN_NAMES
+        for part in [(text[:-1], tag), (text[-1], "p")] if is_glued else [(text, tag)]:
+            tagged.append(_Word(position, *part))
+            position += len(part[0])
     for number, word in enumerate(tagged):
         yield from _person(sentence, tagged[number : number + 3])
         for kind, name in ((ORGANISATION, "zh_organisation_words"), (SYSTEM, "zh_system_words")):
@@ -54,17 +57,18 @@ def mentions(sentence: str) -> Iterator[Mention]:
                 stem = sentence[start : word.end - len(ending[0])]
                 if len(stem) > 1 and stem not in words("zh_vague"):
                     yield Mention(start, word.end, sentence[start : word.end], kind)
-    places = {word.text for word in tagged if word.tag == "ns"}
+    places = {word.text for word in tagged if word.tag == "ns"} - words("zh_organisations")
     organisations = (
         f"({either('zh_organisations')})",
         r"(?:加入|[任就][职職][于於]|入职|收[购購]|[创創][立办辦]"
         rf"|[离離][开開])了?{_NAME}(?=\W|$|[担擔]任)",
         rf"(?<![现現正])在{_NAME}(?:工作|任[职職]|上班|[担擔]任)",
-        rf"是{_NAME}的(?:CEO|CTO|CFO|首席|[创創]始人|董事|[总總]裁)",
+        rf"是{_NAME}的{_HAN}{{0,4}}{_TITLE}",
+        rf"^{_NAME}(?:宣布|完成了?.{{0,8}}融[资資]|收[购購])",
     )
     for pattern in organisations:
         for mention in found(pattern, sentence, ORGANISATION):
-            is_vague = mention.name.startswith(tuple(words("zh_vague")))
+            is_vague = re.search(f"^{either('zh_vague')}|(?:[部组組]|[团團][队隊])$", mention.name)
             if not is_vague and mention.name not in places:
                 yield mention
 
@@ -85,8 +89,10 @@ def _person(sentence: str, ahead: list[_Word]) -> Iterator[Mention]:
             continue
         is_tagged = any(part.tag.startswith("nr") for part in parts)
         is_nouns = all(part.tag[0] in "nxa" for part in parts[1:])
-        is_cued = re.match(f"{_TITLE}|[负負][责責]|加入", sentence[end:]) and count > 1
-        if (is_tagged and is_nouns) or (is_cued and first.text == surname[0]):
+        is_cued = re.match(f"{_TITLE}|[负負][责責]|加入|[说說]|住在|[汇匯][报報]", sentence[end:])
+        is_split = count > 1 and first.text == surname[0] and (len(surname[0]) > 1 or is_cued)
+        is_opening = first.start == 0 and is_cued and (first.tag[0] not in "nvt" or count > 1)
+        if (is_tagged and is_nouns) or is_split or is_opening:
             yield Mention(first.start, end, name, PERSON)
             return
 

@@ -33,11 +33,15 @@ def mentions(sentence: str) -> Iterator[Mention]:
             rf"{_START}({either('ja_organisations')})(?!{_NOUN})",
             rf"{_START}({_NOUN}{{2,16}})(?:で働|に(?:勤|入社|転職|所属)|を(?:退職|退社)"
             r"|を[^、。を]{0,12}(?:買収|設立|創業)|の(?:CEO|CTO|CFO|社長|創業者))",
+            rf"[はが]、?({_NOUN}{{2,16}})(?<!チーム)(?<![部課])の{_NOUN}{{0,10}}{_TITLE}(?:で|だ)",
+            rf"^({_NOUN}{{2,16}})[はが].{{0,30}}(?:買収し|円を調達|提携し)",
         ),
         PERSON: (
             rf"{_START}({_KANJI}{{1,5}}?|{_KANA}{{2,20}}?){_TITLE}(?![々子式名])",
             rf"{_START}({either('ja_surnames')}(?: ?{_KANJI}{{1,3}}?)??)(?<![市県区町駅線])"
             rf"(?={_TITLE}|[はがとにのもへをで、]|から)",
+            rf"{_START}({either('ja_surnames')}(?![のとはがもに])[ぁ-ん]{{2,3}}?){_TITLE}",
+            rf"^({_KANJI}{{3,5}})[はが].{{0,24}}(?:に住ん|で働い|に勤め|に入社)",
             rf"{_START}([ァ-ヺー]{{2,10}}・[ァ-ヺー]{{2,10}})(?=[はが])",
         ),
         SYSTEM: (rf"{_START}({_NOUN}{{2,12}}{either('ja_system_words')})(?!{_NOUN})",),
@@ -46,7 +50,8 @@ def mentions(sentence: str) -> Iterator[Mention]:
         for pattern in sources:
             for mention in found(pattern, sentence, kind):
                 stem = re.sub(f"{either('ja_system_words')}$", "", mention.name)
-                if not {mention.name, stem} & words("ja_vague"):
+                is_vague = {mention.name, stem} & (words("ja_vague") | words("ja_titles"))
+                if not is_vague and (kind == SYSTEM or stem == mention.name):
                     yield mention
 
 

@@ -30,7 +30,7 @@ def mentions(sentence: str) -> Iterator[Mention]:
     given = either("ko_syllables")
     people = (
         rf"{_START}({_SURNAME}[가-힣]{{2}}) ?{_TITLE}님?{_END}",
-        rf"{_START}({_SURNAME}{given}{{2}}){_END}",
+        rf"{_START}({_SURNAME}{given}{{1,2}}?)(?<=[가-힣]{{3}}){_END}",
         rf"{_START}({_SURNAME}[가-힣]{{2}})(?:[은는이가] .{{0,30}}(?:입사|퇴사|이직|근무))",
     )
     for pattern in people:
@@ -45,7 +45,10 @@ def mentions(sentence: str) -> Iterator[Mention]:
         rf"{_START}({_WORD}{{2,12}}?)(?:에서 (?:근무|일[하한합해했]"
         r"|퇴사)|에 (?:입사|재직|다[니닌닙])"
         r"|으?로 이직|[을를] (?:[^ ]+ ){0,2}(?:인수|설립|창업|퇴사))",
-        rf"{_START}({_WORD}{{2,12}})의 (?:CEO|CTO|CFO|대표|창업자)(?!적)",
+        rf"{_START}({_WORD}{{2,12}})에서 (?:[^ ]+ ){{0,2}}{_TITLE}(?:으)?로 (?:근무|일|재직)",
+        rf"{_START}({_WORD}{{2,12}})(?:의 (?:[^ ]+ )?{_TITLE}(?:이?다"
+        r"|입니다|인 )|의 C[ETF]O| 소속)",
+        rf"^({_WORD}{{2,12}})[은는이가] .{{0,30}}(?:인수[했한]|투자(?:받|를 유치))",
     )
     for pattern in organisations:
         yield from (m for m in found(pattern, sentence, ORGANISATION) if _is_particular(m.name))
@@ -56,7 +59,8 @@ def mentions(sentence: str) -> Iterator[Mention]:
 
 
 def _is_particular(name: str) -> bool:
-    return name not in words("ko_vague") and not re.search(_INFLECTED, name)
+    is_unit = re.search(f"(?:팀|부서|{either('ko_system_words')})$", name)
+    return name not in words("ko_vague") and not is_unit and not re.search(_INFLECTED, name)
 
 
 _WHO = rf"<s>(?: ?(?P<role>{_TITLE}))?님?(?:께서|[은는이가])[^@]{{0,30}}?"
@@ -78,6 +82,7 @@ KOREAN = Language(
             r"|입니다|이?[며고])",
         ),
         Frame("works at", rf"<t>의? (?P<role>{_TITLE})(?:인|[은는])? <s>"),
+        Frame("works at", rf"{_WHO}<t> 소속"),
         Frame("works at", rf"<t>의? <s> ?(?P<role>{_TITLE})"),
         Frame("reports to", rf"{_WHO}<t>(?: ?{_TITLE})?님?(?:에게|께) 보고(?:한다|합니다)"),
         Frame("leads", rf"{_WHO}<t>[을를] (?:이끌|이끈|이끕|총괄)"),

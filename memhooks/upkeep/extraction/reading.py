@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import sentencex
@@ -21,6 +21,7 @@ from memhooks.upkeep.extraction.rules import (
     ROLES,
     SLOT,
     SYSTEM,
+    UNTYPED,
     Frame,
     Language,
     Mention,
@@ -58,8 +59,8 @@ def read(text: str, known: Iterable[Entity] = ()) -> list[Sentence]:
     sentences, names = list(_sentences(text)), _Gazetteer()
     for entity in known:
         names.add(entity)
-    found = {e.name: e for sentence in _pass(sentences, names) for e in sentence.entities[::-1]}
-    for entity in sorted(found.values(), key=lambda entity: -len(entity.name)):
+    met = [entity for sentence in _pass(sentences, names) for entity in sentence.entities]
+    for entity in sorted(dict.fromkeys(met), key=lambda entity: -len(entity.name)):
         names.add(entity)
         names.add_short_forms(entity)
     return list(_pass(sentences, names))
@@ -111,7 +112,7 @@ class _Gazetteer:
                 entity = self._entities.get(sentence[start:end]) if end <= len(sentence) else None
                 if entity and _stands_alone(sentence, start, end):
                     yield Mention(
-                        start, end, entity.name, entity.type or "topic", bool(entity.type)
+                        start, end, entity.name, entity.type or UNTYPED, bool(entity.type)
                     )
 
     def _spell(self, spelling: str, entity: Entity) -> None:
@@ -169,11 +170,14 @@ def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[Sentence]:
         language = next(found for found in _LANGUAGES if re.search(found.script, text))
         mentions = _mentions(text, language, names) if len(text) <= MAX_SENTENCE else []
         pronoun = re.match(rf"({'|'.join(language.pronouns)})(?![a-z们們ら])", text)
-        if pronoun and last and language.pronouns[pronoun[1]] == (last.type == PERSON):
+        if pronoun and last and _may_mean(language.pronouns[pronoun[1]], last):
             end = len(pronoun[1].rstrip("는가"))
-            mentions = [Mention(0, end, *last[:2]), *(m for m in mentions if m.start >= end)]
+            mentions = [
+                Mention(0, end, last.name, last.type or UNTYPED),
+                *(m for m in mentions if m.start >= end),
+            ]
         relations = list(_relations(text, language, mentions))
-        named = {m.name: Entity(m.name, m.type.replace("topic", "")) for m in mentions if m.type}
+        named = {m.name: Entity(m.name, m.type.replace(UNTYPED, "")) for m in mentions if m.type}
         entities = list(named.values())
         for stated in relations:
             # "Acme's CTO, Ana, said" is about Ana.
@@ -183,16 +187,22 @@ def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[Sentence]:
         yield Sentence(text, entities, relations, bool(re.search(language.past, text)))
 
 
+def _may_mean(is_personal: bool, entity: Entity) -> bool:
+    return not entity.type or is_personal == (entity.type == PERSON)
+
+
 def _mentions(text: str, language: Language, names: _Gazetteer) -> list[Mention]:
     """The longest of those that overlap, and of equals the one whose type is best known."""
-    links = [Mention(*m.span(), m[1].strip(), "topic", False) for m in _LINK.finditer(text)]
+    links = [Mention(*m.span(), m[1].strip(), UNTYPED, False) for m in _LINK.finditer(text)]
     prose = _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text)
     candidates = [*names.mentions(prose), *language.mentions(prose)]
     if language is not ENGLISH:
         # Among other scripts, a word in Latin letters has its capital for a reason.
-        candidates += [replace(m, type=m.type or SYSTEM) for m in ENGLISH.mentions(prose)]
+        candidates += [
+            replace(m, type=m.type.strip(UNTYPED) or SYSTEM) for m in ENGLISH.mentions(prose)
+        ]
     chosen, taken = [], set[int]()
-    ranked = sorted(candidates, key=lambda m: (m.start - m.end, not m.type, m.type == "topic"))
+    ranked = sorted(candidates, key=lambda m: (m.start - m.end, not m.type, m.type == UNTYPED))
     for mention in links + ranked:
         if taken.isdisjoint(span := range(mention.start, mention.end)):
             taken.update(span)
@@ -215,9 +225,11 @@ def _relations(text: str, language: Language, mentions: list[Mention]) -> Iterat
         for match in frame.matches(skeleton):
             if re.search(language.unreal, _clause(skeleton, match)):
                 continue
-            subject = slots.get(match.start("s"), mentions[0])
+            subjects, targets = (
+                [slots[n] for n in range(*match.span(group)) if n in slots] for group in "st"
+            )
             role = match.groupdict().get("role") or ""
-            for target in (slots[n] for n in range(*match.span("t")) if n in slots):
+            for subject, target in product(subjects or mentions[:1], targets):
                 key = (subject.name, frame.type, target.name)
                 if key not in seen and _cast(subject, target, frame):
                     seen.add(key)

@@ -5,10 +5,12 @@ import tomllib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
 PERSON, ORGANISATION, SYSTEM = "person", "organisation", "system"
+UNTYPED = "?"  # surely a name, but of what is not known
 
 # In the text that frames are matched against, each name is this one character.
 SLOT = "\ue000"
@@ -38,7 +40,7 @@ class Mention:
 class Frame(NamedTuple):
     """A way to state a relation. In the pattern, `<s>` is the subject and `<t>` the target.
 
-    `@` is any name, `<t+>` a list of targets, and a group named `role` the relation's detail.
+    `@` is any name, `<s+>` and `<t+>` are lists, and a group named `role` the relation's detail.
     Where `<s>` takes no part in a match, the subject is the sentence's first name.
     """
 
@@ -72,6 +74,13 @@ def either(name: str) -> str:
     return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
+@cache
+def english_ranks() -> dict[str, int]:
+    """The words of SymSpell's English dictionary, each with its place by frequency."""
+    path = resources.files("symspellpy") / "frequency_dictionary_en_82_765.txt"
+    return {word: rank for rank, word in enumerate(path.read_text("utf-8-sig").split()[::2])}
+
+
 def without_legal_form(name: str) -> str:
     forms = rf"(?i),? {either('legal_forms')}\.?$|株式会社|(?:股份)?有限公司|주식회사|\(주\)"
     return re.sub(forms, "", name).strip() or name
@@ -92,5 +101,6 @@ def _lists() -> dict[str, str]:
 def _compiled(pattern: str) -> re.Pattern[str]:
     several = "(?P<t>@(?:(?:,? and |, |[和与與、とや]|[와과] )@){0,8})"
     pattern = pattern.replace("<t+>", several).replace("<s>", "(?P<s>@)")
+    pattern = pattern.replace("<s+>", several.replace("<t>", "<s>"))
     pattern = re.sub(r"(?<!\?P)<t>", "(?P<t>@)", pattern)
     return re.compile(pattern.replace("@", SLOT), re.IGNORECASE)
