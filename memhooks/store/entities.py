@@ -18,6 +18,7 @@ from memhooks.store.store import Store
 
 # Pages here record what was said, and stand for no subject.
 RECORDS = ("sessions/", "documents/")
+ARCHIVE = "archive/"  # holds the old lines of a topic's page, under the same name
 DASH = " — "
 MAX_TYPE = 60
 MAX_TYPED_WORDS = 4
@@ -93,7 +94,9 @@ class Names:
 
     def page(self, topic: str, scope: str) -> str:
         """Where that topic's page is in a scope, or would be."""
-        found = (page for where, page in self.pages(topic) if where == scope)
+        found = (
+            p for where, p in self.pages(topic) if where == scope and not p.startswith(ARCHIVE)
+        )
         return next(found, "") or f"topics/{file_name(topic)}"
 
 

@@ -120,7 +120,7 @@ class Draft:
         near = self._near([note.topic, relation.target]) if relation and wanted else []
         return next((n for n in near if n.id == wanted and n.holds() and not n.timeline), None)
 
-    def consequences(self, older: Note, newer: Note) -> list[tuple[Note, conflicts.Fields]]:
+    def consequences(self, older: Note, newer: Note) -> list[tuple[Note, dict[str, Any]]]:
         """A sentence and its relations end together, apart from those that `newer` states too."""
         if sentence := self.behind(older):
             return [(sentence, conflicts.ended_by(newer))]

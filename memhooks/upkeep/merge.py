@@ -9,6 +9,7 @@ from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import LEARNED, Note, iso, new_id
 from memhooks.store import bullet as codec
 from memhooks.store.entities import (
+    ARCHIVE,
     Entity,
     Names,
     describe,
@@ -16,7 +17,7 @@ from memhooks.store.entities import (
     name_key,
     relation_of,
 )
-from memhooks.store.page import Page
+from memhooks.store.page import Page, file_name
 from memhooks.store.review import Proposal, settle
 from memhooks.store.store import Store
 from memhooks.upkeep.graph import dead_links
@@ -51,11 +52,13 @@ def merge(store: Store, source: str, target: str) -> Merged:
             # A name that was only linked to has no page, and just becomes an alias.
             for scope_name, page in names.pages(old.name) or [(names.pages(new.name)[0][0], "")]:
                 scope, name = store.scope(scope_name), names.page(new.name, scope_name)
-                run.watch(scope_name, name)
-                if page:
-                    run.watch(scope_name, page)
+                is_archive = page.startswith(ARCHIVE)
+                name = ARCHIVE + file_name(new.name) if is_archive else name
+                for changing in filter(None, (name, page)):
+                    run.watch(scope_name, changing)
                 giving = scope.read(page) if page else Page("", "")
-                describe(scope, name, Entity(new.name, old.type, (old.name, *old.aliases)))
+                aliases = () if is_archive else (old.name, *old.aliases)
+                describe(scope, name, Entity(new.name, "" if is_archive else old.type, aliases))
                 scope.write(name, _joined(giving, scope.read(name), old.name))
                 if page:
                     scope.delete(page)

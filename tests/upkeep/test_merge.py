@@ -120,3 +120,10 @@ def test_a_doubtful_pair_is_merged_through_review(twins):
     (proposal,) = propose(twins, *(candidate.proposal() for candidate in candidates(twins)))
     assert review.accept(twins, proposal.id).startswith("Merged Postgres into Postgres DB")
     assert pending(twins) == []
+
+
+def test_an_archive_goes_to_the_archive_and_takes_no_new_memories(twins):
+    old = twins.add(Note("Ran version 9", page="archive/Postgres DB.md", timeline=True))
+    merge(twins, "Postgres DB", "Postgres")
+    assert twins.get(old.id).page == "archive/Postgres.md"
+    assert save(twins, Note("Has replicas", "pg")).note.page == "topics/Postgres.md"

@@ -35,6 +35,11 @@ _NOT_PROSE = re.compile(
     r"`[^`]*[ /(=][^`]*`|(?<![!-~])[!-~]*(?:://|@|/[\w.-]+[/.]\w)[!-~]*|\[[A-Z]{6,}[^\]]*\]"
 )
 _LINK = re.compile(r"\[\[([^\[\]|#]{1,100})[^\[\]]{0,200}\]\]")
+# The splitter takes such a full stop for the abbreviation's alone, though it may end a sentence too.
+_AFTER_COMPANY = (
+    r"(?:(?<=Corp\.)|(?<=Inc\.)|(?<=Ltd\.)"
+    r"|(?<= Co\.)) (?=[A-Z][a-z])(?!Ltd|Chief|President)"
+)
 _COURTESIES = ("님", "씨", "さん", "氏", "様", "くん", "君", "ちゃん", "先生", "女士", "小姐")
 
 
@@ -160,7 +165,7 @@ def _split(line: str) -> list[str]:
         if sentences and sentences[-1].endswith("」") and part.startswith("と"):
             sentences[-1] += part
         else:
-            sentences.append(part)
+            sentences += re.split(_AFTER_COMPANY, part)
     return sentences
 
 

@@ -72,3 +72,8 @@ def test_any_text_can_be_read(text):
     for sentence in read(text):
         named = {entity.name for entity in sentence.entities}
         assert all(named) and all({r.subject, r.target} <= named for r in sentence.relations)
+
+
+def test_the_full_stop_of_a_company_may_end_a_sentence():
+    text = "Ana Silva works at Acme Corp. Tom Reed joined Acme Corp. in May."
+    assert names(text) == [["Ana Silva", "Acme Corp"], ["Tom Reed", "Acme Corp"]]
