@@ -11,8 +11,8 @@ from memhooks.store.postings import Shelf
 from memhooks.store.store import Store
 from memhooks.store.terms import terms
 
-NOTES_DEPTH, EPISODES_DEPTH = 12, 4
-NEARLY = 0.1
+NOTES_DEPTH, EPISODES_DEPTH = 10, 4
+NEARLY = 0.05
 # A session line is raw evidence, and an old prompt is always like a new one.
 EPISODE_CONFIDENCE, EPISODE_BM25 = 0.6, 1.5
 
@@ -33,15 +33,15 @@ def choose(store: Store, text: str, session: str = "", lately: str = "") -> list
     ranked = distinct(ranking)
     notes = [candidate for candidate in ranked if candidate.shelf == Shelf.NOTES]
     choices = [
-        Choice(note, sure, sure >= threshold(note, place))
-        for place, (note, sure) in enumerate(zip(notes, confidences(notes), strict=True))
+        Choice(note, sure, sure >= threshold(note))
+        for note, sure in zip(notes, confidences(notes), strict=True)
     ]
     others = [c for c in ranked if not (session and c.source.endswith(f"session {session[:8]}"))]
     if others and (line := others[0]).shelf == Shelf.EPISODES:
         sure = confidences(others)[0]
         is_wanted = sure >= EPISODE_CONFIDENCE and line.signals.get("bm25", 0) >= EPISODE_BM25
         choices.append(Choice(line, sure, is_wanted))
-    near = [choice for choice in choices if choice.confidence >= NEARLY]
+    near = [choice for choice in choices if choice.is_wanted or choice.confidence >= NEARLY]
     return sorted(near, key=lambda choice: not choice.is_wanted)
 
 

@@ -8,8 +8,6 @@ from memhooks.recall.weights import fitted, probability, weighed
 
 # Stands in for the rivals that a small store lacks.
 FLOOR = math.exp(-4)
-# What any note but the best needs: a second guess is seldom right.
-FURTHER = 0.3
 
 
 def rivalry(scores: list[float]) -> list[dict[str, float]]:
@@ -22,14 +20,14 @@ def rivalry(scores: list[float]) -> list[dict[str, float]]:
     ]
 
 
-def threshold(candidate: Candidate, place: int) -> float:
+def threshold(candidate: Candidate) -> float:
     """The confidence that it takes to speak, fitted at three sizes of store."""
     points, size = fitted()[candidate.evidence]["thresholds"], candidate.signals["store_size"]
     least: float = points[0][1]
     for (small, low), (large, high) in pairwise(points):
         share = (size - math.log1p(small)) / (math.log1p(large) - math.log1p(small))
         least += (high - low) * min(1, max(0, share))
-    return max(least, FURTHER) if place else least
+    return least
 
 
 def confidences(ranked: list[Candidate]) -> list[float]:

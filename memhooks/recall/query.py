@@ -14,12 +14,12 @@ from memhooks.store.postings import EVERY_NOTE
 from memhooks.store.terms import ENGLISH, identifiers, is_unspaced, terms, words
 
 # Of a longer text only the start and the end are read: the request is at one or the other.
-MAX_CHARACTERS = 900
+MAX_CHARACTERS = 600
 ONE_PASSAGE = 160
 MIN_PASSAGE = 40
 MAX_PASSAGES = 8
 MAX_TYPOS = 4
-TYPO_TRUST = 0.8
+TYPO_TRUST = 0.6
 # A small store cannot tell rare words from common, so it is padded with this many usual texts.
 PRIOR_NOTES = 50
 TERSE = 4
@@ -71,7 +71,7 @@ def parse(index: Index, text: str) -> Query:
     typed = {*chain(*stems, *names)}
     counts = _counts(index, {EVERY_NOTE, *typed, *(f"@{term}" for term in typed)})
     people = {term for term in typed if f"@{term}" in counts}
-    typos = _corrections(index, typed - counts.keys() - people)
+    typos = _corrections(index, {*chain(*stems)} - counts.keys() - people)
     guessed = set(typos.values()) - typed
     counts |= _counts(index, guessed) if guessed else {}
     stems = [[typos.get(term, term) for term in passage] for passage in stems]

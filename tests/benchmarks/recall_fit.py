@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from statistics import fmean
 
 import numpy as np
 
@@ -54,7 +55,7 @@ DIALOGUE_ABLATIONS = {
 SIZES = {"tiny": 5, "usual": 110, "crowded": 10_000}
 # Each threshold is the lowest that reaches these. Most prompts have no answer among five notes,
 # so precision there says more of the mix of prompts than of recall.
-QUIET = {"tiny": 0.92, "usual": 0.905, "crowded": 0.92}
+QUIET = {"tiny": 0.93, "usual": 0.91, "crowded": 0.93}
 PRECISION = {"tiny": 0, "usual": 0.72, "crowded": 0.7}
 
 
@@ -197,17 +198,19 @@ def predict(cases, fitted):
 
 
 def told(predictions, least):
-    further = max(least, confidence.FURTHER)
-    return [
-        (one.prompt, [id for n, (id, sure) in enumerate(best) if sure >= (further if n else least)])
-        for one, best in predictions
-    ]
+    return [(one.prompt, [id for id, sure in best if sure >= least]) for one, best in predictions]
 
 
 def lowest_threshold(predictions, size):
+    """The original projects and the added ones count equally."""
+    batches = [
+        [p for p in predictions if (p[0].group in sets.ORIGINAL) == is_original]
+        for is_original in (True, False)
+    ]
     for least in np.arange(0.05, 1, 0.005).round(3).tolist():
-        measures = sets.coding_measures(told(predictions, least))
-        if measures["quiet"] >= QUIET[size] and measures["precision"] >= PRECISION[size]:
+        measures = [sets.coding_measures(told(batch, least)) for batch in batches]
+        quiet, precision = (fmean(m[name] for m in measures) for name in ("quiet", "precision"))
+        if quiet >= QUIET[size] and precision >= PRECISION[size]:
             return least
     return 1.0
 
