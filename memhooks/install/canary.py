@@ -51,7 +51,7 @@ def send_canary(site: Site, hooks: dict[str, str | list[str]], server: list[str]
 def _recall_through_hooks(
     site: Site, hooks: dict[str, str | list[str]], home: Home, project: Path, env: dict[str, str]
 ) -> Iterator[str]:
-    host, told = site.host, ""
+    host, told, earlier = site.host, "", len(health.failures(home))
     for event, command in hooks.items():
         rule = host.fields | next(rule for rule in host.events if rule["on"] == event)
         if missing := _missing_file(command, site.shell):
@@ -73,7 +73,7 @@ def _recall_through_hooks(
             yield f"the {event} hook failed: {_last_line(done.stderr) or done.returncode}"
             return
         told += done.stdout.decode(errors="replace")
-    for failure in health.failures(home):
+    for failure in health.failures(home)[earlier:]:
         yield f"a hook failed: {failure.message}"
     if hooks.keys() != host.hooks().keys() or not hooks:
         return

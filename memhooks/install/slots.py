@@ -27,6 +27,7 @@ class Site:
     agent: str
     project: str
     env: dict[str, str]
+    repository: str = ""  # the main worktree, where `project` is a linked one
 
     @classmethod
     def here(cls, agent: str, project: Path | None = None) -> "Site":
@@ -34,7 +35,10 @@ class Site:
         names = ["HOME", "USERPROFILE", *re.findall(r"\$(\w+)", str([host.root, host.config]))]
         found = {name: os.environ[name] for name in names if os.environ.get(name)}
         env = {name: os.path.abspath(os.path.expanduser(path)) for name, path in found.items()}
-        return cls(agent, str(project or ""), env)
+        common = project and git.ask(project, "rev-parse", "--git-common-dir")
+        main = Path(project, common).resolve() if project and common else Path()
+        repository = main.parent if main.name == ".git" else project
+        return cls(agent, str(project or ""), env, str(repository or ""))
 
     @property
     def host(self) -> Host:
@@ -131,7 +135,7 @@ def _names(site: Site, each: str | None, home: Path) -> list[Table]:
     """The values of a config's `{places}`, once for each time that it is written."""
     hook, mcp = hook_words(home, site.agent), mcp_words(home, site.agent)
     names = {"hook_words": hook, "python": mcp[0], "mcp_args": mcp[1:], "mcp_command": mcp}
-    names |= {"safe_tools": SAFE_TOOLS, "project": Path(site.project).as_posix()}
+    names |= {"safe_tools": SAFE_TOOLS, "repository": Path(site.repository).as_posix()}
     if each == "safe_tool":
         return [names | {"tool": tool} for tool in SAFE_TOOLS]
     if each == "event":

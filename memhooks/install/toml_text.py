@@ -39,10 +39,15 @@ class TomlText:
     def get(self, keys: Keys) -> Any:
         return lookup(self.data, keys)
 
-    def put(self, keys: Keys, table: dict[str, Any]) -> None:
+    def put(self, keys: Keys, table: Any) -> None:
         """Write a table at the end, in place of any of that name; an index adds to an array."""
         if self.get(keys) is not None:
             self.remove(keys)
+        if not isinstance(table, dict):  # a top-level key, which must come before every table
+            at = self.text.find("\n") + 1 if self.text.startswith("#:schema") else 0
+            line = tomli_w.dumps(nest(keys, table)).rstrip() + MARK + self.newline
+            self._set_text(self.text[:at] + line + self.text[at:])
+            return
         if self.get(keys[:1]) in ([], {}):
             self._set_text(re.sub(_empty_value(keys[0]), rf"{_SET_ASIDE}\g<0>", self.text, count=1))
         if isinstance(keys[-1], int):
@@ -55,11 +60,15 @@ class TomlText:
         self._set_text(before + block + (self.text[len(body) :] if self.text else self.newline))
 
     def remove(self, keys: Keys) -> None:
+        if not isinstance(self.get(keys), dict):
+            line = rf"(?m)^{re.escape(str(keys[0]))}[ \t]*=.*\n?"
+            self._set_text(re.sub(line, "", self.text, count=1))
+            return
         text, sections = self.text, self._sections(keys)
         for section in reversed(sections):
             head, tail = text[: section.start].rstrip(" \t"), text[section.end :]
             for _ in range(2):
-                if section.start:
+                if head:
                     head = head.removesuffix(self.newline)
                 else:
                     tail = tail.removeprefix(self.newline)

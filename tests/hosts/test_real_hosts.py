@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -175,11 +176,25 @@ def test_claude_code_in_a_worktree_with_a_project_install(session, cli, store, r
     assert "memhooks" not in (Path.home() / ".claude.json").read_text()
 
 
-def test_a_subagent_of_claude_code_gets_the_profile(session, store):
+@pytest.mark.parametrize(("host", "tool"), [("claude", "Agent"), ("opencode", "task")])
+def test_a_subagent_gets_the_profile_and_leaves_the_card_alone(session, cli, store, host, tool):
     store.add(Note(text=PROFILE, tier="core"))
-    errand = {"description": "Look", "prompt": "List the files.", "run_in_background": False}
-    run = session("claude", "Look around.", [call("Agent", errand), say("Report."), say("Done.")])
-    assert run.saw(PROFILE, turn=1) and not run.saw("Look around.", turn=1)
+    errand = {"description": "Look", "prompt": "List every file of this repository for me."}
+    errand |= {"run_in_background": False} if host == "claude" else {"subagent_type": "general"}
+    task = "Add retries to the webhook sender"
+    run = session(host, task, [call(tool, errand), say("Report."), say("Done.")])
+    assert run.saw(PROFILE, turn=1) and run.saw("List every file", turn=1)
+    assert "List every file" not in cli("resume").stdout
+    assert [e.text for e in journal(store) if e.kind == "prompt" and not e.subagent] == [task]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "opencode"])
+def test_the_profile_is_there_again_after_compaction(session, store, host):
+    store.add(Note(text=PROFILE, tier="core"))
+    script = [*(shell(f"echo {n}") for n in range(4)), replace(shell("echo full"), tokens=990_000)]
+    run = session(host, "Add retries to the webhook sender", [*script, say("A summary.")])
+    assert ("start", "compact") in [(event.kind, event.text) for event in journal(store)]
+    assert json.dumps(run.turns[-1]).count(PROFILE) == 1
 
 
 def test_codex_trusts_hooks_in_a_linked_home(session, store, tmp_path, monkeypatch):
@@ -188,3 +203,11 @@ def test_codex_trusts_hooks_in_a_linked_home(session, store, tmp_path, monkeypat
     monkeypatch.setenv("CODEX_HOME", str(tmp_path / "link"))
     store.add(Note(text=PROFILE, tier="core"))
     assert session("codex", "Hello.", env={"CODEX_HOME": str(tmp_path / "link")}).saw(PROFILE)
+
+
+def test_uninstall_after_codex_has_rewritten_its_config(session, cli):
+    session("codex", "Hello.")
+    session("codex", None, [], ["mcp", "add", "other", "--", "true"], install=False)
+    cli("uninstall")
+    config = (Path.home() / ".codex/config.toml").read_text()
+    assert "mcp_servers.other" in config and "memhooks" not in config and "hooks." not in config

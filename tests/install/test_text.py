@@ -5,13 +5,12 @@ import tomllib
 
 import pytest
 import tomli_w
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from memhooks.install.json_text import JsonText, lookup
 from memhooks.install.toml_text import TomlText
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 awkward = st.sampled_from(["a", "// no", "/* no */", '"}', "é", "[x]\n[y]", "#", "'''", "\\", ","])
 scalars = awkward | st.integers(0, 9) | st.booleans()
 values = st.recursive(
@@ -46,7 +45,6 @@ def documents(draw):
     return data, draw(trivia) + spell(data, draw) + draw(trivia)
 
 
-@seeded
 @given(documents(), st.booleans())
 def test_json_removal_undoes_insertion_in_either_order(document, reverse):
     data, text = document
@@ -63,7 +61,6 @@ def test_json_removal_undoes_insertion_in_either_order(document, reverse):
     assert edited.text == text
 
 
-@seeded
 @given(st.lists(values, min_size=2, max_size=4), st.data())
 def test_json_removal_of_any_item_keeps_the_others(items, data):
     edited = JsonText(spell({"list": items}, data.draw), "jsonc", {})
@@ -108,7 +105,6 @@ def test_broken_json_is_refused(text, syntax):
         JsonText(text, syntax, {})
 
 
-@seeded
 @given(
     st.dictionaries(awkward, values, max_size=3),
     st.sampled_from(["", "\n", "\n\n", "\n# end", "\n# end\n"]),
@@ -122,8 +118,9 @@ def test_toml_removal_undoes_insertion_in_either_order(data, ending, top, newlin
     edited = TomlText(text)
     edited.put(["servers", "memhooks"], OURS)
     edited.put(["hooks", 0], OURS)
-    assert edited.data == data | {"servers": {"memhooks": OURS}, "hooks": [OURS]}
-    for keys in [["servers", "memhooks"], ["hooks", 0]][:: -1 if reverse else 1]:
+    edited.put(["grace"], 5)
+    assert edited.data == data | {"grace": 5, "servers": {"memhooks": OURS}, "hooks": [OURS]}
+    for keys in [["servers", "memhooks"], ["hooks", 0], ["grace"]][:: -1 if reverse else 1]:
         edited.remove(keys)
     assert edited.text == text
 
