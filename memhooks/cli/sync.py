@@ -100,11 +100,13 @@ def restore(target: str, version: str, yes: bool) -> None:
 
     VERSION comes from `memhooks history`; the default is the one before the present.
     """
-    if not backups.is_archive(Path(target)):
+    if not target.endswith((".tar.gz", ".tgz")) and not backups.is_archive(Path(target)):
         chosen = versions.restore(Store.open(), target, version)
         what = f"{chosen.note.id} ({redact(chosen.note.text)})" if chosen.note else chosen.page
         click.echo(printable(f"Restored {what} from version {chosen.id}."))
         return
+    if not Path(target).is_file():
+        raise MemhooksError(f"there is no archive at {target}")
     home = Home.locate()
     if backups.has_memory(home) and not confirm("Replace the present memory with it?", yes):
         raise MemhooksError("nothing was restored: pass --yes to replace the present memory")

@@ -38,7 +38,7 @@ def backup(home: Home, path: Path | None = None) -> Path:
     path = path.absolute()
     if path.is_relative_to(home.memory):
         raise MemhooksError(f"a backup cannot be inside {home.memory}, which it holds")
-    if path.exists() and not is_archive(path):
+    if path.exists() and path.stat().st_size and not is_archive(path):
         raise MemhooksError(f"{path} exists and is not an archive: choose another name")
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".memhooks-", dir=path.parent) as folder_name:
@@ -54,11 +54,10 @@ def backup(home: Home, path: Path | None = None) -> Path:
 
 
 def is_archive(path: Path) -> bool:
-    """By its name or its first bytes, so that a damaged one is still told from a topic."""
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
-        return file.read(2) == b"\x1f\x8b" or (file.tell() == 0 and path.suffix == ".gz")
+        return file.read(2) == b"\x1f\x8b"
 
 
 def has_memory(home: Home) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import defaultdict
 from collections.abc import Callable
 
 from memhooks.errors import NotFoundError
@@ -88,22 +89,21 @@ def _elsewhere(store: Store, owners: set[str], texts: set[str]) -> list[str]:
         for name, content in history.snapshot(scope).items():
             if quotes.blotted(content) != content:
                 lines.append(f"Its words also stand in {scope.path(name)}, which was left alone.")
-    urls = {
-        redact(enrolment.url)
-        for id, enrolment in enrolments(store.home).items()
-        if id == store.project.id or ("user" in owners and enrolment.with_user)
-    }
+    branches = defaultdict[str, set[str]](set)
+    for id, enrolment in enrolments(store.home).items():
+        if "user" in owners and enrolment.with_user:
+            branches[enrolment.url].add("memhooks/user")
+        if "project" in owners and id == store.project.id:
+            branches[enrolment.url].add(f"memhooks/projects/{enrolment.name}")
+    for url, names in branches.items():
+        lines.append(
+            f"The remote {redact(url)} and your other machines may still hold it. A sync takes it "
+            "off their pages. To clear their histories, sync and purge on each machine, then "
+            f"delete {' and '.join(sorted(names))} on the remote and sync again."
+        )
     if "team" in owners:
-        lines.append(
-            "If it was ever committed, the repository's history and remotes still hold it."
-        )
-    if urls:
-        lines.append(
-            f"The remote {', '.join(sorted(urls))} may still hold it, as may your other machines. "
-            "A sync takes it off their pages. To clear their histories, run this command on each "
-            "machine, then delete the remote's memhooks/ branches and sync again."
-        )
-    elif "team" not in owners:
+        lines.append("If it was committed, the repository's history and remotes still hold it.")
+    elif not branches:
         lines.append("No remote is set for it; one that you synced with earlier may still hold it.")
     if any(store.home.backups.glob("memhooks-*.tar.gz")):
         lines.append(f"Backups may still hold it, such as those in {store.home.backups}.")

@@ -59,12 +59,9 @@ def versions(store: Store, target: str = "") -> list[Version]:
     found = _newest_first(of_memory(scope, target.lower()) for scope in scopes)
     found = found or _newest_first(_of_pages(scope, target) for scope in scopes)
     if target and not found:
-        team = store.index.notes("scope = 'team' AND (id = ? OR topic = ?)", [target, target])
-        raise NotFoundError(
-            f"{target} belongs to the team: see git log -p {store.scope('team').path(team[0].page)}"
-            if team
-            else f"no memory or page in history goes by {target!r}"
-        )
+        team = store.scope("team").folder
+        hint = f"; for the team's pages, see git log -p {team}" if team.is_dir() else ""
+        raise NotFoundError(f"no memory or page in history goes by {target!r}{hint}")
     return found
 
 
