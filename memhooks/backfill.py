@@ -20,6 +20,7 @@ from memhooks.exchange.formats import Report
 from memhooks.hooks.answer import TOOL_EVENTS
 from memhooks.learn.pipeline import grown_journals, learn_session, learned_until
 from memhooks.learn.wording.statements import without_forgotten
+from memhooks.procedures.gate import error_marks
 from memhooks.project import Project, find_project
 from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.resume.recording import record_session
@@ -133,19 +134,17 @@ class _Import:
             yield
 
     def finish(self) -> None:
-        """Make all searchable. Other projects get an index when they are first used."""
+        """Make all searchable. Another project's index is built when that project is first used."""
         for id, store in self.touched.items():
             index = self.store.home.cache / f"{id}.sqlite"
             if id == self.store.project.id or index in self.indexed_before:
-                self._index(Store(store.home, store.project, self.store.semantic))
+                store.index  # noqa: B018 - reading it brings it up to date
             elif index.exists():
                 open_index(index).delete()
-
-    def _index(self, store: Store) -> None:
-        store.index  # noqa: B018 - reading it brings it up to date
         try:
-            if store.semantic and fetch(store.home):
-                embed_backlog(store)
+            has_model = self.touched and self.store.semantic and fetch(self.store.home)
+            if has_model and self.store.project.id in self.touched:
+                embed_backlog(self.store)
         except MemhooksError as error:
             self.report.skipped.append(f"indexing by meaning: {error}")
 
@@ -211,6 +210,8 @@ def _as_journalled(event: Event, project: Project) -> Event:
         event.text = without_wrappers(event.text).strip()
     if event.kind == "command":
         event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
+        if event.outcome == "failed":
+            event.data |= error_marks(event.output)
     return sanitised(event)
 
 

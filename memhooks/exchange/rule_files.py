@@ -20,6 +20,8 @@ _RULE_FILE = re.compile(
 )
 _MEMORY_TOPIC = "Claude Code memory"
 _MEMORY_KINDS = {"user": "identity", "feedback": "preference"}
+# Under such a heading, a line means the opposite of what it says by itself.
+_FORBIDS = re.compile(r"(?i)\b(?:don['’]?ts?|not|never|avoid|forbidden|banned|bad|anti\S+)\b")
 _ONLY_POINTS_ELSEWHERE = re.compile(
     r"This file provides guidance to|@\S+$|\[[^\]]+\]\([^)]+\.md\)(?:\s*[—–:-].*)?$|[\W_]*$"
 )
@@ -67,7 +69,7 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
 def _read(path: Path) -> Page:
     if path.stat().st_size > MAX_BYTES:
         raise MemhooksError(f"{path} is over 1 MB: import it with --format documents")
-    return Page(files.read_text(path), path.name)
+    return Page(clean_text(files.read_text(path)).replace("\xa0", " "), path.name)
 
 
 def _topic(path: Path) -> str:
@@ -107,7 +109,7 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
             return f"\n{node.content.strip()}\n"
         if node.type == "inline":
             return " ".join(node.content.split())
-        joint = {"tr": " | ", "bullet_list": "; ", "ordered_list": "; "}.get(node.type, " ")
+        joint = "; " if node.type.endswith("list") else " "
         return joint.join(filter(None, map(text_of, node.children)))
 
     headings: list[str] = []
@@ -120,14 +122,16 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
         if node.type == "heading":
             headings, parts = [whole] if whole else [], []
         elif node.type == "table":
-            parts = [text_of(row) for body in node.children[1:] for row in body.children]
+            names, *rows = ([*map(text_of, row)] for part in node for row in part)
+            parts = ["; ".join(map(": ".join, zip(names, row, strict=False))) for row in rows]
         elif node.type.endswith("list") and (not lead or len(whole) > MAX_ATTACHED):
             parts = [text_of(child).strip() for child in node.children]
         else:
             parts = [] if whole.endswith((":", ":**", "：")) and not introduced else [whole]
         for part in parts:
             if not _ONLY_POINTS_ELSEWHERE.match(part):
-                yield headings, f"{lead} {part}".strip() if introduced else part
+                warning = [f"{heading}:" for heading in headings if _FORBIDS.search(heading)]
+                yield headings, " ".join(filter(None, [*warning, lead if introduced else "", part]))
         lead = whole if node.type == "paragraph" and not parts else ""
 
 

@@ -17,7 +17,8 @@ _OPENER = re.compile(
     r"|you(?:'re| are) (?:absolutely )?(?:right|welcome))\s*(?:[.!,:—–-]+\s*|$)"
 )
 _SAYS_NOTHING = re.compile(
-    r"(?i)(?:let me|if you|happy to|feel free|would you|want me)\b|memhooks:|\[…\]|\W*$|.*\?$"
+    r"(?i)(?:let me|if you|happy to|feel free|would you|(?:do you )?want me)\b"
+    r"|memhooks:|\[…\]|\W*$|.*\?$"
     r"|(?:here(?:'s| is| are)|summary)\b.{0,50}:$"
     r"|(?:i've |i have )?(?:successfully )?(?:completed|finished) (?:the|all) \w+[.!]$"
 )

@@ -7,6 +7,7 @@ from memhooks.learn import core_tier, drafts, lessons, rules
 from memhooks.procedures import revise
 from memhooks.store.review import Proposal, pending, settle
 from memhooks.store.store import Store
+from memhooks.sync.conflicts import accept as accept_conflict
 from memhooks.upkeep import conflicts, health, merge, relations, retro
 
 # Each takes the proposal and its text as the user left it, and says what it did.
@@ -21,6 +22,7 @@ ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
     "contradiction": relations.accept,
     "archive": health.accept,
     "decision": retro.accept,
+    "conflict": accept_conflict,
 }
 
 

@@ -1,6 +1,6 @@
-"""How well rules are told from other prompts: `python -m tests.benchmarks.rules [HALF]`.
+"""How well rules are told from other prompts: `python -m tests.benchmarks.rules [PART]`.
 
-The sets in tests/data/rules are model-written and model-labelled. Naming a half lists its misses.
+The sets in tests/data/rules are model-written and model-labelled. Naming a part lists its misses.
 """
 
 import json
@@ -37,9 +37,9 @@ def judged():
 def main():
     right, total = Counter(), Counter()
     for row, group, is_right in judged():
-        right[row["half"], group] += is_right
-        total[row["half"], group] += 1
-        if not is_right and row["half"] in sys.argv[1:]:
+        right[row["part"], group] += is_right
+        total[row["part"], group] += 1
+        if not is_right and row["part"] in sys.argv[1:]:
             print("missed:", row)
     for key in sorted(total):
         print(f"{key[0]:9} {key[1]:14} {right[key]} of {total[key]}")

@@ -29,7 +29,7 @@ READ = [
     "Use pytest, never unittest.",
     "Keep tests quick.",
     "Start the database with: make db",
-    "api/ | the handlers",
+    "Folder: api/; Holds: the handlers",
 ]
 
 
@@ -43,6 +43,12 @@ def test_each_statement_becomes_a_memory_outside_the_core_tier(store, repo, text
     assert [note.text for note in notes] == READ
     assert {(n.tier, n.source, *n.cues) for n in notes} == {("recall", "CLAUDE.md", "Testing")}
     assert import_path(store, repo).added == 0
+
+
+def test_a_heading_that_forbids_stays_with_its_lines(store, repo):
+    (repo / "AGENTS.md").write_text("## Never\n\n- Push to main\n\n## Notes\n\n- Sign tags\n")
+    import_path(store, repo / "AGENTS.md")
+    assert [note.text for note in store.index.notes()] == ["Never: Push to main", "Sign tags"]
 
 
 def test_importing_again_follows_the_file(store, repo):

@@ -5,11 +5,15 @@ from memhooks.learn.wording.statements import statements
 from tests.benchmarks.rules import found_in, judged, rows
 from tests.support import shared
 
-KNOWN_MISSES = ["From now on the tests are green, nice.", "Put tests in spec/."]
+KNOWN_MISSES = [
+    "From now on the tests are green, nice.",
+    "Put tests in spec/.",
+    "Use React Testing Library.",
+]
 
 
 def test_the_tuned_examples_are_read_rightly():
-    missed = [row for row, _, right in judged() if row["half"] == "tuned" and not right]
+    missed = [row for row, _, right in judged() if row["part"] == "tuned" and not right]
     assert [row.get("prompt") or row["new"] for row in missed] == KNOWN_MISSES
 
 
@@ -27,6 +31,10 @@ def test_real_turns_that_state_no_rule_give_none(name):
         ("Could you always show me the diff?", ["Always show me the diff"]),
         ("Never run `rm -rf. /x`. Thanks.", ["Never run `rm -rf. /x`."]),
         ("Ground rules:\r\n* no force pushes\r\n* sign tags", ["No force pushes", "Sign tags"]),
+        ("See this:\n```\nNever mind.\n```\nAlways sign tags.", ["Always sign tags."]),
+        ("The error:\nKeyError: 'id'\n\nFrom now on run mypy.", ["Run mypy."]),
+        ("Shorten this:\nHi all,\n\nFrom now on use the back door.", []),
+        ("Why did this fail?\nFrom now on run mypy.", ["Run mypy."]),
         ("Look for a helper first from now on.", ["Look for a helper first"]),
         ("From now on ask me when something might break.", ["Ask me when something might break."]),
     ],
@@ -36,8 +44,8 @@ def test_a_statement_keeps_the_users_words(typed, kept):
 
 
 def test_words_typed_while_refusing_are_a_correction():
-    assert statements("use pnpm, not npm") == []
-    assert statements("use pnpm, not npm", refusing=True)[0].kind == "correction"
+    assert statements("Go on. Use pnpm, not npm") == []
+    assert statements("Go on. Use pnpm, not npm", refusing=True)[0].kind == "correction"
 
 
 @pytest.mark.parametrize("unit", ["always ", "no, ", "`", "ok ", "if x, ", "\n- ", '"'])

@@ -9,9 +9,11 @@ from memhooks.learn.wording.phrases import bare, has, starts, unquoted
 Habit = Literal["rule", "correction"]
 
 _WORKFLOW = r"\b(?:commit|push|merg|branch|deploy|releas|test|lint|format|ask|run|edit|touch)"
+_YOU_ACT = "you (?!are|can|get|have a|want|like)"  # "whenever you can" is not a rule
 _WE = r"we(?: should| must| will|'ll|'re going to)? "
 _NAMES_A_THING = r"(?!(?:the|a|an|this|that|it|\d+)\b)"
-_RECURS = rf"{p.EACH_OCCASION}|\b{p.EACH_TIME} (?:you|i (?:ask|say|tell))\b|(?:every|each) time\W*$"
+_RECURS = rf"{p.EACH_OCCASION}|\b{p.EACH_TIME} (?:{_YOU_ACT}|i (?:ask|say|tell)\b)"
+_RECURS_LAST = r"(?:every|each) time\W*$"
 _ALWAYS_LAST = rf", (?:always|ever)\W*$|^{p.NEGATIVE} .* ever\b|(?:,| and) never (?!mind)"
 
 
@@ -19,7 +21,10 @@ def habit(text: str, in_request: bool) -> Habit | None:
     """Beside a request, "never return null" may only describe what is to be built."""
     text = unquoted(text)
     main = main_clause(text)
-    if order := starts(rf"(?:{p.ADDRESS})*(?:{p.EVER},? )+(?!{p.NOT_A_VERB})", main):
+    wish = (
+        rf"(?:i'd|i would|it'd|it would) [\w ]+ you {p.EVER} "  # its verb may be in the past tense
+    )
+    if order := starts(rf"{p.ADDRESS}*(?:{p.EVER},? )+(?!{p.NOT_A_VERB})|{wish}", main):
         describes = starts(p.PROGRAM_VERB, main[order.end() :])
         if describes and starts(r"(?:if|when|whenever|on) (?!you|\w+ing)", text):
             return None
@@ -28,8 +33,12 @@ def habit(text: str, in_request: bool) -> Habit | None:
     if reports_fault(text):
         return None
     if starts(p.ORDER, main) and not starts("make (?!sure)", main):
-        each_time = main != text and starts(rf"{p.EACH_TIME} (?:you|i|we)\b", text)
-        if each_time or has(_RECURS, text) or (has(_ALWAYS_LAST, text) and is_general(main)):
+        each_time = main != text and starts(rf"{p.EACH_TIME} (?:{_YOU_ACT}|i |we )", text)
+        if (
+            each_time
+            or has(f"{_RECURS}|{_RECURS_LAST}", text)
+            or (has(_ALWAYS_LAST, text) and is_general(main))
+        ):
             return "rule"
         if main != text and starts(r"when \w+ing (?!th)", text) and is_general(main):
             return "correction" if in_request else "rule"
@@ -61,7 +70,10 @@ def directs(text: str) -> bool:
         r"(?!it |we |this |that |the )(?:\S+ ){1,5}"
         r"(?:must|should|(?:always|never) \w+|(?:go(?:es)?|lives?|belongs?) (?:in|through|under))\b"
     )
-    return bool(starts(f"{p.ORDER}|{wish}|{ours}|{duty}", main_clause(unquoted(text))))
+    choice = r"(?:\S+ ){1,3}(?:not|instead of|over|only)\b"  # "pnpm, not npm"
+    return bool(
+        starts(f"{p.ORDER}|{wish}|{ours}|{duty}|(?!it|i |th){choice}", main_clause(unquoted(text)))
+    )
 
 
 def is_general(text: str) -> bool:
@@ -89,7 +101,7 @@ def _ours(text: str) -> Habit | None:
     """What "we" or "I" do and like."""
     if starts(rf"(?:{_WE}|i )(?:always|never|only ever|no longer) {p.PRACTICE_VERB}", text):
         return "correction" if has(r"^\w+ \w+ log|^i (?!always (?:use|prefer))", text) else "rule"
-    if starts(rf"we (?:only )?{p.PRACTICE_VERB}.*(?:, not |never |instead of|rather than)", text):
+    if starts(rf"we (?:only )?{p.PRACTICE_VERB}.*(?: not |never |instead of|rather than)", text):
         return "rule"
     if starts(
         rf"we {p.PRACTICE_VERB}.* for (?:all|every)|we use {_NAMES_A_THING}.* here\W*$", text

@@ -27,7 +27,9 @@ def own_sentences(typed: str) -> Iterator[Sentence]:
     lines = list(prose_lines(typed))
     announced: Announced = ""
     pasted = False
-    for number, line in enumerate(lines):
+    for number, (line, as_typed) in enumerate(zip(lines, typed.splitlines(), strict=True)):
+        if as_typed and not line:  # what was pasted came fenced or quoted, and ends with that
+            pasted = False
         bullet = BULLET.match(line)
         words = line[bullet.end() if bullet else 0 :].strip()
         words = re.sub(r"(?<![/\w])\*\*(?=\w)|(?<=[\w.:!])\*\*", "", words)
@@ -41,7 +43,7 @@ def own_sentences(typed: str) -> Iterator[Sentence]:
         if announced or not (pasted or in_the_middle or line.startswith(("    ", "\t"))):
             listed = bool(bullet) and not BULLET.match(lines[0])
             yield from (Sentence(text, announced, listed) for text in _unquoted_sentences(words))
-        elif number == len(lines) - 1 > 1 and _is_closing_remark(words, lines):
+        elif number == len(lines) - 1 > 0 and _is_closing_remark(lines):
             yield from (Sentence(text) for text in sentences(words) if has(p.STANDING, text))
         announced = announced if bullet else ""
         pasted = pasted or (not announced and bool(has(p.INTRODUCES_PASTE, words[-MAX_SENTENCE:])))
@@ -68,6 +70,9 @@ def _unquoted_sentences(line: str) -> Iterator[str]:
         quotes += sum(map(sentence.count, '"“”'))
 
 
-def _is_closing_remark(words: str, lines: list[str]) -> bool:
-    """A paragraph of its own below a paste, rather than the paste itself."""
-    return not lines[-2].strip() and sum(map(bool, lines)) > 2 and ":" not in words
+def _is_closing_remark(lines: list[str]) -> bool:
+    """Whether the last line stands below a question, code or a log, rather than pasted prose."""
+    above = [line.strip() for line in lines[:-1] if line.strip()]
+    is_prose = any(re.fullmatch(r"(?:[^\W\d]+[ ,'’]+)*\w+[.,!]", line) for line in above[1:])
+    is_apart = not lines[-2].strip() or len(above) == 1
+    return is_apart and not is_prose and not "".join(above[-1:]).endswith(":")

@@ -17,7 +17,7 @@ _PRACTICE = """use run write commit push pull merge rebase squash deploy release
     lint format name prefix indent document review branch tag bump pin install prefer avoid ask
     follow keep put store edit touch modify mock import sign vendor target develop work track
     hardcode hard-code force-push force_push amend annotate type comment quote spell reply respond
-    answer explain cite talk speak mention reference co-author mix log require allow"""
+    answer explain cite talk speak mention reference co-author mix log require allow check_in"""
 _OTHER_VERBS = """add alias apply assume back be begin build call change check choose clean close
     confirm consult copy create declare default define delete describe disable do double-check drop
     embed enable end ensure exclude execute export favou?r flag generate get give go group handle
@@ -78,7 +78,7 @@ STANDING = r"\b{}\b".format(
     _either(
         r"from (?:now|here|today|this point|this day) ?(?:on(?:wards?| out)?|forward)",
         r"from now(?=,)",
-        r"(?:going|moving) forwards?(?! (?:to|with|on|in time)\b)|henceforth|hereafter",
+        r"(?:going|moving) forwards?(?! (?:to|with|on|in|by|\d+)\b)|henceforth|hereafter",
         r"(?:starting|as of) (?:from )?(?:now|today)|effective immediately",
         r"(?:now and )?(?:in|for) (?:all |any |every )?future "
         r"(?:work|(?!versions|releases)\w+s)",
@@ -126,7 +126,7 @@ _ASKING = _either(
 _KEEP = _either(
     r"remember(?:ing)?|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind",
     r"(?:save|store|add|commit) (?:this )?(?:to|in) (?:your )?memory",
-    r"make a note|(?:note|write) (?:this )?down|note(?= for | this)|note to (?:your)?self",
+    r"make a note|(?:note|write) (?:this )?down|not(?:e|ing)(?= for | this)|note to (?:your)?self",
 )
 _FOR_LATER = r"for (?:later|next time|the future|future \w+)"
 REMEMBER = r"{}\s*".format(
@@ -147,11 +147,14 @@ ADDRESS = _either(
     r"(?:you|claude|codex|gemini)(?: should| must| need to| have to| are to|'re to) ",
     r"(?:(?:make|be) sure|ensure) (?:to |that you |you )",
     r"it(?:'s| is) (?:\w+ )?(?:important|crucial|essential) (?:to |that (?:you|we) )",
-    r"remember to |try to |let's |please ",
+    r"i(?:'d| would) (?:really )?(?:appreciate|prefer|like|rather)(?: it)?(?: if| that)? you ",
+    r"it(?:'d| would) be \w+ if you (?:could )?|i ask that you |promise (?:me )?(?:to |you'll )",
+    r"(?:remember|try|take care|be careful|(?:let's |we )?agreed?) to |let's |please ",
 )
 NEGATIVE = _word("don't dont do_not never avoid stop quit no_longer no_more no_need_to")
 EVER = _either(
     r"always|never(?:,? ever,?)?|(?:don't|dont|do not|you must not|you should not) ever|only ever",
+    r"(?:don't|do not),? under any circumstances",
     r"under no circumstances(?: should you| are you to| may you)?",
     r"you(?:'re| are) (?:never|not) (?:allowed |permitted |supposed )?to",
     r"i (?:never|always|don't ever) want (?:you to|to see)",

@@ -106,7 +106,7 @@ def _classify(text: str, place: _Place) -> Reading:
     kind = habit(text, place.in_request)
     if place.announced:
         return ("rule" if kind else place.announced), text
-    return kind or correction(text, place.objecting), bare(text, p.ADDRESS)
+    return kind or correction(text, place.objecting or place.alone), bare(text, p.ADDRESS)
 
 
 def _marked_as_standing(text: str) -> str:
@@ -118,7 +118,11 @@ def _marked_as_standing(text: str) -> str:
         body = _without(marker, text)
         # "From now on the prefix is /v2" decrees; "as of today it returns 500" only reports.
         decrees = marker.start() == 0 and not starts(r"as of|.*\b(?:will need|let's)", text)
-        if directs(body) or (decrees and not reports_fault(body)):
+        if (
+            directs(body)
+            or has(r"\b(?:should|must)\b", body)
+            or (decrees and not reports_fault(body))
+        ):
             return bare(body, p.ADDRESS)
     if marker := has(p.STANDING_IF_ORDER, plain):
         body = _without(marker, text) if marker.start() == 0 else text
