@@ -109,7 +109,10 @@ def turns_of(events: Sequence[Event]) -> Iterator[Turn]:
 
 
 def commits_in(turn: Turn) -> list[str]:
-    outputs = "\n".join(event.output for event in turn if "commit" in event.command)
+    committing = (
+        event for event in turn if re.search(r"\bgit (?:-\S+ \S+ )*commit", event.command)
+    )
+    outputs = "\n".join(event.output for event in committing)
     made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
     latest = {subject: commit for commit, subject in made}  # an amended commit counts once
     return [f"Committed {commit}: {subject}" for subject, commit in latest.items()]

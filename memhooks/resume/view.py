@@ -121,7 +121,11 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
         lines.append(f"Commits since: {_some(since.commits, most, '; ')}")
     if since.files:
         lines.append(f"Files changed since: {_some(since.files, 2 * most)}")
-    if others := [named(other) for other in card.entries[1:]]:
+    same_session = [other for other in card.entries[1:] if entry.session in other.sessions]
+    first = same_session[-1] if same_session else None
+    if first:
+        lines.append(f"That session began with: {item(first.task, 200)}")
+    if others := [named(other) for other in card.entries[1:] if other is not first]:
         lines.append(f"Other tasks on this branch: {_some(others, min(most, 4), '; ')}")
     return lines
 
