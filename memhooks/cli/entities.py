@@ -212,11 +212,5 @@ def _brief(text: str) -> str:
 
 
 def _relation(relation: Relation) -> str:
-    note = relation.note
-    window = [
-        f"{word} {day[:10]}" for word, day in (("since", note.since), ("until", note.until)) if day
-    ]
-    remarks = ", ".join(filter(None, (relation.detail, *window)))
-    return f"{relation.subject} → {relation.type} → {relation.target}" + (
-        remarks and f" ({remarks})"
-    )
+    ends = f"{relation.subject} → {relation.type} → {relation.target}"
+    return f"{ends} ({relation.remark})" if relation.remark else ends

@@ -140,11 +140,8 @@ def _entity(
 
 
 def _relation_line(relation: Relation, target: str) -> str:
-    note, stem = relation.note, _stem(target)
-    window = [f"{w} {day[:10]}" for w, day in (("since", note.since), ("until", note.until)) if day]
-    detail = ", ".join([relation.detail, *(w for w in window if w[:5] not in relation.detail)])
-    link = f"[[{stem}]]" if stem == target else f"[[{stem}|{target}]]"
-    return f"{relation.type} → {link}{DASH}{detail.removeprefix(', ')}".removesuffix(DASH)
+    link = f"[[{target}]]" if _stem(target) == target else f"[[{_stem(target)}|{target}]]"
+    return DASH.join(filter(None, (f"{relation.type} → {link}", relation.remark)))
 
 
 def _knowledge(note: Note) -> str:

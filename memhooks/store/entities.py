@@ -7,6 +7,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
@@ -39,6 +40,15 @@ class Relation:
     target: str
     note: Note
     detail: str = ""
+
+    @property
+    def remark(self) -> str:
+        """The detail, and as much of the window as that does not tell."""
+        window = {"since": self.note.since, "until": self.note.until}
+        told = [
+            f"{word} {day[:10]}" for word, day in window.items() if day and word not in self.detail
+        ]
+        return ", ".join(filter(None, (self.detail, *told)))
 
     def record(self) -> dict[str, Any]:
         ends = {"subject": self.subject, "type": self.type, "target": self.target}
@@ -100,6 +110,7 @@ class Names:
         return next(found, "") or f"topics/{file_name(topic)}"
 
 
+@lru_cache(maxsize=16_384)
 def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 

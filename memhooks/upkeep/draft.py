@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
@@ -31,6 +32,7 @@ ONE_AT_A_TIME = ("works at", "works for", "reports to", "lives in", "based in", 
 _SINGLE_POST = re.compile(r"(?i)C[ETFO]O|president|대표(?:이사)?|社長|首席\w+官")
 # The metadata key that leads from an extracted relation to the sentence that stated it.
 SAID_IN = "said_in"
+MAX_FLAGS = 3  # for one new statement
 _RELATION_KEYS = ("subject", "type", "target", "detail", "since", "until")
 
 
@@ -53,7 +55,7 @@ class Draft:
         self.added: dict[str, Note] = {}
         self.changed: dict[str, tuple[Note, dict[str, Any]]] = {}
         self._opposed: list[Conflict] = []
-        self._pairs: set[str] = set()
+        self._flagged = defaultdict[str, set[str]](set)
         self._index = store.index
         self._described: dict[str, Entity] = {}
         self._notes: dict[str, Note] = {}
@@ -104,10 +106,10 @@ class Draft:
     def oppose(self, older: Note, newer: Note, *, replaces: bool = False) -> None:
         """What the user put in every session, or another scope holds, is never replaced unasked."""
         # A sentence and its relation are settled together, so one flag serves for both.
-        pair = (older.metadata.get(SAID_IN, older.id), newer.metadata.get(SAID_IN, newer.id))
-        if str(pair) in self._pairs or pair[0] == pair[1]:
+        old, new = (str(note.metadata.get(SAID_IN, note.id)) for note in (older, newer))
+        if old == new or old in self._flagged[new] or len(self._flagged[new]) == MAX_FLAGS:
             return
-        self._pairs.add(str(pair))
+        self._flagged[new].add(old)
         replaces = replaces and older.tier != "core" and older.scope == self.scope
         if replaces:
             for change in [(older, conflicts.ended_by(newer)), *self.consequences(older, newer)]:
@@ -158,9 +160,9 @@ class Draft:
         new = replace(new, note=self.add(note))
         self._relations_of(note.topic).append(new)
         if new.note.holds():
-            for rival in peers if new.type in ONE_AT_A_TIME else []:
-                if rival.note.holds():
-                    self.oppose(rival.note, new.note, replaces=replaces and _follows(new, rival))
+            rivals = (r for r in reversed(peers) if new.type in ONE_AT_A_TIME and r.note.holds())
+            for rival in islice(rivals, MAX_FLAGS):
+                self.oppose(rival.note, new.note, replaces=replaces and _follows(new, rival))
             for holder in self._other_holders(new):
                 self.oppose(holder, new.note)
         return new

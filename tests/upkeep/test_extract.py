@@ -192,3 +192,8 @@ def test_what_is_forgotten_leaves_the_original_and_does_not_return(store, home):
 def test_refusals_name_the_cause(store, text, cause):
     with pytest.raises(MemhooksError, match=cause):
         extract(store, text)
+
+
+def test_flags_do_not_multiply(store):
+    text = " ".join(f"Tillbox listens on port {port}." for port in range(8000, 8030))
+    assert 29 <= len(extract(store, text, dry_run=True).conflicts) <= 3 * 29

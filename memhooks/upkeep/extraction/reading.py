@@ -1,6 +1,7 @@
 """A text as sentences, each with the entities it names and the relations it states."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -35,7 +36,7 @@ _NOT_PROSE = re.compile(
     r"`[^`]*[ /(=][^`]*`|(?<![!-~])[!-~]*(?:://|@|/[\w.-]+[/.]\w)[!-~]*|\[[A-Z]{6,}[^\]]*\]"
 )
 _LINK = re.compile(r"\[\[([^\[\]|#]{1,100})[^\[\]]{0,200}\]\]")
-# The splitter takes such a full stop for the abbreviation's alone, though it may end a sentence too.
+# The splitter takes such a full stop for the abbreviation's, though it may end a sentence too.
 _AFTER_COMPANY = (
     r"(?:(?<=Corp\.)|(?<=Inc\.)|(?<=Ltd\.)"
     r"|(?<= Co\.)) (?=[A-Z][a-z])(?!Ltd|Chief|President)"
@@ -61,7 +62,8 @@ class Sentence:
 
 def read(text: str, known: Iterable[Entity] = ()) -> list[Sentence]:
     """Read twice: a name that one sentence makes plain is then known in all of them."""
-    sentences, names = list(_sentences(text)), _Gazetteer()
+    plain = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", text))
+    sentences, names = list(_sentences(plain)), _Gazetteer()
     for entity in known:
         names.add(entity)
     met = [entity for sentence in _pass(sentences, names) for entity in sentence.entities]

@@ -11,6 +11,8 @@ from memhooks.upkeep.extraction.quantities import quantities
         ("12,000 EUR a month", "amount", "12000 EUR"),
         ("costs 1.234,50 €", "amount", "1234.5 EUR"),
         ("£48k.", "amount", "48000 GBP"),
+        ("5 million dollars", "amount", "5000000 USD"),
+        ("500万美元", "amount", "5000000 USD"),
         ("$5 more", "amount", "5 USD"),
         ("1억 2천만 원에", "amount", "120000000 KRW"),
         ("三百五十万元", "amount", "3500000 CNY"),

@@ -77,3 +77,7 @@ def test_any_text_can_be_read(text):
 def test_the_full_stop_of_a_company_may_end_a_sentence():
     text = "Ana Silva works at Acme Corp. Tom Reed joined Acme Corp. in May."
     assert names(text) == [["Ana Silva", "Acme Corp"], ["Tom Reed", "Acme Corp"]]
+
+
+def test_other_spaces_and_decomposed_accents_read_the_same():
+    assert names("Jose\u0301\u00a0Silva works\u00a0at Initech.") == [["José Silva", "Initech"]]
