@@ -8,6 +8,7 @@ import click
 
 from memhooks.cli.common import json_option, print_json
 from memhooks.errors import MemhooksError
+from memhooks.model import USER
 from memhooks.procedures import book, revise, verdict, view
 from memhooks.procedures.model import Procedure, stated
 from memhooks.shell.parse import MAX_LENGTH
@@ -51,7 +52,8 @@ def add(
 ) -> None:
     """Make a procedure, or add to the one called NAME."""
     store, rules = Store.open(), stated(after, branch, clean, checks)
-    saved = book.save(store, name, triggers, steps, rules, scope or "project", replace=replace)
+    author = team.author(store) if scope == "team" else USER
+    saved = book.save(store, name, triggers, steps, rules, scope or "project", author, "", replace)
     _show(store, saved, as_json)
     if scope == "team" and team.is_waiting(store.scope("team")):
         click.echo("The team's pages have no effect until you run `memhooks trust`.", err=True)

@@ -32,6 +32,8 @@ class Attempt:
     def typed(self) -> str:
         """With the variables that its line exported, and without pipes and redirections."""
         text = self.command.text
+        if self.event.worktree and self.folder == ".":
+            text = text.replace(f" {self.event.worktree}/", " ./")
         exported = [s for s in self.command.env if f"{s.partition('=')[0]}=" not in text]
         return " ".join([*exported, text])
 

@@ -20,6 +20,7 @@ _TRANSIENT = (
     r"|temporar|try again|\b50[234]\b|unavailable|bad gateway"
 )
 _WRONG_RESULT = r"(?i)assert|^(?:--- )?FAIL|^\d+ failed"
+_USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
 _ABSENT = r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no version"
 _SAYS_LITTLE = (
     r"-(?:v+|q+|x|s|u|r[a-zA-Z]?)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter|json"
@@ -35,7 +36,7 @@ _IRRELEVANT_VARIABLES = r"(?i)(?:\w*DEBUG|\w*VERBOSE|\w*_LOG|LOG_LEVEL|\w*COLOR|
 _GENERATED = (
     r"(?:\S*/)?(?:node_modules|\.next|\.?cache|dist|build|target|\.venv|__pycache__)(?:/.*)?"
 )
-_NEVER_A_FIX = ("curl", "wget", "kill", "pkill", "python", "node", "export", "gh", "open")
+_ONE_OFFS = ("curl", "wget", "kill", "pkill", "python", "node", "export", "source", ".", "open")
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +57,7 @@ def fixes(events: list[Event]) -> Iterator[Fix]:
     for at, step in enumerate(steps):
         if not isinstance(step, Attempt) or step.outcome != "failed" or not step.is_inside:
             continue
-        if _fix_of_itself(step) or not (error := _error(step.event)):
+        if _is_one_off(step) or not (error := _error(step.event)):
             continue
         if (found := _next_try(steps, at)) and (fix := _explain(steps, at, found, error)):
             yield fix
@@ -67,9 +68,9 @@ def _error(event: Event) -> tuple[str, str] | None:
     return (marks["error_line"], marks["error"]) if marks else None
 
 
-def _fix_of_itself(attempt: Attempt) -> bool:
-    """Inline code and file operations differ each time, whatever their words."""
-    return attempt.command.words[0] in _NEVER_A_FIX[:-2] or _changes_source(attempt.command)
+def _is_one_off(attempt: Attempt) -> bool:
+    """Inline code, requests and file operations differ each time, whatever their program."""
+    return attempt.command.words[0] in _ONE_OFFS or _changes_source(attempt.command)
 
 
 def _next_try(steps: list[Attempt | Event], at: int) -> int | None:
@@ -131,8 +132,8 @@ def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, s
     kind, value, sure = found
     if kind == "instead" and retried.outcome != "passed":
         return None
-    user_spoke = any(isinstance(step, Event) for step in between)  # and may have fixed it by hand
-    doubtful = user_spoke or bool(re.search(_WRONG_RESULT, line) and kind == "after")
+    by_hand = any(isinstance(step, Event) and re.search(_USER_ACTED, step.text) for step in between)
+    doubtful = by_hand or bool(re.search(_WRONG_RESULT, line) and kind == "after")
     return Fix(failed, retried, line, mark, kind, value, sure and not doubtful)
 
 
@@ -144,6 +145,8 @@ def _other_runner(
 ) -> Found | None:
     before, after = failed.command, retried.command
     activated = [a.typed for a in done if a.command.words[0] in ("source", ".")]
+    if any(a.command.words[0] in ("source", ".") for a in attempts_of(failed.event)):
+        activated = []
     launchers = _launcher(before), _launcher(after)
     if not activated and launchers[0] == launchers[1]:
         return None
@@ -251,9 +254,7 @@ def _may_fix(attempt: Attempt) -> bool:
     if program == "gh":
         return arguments[:1] == ["auth"]
     return (
-        attempt.is_inside
-        and attempt.purpose not in ("test", "lint")
-        and program not in _NEVER_A_FIX
+        attempt.is_inside and attempt.purpose not in ("test", "lint") and program not in _ONE_OFFS
     )
 
 

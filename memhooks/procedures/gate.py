@@ -45,8 +45,8 @@ def after_command(store: Store, journal: Journal, event: Event) -> Reply:
 
 def error_marks(output: str) -> dict[str, str]:
     """What learning needs of a failure, taken before the journal cuts the output."""
-    stated = error_lines(output)
-    return {"error": signature(output), "error_line": stated[0]} if stated else {}
+    stated = error_lines(output, failed=True)
+    return {"error": signature(output, failed=True), "error_line": stated[0]} if stated else {}
 
 
 def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -> Reply:

@@ -123,7 +123,7 @@ def _unmet(procedure: Procedure, situation: Situation) -> Iterator[Concern]:
         except UncheckableError as doubt:
             yield Concern("note", procedure, str(doubt), situation)
         except UnreadableError:
-            text = f"the worktree could not be read in time to confirm this: {precondition}"
+            text = f"the worktree could not be read (in time) to confirm this: {precondition}"
             yield Concern("note", procedure, text, situation)
 
 

@@ -12,6 +12,8 @@ from memhooks.shell.kinds import CHECKS, RANKED, Purpose, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 
 _WINDOW = 20_000  # characters read at each end of a long output
+_TERSE = 5  # lines
+_SET_UP = ("export", "source", ".", "mkdir")
 _KILLED = (124, 130, 137, 143)  # by timeout, Ctrl-C or a signal
 
 _COMPILER_ERROR = (
@@ -126,23 +128,29 @@ def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool)
     return each
 
 
-def error_lines(output: str) -> list[str]:
-    """The few lines that state the error, the most telling first."""
+def error_lines(output: str, failed: bool = False) -> list[str]:
+    """The few lines that state the error, the most telling first.
+
+    What little a command says when it is known to have `failed` is its error, in any words.
+    """
     lines = [line for line in _lines(output) if not re.match(_SAYS_NOTHING, line)]
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # Python states the error last
     specific = [line for line in lines if not re.match(_RUNNER_GAVE_UP, line) or _from_tool(line)]
-    for pattern, candidates in ((_STATED[0], specific), (_STATED[1], specific)):
-        if found := [line for line in candidates if re.search(pattern, line)]:
-            return [redact(line)[:300] for line in list(dict.fromkeys(found))[:3]]
-    return []
+    for pattern in _STATED:
+        if found := [line for line in specific if re.search(pattern, line)]:
+            break
+    else:
+        terse = failed and len(_lines(output)) <= _TERSE
+        found = [line for line in specific[-1:] if terse and " " in line]
+    return [redact(line)[:300] for line in list(dict.fromkeys(found))[:3]]
 
 
-def signature(output: str) -> str:
+def signature(output: str, failed: bool = False) -> str:
     """The same for the same error with other paths and numbers; "" if there is no error."""
     import hashlib
 
-    lines = error_lines(output)
+    lines = error_lines(output, failed)
     if not lines:
         return ""
     line = lines[0]
@@ -228,9 +236,6 @@ def _blame(
         left = [at for at in left if _is_named(commands[at], errors)]
     if len(left) == 1:
         each[left[0]] = "failed"
-
-
-_SET_UP = ("export", "source", ".", "mkdir")
 
 
 def _is_named(command: Command, errors: str) -> bool:

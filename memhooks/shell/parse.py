@@ -9,23 +9,30 @@ import itertools
 import posixpath
 import re
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from memhooks.shell.syntax import (
+    REDIRECTS,
+    Stage,
+    here_text,
+    pipelines_of,
+    targets_of,
+    text_of,
+    tree,
+    word_of,
+)
 from memhooks.shell.unwrap import SHELLS, unwrap
 
 if TYPE_CHECKING:
-    from tree_sitter import Language, Node
+    from tree_sitter import Node
 
 MAX_LENGTH = 100_000
 _MAX_COMMANDS = 500
 _MAX_DEPTH = 40
 
-_OPERATORS = frozenset(("&&", "||", "|", "|&"))
-_JOINED = frozenset(("list", "pipeline", "redirected_statement"))
 _BLOCKS = frozenset(("program", "compound_statement", "do_group", "else_clause"))
 _SUBSHELLS = frozenset(("subshell", "command_substitution", "process_substitution"))
-_REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect"))
 _DATA = frozenset(("word", "raw_string", "number", "comment", "function_definition"))
 _PLAIN_LINE = r"[\w./][\w./@+-]*(?: +[\w./=:@,+-]+)*"
 
@@ -58,14 +65,6 @@ def parse(line: str) -> tuple[Command, ...]:
     return tuple(reader.commands)
 
 
-@cache
-def _bash() -> Language:
-    import tree_sitter
-    import tree_sitter_bash
-
-    return tree_sitter.Language(tree_sitter_bash.language())
-
-
 @dataclass(slots=True)
 class _Shell:
     """What one command leaves behind for the next."""
@@ -80,13 +79,6 @@ class _Shell:
         return replace(self, variables=dict(self.variables))
 
 
-@dataclass(slots=True)
-class _Stage:
-    operator: str  # what joins it to the stage before
-    node: Node
-    redirects: list[Node] = field(default_factory=list)
-
-
 class _Reader:
     """Each method takes the commands known to have passed, and adds those its success proves."""
 
@@ -98,10 +90,8 @@ class _Reader:
     def script(self, text: str, shell: _Shell, given: int) -> int:
         if re.fullmatch(_PLAIN_LINE, text):  # spares a cold hook the grammar
             return self.run(Command((), text), text.split(), "", shell, given)
-        from tree_sitter import Parser
-
-        root = Parser(_bash()).parse(text.encode(errors="replace")).root_node
-        self.complete &= not root.has_error
+        root, whole = tree(text)
+        self.complete &= whole
         return self.block(root.children, shell, given)
 
     def block(self, nodes: list[Node], shell: _Shell, given: int) -> int:
@@ -110,7 +100,7 @@ class _Reader:
             if not node.is_named or node.type == "comment":
                 continue
             first = len(self.commands)
-            pipelines = _pipelines(node)
+            pipelines = pipelines_of(node)
             passed = self.chain(pipelines, shell, given)
             if at + 1 < len(nodes) and nodes[at + 1].type == "&":
                 passed = given
@@ -120,7 +110,7 @@ class _Reader:
                 given = passed
         return passed
 
-    def chain(self, pipelines: list[list[_Stage]], shell: _Shell, given: int) -> int:
+    def chain(self, pipelines: list[list[Stage]], shell: _Shell, given: int) -> int:
         passed = given
         for stages in pipelines:
             if stages[0].operator != "||":
@@ -129,20 +119,20 @@ class _Reader:
                 passed &= self.pipeline(stages, shell, given)
         return passed
 
-    def pipeline(self, stages: list[_Stage], shell: _Shell, given: int) -> int:
+    def pipeline(self, stages: list[Stage], shell: _Shell, given: int) -> int:
         passed, stdin = given, ""
         for at, stage in enumerate(stages):
             first = len(self.commands)
-            stdin = _here_text(stage, shell) or stdin
+            stdin = here_text(stage, shell.variables) or stdin
             result = self.stage(stage, stdin, shell if len(stages) == 1 else shell.fork(), given)
             passed = passed | result if shell.pipefail else result
-            writes = _targets(stage.redirects, shell)
+            writes = targets_of(stage.redirects, shell.variables)
             for command in self.commands[first:]:
                 command.piped |= at > 0
                 command.writes += writes
         return passed
 
-    def stage(self, stage: _Stage, stdin: str, shell: _Shell, given: int) -> int:
+    def stage(self, stage: Stage, stdin: str, shell: _Shell, given: int) -> int:
         if self.depth > _MAX_DEPTH or len(self.commands) > _MAX_COMMANDS:
             self.complete = False
             return given
@@ -150,7 +140,7 @@ class _Reader:
         for redirect in stage.redirects:
             for part in redirect.named_children:
                 if part.type == "heredoc_body" or part.type in _SUBSHELLS:
-                    self.stage(_Stage("", part), "", shell, given)
+                    self.stage(Stage("", part), "", shell, given)
         if stage.node.type == "command":
             passed = self.simple(stage, stdin, shell, given)
         else:
@@ -174,17 +164,17 @@ class _Reader:
         for child in node.named_children:
             self.block([child], shell, given)
         if node.type == "variable_assignment":
-            name, _, value = _word(node, shell).partition("=")
+            name, _, value = word_of(node, shell.variables).partition("=")
             shell.variables[name] = value
         elif node.type == "declaration_command" and node.children[0].type == "export":
-            settings = tuple(_word(child, shell) for child in node.named_children)
+            settings = tuple(word_of(child, shell.variables) for child in node.named_children)
             shell.exported += settings
-            self.commands.append(Command(("export", *settings), _text(node), requires=given))
+            self.commands.append(Command(("export", *settings), text_of(node), requires=given))
             return given | 1 << len(self.commands) - 1
         return given
 
-    def simple(self, stage: _Stage, stdin: str, shell: _Shell, given: int) -> int:
-        parts = [part for part in stage.node.named_children if part.type not in _REDIRECTS]
+    def simple(self, stage: Stage, stdin: str, shell: _Shell, given: int) -> int:
+        parts = [part for part in stage.node.named_children if part.type not in REDIRECTS]
         for redirect in stage.redirects:  # the grammar files arguments after a redirection under it
             parts += redirect.children_by_field_name("destination")[1:]
             parts += redirect.children_by_field_name("argument")
@@ -193,16 +183,16 @@ class _Reader:
             if part.type == "subshell":  # time (...)
                 return self.compound(part, shell, given)
             if b"(" in (part.text or b"") or b"`" in (part.text or b""):
-                self.stage(_Stage("", part), "", shell.fork(), given)
+                self.stage(Stage("", part), "", shell.fork(), given)
             if part.type == "variable_assignment":
-                env.append(_word(part, shell))
-            elif _text(part).startswith("$") and re.fullmatch(r"\$\{?\w+\}?", _text(part)):
-                words += _word(part, shell).split()
+                env.append(word_of(part, shell.variables))
+            elif text_of(part).startswith("$") and re.fullmatch(r"\$\{?\w+\}?", text_of(part)):
+                words += word_of(part, shell.variables).split()
             else:
-                words.append(_word(part, shell))
+                words.append(word_of(part, shell.variables))
         if not words:
             return given
-        command = Command((), " ".join(_text(part) for part in parts), env=tuple(env))
+        command = Command((), " ".join(text_of(part) for part in parts), env=tuple(env))
         return self.run(command, words, stdin, shell, given)
 
     def run(self, command: Command, words: list[str], stdin: str, shell: _Shell, given: int) -> int:
@@ -234,38 +224,10 @@ class _Reader:
         return passed
 
 
-def _pipelines(statement: Node) -> list[list[_Stage]]:
-    """Regroups a statement as bash does: the grammar lets `2>&1 |` swallow a whole `&&` chain."""
-    pipelines: list[list[_Stage]] = []
-    operator, todo = "", [statement]
-    while todo:
-        node = todo.pop()
-        if node.type in _OPERATORS:
-            operator = node.type
-        elif node.type in _JOINED:
-            todo += reversed(node.children)
-        elif node.type in _REDIRECTS and pipelines:
-            pipelines[-1][-1].redirects.append(node)
-            if node.type == "heredoc_redirect":  # the rest of the line is filed under the heredoc
-                rest = [
-                    *node.children_by_field_name("right"),
-                    *node.children_by_field_name("redirect"),
-                ]
-                joined = _OPERATORS | _JOINED
-                todo += [c for c in reversed(node.children) if c in rest or c.type in joined]
-        elif node.is_named and node.type != "comment":
-            stage = _Stage(operator, node, node.children_by_field_name("redirect"))
-            if operator in ("|", "|&") and pipelines:
-                pipelines[-1].append(stage)
-            else:
-                pipelines.append([stage])
-    return pipelines or [[_Stage("", statement)]]
-
-
-def _bails_out(stage: _Stage) -> bool:
+def _bails_out(stage: Stage) -> bool:
     """`|| exit 1`, or `|| { echo why; exit 1; }`"""
     ending = r"(?:\{[^{}]{0,200}[;\n]\s*)?exit(?: +[1-9$]\S*)?\s*;?\s*\}?"
-    return stage.operator == "||" and bool(re.fullmatch(ending, _text(stage.node)))
+    return stage.operator == "||" and bool(re.fullmatch(ending, text_of(stage.node)))
 
 
 def _script(arguments: list[str], stdin: str) -> str:
@@ -288,45 +250,3 @@ def _moved(directory: str, to: str) -> str:
     if not to:
         return directory
     return posixpath.normpath(to if to.startswith("~") else posixpath.join(directory, to))
-
-
-def _here_text(stage: _Stage, shell: _Shell) -> str:
-    for redirect in stage.redirects:
-        for part in redirect.named_children:
-            if part.type == "heredoc_body":
-                return _text(part)
-            if redirect.type == "herestring_redirect":
-                return _word(part, shell)
-    return ""
-
-
-def _targets(redirects: list[Node], shell: _Shell) -> tuple[str, ...]:
-    targets = []
-    for redirect in redirects:
-        signs = "".join(child.type for child in redirect.children if not child.is_named)
-        if ">" in signs and (target := redirect.child_by_field_name("destination")):
-            targets.append(("&" if signs == ">&" else "") + _word(target, shell))
-    return tuple(targets)
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def _word(node: Node, shell: _Shell) -> str:
-    """A word without its quotes, and with the variables that this line set filled in."""
-    kind = node.type
-    if kind in ("command_name", "concatenation", "variable_assignment"):
-        return "".join(_word(child, shell) for child in node.children)
-    text = _text(node)
-    if kind == "word":
-        return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
-    if kind in ("raw_string", "ansi_c_string"):
-        return text.removeprefix("$")[1:-1]
-    if kind in ("string", "simple_expansion", "expansion"):
-        return re.sub(
-            r'\\(["\\$`])|\$(\w+)|\$\{(\w+)\}',
-            lambda found: found[1] or shell.variables.get(found[2] or found[3], found[0])[:1000],
-            text[1:-1] if kind == "string" else text,
-        )
-    return text

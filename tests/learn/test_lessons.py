@@ -29,6 +29,7 @@ def learned(store, failing, error, *then):
             ("npm test", MISSING, "ls", "npx prisma generate", "npm test"),
             "`npx prisma generate` first",
         ),
+        (("./ship.sh", "Who are you?", "./login.sh", "./ship.sh"), "run `./login.sh` first"),
         (("npm test", MISSING, "npm ci && npm test"), "run `npm ci` first"),
         (
             ("npm start", MISSING, "rm -rf node_modules", "npm ci", "npm start"),
@@ -59,7 +60,7 @@ def learned(store, failing, error, *then):
 def test_a_reusable_fix_is_kept_with_the_signature(store, story, remedy):
     (note,) = learned(store, *story)
     assert remedy in note.text
-    assert (note.tier, note.metadata["error"]) == ("recall", signature(story[1]))
+    assert (note.tier, note.metadata["error"]) == ("recall", signature(story[1], failed=True))
 
 
 @pytest.mark.parametrize(
@@ -76,6 +77,7 @@ def test_a_reusable_fix_is_kept_with_the_signature(store, story, remedy):
         ("pytest", "AssertionError: no", "pytest -k other"),
         ("pytest", "AssertionError: no", "DEBUG=1 pytest -vv"),
         ("pytest", "AssertionError: no", "uv run pytest tests/test_other.py"),
+        (". env/bin/activate && mypy", "Found 1 error.", ". env/bin/activate && mypy"),
         ("pytest --nope", "error: unrecognized arguments", "pytest -x"),
         ("git push", "error: failed to push some refs", "git push --force"),
         ("git push", "error: failed to push some refs", "git pull --rebase", "git push"),
@@ -94,6 +96,16 @@ def test_a_doubtful_fix_waits_for_review(store):
     (proposal,) = pending(store)
     review.accept(store, proposal.id)
     assert store.index.notes("kind = 'gotcha'")[0].metadata == {"error": signature(MISSING)}
+
+
+@pytest.mark.parametrize(("said", "sure"), [("run npm ci first", 1), ("I fixed it, retry", 0)])
+def test_the_user_may_have_fixed_it_by_hand(store, said, sure):
+    agent = Agent(store)
+    agent.run("npm test", 1, MISSING)
+    agent.send("prompt", text=said)
+    agent.run("npm ci && npm test")
+    lessons.learn(store, agent.events)
+    assert (len(store.index.notes("kind = 'gotcha'")), len(pending(store))) == (sure, 1 - sure)
 
 
 def test_the_same_error_recalls_the_fix_until_it_is_forgotten(store):

@@ -182,10 +182,23 @@ def test_edits():
 
 
 @pytest.mark.parametrize(
-    "line", ["(" * 5000, "$(" * 3000 + ")" * 3000, "a && " * 9000 + "b", "eval " * 9000 + "a"]
+    "line",
+    [
+        "a|" * 40_000,
+        "<<E\n" * 20_000,
+        "(" * 5000,
+        "$(" * 3000 + ")" * 3000,
+        "a && " * 9000 + "b",
+        "eval " * 9000 + "a",
+    ],
+    ids=len,
 )
 def test_a_line_past_the_limits_proves_nothing(line):
     assert not any(command.proven for command in parse(line))
+
+
+def test_a_command_after_a_large_table_is_still_found():
+    assert runs("git push", "cat > a.md <<EOF\n" + "| a | b |\n" * 2000 + "EOF\ngit push")
 
 
 fragments = ["git push", "a", " ", "&&", "|", ";", "'", '"', "$(", ")", "<<E", "\n", "E", ">", "\\"]

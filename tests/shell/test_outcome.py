@@ -82,7 +82,7 @@ SAME = [
     ),
     (
         "Traceback (most recent call last):\n  File \"/a/x.py\", line 3\nKeyError: 'DB_URL'",
-        "Exit code 1\nTraceback (most recent call last):\n  File \"y.py\", line 8\nKeyError: 'DB_URL'",
+        "Exit 1\nTraceback (most recent call last):\n  File \"y.py\", line 8\nKeyError: 'DB_URL'",
     ),
     ("ModuleNotFoundError: No module named 'a'", "E   ModuleNotFoundError: No module named 'a'"),
     ("ModuleNotFoundError: No module named 'b'", "ModuleNotFoundError: No module named 'b'\n"),
