@@ -116,6 +116,11 @@ class Statement:
         return tuple(word for word, _ in _tokens(_respelled(self._text))) or (self._text,)
 
     @cached_property
+    def values(self) -> set[str]:
+        """Its numbers, identifiers and symbols."""
+        return {word for word in self.key if not word.replace("'", "").isalpha()} - {"(", ")"}
+
+    @cached_property
     def claims(self) -> list[Claim]:
         clauses = _pattern(r"(?<=[.!?]) |[;。]| - (?!\d)").split(self._text, MAX_CLAIMS)
         return [_claim(clause[:MAX_CLAIM_LENGTH]) for clause in clauses if clause.strip()]

@@ -57,7 +57,7 @@ def resemblance(one: Statement, other: Statement) -> float:
 
 def may_paraphrase(one: Statement, other: Statement) -> bool:
     """For look-alikes: whether they agree in values, names, negation, limits and roles."""
-    if _particulars(one) != _particulars(other):
+    if one.values != other.values or _stances(one) != _stances(other):
         return False
     if re.search("[\u3041-\u309f\uac00-\ud7a3]", "".join(one.key)):
         return False  # particles carry the roles in Japanese and Korean, and stems lack them
@@ -74,10 +74,9 @@ def _telling(statement: Statement) -> list[Claim]:
     return [c for c in claims if len(claims) == 1 or len(c.matter) + len(c.rejected) > 1]
 
 
-def _particulars(statement: Statement) -> object:
+def _stances(statement: Statement) -> object:
     limits = stems(lexicon.LIMITS)
-    stances = [(c.negated, c.doubtful, c.rejected, limits & {*c.words}) for c in statement.claims]
-    return stances, {word for word in statement.key if re.search(r"[^\w'()]|[\d_]", word)}
+    return [(c.negated, c.doubtful, c.rejected, limits & {*c.words}) for c in statement.claims]
 
 
 def _roles_differ(one: Claim, other: Claim) -> bool:

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 from memhooks.model import Note
 from memhooks.store.bullet import OPEN, Bullet
+from memhooks.store.entities import ARCHIVE
 from memhooks.store.page import Page
 from memhooks.store.store import Store
 from memhooks.upkeep.undo import Run
 
-ARCHIVE = "archive/"
 MAX_ON_TOP, MAX_TIMELINE, MAX_CHARACTERS = 40, 40, 8000
 RECENT = 20  # lines that stay on a timeline
 

@@ -11,13 +11,14 @@ from memhooks import files
 from memhooks.errors import MemhooksError
 from memhooks.model import DAY, Note, new_id
 from memhooks.store.bullet import Bullet
-from memhooks.store.entities import RECORDS
+from memhooks.store.entities import ARCHIVE, RECORDS
 from memhooks.store.intake import admitted
 from memhooks.store.notices import tell_user
 from memhooks.store.page import Page
 from memhooks.store.review import Proposal, pending, propose
 from memhooks.store.store import Store
 from memhooks.upkeep import condensing, conflicts, health, merge
+from memhooks.upkeep.draft import Draft
 from memhooks.upkeep.namesakes import Candidate, candidates
 from memhooks.upkeep.sifting import Findings, Line, Pair, sift
 from memhooks.upkeep.undo import Run, undoable
@@ -126,6 +127,7 @@ def _tend(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> li
         _enter(findings, report)
         if run:
             pages |= _settle(store, run, findings)
+            pages |= _end_relations(store, run, scope, findings.replaced)
         for plan in filter(None, map(condensing.plan, pages.values())):
             if moved := len(plan.lowered) + len(plan.shelved):
                 report.condensed[plan.page.topic] = moved
@@ -169,7 +171,7 @@ def _merge_entities(store: Store, report: Dream, run: Run | None) -> list[Propos
 def _pages(store: Store, scope: str) -> dict[str, Page]:
     """The readable pages that state what is so, rather than record what was said or done."""
     rows = store.index.query("SELECT page FROM pages WHERE scope = ? AND problem = ''", [scope])
-    records = (*RECORDS, condensing.ARCHIVE)
+    records = (*RECORDS, ARCHIVE)
     return {name: store.scope(scope).read(name) for (name,) in rows if not name.startswith(records)}
 
 
@@ -218,6 +220,19 @@ def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
     for page in changed.values():
         store.scope(page.scope).write(page.name, page.text)
     return changed
+
+
+def _end_relations(store: Store, run: Run, scope: str, replaced: list[Pair]) -> dict[str, Page]:
+    """What was extracted from a sentence ends with it. Returns the pages that this changed."""
+    extracted = [(old.note, new.note) for old, new in replaced if "original" in old.note.metadata]
+    if not extracted:
+        return {}
+    draft = Draft(store, scope)
+    changes = [change for pair in extracted for change in draft.consequences(*pair)]
+    for note, _ in changes:
+        run.watch(note.scope, note.page)
+    names = {note.page for note in store.update_many(changes) if note.scope == scope}
+    return {name: store.scope(scope).read(name) for name in names}
 
 
 def _withdraw_outdated(store: Store, notes: list[Note]) -> None:

@@ -207,12 +207,21 @@ def _open(pairs: list[Pair], replaced: dict[Line, Line]) -> list[Pair]:
 
 def _paraphrases(store: Store, alike: list[Pair]) -> list[Pair]:
     """Those with the same words in another order and, given a model, those that mean the same."""
+    shares = {pair: resemblance(pair[0].statement, pair[1].statement) for pair in alike}
+    closest = sorted(alike, key=lambda pair: -shares[pair])
+    fitting = (
+        (one, other)
+        for one, other in closest
+        if shares[one, other] >= SIMILAR_WORDS and may_paraphrase(one.statement, other.statement)
+    )
     found, unsure = list[Pair](), list[Pair]()
-    for one, other in alike:
-        share = resemblance(one.statement, other.statement)
-        if share >= SIMILAR_WORDS and may_paraphrase(one.statement, other.statement):
-            (found if share == 1 else unsure).append((one, other))
-    unsure = unsure[-MAX_EMBEDDED:] if store.semantic else []
+    for pair in fitting:
+        if shares[pair] == 1:
+            found.append(pair)
+        elif store.semantic and len(unsure) < MAX_EMBEDDED:
+            unsure.append(pair)
+        else:
+            break
     with suppress(MemhooksError):  # a failing model leaves the dream to words alone
         vectors = embed(store.home, [line.note.text for pair in unsure for line in pair])
         if vectors is not None:

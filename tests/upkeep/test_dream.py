@@ -18,6 +18,8 @@ from memhooks.store.review import pending
 from memhooks.store.store import Store
 from memhooks.upkeep import review
 from memhooks.upkeep.dream import dream, dream_if_due
+from memhooks.upkeep.extract import extract
+from memhooks.upkeep.graph import relations
 from memhooks.upkeep.pairs import candidate_pairs
 from memhooks.upkeep.undo import undo
 from tests.upkeep.planted import filler, labelled_pairs, outcomes, plant
@@ -103,6 +105,17 @@ def test_a_change_without_the_standing_to_replace_goes_to_review(store, fields):
         "contradiction"
     ]
     assert current(store) == sorted(CHANGE)
+
+
+def test_the_relations_of_a_replaced_sentence_end_with_it(store):
+    extract(store, "Jonas Berg works at Hooli in Oslo.")
+    assert relations(store, "Jonas Berg")
+    store.add(Note("Jonas Berg no longer works at Hooli in Oslo.", "Jonas Berg"))
+    before = snapshot(store)
+    assert dream(store).replaced
+    assert not relations(store, "Jonas Berg")
+    undo(store)
+    assert snapshot(store) == before
 
 
 def test_of_a_chain_of_changes_only_the_last_stays(store):
