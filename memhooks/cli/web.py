@@ -41,6 +41,7 @@ def serve(context: click.Context, host: str, port: int, rate: int) -> None:
     """Serve REST and MCP over HTTP to users with tokens."""
     if context.invoked_subcommand:
         return
+    from memhooks.recall.embedding import fetch
     from memhooks.web.app import address, listen, run
     from memhooks.web.server import make_server
 
@@ -49,7 +50,10 @@ def serve(context: click.Context, host: str, port: int, rate: int) -> None:
     home = Home.locate()
     if not tokens.grants(home):
         click.echo("Nobody has a token yet: run `memhooks serve token add USER`.", err=True)
-    server, listener = make_server(home, rate), listen(host, port)
+    listener = listen(host, port)
+    if not fetch(home):
+        click.echo("The embedding model could not be fetched: search is by words.", err=True)
+    server = make_server(home, rate)
     url = address(listener)
     click.echo(f"REST     {url}/v1\nOpenAPI  {url}/openapi.json\nMCP      {url}/mcp")
     if not listener.getsockname()[0].startswith(("127.", "::1")):

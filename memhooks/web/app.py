@@ -1,7 +1,9 @@
 """What the page and the server have in common: the routes, their errors and the listener."""
 
+import asyncio
 import os
 import socket
+from collections import defaultdict
 from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
@@ -14,7 +16,7 @@ from starlette.types import ASGIApp
 
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.files import BusyError
-from memhooks.web.limits import MAX_BODY
+from memhooks.web.limits import MAX_AT_ONCE, MAX_BODY
 from memhooks.web.routes import cards, insight, memories, procedures
 from memhooks.web.tenants import ForbiddenError
 
@@ -30,9 +32,14 @@ def make_app(**options: Any) -> FastAPI:
         max_body_size=MAX_BODY,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
-        exception_handlers={MemhooksError: _refused, RequestValidationError: _malformed},
+        exception_handlers={
+            MemhooksError: _refused,
+            OSError: _failed,
+            RequestValidationError: _malformed,
+        },
         **options,
     )
+    app.state.queues = defaultdict(lambda: asyncio.Semaphore(MAX_AT_ONCE))
     for routes in (memories, cards, procedures, insight):
         app.include_router(routes.router, prefix="/v1")
     return app
@@ -75,6 +82,10 @@ def run(server: uvicorn.Server, listener: socket.socket) -> None:
 async def _refused(request: Request, error: MemhooksError) -> JSONResponse:
     status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400)
     return refusal(status, str(error))
+
+
+async def _failed(request: Request, error: OSError) -> JSONResponse:
+    return refusal(500, f"the store cannot be used: {error.strerror}")
 
 
 async def _malformed(request: Request, error: RequestValidationError) -> JSONResponse:

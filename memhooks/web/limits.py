@@ -3,6 +3,7 @@
 from time import monotonic
 
 MAX_BODY = 2**20
+MAX_AT_ONCE = 2
 MAX_STREAMS = 16
 REQUESTS_A_MINUTE = 6000
 

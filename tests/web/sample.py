@@ -7,6 +7,7 @@ from memhooks import Memory
 from memhooks.model import DAY, iso
 from memhooks.procedures import book, revise, runs
 from memhooks.procedures.model import stated
+from memhooks.recall.embedding import embed_backlog
 from memhooks.resume.cards import editing
 from memhooks.store.journal import Journal
 from memhooks.store.review import Proposal, propose
@@ -19,9 +20,9 @@ NOTES = [
     ("conventions", "decision", "Money is stored as integer cents, never as floats.", "core"),
     ("conventions", "preference", "Every migration ships with its rollback.", "core"),
     ("Checkout", "fact", "Checkout holds stock for 15 minutes while payment is pending.", "recall"),
-    ("Checkout", "decision", "Guest checkout stays: [[Support]] saw orders fall without it.", "recall"),
+    ("Checkout", "decision", "Guest checkout stays, at the request of [[Support]].", "recall"),
     ("webhooks", "gotcha", "Payment webhooks can arrive twice and out of order.", "recall"),
-    ("webhooks", "gotcha", "Verify the webhook signature on the raw body, before parsing.", "recall"),
+    ("webhooks", "gotcha", "Verify a webhook signature on the raw body, unparsed.", "recall"),
     ("Ledger", "decision", "A refund is a new ledger entry: entries are never updated.", "recall"),
     ("testing", "gotcha", "ECONNREFUSED on port 5433 means the test database is down.", "recall"),
     ("deploy", "fact", "Staging deploys from the develop branch.", "recall"),
@@ -64,6 +65,7 @@ def fill(store, semantic=False):
                    at=iso(time.time() - 40 * DAY), source="architecture notes")  # fmt: skip
     _add_procedures(store)
     _add_proposals(memory)
+    embed_backlog(store)
 
     def work(hours_ago, branch, prompt, report, *edited):
         git(root, "switch", "-C", branch)
@@ -93,7 +95,7 @@ def _add_procedures(store):
     for day in range(1, 15):
         outcome = "failed" if day in (5, 11) else "passed"
         runs.add(store, deploy, [runs.Run(f"run{day}", time.time() - day * DAY, outcome)])
-    revise.report(store, "deploy", False, 3, "the schema was behind: run `pnpm db:migrate` first")
+    revise.report(store, "deploy", False, 3, "forgot to run `pnpm db:migrate`")
     revise.report(store, "deploy", True)
     book.save(store, "push", ["git push"], preconditions=stated(["pnpm lint"]))
 

@@ -49,7 +49,7 @@ def routes(own):
         "save_procedure": ("POST", "/procedures", {"name": "deploy", "triggers": ["make ship"]}),
         "accept_proposal": ("POST", f"/review/{own.proposals[0]}/accept", None),
         "reject_proposal": ("POST", f"/review/{own.proposals[1]}/reject", None),
-        "capture_turn": ("POST", "/turns", {"prompt": "Fix the login page", "reply": "Fixed.", "session": "s"}),
+        "capture_turn": ("POST", "/turns", {"prompt": "Fix login", "reply": "OK", "session": "s"}),
     }  # fmt: skip
 
 

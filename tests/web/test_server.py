@@ -162,9 +162,10 @@ def test_bad_input_is_refused_with_its_cause(client):
         '{"text": "x", "kind": "rumour"}': "not a kind",
         '{"text": "x", "until": "soon"}': "not a date",
         '{"text": "x", "scope": "\\ud800"}': "scope",
-        '{"text": "x", "topic": "%s"}' % ("t" * 300): "topic",
-        '{"text": "x", "metadata": %s1%s}' % ('{"a":' * 50, "}" * 50): "nested",
+        json.dumps({"text": "x", "topic": "t" * 300}): "topic",
+        '{"text": "x", "metadata": ' + '{"a":' * 50 + "1" + "}" * 51: "nested",
         '{"text": "x", "files": ["/a\\u0000b"]}': "files",
+        '{"text": "x", "metadata": {"a": NaN}}': "JSON",
         '{"text": ': "JSON",
         "[" * 100_000: "pars",
     }.items():  # fmt: skip
@@ -209,6 +210,6 @@ def test_the_command_serves_on_loopback_and_stops_cleanly_with_a_stream_open(cli
                 assert stream.status_code == 200
                 process.send_signal(signal.SIGINT)
                 assert process.wait(20) == 0
-            assert process.stderr.read() == b""
+            assert b"Traceback" not in process.stderr.read()
         finally:
             process.kill()

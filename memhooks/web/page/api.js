@@ -3,7 +3,10 @@
 import { toast } from "./dom.js";
 
 async function call(method, path, body) {
-  const options = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
+  const options = body && {
+    body: JSON.stringify(body),
+    headers: { "Content-Type": "application/json" },
+  };
   const response = await fetch(`v1/${path}`, { method, ...options }).catch(() => {
     throw new Error("memhooks has stopped. Run “memhooks ui” again.");
   });

@@ -55,7 +55,13 @@ async function draw() {
 }
 
 const links = Object.entries(VIEWS).map(([name, [title]], index) =>
-  h("a", { href: link(name), "aria-keyshortcuts": index + 1 }, icon(name), h("span", title), h("small")),
+  h(
+    "a",
+    { href: link(name), "aria-keyshortcuts": index + 1 },
+    icon(name),
+    h("span", title),
+    h("small"),
+  ),
 );
 
 function drawNavigation(current, overview) {
@@ -68,7 +74,8 @@ function drawNavigation(current, overview) {
 
 function switchTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  root.dataset.theme = localStorage.theme = (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
+  root.dataset.theme = localStorage.theme =
+    (root.dataset.theme ?? system) === "dark" ? "light" : "dark";
 }
 
 async function onKey(event) {

@@ -7,7 +7,8 @@ const ICONS = {
   memories: "M12 3l9 5-9 5-9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5",
   review: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 3h5l1.5-3h5",
   procedures: "M4 6l1.5 1.5L8 5M4 12l1.5 1.5L8 11M4 18l1.5 1.5L8 17M12 6h8M12 12h8M12 18h8",
-  graph: "M4 6a2 2 0 104 0 2 2 0 10-4 0M16 8a2 2 0 104 0 2 2 0 10-4 0M9 18a2 2 0 104 0 2 2 0 10-4 0M8 6.3l8 1.4M6.8 8l3.4 8M16.9 9.7l-4.8 6.6",
+  graph:
+    "M4 6a2 2 0 104 0 2 2 0 10-4 0M16 8a2 2 0 104 0 2 2 0 10-4 0M9 18a2 2 0 104 0 2 2 0 10-4 0M8 6.3l8 1.4M6.8 8l3.4 8M16.9 9.7l-4.8 6.6",
   why: "M4 20h16M7 16v-5M12 16V5M17 16V9",
   branch: "M7 4v12M5 18a2 2 0 104 0 2 2 0 10-4 0M15 7a2 2 0 104 0 2 2 0 10-4 0M17 9c0 5-10 2-10 7",
   search: "M4 11a7 7 0 1014 0 7 7 0 10-14 0M16 16l4.5 4.5",
@@ -45,7 +46,10 @@ export const empty = (iconName, title, ...advice) =>
   h("div.empty", icon(iconName), h("h2", title), h("p.muted", advice));
 
 export const meta = (...items) =>
-  h("p.meta", items.filter(Boolean).map((item) => h("span", item)));
+  h(
+    "p.meta",
+    items.filter(Boolean).map((item) => h("span", item)),
+  );
 
 export const choice = (href, current, ...content) =>
   h("a.choice", { href, "aria-current": current && "true" }, content);
@@ -70,19 +74,26 @@ export function ago(moment) {
   const seconds = (date(moment) - Date.now()) / 1000;
   if (!moment || Number.isNaN(seconds)) return moment;
   const [unit, size] = Object.entries(UNITS).find(([, size]) => Math.abs(seconds) >= size) ?? [];
-  const words = unit ? new Intl.RelativeTimeFormat("en").format(Math.round(seconds / size), unit) : "just now";
+  const words = unit
+    ? new Intl.RelativeTimeFormat("en").format(Math.round(seconds / size), unit)
+    : "just now";
   return h("time", { title: date(moment).toLocaleString() }, words);
 }
 
 export const field = (label, control) => h("label.field", h("span", label), control);
 
-export const area = (name, value, rows, required = false) => h("textarea", { name, value, rows, required });
+export const area = (name, value, rows, required = false) =>
+  h("textarea", { name, value, rows, required });
 
 export function select(name, options, value, properties = {}) {
-  const element = h("select", { name, ...properties }, options.map((option) => {
-    const [key, label] = Array.isArray(option) ? option : [option, option];
-    return h("option", { value: key }, label);
-  }));
+  const element = h(
+    "select",
+    { name, ...properties },
+    options.map((option) => {
+      const [key, label] = Array.isArray(option) ? option : [option, option];
+      return h("option", { value: key }, label);
+    }),
+  );
   element.value = value;
   return element;
 }
@@ -106,7 +117,11 @@ export function dialog({ title, content, action, tone = "primary", submit }) {
   function onkeydown(event) {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   }
-  const buttons = h("div.actions", button("Cancel", null, () => box.close()), confirm);
+  const buttons = h(
+    "div.actions",
+    button("Cancel", null, () => box.close()),
+    confirm,
+  );
   const form = h("form", { onsubmit, onkeydown }, h("h2", title), content, problem, buttons);
   const box = h("dialog", { "aria-label": title, onclose: () => box.remove() }, form);
   document.body.append(box);

@@ -1,5 +1,6 @@
 """What every route takes and gives."""
 
+from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -10,12 +11,14 @@ from memhooks.store.store import Store
 Record = dict[str, Any]
 
 
-async def _chosen_store(request: Request) -> Store:
+async def _chosen_store(request: Request) -> AsyncIterator[Store]:
+    """A user's requests queue here, in order, and not in the threads that all users share."""
     store: Store = request.state.store
-    return store
+    async with request.app.state.queues[store.home]:
+        yield store
 
 
-TheStore = Annotated[Store, Depends(_chosen_store)]
+TheStore = Annotated[Store, Depends(_chosen_store, scope="function")]
 
 
 class Body(BaseModel):

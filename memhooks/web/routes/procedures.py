@@ -16,7 +16,7 @@ router = APIRouter(tags=["procedures"])
 class NewProcedure(Body):
     name: str
     triggers: list[str] = Field([], description="The commands that it guards")
-    steps: list[str] = []
+    steps: list[str] = Field([], description="In order")
     after: list[str] = Field([], description="Commands that must have passed first")
     checks: list[str] = Field([], description="Preconditions in plain words")
 

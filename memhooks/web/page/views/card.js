@@ -1,7 +1,21 @@
 import { get, link, patch, saved } from "../api.js";
 import { h, toast } from "../dom.js";
 import {
-  ago, area, badge, button, choice, count, dialog, empty, field, heading, icon, meta, outcome, prose, section,
+  ago,
+  area,
+  badge,
+  button,
+  choice,
+  count,
+  dialog,
+  empty,
+  field,
+  heading,
+  icon,
+  meta,
+  outcome,
+  prose,
+  section,
 } from "../parts.js";
 
 export default async function card({ branch, task }) {
@@ -11,16 +25,31 @@ export default async function card({ branch, task }) {
     toast("Copied. Paste it into any agent.");
   }
   return [
-    heading("Resume", "Where work stands. The next session on this branch starts with it.", shown.task && button("Copy context", "copy", copy)),
-    h("div.split", shown.task ? sheet(shown) : noCard(shown), h("div.stack", tasks(shown), branches(shown, cards))),
+    heading(
+      "Resume",
+      "Where work stands. The next session on this branch starts with it.",
+      shown.task && button("Copy context", "copy", copy),
+    ),
+    h(
+      "div.split",
+      shown.task ? sheet(shown) : noCard(shown),
+      h("div.stack", tasks(shown), branches(shown, cards)),
+    ),
   ];
 }
 
 const noCard = ({ branch }) =>
-  empty("card", `No card for ${branch} yet`, "One is written each time an agent stops. ", h("code", "memhooks install"), " sets that up.");
+  empty(
+    "card",
+    `No card for ${branch} yet`,
+    "One is written each time an agent stops. ",
+    h("code", "memhooks install"),
+    " sets that up.",
+  );
 
 function sheet(shown) {
-  const change = (fields, message) => saved(patch("card", { branch: shown.branch, entry_id: shown.id, ...fields }), message);
+  const change = (fields, message) =>
+    saved(patch("card", { branch: shown.branch, entry_id: shown.id, ...fields }), message);
   const isNext = shown.id === shown.tasks[0].id;
   const confirmed = shown.corrected.includes("task");
   const yours = (title, name) => (shown.corrected.includes(name) ? `${title} · corrected` : title);
@@ -28,10 +57,20 @@ function sheet(shown) {
     "article.panel.sheet",
     h(
       "header",
-      h("div.actions", badge([icon("branch"), shown.branch], "accent"), confirmed && badge([icon("check"), "confirmed"], "good")),
+      h(
+        "div.actions",
+        badge([icon("branch"), shown.branch], "accent"),
+        confirmed && badge([icon("check"), "confirmed"], "good"),
+      ),
       h("h2", prose(shown.task)),
-      meta(shown.agent, ago(shown.at), shown.commit && `at ${shown.commit.slice(0, 7)}`, shown.commit_missing && badge("that commit is missing here", "warn")),
-      shown.latest_request && h("blockquote", h("span.muted", "Latest request: "), prose(shown.latest_request)),
+      meta(
+        shown.agent,
+        ago(shown.at),
+        shown.commit && `at ${shown.commit.slice(0, 7)}`,
+        shown.commit_missing && badge("that commit is missing here", "warn"),
+      ),
+      shown.latest_request &&
+        h("blockquote", h("span.muted", "Latest request: "), prose(shown.latest_request)),
     ),
     h(
       "div.pair",
@@ -41,8 +80,16 @@ function sheet(shown) {
     facts(shown),
     h(
       "footer.actions",
-      !isNext && button("Resume this task", "up", () => change({}, "The next session resumes this task."), "primary"),
-      isNext && !confirmed && button("Confirm", "check", () => change({ task: shown.task }, "Confirmed."), "primary"),
+      !isNext &&
+        button(
+          "Resume this task",
+          "up",
+          () => change({}, "The next session resumes this task."),
+          "primary",
+        ),
+      isNext &&
+        !confirmed &&
+        button("Confirm", "check", () => change({ task: shown.task }, "Confirmed."), "primary"),
       button("Correct", "edit", () => correct(shown, change)),
       h("span.muted", "What you correct survives later sessions."),
     ),
@@ -50,23 +97,58 @@ function sheet(shown) {
 }
 
 const steps = (items, mark) =>
-  items.length ? h(`ul.steps.${mark}`, items.map((text) => h("li", icon(mark), h("span", prose(text))))) : h("p.muted", "Nothing recorded.");
+  items.length
+    ? h(
+        `ul.steps.${mark}`,
+        items.map((text) => h("li", icon(mark), h("span", prose(text)))),
+      )
+    : h("p.muted", "Nothing recorded.");
 
-const paths = (names) => names.length > 0 && h("div.paths", names.map((name) => h("code", name)));
+const paths = (names) =>
+  names.length > 0 &&
+  h(
+    "div.paths",
+    names.map((name) => h("code", name)),
+  );
 
 function facts({ files, last_test: test, last_command: command, changed_since: since }) {
   const rows = Object.entries({
     Files: paths(files),
-    "Last test": test && h("div.paths", h("code", test.command), outcome(test.outcome), test.commit && h("span.muted", `on ${test.commit.slice(0, 7)}`)),
+    "Last test":
+      test &&
+      h(
+        "div.paths",
+        h("code", test.command),
+        outcome(test.outcome),
+        test.commit && h("span.muted", `on ${test.commit.slice(0, 7)}`),
+      ),
     "Last command": command && command !== test?.command && h("code", command),
-    "Commits since": since.commits.length > 0 && h("ul", since.commits.map((line) => h("li", line))),
-    "Changed since": since.files.length > 0 && [paths(since.files.slice(0, 20)), since.files.length > 20 && `${count(since.files.length, "file")} in all`],
+    "Commits since":
+      since.commits.length > 0 &&
+      h(
+        "ul",
+        since.commits.map((line) => h("li", line)),
+      ),
+    "Changed since": since.files.length > 0 && [
+      paths(since.files.slice(0, 20)),
+      since.files.length > 20 && `${count(since.files.length, "file")} in all`,
+    ],
   }).filter(([, value]) => value);
-  return rows.length > 0 && h("dl", rows.map(([label, value]) => [h("dt", label), h("dd", value)]));
+  return (
+    rows.length > 0 &&
+    h(
+      "dl",
+      rows.map(([label, value]) => [h("dt", label), h("dd", value)]),
+    )
+  );
 }
 
 function correct(shown, change) {
-  const before = { task: shown.task, done: shown.done.join("\n"), remaining: shown.remaining.join("\n") };
+  const before = {
+    task: shown.task,
+    done: shown.done.join("\n"),
+    remaining: shown.remaining.join("\n"),
+  };
   function submit(values) {
     // A field that is sent is no longer updated by sessions, so the others are left out.
     const changed = Object.entries(values).filter(([name, text]) => text !== before[name]);
@@ -87,12 +169,18 @@ function correct(shown, change) {
 
 function tasks({ tasks, branch, id }) {
   const item = (entry, index) =>
-    choice(link("card", { branch, task: entry.id }), entry.id === id, h("p", entry.task), meta(index === 0 && "resumes next", ago(entry.at)));
+    choice(
+      link("card", { branch, task: entry.id }),
+      entry.id === id,
+      h("p", entry.task),
+      meta(index === 0 && "resumes next", ago(entry.at)),
+    );
   return tasks.length > 1 && section("Tasks on this branch", tasks.map(item));
 }
 
 function branches(shown, cards) {
   const others = cards.filter(({ branch }) => branch !== shown.branch);
-  const item = ({ branch, task, at }) => choice(link("card", { branch }), false, h("p", task), meta(branch, ago(at)));
+  const item = ({ branch, task, at }) =>
+    choice(link("card", { branch }), false, h("p", task), meta(branch, ago(at)));
   return others.length > 0 && section("Other branches", others.map(item));
 }

@@ -1,12 +1,28 @@
 import { get, link, patch, post, remove, saved } from "../api.js";
 import { h, put, reporting } from "../dom.js";
 import {
-  ago, area, badge, button, count, dialog, empty, field, heading, icon, iconButton, meta, prose, select,
+  ago,
+  area,
+  badge,
+  button,
+  count,
+  dialog,
+  empty,
+  field,
+  heading,
+  icon,
+  iconButton,
+  meta,
+  prose,
+  select,
 } from "../parts.js";
 
 const PAGE = 50;
 const MOST = 1000;
-const SCOPES = [["project", "This project"], ["user", "Every project"]];
+const SCOPES = [
+  ["project", "This project"],
+  ["user", "Every project"],
+];
 
 export default async function memories(parameters, overview) {
   const { query = "", topic = "", kind = "", tier = "", history: ended = "" } = parameters;
@@ -17,16 +33,26 @@ export default async function memories(parameters, overview) {
     const turn = ++latest;
     const { query, ...filters } = Object.fromEntries(new FormData(form));
     const searching = query.trim();
-    const found = await get(searching ? "search" : "memories", { query: searching, ...filters, limit });
+    const found = await get(searching ? "search" : "memories", {
+      query: searching,
+      ...filters,
+      limit,
+    });
     if (turn !== latest) return;
     const more = found.length === limit && limit < MOST;
     put(
       results,
-      found.length ? h("ul.panel.rows", found.map((note) => row(note, overview))) : nothing(overview),
+      found.length
+        ? h(
+            "ul.panel.rows",
+            found.map((note) => row(note, overview)),
+          )
+        : nothing(overview),
       h(
         "p.more.muted",
         { role: "status" },
-        found.length > 0 && `${count(found.length, "memory", "memories")}, ${searching ? "best" : "newest"} first`,
+        found.length > 0 &&
+          `${count(found.length, "memory", "memories")}, ${searching ? "best" : "newest"} first`,
         more && button("Show more", null, () => load(Math.min(limit * 2, MOST))),
       ),
     );
@@ -48,12 +74,23 @@ export default async function memories(parameters, overview) {
     h(
       "div.search",
       icon("search"),
-      h("input", { type: "search", name: "query", value: query, placeholder: "Search by words or meaning", "aria-label": "Search", autocomplete: "off" }),
+      h("input", {
+        type: "search",
+        name: "query",
+        value: query,
+        placeholder: "Search by words or meaning",
+        "aria-label": "Search",
+        autocomplete: "off",
+      }),
     ),
     filter("topic", [...new Set([...topics, topic])].filter(Boolean), topic),
     filter("kind", overview.kinds, kind),
     filter("tier", overview.tiers, tier),
-    h("label.check", h("input", { type: "checkbox", name: "history", checked: Boolean(ended) }), "Ended too"),
+    h(
+      "label.check",
+      h("input", { type: "checkbox", name: "history", checked: Boolean(ended) }),
+      "With history",
+    ),
   );
   await load();
   return [
@@ -70,7 +107,13 @@ export default async function memories(parameters, overview) {
 function nothing(overview) {
   return overview.memories
     ? empty("search", "Nothing matches", "Try other words, or clear a filter.")
-    : empty("memories", "Nothing is remembered yet", "Add a memory here, or run ", h("code", "memhooks remember"), ".");
+    : empty(
+        "memories",
+        "Nothing is remembered yet",
+        "Add a memory here, or run ",
+        h("code", "memhooks remember"),
+        ".",
+      );
 }
 
 function row(note, overview) {
@@ -108,7 +151,12 @@ function row(note, overview) {
 function fields({ text, kind, tier }, overview, ...others) {
   return [
     field("Text", area("text", text, 4, true)),
-    h("div.pair", field("Kind", select("kind", overview.kinds, kind)), field("Tier", select("tier", overview.tiers, tier)), others),
+    h(
+      "div.pair",
+      field("Kind", select("kind", overview.kinds, kind)),
+      field("Tier", select("tier", overview.tiers, tier)),
+      others,
+    ),
   ];
 }
 

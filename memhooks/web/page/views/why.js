@@ -11,18 +11,28 @@ const CAUSES = {
   other: { label: "Other", series: 4 },
 };
 
-const causeOf = ({ trigger }) => CAUSES[{ read: "file", edit: "file" }[trigger] ?? trigger] ?? CAUSES.other;
+const causeOf = ({ trigger }) =>
+  CAUSES[{ read: "file", edit: "file" }[trigger] ?? trigger] ?? CAUSES.other;
 const paint = ({ series }) => ({ background: `var(--series-${series})` });
 const sum = (moments) => moments.reduce((total, { tokens }) => total + tokens, 0);
 
 export default async function why() {
   const moments = await get("why", { limit: MOST });
   const top = heading("Injected", "What memhooks told your agents lately, why, and what it cost.");
-  if (!moments.length) return [top, empty("why", "Nothing was injected yet", "Each time a memory reaches an agent, or nearly does, it shows here.")];
+  if (!moments.length)
+    return [
+      top,
+      empty(
+        "why",
+        "Nothing was injected yet",
+        "Each time a memory reaches an agent, or nearly does, it shows here.",
+      ),
+    ];
   const rows = new Map(moments.map((moment) => [moment, row(moment)]));
   const spoken = moments.filter(({ tokens }) => tokens > 0);
   const sessions = new Set(moments.map(({ session }) => session)).size;
-  const figure = (number, label) => h("div", h("strong", number.toLocaleString("en")), h("span.muted", label));
+  const figure = (number, label) =>
+    h("div", h("strong", number.toLocaleString("en")), h("span.muted", label));
   return [
     top,
     h(
@@ -32,13 +42,19 @@ export default async function why() {
         h(
           "div.figures",
           figure(sum(moments), "tokens, estimated"),
-          figure(Math.round(sum(moments) / sessions), `a session, over ${sessions}`),
+          figure(
+            Math.round(sum(moments) / sessions),
+            `per session, over ${count(sessions, "session")}`,
+          ),
           figure(moments.flatMap(({ injected }) => injected).length, "memories told"),
           figure(moments.flatMap(({ near }) => near).length, "weighed and held back"),
         ),
         spoken.length > 0 && chart(spoken.toReversed(), rows),
       ),
-      section(`The last ${count(moments.length, "moment")}`, h("ul.panel.rows", [...rows.values()])),
+      section(
+        `The last ${count(moments.length, "moment")}`,
+        h("ul.panel.rows", [...rows.values()]),
+      ),
     ),
   ];
 }
@@ -50,14 +66,34 @@ function chart(moments, rows) {
   function bar(moment) {
     const label = `${causeOf(moment).label}, ${date(moment.at).toLocaleString()}: ${count(moment.tokens, "token")}`;
     const style = { ...paint(causeOf(moment)), height: `${(100 * moment.tokens) / ceiling}%` };
-    return h("button", { type: "button", title: label, "aria-label": label, style, onclick: () => rows.get(moment).focus() });
+    return h("button", {
+      type: "button",
+      title: label,
+      "aria-label": label,
+      style,
+      onclick: () => rows.get(moment).focus(),
+    });
   }
-  const key = ([cause, its]) => h("span", h("i.swatch", { style: paint(cause) }), `${cause.label} `, h("b", sum(its).toLocaleString("en")));
-  const when = ({ at }) => h("span", date(at).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }));
+  const key = ([cause, its]) =>
+    h(
+      "span",
+      h("i.swatch", { style: paint(cause) }),
+      `${cause.label} `,
+      h("b", sum(its).toLocaleString("en")),
+    );
+  const when = ({ at }) =>
+    h("span", date(at).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" }));
   return h(
     "figure.chart",
-    h("figcaption", h("h3", "Tokens per injection"), h("p.legend", [...Map.groupBy(moments, causeOf)].map(key))),
-    h("div.scale", [ceiling, ceiling / 2, 0].map((tick) => h("span", `${tick}`))),
+    h(
+      "figcaption",
+      h("h3", "Tokens per injection"),
+      h("p.legend", [...Map.groupBy(moments, causeOf)].map(key)),
+    ),
+    h(
+      "div.scale",
+      [ceiling, ceiling / 2, 0].map((tick) => h("span", `${tick}`)),
+    ),
     h("div.bars", moments.map(bar)),
     h("div.span", when(moments[0]), when(moments.at(-1))),
   );
@@ -66,8 +102,13 @@ function chart(moments, rows) {
 function row(moment) {
   const { about, agent, at, tokens, injected, near, trigger } = moment;
   const cause = causeOf(moment);
-  const list = (notes) => h("ul.evidence", notes.map((note) => evidence(note, cause)));
-  const folded = (label, notes) => notes.length > 0 && h("details", h("summary", label), list(notes));
+  const list = (notes) =>
+    h(
+      "ul.evidence",
+      notes.map((note) => evidence(note, cause)),
+    );
+  const folded = (label, notes) =>
+    notes.length > 0 && h("details", h("summary", label), list(notes));
   return h(
     "li.moment",
     { tabindex: -1 },
@@ -76,7 +117,9 @@ function row(moment) {
       "div.grow",
       h("p", h("b", trigger === "start" ? cause.label : about || cause.label)),
       meta(trigger !== "start" && cause.label, agent, ago(at)),
-      trigger === "start" ? folded(count(injected.length, "core memory", "core memories"), injected) : list(injected),
+      trigger === "start"
+        ? folded(count(injected.length, "core memory", "core memories"), injected)
+        : list(injected),
       folded(`${near.length} held back`, near),
     ),
     badge(tokens ? count(tokens, "token") : "stayed silent"),
@@ -84,7 +127,10 @@ function row(moment) {
 }
 
 function evidence({ text, confidence, words, meaning }, cause) {
-  const grounds = [words && `shared words: ${words}`, meaning && `likeness of meaning ${meaning}`].filter(Boolean);
+  const grounds = [
+    words && `shared words: ${words}`,
+    meaning && `likeness of meaning ${meaning}`,
+  ].filter(Boolean);
   const weighed = grounds.length > 0 && [`${Math.round(confidence * 100)}% sure`, ...grounds];
   return h("li", h("p", prose(text)), meta(...(weighed || [cause.reason])));
 }
