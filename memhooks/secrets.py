@@ -239,10 +239,22 @@ def redact(text: str) -> str:
         for rule in RULES:
             for hint in rule.hints:
                 if hint in lowered:
-                    text = re.sub(rule.pattern, partial(_mask, rule), text)
+                    text = _apply(rule, text)
                     break
         if text == before:
             return text
+
+
+def _apply(rule: Rule, text: str) -> str:
+    mask = partial(re.compile(rule.pattern).sub, partial(_mask, rule))
+    if "token" not in rule.hints:
+        return mask(text)
+    # Rules that hang on everyday words are slow to scan with, and none of them spans lines.
+    lines, lowered = text.split("\n"), text.lower()
+    present, numbered = filter(lowered.__contains__, rule.hints), [*enumerate(lowered.split("\n"))]
+    for at in {at for hint in present for at, line in numbered if hint in line}:
+        lines[at] = mask(lines[at])
+    return "\n".join(lines)
 
 
 def _mask(rule: Rule, match: re.Match[str], nested: bool = False) -> str:

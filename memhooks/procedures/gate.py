@@ -3,13 +3,14 @@
 Memory asks. It never approves a command, never refuses one for good and never runs one.
 """
 
-from contextlib import suppress
+import json
 from dataclasses import replace
 
+from memhooks import files
 from memhooks.events import Channel, Event, Reply
 from memhooks.model import text_hash
 from memhooks.procedures import watch
-from memhooks.procedures.fingerprint import UnreadableError
+from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
 from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
 from memhooks.recall.frame import frame
 from memhooks.shell.outcome import error_lines, outcome_of, signature
@@ -54,38 +55,39 @@ def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -
     questions = [concern for concern in verdict.concerns if concern.level == "ask"]
     if not questions:
         return Reply(frame("About this command:", [reason]) if channel.context else "")
-    key = _key(questions)
-    record = replace(event, kind="held", text=reason, data={"key": key})
     if channel.ask and not all(concern.tentative for concern in questions):
-        journal.append(replace(record, data={"asked": "user"}))
+        journal.append(replace(event, kind="held", text=reason, data={"asked": "user"}))
         return Reply(ask=f"memhooks: {reason} Run it anyway?")
-    if channel.hold and not _was_held(journal, event, key):
-        journal.append(record)
-        if journal.failure is None:  # a hold that cannot be remembered would never end
-            return Reply(
-                hold=f"memhooks held this command once. {reason} Put that right first, or, if it "
-                "does not apply, run the same command again: it will go through and the user "
-                "will be told."
-            )
+    if channel.hold and _holds_once(questions, journal, event):
+        journal.append(replace(event, kind="held", text=reason))
+        return Reply(
+            hold=f"memhooks held this command once. {reason} Put that right first, or, if it does "
+            "not apply, run the same command again: it will go through and the user will be told."
+        )
     command = clean_text(questions[0].situation.command.text)[:80]
     notice = f"memhooks: the agent went ahead with `{command}`. {reason}"
     unheard = channel.context and not channel.hold
     return Reply(frame("About this command:", [reason]) if unheard else "", notice)
 
 
-def _key(questions: list[Concern]) -> str:
-    """The same for the same guarded commands and procedures, on the same content."""
-    parts = set()
-    for question in questions:
-        situation, content = question.situation, ""
-        with suppress(UnreadableError):
-            content = situation.worktree.now.digest
-        parts.add(ascii((question.procedure.page, situation.command.words, content)))
-    return text_hash(" ".join(sorted(parts)).encode().hex())[:16]
-
-
-def _was_held(journal: Journal, event: Event, key: str) -> bool:
-    return any(
-        past.kind == "held" and past.subagent == event.subagent and past.data.get("key") == key
-        for past in reversed(journal.events())
-    )
+def _holds_once(questions: list[Concern], journal: Journal, event: Event) -> bool:
+    """False if this session was already held at these commands, on this content."""
+    asked = sorted({(q.procedure.page, q.situation.command.words) for q in questions})
+    key = text_hash(ascii((event.subagent, asked)).encode().hex())[:12]
+    path, worktree = journal.path.with_suffix(f".{key}.held"), questions[0].situation.worktree
+    try:
+        if path.exists() and not worktree.changed_since(
+            Fingerprint(**json.loads(path.read_bytes()))
+        ):
+            return False
+        content = worktree.now
+    except (UnreadableError, ValueError, TypeError):
+        if path.exists():
+            return False
+        content = Fingerprint()
+    try:
+        journal.store.home.create()
+        files.write_atomically(path, json.dumps(vars(content)), flush=False)
+    except OSError:
+        return False  # a hold that cannot be remembered would never end
+    return True

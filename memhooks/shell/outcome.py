@@ -50,7 +50,8 @@ _NOTHING_RAN = r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
 # Lines that state an error, most telling first.
 _STATED = (
     r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
-    r"(?: ?\[\w+\]| TS\d+)?: +\S|^! \[|^CONFLICT|^[×✗❌] ?\S|^npm (?:ERR!|error) \S"
+    r"(?: ?\[\w+\]| TS\d+)?: +\S|^! \[|^CONFLICT|^[×✗❌] ?\S|^\w+ (?:ERR!|ERROR) \S"
+    r"|^npm error \S"
     r"|(?i:command not found|: not found$|no such file or directory|permission denied)"
     r"|^(?:" + _COMPILER_ERROR + ")",
     r"(?i)\b(?:errors?|fatal|fail(?:ed|ure|s)?|denied|refus(?:ed|ing)|unauthori[sz]ed|forbidden"

@@ -208,7 +208,9 @@ def test_branch_clean_and_check(store, repo):
 
 
 def test_the_agent_is_held_once_for_each_content_and_the_user_is_told(agent):
+    agent.write("app.py", "first")
     assert agent.propose("git push").hold
+    commit(agent.store.project.root)
     again = agent.propose("git push 2>&1 | tail")
     assert not again.hold
     assert "went ahead with `git push`" in again.notice
