@@ -101,7 +101,7 @@ def _sections(lines: list[str], markdown: bool) -> Iterator[tuple[int, str, list
     start, fence, trail = _past_front_matter(lines) if markdown else 0, "", dict[int, str]()
     for number in range(start, len(lines) if markdown else 0):
         line = lines[number]
-        if mark := re.match(r"\s*(```+(?!.*`)|~~~+)", line):
+        if mark := re.match(r"\s*(```++(?!.*`)|~~~+)", line):
             fence = ("" if mark[1].startswith(fence) else fence) if fence else mark[1]
         if fence:
             continue

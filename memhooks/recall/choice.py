@@ -12,9 +12,9 @@ from memhooks.store.store import Store
 from memhooks.store.terms import terms
 
 NOTES_DEPTH, EPISODES_DEPTH = 10, 4
-NEARLY = 0.05
+NEARLY = 0.03
 # A session line is raw evidence, and an old prompt is always like a new one.
-EPISODE_CONFIDENCE, EPISODE_BM25 = 0.6, 1.5
+EPISODE_CONFIDENCE, EPISODE_BM25 = 0.9, 1.5
 
 
 class Choice(NamedTuple):

@@ -21,7 +21,7 @@ MAX_PASSAGES = 8
 MAX_TYPOS = 4
 TYPO_TRUST = 0.6
 # A small store cannot tell rare words from common, so it is padded with this many usual texts.
-PRIOR_NOTES = 50
+PRIOR_NOTES = 150
 TERSE = 4
 
 # Where an error happened says less than what it was, in many more words.

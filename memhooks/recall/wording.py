@@ -22,7 +22,13 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
     passages = [terms - query.names for terms in query.passage_terms]
     scales = [math.sqrt(1 + sum(rarity[term] for term in terms)) for terms in passages]
     whole = sum(rarity[term] for term in rarity.keys() - query.names)
-    about_query = {"query_length": math.log1p(whole), "store_size": math.log1p(weighting.among)}
+    unknown = sum(rarity[term] for term in rarity.keys() - query.counts.keys())
+    about_query = {
+        "query_length": math.log1p(whole),
+        "passages": math.log(len(passages)),
+        "unknown": unknown / (sum(rarity.values()) + 0.5),
+        "store_size": math.log1p(weighting.among),
+    }
     for candidate in candidates:
         terms = candidate.terms.split()
         length = min(len(terms), MAX_LENGTH)

@@ -116,6 +116,15 @@ def coding(scratch, projects, venv):
         for title, each in (("topics", False), ("a topic a fact", True)) if venv else ():
             results = [r for p in chosen for r in mengram(scratch, p, venv, each)]
             sets.report(f"{part}: mengram, {title}", sets.coding_measures(results))
+    real_prompts(folders[(original or added)[0].name])
+
+
+def real_prompts(folder):
+    """People's prompts about other projects: how often this one's memories are offered anyway."""
+    if sets.REAL_PROMPTS.exists():
+        memory, lines = Memory(project=folder), sets.REAL_PROMPTS.read_text("utf-8").splitlines()
+        spoke = [bool(memory.recall(json.loads(line)["prompt"])) for line in lines]
+        sets.report("real prompts about other projects", {"silent": 1 - statistics.fmean(spoke)})
 
 
 def locomo(scratch, conversations):

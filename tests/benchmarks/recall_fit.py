@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import fmean
 
@@ -26,7 +26,7 @@ from tests.benchmarks import recall_sets as sets
 TERMS = ["bm25", "density", "passage_density", "coverage", "shared", "rarest"]
 PHRASES = ["phrase", "verbatim"]
 TOKENS = ["breadth", "depth", "peaks", "echo", "distinction"]
-WORDS = [*TERMS, *PHRASES]
+WORDS = [*TERMS, *PHRASES, "passages", "unknown"]
 MATCH = {
     "words": WORDS,
     "vectors": [*WORDS, "length", "likeness"],
@@ -53,10 +53,11 @@ DIALOGUE_ABLATIONS = {
     "the line's voice": VOICE,
 }
 SIZES = {"tiny": 5, "usual": 110, "crowded": 10_000}
+WEIGHT = {"usual": 1, "foreign": 1, "tiny": 0.4, "crowded": 0.4}
 # Each threshold is the lowest that reaches these. Most prompts have no answer among five notes,
 # so precision there says more of the mix of prompts than of recall.
 QUIET = {"tiny": 0.93, "usual": 0.91, "crowded": 0.93}
-PRECISION = {"tiny": 0, "usual": 0.72, "crowded": 0.7}
+PRECISION = {"tiny": 0, "usual": 0.73, "crowded": 0.7}
 
 
 @dataclass
@@ -71,7 +72,7 @@ class Case:
         rows = [[signals.get(name, 0) for name in names] for signals in self.signals]
         return np.array(rows, float).reshape(-1, len(names))
 
-    @property
+    @cached_property
     def truth(self):
         return np.array([label in self.prompt["relevant"] for label in self.labels], float)
 
@@ -98,7 +99,9 @@ def coding_cases(home, folder, projects):
     for project in projects:
         weights.fitted()["common"] = common_terms(p for p in projects if p is not project)
         stores = [("usual", project), ("crowded", sets.crowded(project, projects))]
-        for number, (size, held) in enumerate(stores + [("tiny", t) for t in sets.tiny(project)]):
+        stores += [("foreign", sets.foreign(project, projects))]
+        stores += [("tiny", held) for held in sets.tiny(project)]
+        for number, (size, held) in enumerate(stores):
             store = sets.fill(home, folder / f"{project.name}-{number}", held)
             for store.semantic in cases:
                 for prompt in held.prompts:
@@ -169,15 +172,12 @@ def leaders(one, match):
 
 def fit_coding(cases, names, without=()):
     names, judged = ([n for n in group if n not in without] for group in (names, CONFIDENCE))
-    usual = [c for c in cases if c.size == "usual"]
-    x, truth = (
-        np.concatenate(a) for a in zip(*((c.matrix(names), c.truth) for c in usual), strict=True)
-    )
+    usual = [c for c in cases if c.size in ("usual", "foreign")]
+    x, truth = np.vstack([c.matrix(names) for c in usual]), np.hstack([c.truth for c in usual])
     match = logistic(names, x, truth)
     rows = [
-        (*(signals[name] for name in judged), truth[place], 1 if c.size == "usual" else 0.4)
+        (*(signals[name] for name in judged), c.truth[place], WEIGHT[c.size])
         for c in cases
-        for truth in [c.truth]
         for place, signals in leaders(c, match)
     ]
     table = np.array(rows)
@@ -207,7 +207,7 @@ def lowest_threshold(predictions, size):
         [p for p in predictions if (p[0].group in sets.ORIGINAL) == is_original]
         for is_original in (True, False)
     ]
-    for least in np.arange(0.05, 1, 0.005).round(3).tolist():
+    for least in np.arange(0.03, 1, 0.0025).round(4).tolist():
         measures = [sets.coding_measures(told(batch, least)) for batch in batches]
         quiet, precision = (fmean(m[name] for m in measures) for name in ("quiet", "precision"))
         if quiet >= QUIET[size] and precision >= PRECISION[size]:
@@ -228,7 +228,7 @@ def validate_coding(title, cases, names, without=(), sizes=SIZES):
             least = lowest_threshold([p for p in here if p[0].group != group], size)
             results[group] = told([p for p in here if p[0].group == group], least)
         parts = {"all": groups}
-        if size == "usual":
+        if size == "usual" and not without:
             parts |= {"original": sets.ORIGINAL, "added": set(groups) - set(sets.ORIGINAL)}
         for part, chosen in parts.items():
             measures = sets.coding_measures([r for group in chosen for r in results[group]])
@@ -278,6 +278,7 @@ def main(folder):
     if "--ablations" in sys.argv:
         for title, names in ABLATIONS.items():
             validate_coding(f"without {title}", coding[True], MATCH["tokens"], names, ["usual"])
+        validate_coding("words without phrases", coding[False], WORDS, PHRASES, ["usual"])
         for title, names in DIALOGUE_ABLATIONS.items() if spoken[True] else ():
             kept = [name for name in DIALOGUE if name not in names]
             validate_dialogue(f"LoCoMo, without {title}", spoken[True], kept)

@@ -12,6 +12,7 @@ from tests.support import ROOT, SHARED
 
 CODING = ROOT / "tests" / "data" / "recall" / "coding"
 LOCOMO = SHARED / "data" / "recall" / "locomo"
+REAL_PROMPTS = SHARED / "data" / "real" / "prompts.jsonl"
 # These came first, and the others were written to be like them.
 ORIGINAL = ("mise", "pydantic-ai", "vitest")
 TOP = 20
@@ -70,6 +71,13 @@ def crowded(labelled, every, size=10_000):
             text = " ".join(head[: len(head) // 2] + tail[len(tail) // 2 :])
             filler.append({"id": "filler", "topic": f"{other.name} {first['topic']}", "text": text})
     return replace(labelled, memories=labelled.memories + filler[: size - len(labelled.memories)])
+
+
+def foreign(labelled, every, count=100):
+    """The set's memories with other projects' prompts, which they are taken not to answer."""
+    others = [p for s in every if s.name != labelled.name for p in s.prompts if p["relevant"]]
+    chosen = random.Random(labelled.name).sample(others, count)
+    return replace(labelled, prompts=[p | {"relevant": [], "acceptable": []} for p in chosen])
 
 
 def coding_measures(results):
