@@ -2,8 +2,9 @@
 
 import os
 import stat
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -79,24 +80,25 @@ def stamp(path: Path | str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _lock_for(path: Path) -> "BaseFileLock":
+def _locks_for(path: Path) -> "tuple[threading.RLock, BaseFileLock]":
     from filelock import FileLock
 
-    return FileLock(path)
+    return threading.RLock(), FileLock(path)
 
 
 @contextmanager
 def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
     """Hold a kernel lock against other threads and processes. A thread may take it again."""
-    lock = _lock_for(path)
-    try:
-        lock.acquire(timeout, poll_interval=0.004)
-    except TimeoutError:
-        raise BusyError(f"another memhooks process is holding {path}: try again") from None
-    try:
+    queue, lock = _locks_for(path)  # threads wait in line, so that only one of them polls
+    with ExitStack() as held:
+        try:
+            if not queue.acquire(timeout=timeout):
+                raise TimeoutError
+            held.callback(queue.release)
+            held.enter_context(lock.acquire(timeout, poll_interval=0.004))
+        except TimeoutError:
+            raise BusyError(f"another memhooks process is holding {path}: try again") from None
         yield
-    finally:
-        lock.release()
 
 
 class BusyError(MemhooksError):

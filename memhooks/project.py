@@ -47,7 +47,7 @@ class Project:
 
     def relative(self, path: str, cwd: Path | str | None = None) -> str:
         """A path as from the worktree's top, or absolute if it lies outside."""
-        whole = os.path.normpath(os.path.join(cwd or self.root, path))
+        whole = os.path.normpath(os.path.join(cwd or self.root, path.replace("\0", "")))
         top = f"{self.root}{os.sep}"
         if not whole.startswith(top):
             whole = os.path.realpath(whole)

@@ -122,7 +122,9 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
         if node.type == "heading":
             headings, parts = [whole] if whole else [], []
         elif node.type == "table":
-            names, *rows = ([*map(text_of, row)] for part in node for row in part)
+            names, *rows = (
+                [*map(text_of, r.children)] for part in node.children for r in part.children
+            )
             parts = ["; ".join(map(": ".join, zip(names, row, strict=False))) for row in rows]
         elif node.type.endswith("list") and (not lead or len(whole) > MAX_ATTACHED):
             parts = [text_of(child).strip() for child in node.children]

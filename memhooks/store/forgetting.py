@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from memhooks import files
 from memhooks.model import Note, text_hash
 from memhooks.store.bullet import escape
+from memhooks.store.entities import listed
 from memhooks.store.index import open_index
 from memhooks.store.scope import LOCKS, Scope
 from memhooks.store.store import Store
@@ -22,16 +23,20 @@ QUOTING = ("sessions/", "cards/", "documents/", "procedures/", "review/")
 
 
 def forget(store: Store, id: str) -> Note:
-    """Remove the memory, its twins, and its words wherever a session or card quotes them."""
+    """Remove the memory, its twins, the relations drawn from it, and every quote of it."""
     note = store.get(id)
+    ids = json.dumps([note.id, *listed(note.metadata.get("merged"))])
     twins = store.index.notes(
-        "id = ? OR (text = ? AND scope = ?)", [note.id, note.text, note.scope]
+        "id IN (SELECT value FROM json_each(?)) OR (text = ? AND scope = ?)",
+        [ids, note.text, note.scope],
     )
-    scopes = {twin.scope for twin in twins}
+    drawn = store.index.notes("instr(metadata, ?)", [f'"said_in": "{note.id}"'])
+    gone = twins + drawn
+    scopes = {each.scope for each in gone}
     for scope in scopes:
-        store.scope(scope).bury([text_hash(note.text), *(twin.id for twin in twins)])
-    store.update_many((twin, None) for twin in twins)
-    erase_traces(store, [note.text], everywhere="user" in scopes)
+        store.scope(scope).bury(mark for each in gone for mark in (each.id, text_hash(each.text)))
+    store.update_many((each, None) for each in gone)
+    erase_traces(store, [twin.text for twin in twins], everywhere="user" in scopes)
     return note
 
 
@@ -60,6 +65,7 @@ class Quotes:
 
     def __init__(self, texts: Iterable[str]) -> None:
         plain = {text.rstrip(".") for text in texts}
+        plain |= {re.sub(r"\[\[(?:[^\[\]|]*\|)?|\]\]", "", text) for text in plain}  # as first said
         longest_first = sorted(plain, key=lambda text: (-len(text), text))
         self._texts = {t: clue(t) for t in longest_first if len(t) >= MIN_QUOTED}
 
@@ -118,15 +124,8 @@ def _blot_scope(scope: Scope, quotes: Quotes) -> None:
 
 
 def _blot_journals(store: Store, quotes: Quotes) -> None:
-    graves = set().union(*(scope.tombstones() for scope in store.scopes))
     for path in store.home.journal.rglob("*"):
         if path.is_file():
             content = decode(path.read_bytes())
-            # Recall notes which of a memory's words matched, beside its id.
-            blotted = re.sub(
-                r'(\{"id":"(\w+)"[^{}]{0,200}?"words":)"[^"]*"',
-                lambda found: f'{found[1]}""' if found[2] in graves else found[0],
-                quotes.blotted(content),
-            )
-            if blotted != content:
+            if (blotted := quotes.blotted(content)) != content:
                 files.write_atomically(path, encode(blotted))

@@ -1,5 +1,6 @@
 """What every memory goes through before it is written: checks, tidying and redaction."""
 
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -31,6 +32,8 @@ def clean_data(value: Any, depth: int = 0) -> Any:
         return [clean_data(item, depth + 1) for item in value]
     if isinstance(value, dict):
         return {clean_text(str(k)): _clean_entry(str(k), v, depth + 1) for k, v in value.items()}
+    if isinstance(value, float) and not math.isfinite(value):
+        raise MemhooksError(f"metadata must be JSON, not {value}")
     if value is None or isinstance(value, int | float):
         return value
     raise MemhooksError(f"metadata must be JSON, not {type(value).__name__}")

@@ -6,9 +6,9 @@ from typing import Any
 
 from memhooks import llm
 from memhooks.errors import MemhooksError
+from memhooks.language.phrasing import Statement
 from memhooks.learn.prose import sentences, shortened
 from memhooks.model import Note
-from memhooks.phrasing import Statement
 from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text

@@ -9,8 +9,8 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
+from memhooks.language.phrasing import Statement
 from memhooks.model import Note, iso, new_id, timestamp
-from memhooks.phrasing import Statement
 from memhooks.store.entities import (
     Entity,
     Names,

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memhooks.errors import MemhooksError
+from memhooks.language.phrasing import Statement
+from memhooks.language.statements import Relation as Verdict
+from memhooks.language.statements import relate
 from memhooks.model import USER, Note, iso, text_hash, timestamp
-from memhooks.phrasing import Statement
-from memhooks.statements import Relation as Verdict
-from memhooks.statements import relate
 from memhooks.store import bullet
 from memhooks.store.entities import Entity, Relation, relation_note, relation_of
 from memhooks.store.intake import MAX_TEXT, clean_text

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
-from memhooks.phrasing import Statement
-from memhooks.statements import resemblance
+from memhooks.language.phrasing import Statement
+from memhooks.language.statements import resemblance
 
 RARE_WORDS = 3
 MAX_FRAME = 16

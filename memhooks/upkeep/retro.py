@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from memhooks.language.phrasing import Statement
 from memhooks.learn.prose import BULLET, prose_lines, sentences
 from memhooks.learn.sources import session_source
 from memhooks.model import Note, iso, timestamp
-from memhooks.phrasing import Statement
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.journal import journal_paths, read_events

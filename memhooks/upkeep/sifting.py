@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from memhooks.errors import MemhooksError
+from memhooks.language.phrasing import Statement
+from memhooks.language.statements import Relation, may_paraphrase, relate, resemblance
 from memhooks.model import AGENT, LEARNED, TIERS, USER, Note, iso, timestamp
-from memhooks.phrasing import Statement
 from memhooks.recall.embedding import embed
 from memhooks.secrets import redact
-from memhooks.statements import Relation, may_paraphrase, relate, resemblance
 from memhooks.store.bullet import OPEN, Bullet
 from memhooks.store.entities import relation_of
 from memhooks.store.page import Page

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from memhooks import Memory
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import AGENT, Note
 from memhooks.store.forgetting import forget
@@ -150,6 +151,25 @@ def test_what_is_forgotten_is_in_no_file_and_does_not_come_back(store, repo, tmp
     with pytest.raises(NotFoundError):
         store.get(note.id)
     assert store.add(Note(text)).id != note.id
+
+
+def test_forgetting_an_extracted_sentence_takes_its_relation_and_its_original(store):
+    memory = Memory.of(store)
+    memory.extract("Odile Fenwick works at Globex Corporation and prefers tea.")
+    (said,) = store.index.notes("kind != 'relationship' AND text LIKE '%works at%'")
+    memory.forget(said.id)
+    assert not files_holding(store.scope().path("topics"), "works at")
+    assert not files_holding(store.scope().path("documents"), "works at")
+
+
+def test_forgetting_takes_the_twins_that_were_merged_into_it(store):
+    store.add_new(
+        [Note("The zanzibar cluster is retired"), Note("the Zanzibar cluster is retired!")]
+    )
+    Memory.of(store).dream()
+    (kept,) = [note for note in store.index.notes() if note.holds()]
+    forget(store, kept.id)
+    assert store.index.notes() == []
 
 
 def test_sixteen_writers_lose_nothing(store):

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memhooks.home import Home
+from memhooks.language.phrasing import Statement
 from memhooks.model import AGENT, DAY, Note, iso
-from memhooks.phrasing import Statement
 from memhooks.recall.embedding import fetch
 from memhooks.recall.remind import recall
 from memhooks.recall.search import search

@@ -1,0 +1,113 @@
+"""The words that decide how two statements relate, in English, Chinese, Japanese and Korean."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _spellings(text: str) -> dict[str, str]:
+    """From groups such as `a=b=c`: each spelling, to the first of its group."""
+    return {word: group.split("=")[0] for group in text.split() for word in group.split("=")}
+
+
+# Leaving these out, or exchanging synonyms, never changes what a statement says.
+FILLERS = _words("a an the our please do does 的")
+SYNONYMS = _spellings(
+    """is=are=am has=have not=never postgres=postgresql kubernetes=k8s maximum=max minimum=min
+    before=prior every=each about=approximately=roughly 1=one 2=two 3=three 4=four 5=five 6=six
+    7=seven 8=eight 9=nine 10=ten 11=eleven 12=twelve 15=fifteen 20=twenty 30=thirty 60=sixty
+    是=为 用=使用"""
+)
+# The same, except as a name: "set the mode to prod" is not "set the mode to production".
+ABBREVIATIONS = _spellings(
+    """database=db repository=repo production=prod config=configuration directory=folder=dir
+    environment=env application=app documentation=docs javascript=js typescript=ts
+    dependencies=deps"""
+)
+NAMING = _words("is to as in into under from named called use run branch")
+UNITS = _spellings(
+    """ms=msec=millisecond=milliseconds s=sec=secs=second=seconds min=mins=minute=minutes
+    h=hr=hrs=hour=hours d=day=days week=weeks month=months year=years %=percent am pm
+    KB=kilobytes MB=megabytes GB=gigabytes TB=terabytes"""
+)
+MEASURES = _spellings("time=ms=s=m=min=h=d=week=month=year size=KB=MB=GB=TB=Kb=Mb=Gb hour=am=pm")
+PARTICIPLES = _spellings("write=written build=built lead=led keep=kept send=sent forbid=forbidden")
+
+NEGATIONS = _words("not no none nobody nothing neither avoid without 不 没有 没 别 勿 未 禁止")
+PREPOSITIONS = _words("in on at to for with as of by from into via under 在 于 到 了")
+# They carry none of a statement's subject matter.
+AUXILIARIES = _words(
+    "is was were be been being has had we you it must should always shall need that currently 是 要"
+)
+# Verbs that only tie a thing to its value, and those that tell of a new value.
+LINKING = _words(
+    """use run listen live locate base store keep host deploy set pin default prefer work
+    go point serve happen write build expire 用 住"""
+)
+VERBS = LINKING | {"is", "must", "should", "has", "need"}
+CHOOSING = _words("use prefer 用")
+DWELLING = _words("live base locate")
+ACTIVE = _words("run work")
+CHANGING = _words(
+    """switch move migrate change upgrade downgrade bump raise lower increase decrease reduce
+    rename relocate replace update"""
+)
+# What follows is one of many values, so another value is no contradiction.
+ADDITIVE = _words(
+    """support accept include contain like love enjoy know speak add fix close merge
+    release ship import call depend visit meet met fail see 支持 喜 対応 지원"""
+)
+ALSO = _words("also too additionally 也 또한")
+# One holder at a time.
+TITLES = _words("lead owner maintainer manager ceo cto default")
+HOLDING = _words("own lead manage maintain head 负责 担当 담당")
+# With its two sides exchanged, a statement that has one of these says the opposite.
+ORDERING = _words("before after then over than above below report manage from precede replace 先")
+# A number after one of these is a name, not an amount.
+NUMBERED = _words(
+    """issue ticket bug pr step phase sprint line item case error code status exit node shard
+    worker server table chapter rfc adr migration"""
+)
+# What follows limits when or where the statement holds.
+CONDITIONS = _words("if when whenever unless while during until except before after")
+LIMITS = CONDITIONS - {"if", "when"} | _words("only all some most any or was were can must should")
+# What follows "the ... is" says which one it is, and not what it is like.
+ATTRIBUTES = TITLES | _words(
+    """name branch editor language framework formatter linter runner region provider license theme
+    color colour shell format level target url address domain path location backend role title
+    contact email channel timezone"""
+)
+
+# The words of a group exclude one another.
+RIVALS = [
+    group.split("/")
+    for group in """enable/disable true/false allow/forbid/deny/block/prohibit/disallow/ban
+    required/optional mandatory/optional before/after public/private/internal sync/async
+    synchronous/asynchronous include/exclude accept/reject open/closed pass/fail safe/dangerous
+    fast/slow first/last ascending/descending minimum/maximum above/below more/less/fewer
+    like/dislike/hate love/hate manual/automatic manually/automatically light/dark up/down
+    uppercase/lowercase single/double tabs/spaces rebase/squash/merge mutable/immutable
+    stateful/stateless short/long concise/verbose/detailed high/low inside/outside
+    hourly/daily/nightly/weekly/monthly/quarterly/yearly main/master/trunk/develop
+    valid/invalid secure/insecure active/inactive compatible/incompatible shown/hidden
+    second/minute/hour/day/week/month/year
+    monday/tuesday/wednesday/thursday/friday/saturday/sunday
+    npm/pnpm/yarn/bun pip/uv/poetry/pipenv/conda postgres/mysql/mariadb/sqlite/mongodb
+    jest/vitest/mocha pytest/unittest webpack/vite/rollup/esbuild react/vue/svelte/angular
+    启用/禁用 开启/关闭 之前/之后 有効/無効 必須/任意 활성화/비활성화 허용/차단""".split()  # noqa: SIM905
+]
+OPPOSED_VERBS = _words("enable disable allow forbid deny block include exclude accept reject")
+OPPOSING_PREFIXES = ("un", "non", "non-", "dis")
+CJK_WORDS = "使用 没有 禁止 支持 対応 负责 担当 启用 禁用 开启 关闭 之前 之后 有効 無効 必須 任意"
+
+CHANGE = (
+    r"\b(?:from now on|(?<!for )now|nowadays|these days|any ?more|going forward"
+    r"|as of (?:[\d-]+|(?:this|last) \w+|\w+(?: \d{1,4}\b)?))\b|^(?:update|correction):"
+    r"|现在|已经|改为|改成|改用|迁移到|今は|現在は?|今後は?|もう|に(?:変更|移行)\w*"
+    r"|이제는?|지금은|현재는?|더 이상|(?:변경|이전)(?:했|되었|됐)\w*"
+)
+DOUBT = (
+    r"\b(?:might|may|maybe|perhaps|could|would|will|plan(?:s|ned|ning)? to|consider\w*|wants? to"
+    r"|going to|propos\w+|tried|temporar\w+|for now|used to|previously|formerly|sometimes)\b"
+    r"|\?$|可能|计划|打算|かも|予定|예정|계획"
+)
