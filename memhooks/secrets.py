@@ -17,9 +17,9 @@ _VALUE = (
     r"(?P<quote>\\?[\"'`])?"
     r"(?P<secret>(?(quote)(?:(?!(?P=quote))(?:\\.|[^\n\\])){1,4096}+|[^\s\"'`\\]{1,4096}+))"
 )
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd)|sshpass"
+_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pass|pwd?)|sshpass"
 _TOKEN = r"secret|token|credentials?|(?:api|access|secret|private|auth|master)[ _-]?key"
-_HINTS = ("pass", "pwd", "secret", "token", "credential", "key")
+_HINTS = ("pass", "pw", "secret", "token", "credential", "key")
 
 _REFERENCE = (
     r"\$(?:[{(]|[A-Z_][A-Z0-9_]*\b|[a-z_]+\b|\d$)|[<\[{(]|%[(\w]*[%)s]|[*.…•x_-]+$"
@@ -93,7 +93,8 @@ def _assigned(match: re.Match[str]) -> bool:
         return not (names_itself and value[-1] in ",)")
     if not re.fullmatch(f"(?i){_PASSWORD}|secret", name):
         long_enough = len(value) >= 8 and " " not in value and not value.isdigit()
-        return long_enough and _is_mixed(value)
+        quoted_key = bool(match["quote"]) and name.lower().endswith("key") and value.isalnum()
+        return long_enough and (_is_mixed(value) or quoted_key)
     if match["quote"]:
         return not (names_itself and " " in value)
     if _is_mixed(value):
@@ -223,6 +224,13 @@ RULES = (
          r"|(?i:(?:signing|encryption|license|app)[_-]key|(?<![a-z])(?:auth|salt)))"
          r"[\"']?[ \t]{0,40}+[:=][ \t]{0,40}+[\"']?(?P<secret>[\w+/=.:~-]{16,})",
          f"SECRET_KEY_BASE={_FAKE}", "CACHE_KEY=dependencies-linux-x64", _random),
+    Rule("key variable", ("_key=",), r"[A-Z]_KEY=[\"']?(?P<secret>[A-Za-z0-9]{12,}+)(?![\w.(/-])",
+         "STRIPE_KEY=fakefake0000", "SORT_KEY=lastModifiedTime",
+         lambda match: _is_mixed(match["secret"])),
+    Rule("word after password", ("password ",),
+         r"(?i)password (?!(?:sha|md|base|argon|pbkdf|utf|oauth|aes)\d)"
+         r"(?P<secret>[a-z]{3,64}+\d[a-z\d!@#$%^&*]{0,64}+)(?![(/_-]|\.\w)",
+         "log in with password fake42", "the password argon2 hash, password form2.html"),
     Rule("sentence", _HINTS,
          rf"(?i)(?P<name>pass(?:word|phrase|code)|{_TOKEN})"
          r"(?: (?:for|to|of|on)(?: [^\s.,]\S{0,60}+){1,4}?)? (?:is|was|to)(?: now)?:? +" + _VALUE,

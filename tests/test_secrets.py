@@ -42,6 +42,8 @@ def test_a_counter_example_is_kept(rule):
         ("tool --db-password={} --verbose", "swordfish"),
         ("tool --token '{}'", "abc def"),
         ("sshpass -p {} ssh host", "swordfish"),
+        ('api_key = "{}"', "onlylettershere"),
+        ("pw: {}", "hunter2"),
         ("my password is {}", "swordfish"),
         ("the password for the staging db is {} so use it", "hunter2"),
         ("I changed the password to {} today", "Tr0ub4dor&3"),

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from memhooks.agents.hosts import agent_of_shell
 from memhooks.cli.common import json_option, print_json
 from memhooks.errors import MemhooksError
 from memhooks.model import USER
@@ -13,6 +14,7 @@ from memhooks.procedures import book, revise, verdict, view
 from memhooks.procedures.model import Procedure, stated
 from memhooks.shell.parse import MAX_LENGTH
 from memhooks.store import team
+from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 
@@ -54,6 +56,7 @@ def add(
     store, rules = Store.open(), stated(after, branch, clean, checks)
     author = team.author(store) if scope == "team" else USER
     saved = book.save(store, name, triggers, steps, rules, scope or "project", author, "", replace)
+    _tell_user(store, saved)
     _show(store, saved, as_json)
     if scope == "team" and team.is_waiting(store.scope("team")):
         click.echo("The team's pages have no effect until you run `memhooks trust`.", err=True)
@@ -88,7 +91,9 @@ def show(name: str, scope: str | None, as_json: bool) -> None:
 @scope_options
 def remove(name: str, scope: str | None) -> None:
     """Take a procedure out of force."""
-    removed = book.remove(Store.open(), name, scope)
+    store = Store.open()
+    removed = book.remove(store, name, scope)
+    _tell_user(store, removed)
     click.echo(f"Removed {removed.name}. `memhooks procedure restore` brings it back.")
 
 
@@ -100,7 +105,9 @@ def remove(name: str, scope: str | None) -> None:
 def restore(name: str, version: int | None, scope: str | None, as_json: bool) -> None:
     """Put an earlier version, or a removed procedure, back in force."""
     store = Store.open()
-    _show(store, book.restore(store, name, version, scope), as_json)
+    restored = book.restore(store, name, version, scope)
+    _tell_user(store, restored)
+    _show(store, restored, as_json)
 
 
 @procedure.command()
@@ -150,6 +157,12 @@ def _show(store: Store, shown: Procedure, as_json: bool, history: bool = False) 
         print_json(view.record(store, shown))
     else:
         click.echo(view.text(store, shown, history))
+
+
+def _tell_user(store: Store, changed: Procedure) -> None:
+    if agent := agent_of_shell(os.environ):
+        verb = "changed" if changed.current.triggers else "removed"
+        tell_user(store, f'{agent} {verb} the procedure "{changed.name}" from its shell')
 
 
 def _warn(store: Store) -> None:

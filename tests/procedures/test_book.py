@@ -93,6 +93,13 @@ def test_an_agent_can_only_add(store):
             book.save(store, "push", ["true"], author=AGENT, **options)
 
 
+def test_the_user_hears_when_an_agent_removes_a_procedure(store, cli, monkeypatch):
+    book.save(store, "push", ["git push"])
+    monkeypatch.setenv("CLAUDECODE", "1")
+    cli("procedure", "remove", "push")
+    assert 'removed the procedure "push"' in Agent(store).propose("ls").notice
+
+
 def test_team_pages_need_trust_and_their_runs_stay_out_of_the_repository(store, cli):
     cli("procedure", "add", "push", "--on", "git push", "--after", "pytest", "--team")
     path = store.scope("team").path("procedures/push.md")
