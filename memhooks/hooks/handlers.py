@@ -67,6 +67,8 @@ def _after_command(store: Store, journal: Journal, event: Event, channel: Channe
 
     reply = after_command(store, journal, event)
     event.data["purpose"] = purpose(event.command)
+    if event.data["purpose"] == "look" and event.outcome != "failed":
+        event.output = ""  # the contents of files: of no use later, and slow to redact
     journal.append(event)
     if event.outcome == "failed":
         recalled = _context(store, journal, event, channel)

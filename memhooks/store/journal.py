@@ -17,8 +17,8 @@ from memhooks.store.store import Store
 MAX_TEXT = 4000
 MAX_COMMAND = 2000
 MAX_OUTPUT = {"failed": 3000, "passed": 400, "unknown": 400}
-# Only this much of each end of a huge text is looked at; the part that is kept lies well inside.
-MARGIN = 20_000
+# Of a huge text, this much beyond what is kept is redacted too: more than the longest private key.
+MARGIN = 7_000
 MAX_CACHED = 16
 
 _BLANK = Event("end")
@@ -115,10 +115,10 @@ def clip(text: str, limit: int) -> str:
     """Redact, then keep the start and the end."""
     if not text:
         return text
-    if len(text) > 2 * MARGIN:
-        text = f"{text[:MARGIN]}\n{text[-MARGIN:]}"
-    text = clean_text(text)
     half = (limit - 5) // 2
+    if len(text) > 2 * (end := half + MARGIN):
+        text = f"{text[:end]}\n{text[-end:]}"
+    text = clean_text(text)
     return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
