@@ -60,7 +60,7 @@ def _recall_through_hooks(
         try:
             done = subprocess.run(
                 shell_words(command, site.shell) if isinstance(command, str) else command,
-                input=json.dumps(_payload(rule, project)).encode(),
+                input=json.dumps(sample_payload(rule, project)).encode(),
                 capture_output=True,
                 cwd=project,
                 env=env,
@@ -86,12 +86,13 @@ def _recall_through_hooks(
             yield "the canary was not recalled for a prompt"
 
 
-def _payload(rule: Table, project: Path) -> Table:
+def sample_payload(rule: Table, project: Path, prompt: str = PROMPT) -> Table:
+    """The least that a host would send for one of its events."""
     values = {"event": rule["on"], "session": "canary", "cwd": str(project)}
     if "tools" in rule:
         values |= {"tool": rule["tools"][0], "command": "ls", "files": "notes.txt"}
     if rule["kind"] == "prompt":
-        values["text"] = PROMPT
+        values["text"] = prompt
     payload: Table = {}
     for name, value in values.items():
         example(rule.get(name), value, payload)
