@@ -4,9 +4,9 @@ import click
 
 from memhooks.cli.common import json_option, print_json
 from memhooks.cli.sections import print_section
-from memhooks.learn.prose import shortened
 from memhooks.model import Note
 from memhooks.store.store import Store
+from memhooks.text import shortened
 from memhooks.upkeep import dream as dreaming
 from memhooks.upkeep import inbox as filing
 from memhooks.upkeep import undo as undoing

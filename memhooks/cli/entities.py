@@ -2,7 +2,6 @@
 
 import os
 import sys
-import textwrap
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -15,6 +14,7 @@ from memhooks.cli.common import json_option, print_json
 from memhooks.errors import MemhooksError
 from memhooks.store.entities import Relation
 from memhooks.store.store import Store
+from memhooks.text import shortened
 from memhooks.upkeep import graph
 
 if TYPE_CHECKING:
@@ -174,10 +174,10 @@ def _print_links(found: graph.Links) -> None:
     quoted = {note.topic for note in found.backlinks} | {r.subject for r in found.relations}
     sections = {
         "Relations": [_relation(relation) for relation in found.relations],
-        "Backlinks": [f"{note.topic}: {_brief(note.text)}" for note in found.backlinks]
+        "Backlinks": [f"{note.topic}: {shortened(note.text, 200)}" for note in found.backlinks]
         + [topic for topic in found.linked_from if topic not in quoted],
         "Missing pages": [f"[[{name}]]" for name in found.missing],
-        "Named without a link": [f"{n.topic}: {_brief(n.text)}" for n in found.unlinked],
+        "Named without a link": [f"{n.topic}: {shortened(n.text, 200)}" for n in found.unlinked],
         "Cluster": [", ".join(found.cluster)] if len(found.cluster) > 1 else [],
     }
     _print_sections(sections, "Nothing links to it or from it.")
@@ -205,10 +205,6 @@ def _print_sections(sections: dict[str, list[str]], otherwise: str) -> None:
 
 def _title(name: str, kind: str) -> str:
     return f"{name} ({kind})" if kind else name
-
-
-def _brief(text: str) -> str:
-    return textwrap.shorten(text, 200) if " " in text[:200] else text[:200]
 
 
 def _relation(relation: Relation) -> str:

@@ -8,6 +8,7 @@ from memhooks import backfill
 from memhooks.cli.common import json_option, print_json
 from memhooks.exchange import formats
 from memhooks.store.store import Store
+from memhooks.text import counted
 
 path_argument = click.argument("path", type=click.Path(path_type=Path))
 
@@ -31,7 +32,7 @@ def import_(path: Path, format: str | None, as_json: bool) -> None:
 def export(path: Path, format: str | None) -> None:
     """Write your own and this project's memories to a file or folder."""
     written = formats.export_path(Store.open(), path, format)
-    click.echo(f"Exported {formats.counted(written, 'memory', 'memories')} to {path}.")
+    click.echo(f"Exported {counted(written, 'memory', 'memories')} to {path}.")
 
 
 def run_import(store: Store, path: Path, format: str | None = None, as_json: bool = False) -> None:

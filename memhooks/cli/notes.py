@@ -12,6 +12,7 @@ from memhooks.cli.common import has_terminal, json_option, print_json, print_not
 from memhooks.errors import MemhooksError
 from memhooks.model import KINDS, TIERS, Note
 from memhooks.store import team
+from memhooks.text import counted
 
 _TIER = click.Choice(TIERS, case_sensitive=False)
 _KIND = click.Choice(tuple(KINDS), case_sensitive=False)
@@ -141,7 +142,7 @@ def promote(target: str, tier: str, as_json: bool) -> None:
     if as_json:
         print_json(notes[0].record() if ids == {target} else [note.record() for note in notes])
     else:
-        click.echo(f"{len(notes)} {'memory is' if len(notes) == 1 else 'memories are'} now {tier}.")
+        click.echo(f"{counted(len(notes), 'memory is', 'memories are')} now {tier}.")
 
 
 def _print(note: Note, as_json: bool, message: str) -> None:

@@ -15,6 +15,7 @@ from memhooks.sync import backup as backups
 from memhooks.sync import remote as remotes
 from memhooks.sync import versions
 from memhooks.sync.carry import Carried
+from memhooks.text import counted
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -158,7 +159,7 @@ def _news(result: Carried) -> str:
         (result.received, "file", "received"),
         (result.conflicts, "conflict", "for `memhooks review`"),
     )
-    news = ", ".join(f"{n} {thing}{'s' * (n > 1)} {what}" for n, thing, what in counts if n)
+    news = ", ".join(f"{counted(n, thing)} {what}" for n, thing, what in counts if n)
     return "failed" if result.error else news or "up to date"
 
 

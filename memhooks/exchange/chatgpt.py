@@ -9,10 +9,10 @@ from typing import Any
 
 from memhooks.errors import MemhooksError
 from memhooks.learn.conclusions import conclusion
-from memhooks.learn.prose import shortened
 from memhooks.model import AGENT, LEARNED, Note, iso, text_hash
 from memhooks.store.journal import clip
 from memhooks.store.store import Store
+from memhooks.text import shortened
 
 MAX_BYTES = 2**30
 _CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json", re.IGNORECASE)

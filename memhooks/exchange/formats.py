@@ -19,6 +19,7 @@ from memhooks.exchange import (
     rule_files,
 )
 from memhooks.store.store import Store
+from memhooks.text import counted
 
 MAX_LISTED = 25
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
@@ -87,10 +88,6 @@ class Report:
 def _first(lines: list[str]) -> list[str]:
     more = [f"… and {len(lines) - MAX_LISTED} more"] if len(lines) > MAX_LISTED else []
     return lines[:MAX_LISTED] + more
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
 
 
 def format_of(path: Path) -> str:

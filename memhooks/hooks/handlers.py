@@ -10,6 +10,7 @@ from memhooks.events import Channel, Event, Reply
 from memhooks.store.journal import Journal, sanitised
 from memhooks.store.notices import take_notices
 from memhooks.store.store import Store
+from memhooks.text import both_ends
 
 MAX_PROMPT = 50_000
 
@@ -47,9 +48,7 @@ def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -
     from memhooks.resume.turn_marks import open_turn
     from memhooks.turns import without_wrappers
 
-    if len(event.text) > MAX_PROMPT:
-        event.text = f"{event.text[: MAX_PROMPT // 2]}\n{event.text[-MAX_PROMPT // 2 :]}"
-    event.text = without_wrappers(event.text).strip()
+    event.text = without_wrappers(both_ends(event.text, MAX_PROMPT)).strip()
     journal.append(event)
     open_turn(journal)
     return Reply(_context(store, journal, event, channel))

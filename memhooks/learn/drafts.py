@@ -4,7 +4,6 @@ from typing import Any
 
 from memhooks import llm
 from memhooks.events import Event
-from memhooks.learn.prose import shortened
 from memhooks.learn.sources import session_source
 from memhooks.model import USER, Note
 from memhooks.resume.cards import card_name, editing, item
@@ -12,6 +11,7 @@ from memhooks.resume.recording import TURN_ENDS
 from memhooks.shell.outcome import error_lines
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
+from memhooks.text import shortened
 from memhooks.turns import request_of
 
 MAX_LOG = 12_000

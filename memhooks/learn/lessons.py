@@ -6,6 +6,7 @@ from memhooks.learn.sources import session_source
 from memhooks.model import LEARNED, Note, iso, text_hash
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
+from memhooks.text import cut
 
 MAX_ERROR = 160
 
@@ -32,8 +33,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 def _lesson(fix: Fix) -> Note:
     event = fix.retried.event
     error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
-    error = error if len(error) <= MAX_ERROR else f"{error[: MAX_ERROR - 1]}…"
-    text = f'When `{fix.failed.label}` fails with "{error}": {_remedy(fix)}.'
+    text = f'When `{fix.failed.label}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
     id = text_hash(f"{fix.signature} {fix.kind} {fix.value}")[:12]
     return _note(text, id, fix.signature, session_source(event), iso(event.at or None))
 

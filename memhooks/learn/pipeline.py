@@ -7,12 +7,12 @@ from pathlib import Path
 from memhooks import files, llm
 from memhooks.events import Event
 from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
-from memhooks.learn.prose import shortened
 from memhooks.learn.state import state
 from memhooks.model import DAY
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
+from memhooks.text import shortened
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
 LEARNERS = (lessons.learn, workflows.learn, core_tier.learn)

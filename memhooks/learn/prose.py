@@ -24,12 +24,3 @@ def prose_lines(text: str) -> Iterator[str]:
         is_fence = start.startswith(("```", "~~~", '"""'))
         fenced ^= is_fence and line.count(start[:3]) == 1
         yield "" if fenced or is_fence or start.startswith((">", "|")) else line
-
-
-def shortened(text: str, limit: int) -> str:
-    """One line, cut between words."""
-    line = " ".join(text.split())
-    if len(line) <= limit:
-        return line
-    whole_words = line[:limit].rpartition(" ")[0]
-    return f"{whole_words if len(whole_words) > limit / 2 else line[: limit - 1]}…"

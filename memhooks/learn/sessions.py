@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from memhooks.events import Event
 from memhooks.learn.conclusions import conclusion
-from memhooks.learn.prose import prose_lines, sentences, shortened
+from memhooks.learn.prose import prose_lines, sentences
 from memhooks.learn.sources import session_source
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
@@ -21,6 +21,7 @@ from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
 from memhooks.store.store import Store
+from memhooks.text import first_few, shortened
 from memhooks.turns import request_of, users_words
 
 MAX_REQUEST, MAX_COMMAND, MAX_ERROR = 200, 70, 110
@@ -135,8 +136,7 @@ def _is_words(line: str) -> bool:
 def _changed(turn: Turn) -> str:
     edited = (path for event in turn if event.kind == "edit" for path in event.files)
     paths = list(dict.fromkeys(path for path in edited if not os.path.isabs(path)))
-    more = f" and {len(paths) - MAX_FILES} more" if len(paths) > MAX_FILES else ""
-    return ", ".join(paths[:MAX_FILES]) + more
+    return first_few(paths, MAX_FILES)
 
 
 def _failures(turn: Turn, last_passed: dict[str, float]) -> str:

@@ -11,6 +11,7 @@ from memhooks.shell.kinds import edits, operands
 from memhooks.shell.match import carries, covers, parts
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
+from memhooks.text import counted
 
 
 class UncheckableError(Exception):
@@ -94,7 +95,9 @@ def _on_record(records: list[evidence.Evidence], label: str, worktree: Worktree)
             return "" if record.outcome == "passed" else f"`{label}` failed on this very content"
         if record.outcome == "passed":
             names = ", ".join(changed[:3]) + (", …" if len(changed) > 3 else "")
-            gaps.append(f"{label} last passed before {_files(len(changed))} changed ({names})")
+            gaps.append(
+                f"{label} last passed before {counted(len(changed), 'file')} changed ({names})"
+            )
         else:
             gaps.append(f"`{label}` failed when it last ran")
     return gaps[0] if gaps else f"`{label}` has not passed in full in this worktree"
@@ -118,7 +121,7 @@ def _clean(situation: Situation) -> str:
     if not situation.worktree.has_git:
         raise UncheckableError("a clean worktree cannot be checked without git")
     count = situation.worktree.now.uncommitted
-    gap = f"{_files(count)} {'is' if count == 1 else 'are'} not committed" if count else ""
+    gap = f"{counted(count, 'file is', 'files are')} not committed" if count else ""
     all_staged = committed = False
     for command, folder in situation.earlier:
         words = command.words if folder else ()
@@ -134,7 +137,3 @@ def _clean(situation: Situation) -> str:
     if gap and committed:
         raise UncheckableError("this line's commit may leave files uncommitted")
     return gap
-
-
-def _files(count: int) -> str:
-    return f"{count} file{'s' * (count != 1)}"

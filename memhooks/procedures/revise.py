@@ -14,6 +14,7 @@ from memhooks.store.intake import clean_text
 from memhooks.store.notices import tell_user
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
+from memhooks.text import counted
 
 NEEDLESS_RUNS = 3
 
@@ -35,10 +36,8 @@ def report(
     procedure = book.find(store, name, scope)
     version, reason = procedure.current, clean_text(reason)[:300]
     if step is not None and not 1 <= step <= len(version.steps):
-        count = len(version.steps)
-        raise MemhooksError(
-            f"{procedure.name} has {count} step{'s' * (count != 1)}, so no step {step}"
-        )
+        has = counted(len(version.steps), "step")
+        raise MemhooksError(f"{procedure.name} has {has}, so no step {step}")
     run = runs.Run(new_id(), time.time(), "passed", version=version.id, reported=True)
     passed = version.steps if ok else version.steps[: (step or 1) - 1]
     steps = [replace(run, id=new_id(), step=text, whole=False) for text in passed]

@@ -16,6 +16,7 @@ from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.journal import clip
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.store import Store
+from memhooks.text import cut
 
 MAX_ENTRIES = 20
 MAX_ITEM = 400
@@ -192,8 +193,7 @@ def merge_cards(ours: str, theirs: str) -> str:
 
 def item(text: str, limit: int = MAX_ITEM) -> str:
     """Text as one redacted line of a card."""
-    line = " ".join(clip(text, 20 * limit).split())
-    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+    return cut(clip(text, 20 * limit), limit)
 
 
 def render_card(card: Card) -> str:

@@ -10,6 +10,7 @@ from memhooks import git
 from memhooks.model import DAY, timestamp
 from memhooks.resume.cards import Card, Entry, card_names, current_branch, item
 from memhooks.store.store import Store
+from memhooks.text import first_few
 
 FRESH_DAYS = 14
 MAX_COMMITS = 50
@@ -106,7 +107,7 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
         lines.append(f"Remaining: {len(entry.remaining) - most} more steps, left out")
     lines += [f"Note: {text}" for text in entry.prose[:most]]
     if entry.files:
-        lines.append(f"Files: {_some(entry.files, 2 * most)}")
+        lines.append(f"Files: {first_few(entry.files, 2 * most)}")
     if entry.last_command and entry.last_command != entry.last_test.get("command"):
         lines.append(f"Last command: {entry.last_command}")
     if test := entry.last_test:
@@ -118,15 +119,15 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
             f"Its commit {entry.commit[:7]} is missing from this clone: not pushed or fetched."
         )
     if since.commits:
-        lines.append(f"Commits since: {_some(since.commits, most, '; ')}")
+        lines.append(f"Commits since: {first_few(since.commits, most, '; ')}")
     if since.files:
-        lines.append(f"Files changed since: {_some(since.files, 2 * most)}")
+        lines.append(f"Files changed since: {first_few(since.files, 2 * most)}")
     same_session = [other for other in card.entries[1:] if entry.session in other.sessions]
     first = same_session[-1] if same_session else None
     if first:
         lines.append(f"That session began with: {item(first.task, 200)}")
     if others := [named(other) for other in card.entries[1:] if other is not first]:
-        lines.append(f"Other tasks on this branch: {_some(others, min(most, 4), '; ')}")
+        lines.append(f"Other tasks on this branch: {first_few(others, min(most, 4), '; ')}")
     return lines
 
 
@@ -134,16 +135,11 @@ def no_card_lines(store: Store, card: Card) -> list[str]:
     names = [name for name in card_names(store) if name != card.branch]
     if not names:
         return []
-    return [f"No card for {card.branch}. Cards exist for: {_some(names, 6)}."]
+    return [f"No card for {card.branch}. Cards exist for: {first_few(names, 6)}."]
 
 
 def named(entry: Entry) -> str:
     return f"{item(entry.task, 80)} ({entry.at[:10]})" if entry.at else item(entry.task, 80)
-
-
-def _some(items: list[str], most: int, separator: str = ", ") -> str:
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return separator.join(items[:most]) + more
 
 
 def worktrees(store: Store) -> dict[str, str]:

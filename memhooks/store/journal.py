@@ -13,6 +13,7 @@ from memhooks.events import Event
 from memhooks.model import text_hash
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
+from memhooks.text import both_ends
 
 MAX_TEXT = 4000
 MAX_COMMAND = 2000
@@ -116,9 +117,7 @@ def clip(text: str, limit: int) -> str:
     if not text:
         return text
     half = (limit - 5) // 2
-    if len(text) > 2 * (end := half + MARGIN):
-        text = f"{text[:end]}\n{text[-end:]}"
-    text = clean_text(text)
+    text = clean_text(both_ends(text, 2 * (half + MARGIN)))
     return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 

@@ -4,6 +4,7 @@ from memhooks.model import Note
 from memhooks.secrets import redact
 from memhooks.store.bullet import OPEN, split
 from memhooks.store.page import Page
+from memhooks.text import counted, cut
 
 OUTLINE_ITEMS = 12
 
@@ -12,7 +13,7 @@ def page_at_level(page: Page, level: int) -> str:
     if level >= 3:
         return redact(_whole(page))
     current = [note for note in page.notes() if note.holds()]
-    count = f"{len(current)} {'memory' if len(current) == 1 else 'memories'}"
+    count = counted(len(current), "memory", "memories")
     heading = f"{page.topic} ({page.scope}, {count})"
     if level == 1:
         return f"{heading}: {_brief(current[0].text)}" if current else heading
@@ -32,8 +33,7 @@ def note_at_level(note: Note, level: int) -> str:
 
 
 def _brief(text: str) -> str:
-    line = " ".join(redact(text).split())
-    return line if len(line) <= 80 else f"{line[:79]}…"
+    return cut(redact(text), 80)
 
 
 def _whole(page: Page) -> str:

@@ -7,13 +7,14 @@ from typing import Any
 from memhooks import llm
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
-from memhooks.learn.prose import sentences, shortened
+from memhooks.learn.prose import sentences
 from memhooks.model import Note
 from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 from memhooks.store.terms import terms
+from memhooks.text import shortened
 from memhooks.upkeep.questions import support
 
 UNKNOWN = "Memory does not know."

@@ -20,6 +20,7 @@ from memhooks.store.entities import (
 from memhooks.store.page import Page, file_name
 from memhooks.store.review import Proposal, settle
 from memhooks.store.store import Store
+from memhooks.text import counted
 from memhooks.upkeep.graph import dead_links
 from memhooks.upkeep.namesakes import Candidate
 from memhooks.upkeep.undo import Run, undoable
@@ -38,7 +39,7 @@ class Merged:
         return asdict(self)
 
     def __str__(self) -> str:
-        moved = f"{self.moved} {'memory' if self.moved == 1 else 'memories'}"
+        moved = counted(self.moved, "memory", "memories")
         return f"Merged {self.source} into {self.target}: {moved} moved, {self.relinked} relinked"
 
 

@@ -1,0 +1,34 @@
+"""Fitting text and counts into a line."""
+
+from collections.abc import Sequence
+
+
+def cut(text: str, limit: int) -> str:
+    """One line of at most that many characters, with an ellipsis where it was cut."""
+    line = " ".join(text.split())
+    return line if len(line) <= limit else f"{line[: limit - 1].rstrip()}…"
+
+
+def shortened(text: str, limit: int) -> str:
+    """As `cut`, but between words, unless that would lose half of the line."""
+    line = " ".join(text.split())
+    whole_words = line[:limit].rpartition(" ")[0]
+    if len(line) > limit and len(whole_words) > limit / 2:
+        return f"{whole_words}…"
+    return cut(line, limit)
+
+
+def both_ends(text: str, limit: int) -> str:
+    """Of a longer text, the start and the end, on lines of their own."""
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """As in "1 file" and "1,200 files"."""
+    return f"{number:,} {one if number == 1 else many or f'{one}s'}"
+
+
+def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
+    """As in "a, b and 3 more"."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return separator.join(items[:most]) + more
