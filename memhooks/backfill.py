@@ -103,7 +103,7 @@ class _Import:
     def __init__(self, store: Store) -> None:
         self.store, self.report = store, Report()
         self.project_of = cache(lambda folder: find_project(store.home, folder))
-        self.indexed_before = set(store.home.cache.glob("*.sqlite"))
+        self.indexed_before = store.home.index_files()
         self.touched: dict[str, Store] = {}
 
     def transcripts(self, found: list[tuple[str, Path]]) -> Iterator[None]:
@@ -136,7 +136,7 @@ class _Import:
     def finish(self) -> None:
         """Make all searchable. Another project's index is built when that project is first used."""
         for id, store in self.touched.items():
-            index = self.store.home.cache / f"{id}.sqlite"
+            index = self.store.home.index_file(id)
             if id == self.store.project.id or index in self.indexed_before:
                 store.index  # noqa: B018 - reading it brings it up to date
             elif index.exists():
@@ -184,7 +184,7 @@ class _Import:
         if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
             self.report.known_sessions += 1
             return
-        graves = store.scope().tombstones() | store.scope("user").tombstones()
+        graves = store.tombstones()
         branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)
         for event in events:
             event.text, event.branch = without_forgotten(event.text, graves), event.branch or branch

@@ -53,6 +53,12 @@ class Home:
         """The socket, locks and hook health: of this machine, and of no lasting worth."""
         return self.path / "run"
 
+    def index_file(self, project_id: str) -> Path:
+        return self.cache / f"{project_id}.sqlite"
+
+    def index_files(self) -> set[Path]:
+        return set(self.cache.glob("*.sqlite"))
+
     def create(self) -> None:
         """Make the home, for its owner's eyes only, unless it is already there."""
         if not self.run.is_dir():

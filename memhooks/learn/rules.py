@@ -31,7 +31,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 def _take(store: Store, statement: Statement, event: Event) -> str:
     text, source, at = statement.text, session_source(event), iso(event.at or None)
-    if text_hash(text) in store.scope().tombstones() | store.scope("user").tombstones():
+    if text_hash(text) in store.tombstones():
         return ""
     standing = _standing(store, text)
     same = [old for old in standing if restates(text, old.text)]

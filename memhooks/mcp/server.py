@@ -75,7 +75,7 @@ class Tools:
     ) -> str:
         """Save a fact for later sessions, to be recalled when a prompt, file or error needs it."""
         store = self._store()
-        if any(text_hash(text) in scope.tombstones() for scope in store.scopes):
+        if text_hash(text) in store.tombstones():
             raise MemhooksError("the user asked for this to be forgotten, so it was not saved")
         note = Memory.of(store).add(
             text,

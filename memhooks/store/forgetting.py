@@ -50,7 +50,7 @@ def erase_traces(store: Store, texts: Iterable[str], *, everywhere: bool) -> Non
     index = store.index
     index.scrub()
     # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
-    for path in set(store.home.cache.glob("*.sqlite")) - {index.path} if everywhere else ():
+    for path in store.home.index_files() - {index.path} if everywhere else ():
         open_index(path).delete()
 
 

@@ -22,8 +22,17 @@ class Proposal:
     def id(self) -> str:
         return text_hash(f"{self.kind} {self.text}")[:12]
 
+    @property
+    def file(self) -> str:
+        return proposal_file(self.id)
+
     def record(self) -> dict[str, Any]:
         return {"id": self.id, **asdict(self)}
+
+
+def proposal_file(id: str) -> str:
+    """Where it waits, within the project's scope."""
+    return f"review/{id}.json"
 
 
 def propose(store: Store, *proposals: Proposal) -> list[Proposal]:
@@ -32,17 +41,17 @@ def propose(store: Store, *proposals: Proposal) -> list[Proposal]:
         return []
     scope, queued = store.scope(), []
     with scope.lock():
-        graves = scope.tombstones() | store.scope("user").tombstones()
+        graves = store.tombstones()
         for raw in proposals:
             proposal = Proposal(
                 raw.kind, clean_text(raw.text), clean_text(raw.reason), clean_data(raw.data)
             )
-            name = f"review/{proposal.id}.json"
-            if graves & {proposal.id, text_hash(proposal.text)} or scope.path(name).exists():
+            is_buried = graves & {proposal.id, text_hash(proposal.text)}
+            if is_buried or scope.path(proposal.file).exists():
                 continue
             proposal = replace(proposal, at=raw.at or iso())
             content = json.dumps(asdict(proposal), ensure_ascii=False, indent=1)
-            scope.write(name, f"{content}\n", flush=False)
+            scope.write(proposal.file, f"{content}\n", flush=False)
             queued.append(proposal)
     return queued
 
@@ -63,4 +72,4 @@ def settle(store: Store, proposal: Proposal) -> None:
     scope = store.scope()
     with scope.lock():
         scope.bury([proposal.id])
-        scope.path(f"review/{proposal.id}.json").unlink(missing_ok=True)
+        scope.path(proposal.file).unlink(missing_ok=True)

@@ -77,9 +77,13 @@ class Store:
 
         if not self.home.run.is_dir() and os.access(self.home.path.parent, os.W_OK):
             self.home.create()
-        index = open_index(self.home.cache / f"{self.project.id}.sqlite")
+        index = open_index(self.home.index_file(self.project.id))
         self.behind = not index.refresh(self.scopes, self.deadline)
         return index
+
+    def tombstones(self) -> set[str]:
+        """What was forgotten or settled in any scope in force, and so must not come back."""
+        return set[str]().union(*(scope.tombstones() for scope in self.scopes))
 
     def get(self, id: str) -> Note:
         if found := self.index.notes("id = ?", [id.strip().lower()]):
@@ -162,7 +166,7 @@ class Store:
             note.scope = one_of("scope", note.scope, SCOPES)
             note.page = note.page or f"topics/{file_name(note.topic)}"
         if buried and incoming:
-            graves = set().union(*(self.scope(name).tombstones() for name in SCOPES))
+            graves = self.tombstones()
             incoming = [n for n in incoming if not graves or not graves & {n.id, text_hash(n.text)}]
         results: dict[int, tuple[Note, bool]] = {}
         for scope in map(self.scope, {note.scope for note in incoming}):

@@ -8,6 +8,7 @@ from memhooks.model import Note, text_hash
 from memhooks.store.bullet import unescape
 from memhooks.store.forgetting import FORGOTTEN, QUOTING, Quotes
 from memhooks.store.page import Page
+from memhooks.store.review import proposal_file
 from memhooks.store.scope import TOMBSTONES, holds_memories
 from memhooks.store.texts import Tree
 
@@ -27,7 +28,7 @@ def without_forgotten(
     `texts` and `other_marks` are another scope's, whose memories these trees may quote.
     """
     graves = set[str]().union(*map(marks_of, trees))
-    settled = {f"review/{mark}.json" for mark in graves}
+    settled = set(map(proposal_file, graves))
     cleaned, removed = [], set(texts)
     for tree in trees:
         kept = {name: text for name, text in tree.items() if name not in settled}

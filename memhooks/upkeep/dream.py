@@ -79,7 +79,7 @@ def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
         _withdraw_outdated(store, notes)
         report.proposed = propose(store, *_within_limits(store, proposals))
         for proposal in report.proposed:
-            run.made("project", _file_of(proposal))
+            run.made("project", proposal.file)
     health.remember_state(store, notes)
     _mark_done(store)
     return report
@@ -248,7 +248,7 @@ def _withdraw_outdated(store: Store, notes: list[Note]) -> None:
             continue
         if not is_open:
             with scope.lock():
-                scope.delete(_file_of(proposal))
+                scope.delete(proposal.file)
 
 
 def _within_limits(store: Store, proposals: list[Proposal]) -> list[Proposal]:
@@ -261,7 +261,3 @@ def _within_limits(store: Store, proposals: list[Proposal]) -> list[Proposal]:
             known.add(proposal.id)
             chosen.append(proposal)
     return chosen
-
-
-def _file_of(proposal: Proposal) -> str:
-    return f"review/{proposal.id}.json"

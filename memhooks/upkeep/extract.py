@@ -102,7 +102,7 @@ def _statement(note: Note) -> Statement:
 class _Filing:
     def __init__(self, draft: Draft, blank: Note, page: str) -> None:
         self._draft, self._blank, self._result = draft, blank, Extraction(page)
-        self._graves = set().union(*(scope.tombstones() for scope in draft.store.scopes))
+        self._graves = draft.store.tombstones()
         self._statements: dict[str, tuple[Note, Statement]] = {}
         self._by_word = defaultdict[tuple[str, str], list[str]](list)
         self._taken_in: set[str] = set()

@@ -24,7 +24,7 @@ from memhooks.model import iso, text_hash
 from memhooks.secrets import redact
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.page import Page
-from memhooks.store.store import SCOPES, Store
+from memhooks.store.store import Store
 
 MAX_RECORDS = 30
 
@@ -192,7 +192,7 @@ def _restored(text: str) -> str:
 
 
 def _revert(store: Store, changes: list[Change]) -> int:
-    graves = set().union(*(store.scope(name).tombstones() for name in SCOPES))
+    graves = store.tombstones()
     pages = [_blocks(store.scope(change.scope).read(change.name)) for change in changes]
     places = [
         _places(change.digests, blocks) for change, blocks in zip(changes, pages, strict=True)

@@ -69,6 +69,12 @@ def test_a_forgotten_rule_is_gone_and_stays_gone(say, home, store, lasting):
     assert lasting() == []
 
 
+def test_a_rule_forgotten_from_the_team_pages_is_not_learned_again(say, store, lasting):
+    forget(store, store.add(Note("Never mention Project Falcon.", scope="team")).id)
+    say("From now on, never mention Project Falcon.")
+    assert lasting() == []
+
+
 def test_tools_agents_and_subagents_state_no_rules(home, repo, store, lasting):
     agent = Agent(home, repo)
     agent.prompt("Look at the notes")
