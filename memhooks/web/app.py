@@ -90,5 +90,7 @@ async def _failed(request: Request, error: OSError) -> JSONResponse:
 
 async def _malformed(request: Request, error: RequestValidationError) -> JSONResponse:
     """Says what is wrong without repeating the input, which may hold a secret."""
+    if isinstance(error.body, bytes):
+        return refusal(415, "send JSON, with `Content-Type: application/json`")
     faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5]]
     return refusal(422, "; ".join(faults))

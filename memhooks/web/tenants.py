@@ -16,7 +16,7 @@ from memhooks.store.page import file_name
 from memhooks.store.scope import OTHER_FOLDERS, TOMBSTONES, Scope
 from memhooks.store.store import SCOPES, Store
 from memhooks.web import audit
-from memhooks.web.tokens import Grant
+from memhooks.web.tokens import Grant, grants
 
 
 class ForbiddenError(MemhooksError):
@@ -126,7 +126,16 @@ class TenantStore(AuditedStore):
         # Forgetting takes a memory's twins along, and a teammate's twin must stay.
         mine = [change for change in changes if self._is_mine(change[0])]
         self._check_mine(note for note, _ in mine or changes)
-        return super().update_many(mine)
+        updated = super().update_many(mine)
+        if any(note.scope == "team" and fields is None for note, fields in mine):
+            self._scrub_team_indexes()
+        return updated
+
+    def _scrub_team_indexes(self) -> None:
+        """A forgotten memory leaves teammates' caches now, not at their next request."""
+        for grant in grants(self.home):
+            if grant.team == self.grant.team:
+                store_for(self.home, grant, "").index.scrub()
 
     @property
     def _mine(self) -> str:

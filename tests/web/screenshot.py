@@ -31,7 +31,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=chromium_path())
         with local_page(store) as (url, _):
             for path, (view, scheme) in shots.items():
-                size = {"width": 1280, "height": 780}
+                size = {"width": 1280, "height": 700}
                 page = browser.new_page(viewport=size, device_scale_factor=1.5, color_scheme=scheme)
                 page.goto(f"{url}#{view}")
                 page.wait_for_selector("main[aria-busy=false]")

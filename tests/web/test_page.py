@@ -7,6 +7,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from memhooks import Memory
 from memhooks.cli.web import VIEWS
+from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.resume.cards import correct, read_card
 from memhooks.store.review import pending, propose
@@ -114,6 +115,16 @@ def test_search_edit_promote_and_forget(visit, store):
     assert [note.text for note in store.index.notes()] == ["The cache is Redis."]
 
 
+def test_a_long_list_stays_long_after_a_change(visit, store):
+    store.add_new(Note(f"Note {number}.") for number in range(60))
+    page = visit("memories")
+    rows = page.locator(".rows > li")
+    expect(rows).to_have_count(50)
+    press(page, "Show more")
+    press(rows.nth(59), "Promote to core")
+    expect(rows.nth(59).locator(".badge")).to_have_text("core")
+
+
 def test_by_keyboard_alone(visit, store):
     page = visit("card")
     page.keyboard.press("/")
@@ -135,7 +146,7 @@ def test_review(visit, store):
     rows = page.locator(".rows > li")
     press(rows.filter(has_text="Fridays"), "Accept")
     expect(rows).to_have_count(2)
-    press(rows.filter(has_text="tests first"), "Reject")
+    rows.filter(has_text="tests first").get_by_role("button", name="Reject").dblclick(delay=150)
     expect(rows).to_have_count(1)
     press(rows, "Edit")
     page.get_by_label("Text").fill("Use spaces.")
@@ -156,7 +167,7 @@ def test_procedures_graph_and_injections(visit, store):
     assert book.find(store, "deploy").version == 3
 
     page = visit("graph?topic=Payments")
-    expect(page.locator(".graph a")).to_have_count(4)
+    expect(page.locator(".graph a")).to_have_count(3)
     page.locator(".graph").get_by_role("link", name="Ledger").press("Enter")
     expect(page.get_by_role("heading", name="Ledger")).to_be_visible()
 

@@ -65,7 +65,7 @@ def test_an_own_token_opens_the_memory_that_hooks_use(client):
     assert len(Memory().search("invoices")) == 1
 
 
-def test_a_team_reads_what_is_shared_and_only_its_author_changes_it(client):
+def test_a_team_reads_what_is_shared_and_only_its_author_changes_it(client, home):
     alice, bob = client("alice", team="web"), client("bob", team="web")
     shared = {"text": "Releases are cut on Tuesdays.", "scope": "team"}
     note = alice.post("/memories", json=shared).json()
@@ -86,6 +86,8 @@ def test_a_team_reads_what_is_shared_and_only_its_author_changes_it(client):
     twin = bob.post("/memories", json=shared).json()
     assert alice.delete(path).is_success
     assert alice.get("/memories").json() == [twin]
+    assert bob.delete(f"/memories/{twin['id']}").is_success
+    assert files_holding(home.path, "cut on Tuesdays") == []
 
 
 def test_writes_are_attributed_and_never_quoted(client, home):
@@ -172,6 +174,7 @@ def test_bad_input_is_refused_with_its_cause(client):
         answer = alice.post("/memories", content=body, headers={"Content-Type": "application/json"})
         assert answer.status_code in (400, 422), body[:50]
         assert cause in answer.json()["detail"]
+    assert "Content-Type" in alice.post("/memories", content='{"text": "x"}').json()["detail"]
     assert alice.get("/memories").json() == []
 
 
@@ -213,3 +216,19 @@ def test_the_command_serves_on_loopback_and_stops_cleanly_with_a_stream_open(cli
             assert b"Traceback" not in process.stderr.read()
         finally:
             process.kill()
+
+
+def test_what_a_user_says_in_private_stays_out_of_the_teams_memory(client, home):
+    alice, bob = client("alice", team="web"), client("bob", team="web")
+    rule = {"text": "Always use npm.", "topic": "Tooling", "tier": "core", "scope": "team"}
+    shared = alice.post("/memories", json=rule).json()
+    for user in (bob, alice):
+        said = {"prompt": "From now on, never use npm.", "reply": "Understood."}
+        assert user.post("/turns", json=said).is_success
+        assert "ever use npm" in user.post("/context", json={"prompt": "hi"}).json()["context"]
+        saved = {"text": "Mine.", "topic": "Tooling", "aliases": ["Pet name"]}
+        assert not call_tool(user, "remember", saved | {"relations": ["uses: Bun"]}).is_error
+        if user is bob:
+            assert alice.get("/memories").json() == [shared]
+    for private in ("ever use npm", "Mine.", "Pet name", "Bun"):
+        assert files_holding(home.path / "server", private) == []

@@ -27,11 +27,23 @@ const ICONS = {
 export const icon = (name) =>
   svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 
-export const button = (label, iconName, onclick, tone = "plain") =>
-  h(`button.${tone}`, { type: "button", onclick }, iconName && icon(iconName), label);
+// The second half of a double click would land on the row that has moved up.
+const single = (action) => (event) => event.detail < 2 && action();
 
-export const iconButton = (label, iconName, onclick) =>
-  h("button.quiet", { type: "button", title: label, "aria-label": label, onclick }, icon(iconName));
+export const button = (label, iconName, action, tone = "plain") =>
+  h(
+    `button.${tone}`,
+    { type: "button", onclick: single(action) },
+    iconName && icon(iconName),
+    label,
+  );
+
+export const iconButton = (label, iconName, action) =>
+  h(
+    "button.quiet",
+    { type: "button", title: label, "aria-label": label, onclick: single(action) },
+    icon(iconName),
+  );
 
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 

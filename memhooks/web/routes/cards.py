@@ -4,7 +4,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 from memhooks.resume.cards import Card, all_cards, correct, read_card
-from memhooks.resume.view import card_record, card_text
+from memhooks.resume.view import card_record, card_text, is_fresh
 from memhooks.store.store import Store
 from memhooks.web.routes.common import Body, Record, TheStore
 
@@ -48,5 +48,6 @@ def _shown(store: Store, card: Card, entry_id: str | None = None) -> Record:
     return card_record(store, card) | {
         "tasks": tasks,
         "corrected": card.entries[0].corrected if card.entries else [],
+        "fresh": bool(card.entries) and is_fresh(card.entries[0]),
         "context": card_text(store, card),
     }

@@ -14,7 +14,6 @@ from memhooks.web.routes.common import Body, Record, TheStore
 
 router = APIRouter(tags=["memories"])
 
-FilePath = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 
 
@@ -49,7 +48,7 @@ class Changes(Body):
     source: str | None = None
     since: str | None = Field(None, description="When it became true, in ISO 8601")
     until: str | None = Field(None, description="When it stops being true")
-    files: list[FilePath] | None = Field(None, description="Paths that it concerns")
+    files: list[str] | None = Field(None, description="Paths that it concerns")
     cues: list[str] | None = Field(None, description="Plain words for when it matters")
     metadata: Record | None = None
 

@@ -62,18 +62,19 @@ function sheet(shown) {
         badge([icon("branch"), shown.branch], "accent"),
         confirmed && badge([icon("check"), "confirmed"], "good"),
       ),
-      h("h2", prose(shown.task)),
+      h(shown.task.length > 140 ? "h2.long" : "h2", prose(shown.task)),
       meta(
         shown.agent,
         ago(shown.at),
         shown.commit && `at ${shown.commit.slice(0, 7)}`,
+        !shown.fresh && badge("too old to be injected, until you confirm it", "warn"),
         shown.commit_missing && badge("that commit is missing here", "warn"),
       ),
       shown.latest_request &&
         h("blockquote", h("span.muted", "Latest request: "), prose(shown.latest_request)),
     ),
     h(
-      "div.pair",
+      shown.done.length && shown.remaining.length ? "div.pair" : "div.stack",
       section(yours("Done", "done"), steps(shown.done, "check")),
       section(yours("Remaining", "remaining"), steps(shown.remaining, "open")),
     ),
@@ -88,7 +89,7 @@ function sheet(shown) {
           "primary",
         ),
       isNext &&
-        !confirmed &&
+        !(confirmed && shown.fresh) &&
         button("Confirm", "check", () => change({ task: shown.task }, "Confirmed."), "primary"),
       button("Correct", "edit", () => correct(shown, change)),
       h("span.muted", "What you correct survives later sessions."),

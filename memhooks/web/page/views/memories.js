@@ -28,10 +28,17 @@ export default async function memories(parameters, overview) {
   const { query = "", topic = "", kind = "", tier = "", history: ended = "" } = parameters;
   const results = h("div");
   let latest = 0;
+  let limit = Number(parameters.limit) || PAGE;
 
-  async function load(limit = PAGE) {
+  async function load() {
     const turn = ++latest;
     const { query, ...filters } = Object.fromEntries(new FormData(form));
+    if (form.isConnected)
+      history.replaceState(
+        null,
+        "",
+        link("memories", { query, ...filters, limit: limit > PAGE && limit }),
+      );
     const searching = query.trim();
     const found = await get(searching ? "search" : "memories", {
       query: searching,
@@ -53,16 +60,24 @@ export default async function memories(parameters, overview) {
         { role: "status" },
         found.length > 0 &&
           `${count(found.length, "memory", "memories")}, ${searching ? "best" : "newest"} first`,
-        more && button("Show more", null, () => load(Math.min(limit * 2, MOST))),
+        more && button("Show more", null, showMore),
       ),
     );
   }
 
+  function showMore() {
+    limit = Math.min(limit * 2, MOST);
+    return load();
+  }
+
   let timer;
   function oninput() {
-    history.replaceState(null, "", link("memories", Object.fromEntries(new FormData(form))));
+    limit = PAGE;
     clearTimeout(timer);
-    timer = setTimeout(reporting(load), 150);
+    timer = setTimeout(
+      reporting(() => form.isConnected && load()),
+      150,
+    );
   }
 
   const filter = (name, options, value) =>
