@@ -14,9 +14,14 @@ TIME_LIMIT = 1.8
 MAX_STDIN = 32 << 20
 
 
-def leave(after: float = 0) -> None:
-    time.sleep(after)
-    system._exit(0)
+def give_up(home: str, where: str) -> None:
+    time.sleep(TIME_LIMIT)
+    try:
+        with open(home + "/run/failures.log", "a") as log:
+            message = f"it was not done in {TIME_LIMIT} s, and gave up"
+            log.write(f'{{"at": {time.time()}, "where": "{where}", "message": "{message}"}}\n')
+    finally:
+        system._exit(0)
 
 
 def ask_warm(home: str, request: tuple[object, ...]) -> bytes | None:
@@ -49,12 +54,12 @@ def main() -> None:
         env = {name.upper().encode(): value.encode() for name, value in system.environ.items()}
     else:
         env = system.environ
-    _thread.start_new_thread(leave, (TIME_LIMIT,))
+    home, agent, event = [*sys.argv, ""][1:4]
+    home = env.get(b"MEMHOOKS_HOME", b"").decode("utf-8", "surrogateescape") or home
+    _thread.start_new_thread(give_up, (home, f"{agent} {event}"))
     stdin = sys.stdin.buffer.read(MAX_STDIN)
     if env.get(b"MEMHOOKS_OFF", b"0") not in (b"", b"0"):
         return
-    home, agent, event = [*sys.argv, ""][1:4]
-    home = env.get(b"MEMHOOKS_HOME", b"").decode("utf-8", "surrogateescape") or home
     try:
         cwd = system.getcwd()
     except OSError:
@@ -81,4 +86,4 @@ try:
     main()
 except BaseException as error:
     print(f"memhooks: {error!r}", file=sys.stderr, flush=True)
-leave()
+system._exit(0)

@@ -4,18 +4,28 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
+from pathlib import Path
 
 from memhooks import files
 from memhooks.backfill import add_refusals
-from memhooks.home import Home
+from memhooks.home import Home, check_format
 from memhooks.hooks import health
-from memhooks.hooks.background import due_marks
+from memhooks.hooks.background import due_marks, end_if_stuck
 from memhooks.learn.pipeline import catch_up
+from memhooks.project import Project, find_project
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
 from memhooks.upkeep.dream import dream_if_due
+
+MAX_SECONDS = 3600
+
+
+def sweep_drafts(store: Store) -> None:
+    files.sweep(store.home.path, deep=False)
+    for folder in (*(scope.folder for scope in store.scopes), store.journal_folder, store.home.run):
+        files.sweep(folder)
+
 
 CHORES: dict[str, Callable[[Store], object]] = {
     "transcript": add_refusals,
@@ -24,6 +34,7 @@ CHORES: dict[str, Callable[[Store], object]] = {
     "history": commit_all,
     "sync": auto_sync,
     "index": lambda store: store.index,
+    "sweep": sweep_drafts,
 }
 
 
@@ -39,9 +50,10 @@ def run_due(home: Home) -> None:
 
 
 def _run_for(home: Home, project_id: str, folder: str) -> None:
-    # The worktree may be gone by now. The model stays in the warm process alone.
-    project = replace(Store.open(home, folder).project, id=project_id)
-    store = Store(home, project, semantic=False)
+    check_format(home.memory)
+    if (project := find_project(home, folder)).id != project_id:
+        project = Project(project_id, Path(folder))  # it is gone, and what lay round it is another
+    store = Store(home, project, semantic=False)  # the model stays in the warm process alone
     for name, chore in CHORES.items():
         if not home.run.is_dir() or store.is_off:
             return
@@ -52,4 +64,5 @@ def _run_for(home: Home, project_id: str, folder: str) -> None:
 
 
 if __name__ == "__main__":
+    end_if_stuck(MAX_SECONDS)
     run_due(Home.locate(sys.argv[1]))

@@ -1,8 +1,10 @@
 """Reading, atomic writing and locking of files."""
 
+import errno
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 LOCK_TIMEOUT = 60.0
+DRAFTS = ".memhooks-*.tmp"
 
 
 def bundled(name: str) -> Path:
@@ -39,7 +42,7 @@ def write_atomically(path: Path, content: str | bytes, *, flush: bool = True) ->
     if path.is_symlink():
         path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".memhooks-{os.urandom(6).hex()}.tmp")
+    draft = path.with_name(DRAFTS.replace("*", os.urandom(6).hex()))
     try:
         with open(draft, "xb", opener=private) as file:
             file.write(content.encode() if isinstance(content, str) else content)
@@ -49,9 +52,32 @@ def write_atomically(path: Path, content: str | bytes, *, flush: bool = True) ->
         with suppress(FileNotFoundError):
             draft.chmod(stat.S_IMODE(path.stat().st_mode))
         draft.replace(path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            draft.unlink()
+        if isinstance(error, OSError) and error.errno:
+            raise OSError(error.errno, error.strerror, str(path)) from None
         raise
+    if flush:
+        _flush_folder(path.parent)
+
+
+def _flush_folder(folder: Path) -> None:
+    """Until then, a power cut can undo a rename. Windows and some file systems cannot do it."""
+    with suppress(OSError):
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+def sweep(folder: Path, *, deep: bool = True, older_than: float = 600) -> None:
+    """Delete the drafts of writers that were killed: each is a copy of a whole file."""
+    for draft in (folder.rglob if deep else folder.glob)(DRAFTS):
+        with suppress(OSError):
+            if abs(time.time() - draft.stat().st_mtime) >= older_than:
+                draft.unlink()
 
 
 def append_line(path: Path, line: str) -> None:
@@ -63,7 +89,14 @@ def append_line(path: Path, line: str) -> None:
         if file.tell():
             file.seek(-1, os.SEEK_END)
             torn = file.read(1) != b"\n"
-        file.write(b"\n" * torn + line.encode("utf-8", "replace") + b"\n")
+        content = b"\n" * torn + line.encode("utf-8", "replace") + b"\n"
+        if file.write(content) < len(content):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path))
+
+
+def is_file(entry: os.DirEntry[str]) -> bool:
+    """As `entry.is_file`, which raises for a link that loops or leads somewhere closed."""
+    return os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
 
 
 def private(path: str, flags: int) -> int:
@@ -74,8 +107,10 @@ def stamp(path: Path | str) -> str:
     """Changes whenever the file does; empty if there is no file."""
     try:
         status = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return ""
+        raise
     return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 

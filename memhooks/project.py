@@ -17,6 +17,7 @@ from memhooks.home import Home, check_format
 from memhooks.model import text_hash
 
 Checkouts = dict[str, dict[str, str]]
+_FIELDS = {"config", "birthmark", "remote", "chosen", "project"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,8 +120,8 @@ def _project_id(name: str, identity: str) -> str:
     return f"{_folder_name(name)}-{text_hash(os.fsencode(identity).hex())[:10]}"
 
 
-def _folder_name(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:40] or "project"
+def _folder_name(name: str, limit: int = 40) -> str:
+    return re.sub(r"[^\w.-]+", "-", name).strip(".-")[:limit] or "project"
 
 
 def _checkouts(home: Home) -> Checkouts:
@@ -131,8 +132,9 @@ def _checkouts(home: Home) -> Checkouts:
 @lru_cache(maxsize=8)
 def _read_checkouts(path: Path, stamp: str) -> Checkouts:
     try:
-        return dict(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError):
+        found = json.loads(path.read_bytes())
+        return {place: entry for place, entry in found.items() if entry.keys() >= _FIELDS}
+    except (OSError, ValueError, AttributeError):
         return {}  # ids are derived from remotes and birthmarks, so most come back the same
 
 
@@ -141,35 +143,58 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # Writing a file and its folder moves their times, but git writes these once and mv keeps them.
     oldest = next(p for p in (common / "description", common / "refs", common) if p.exists())
     status = oldest.stat()
-    settings = git.ask(root, "config", "--get-regexp", r"^(remote\..*\.url|memhooks\.project)$")
-    values = {k: v for k, _, v in (line.partition(" ") for line in (settings or "").splitlines())}
-    chosen = values.pop("memhooks.project", "")
-    url = values.get("remote.origin.url") or next(iter(values.values()), "")
+    config, settings = files.stamp(common / "config"), _git_settings(common / "config")
+    chosen = settings.get("memhooks.project", "")
+    urls = (v for k, v in settings.items() if k.startswith("remote.") and k.endswith(".url"))
+    url = settings.get("remote.origin.url") or next(urls, "")
     checkout = {
-        "config": files.stamp(common / "config"),
+        "config": config,
         "birthmark": str(status.st_mtime_ns if oldest.is_file() else status.st_ino),
         "remote": url and plain_remote(url, root),
-        "chosen": chosen and _folder_name(chosen),
+        "chosen": chosen and _folder_name(chosen, 60),
     }
-    checkout["project"] = _project_of(common, checkout, _checkouts(home))
+    checkout["project"] = _project_of(home, common, checkout)
     # A read-only home can still be read: the id is simply worked out again next time.
-    with suppress(OSError), home.lock("checkouts"):
+    with suppress(OSError, files.BusyError), home.lock("checkouts", 0.3):
         known = _checkouts(home) | {str(common): checkout}
         files.write_atomically(home.path / "checkouts.json", json.dumps(known, indent=1))
     return checkout
 
 
-def _project_of(common: Path, checkout: dict[str, str], known: Checkouts) -> str:
-    remote, birthmark = checkout["remote"], checkout["birthmark"]
+def _git_settings(config: Path) -> dict[str, str]:
+    """Read here: git may be slow, off a hook's PATH, or unwilling in another user's checkout."""
+    settings, section = dict[str, str](), ""
+    for line in os.fsdecode(config.read_bytes()).splitlines() if config.exists() else ():
+        if header := re.match(r'\s*\[([\w.-]+)(?:\s+"(.*)")?\]', line):
+            section = ".".join(filter(None, [header[1].lower(), header[2]]))
+        elif entry := re.match(r"\s*([\w-]+)\s*=(.*)", line):
+            pieces = re.findall(r'\\.|"(?:\\.|[^"\\])*"|[;#].*|.', entry[2])
+            value = "".join(piece for piece in pieces if piece[0] not in ";#").strip()
+            settings.setdefault(f"{section}.{entry[1].lower()}", re.sub(r'\\(.)|"', r"\1", value))
+    return settings
+
+
+def _project_of(home: Home, common: Path, checkout: dict[str, str]) -> str:
+    remote, birthmark, known = checkout["remote"], checkout["birthmark"], _checkouts(home)
+    # An inode is used again, and an archive can give many checkouts the same whole second.
+    is_telling = int(birthmark) > 10**17 and not birthmark.endswith("0" * 9)
     for path, other in known.items():
-        if other["birthmark"] == birthmark and (path == str(common) or not os.path.exists(path)):
+        alike = is_telling or (other["remote"], Path(path).parent.name) == (
+            remote,
+            common.parent.name,
+        )
+        moved = alike and not os.path.exists(path)
+        if other["birthmark"] == birthmark and (path == str(common) or moved):
             return other["project"]
+    own = _project_id(os.path.basename(_as_remote(common)), f"{common} {birthmark}")
+    if (home.memory / "projects" / own).is_dir():  # from before it had a remote
+        return own
     for path, other in known.items():
         cloned = remote == _as_remote(path) or other["remote"] == _as_remote(common)
         if cloned or (remote and remote == other["remote"]):
             return other["project"]
     if not remote:
-        return _project_id(os.path.basename(_as_remote(common)), f"{common} {birthmark}")
+        return own
     name = os.path.basename(remote).removesuffix(".git")
     derived = _project_id(name, remote)
     # A template's first clone keeps that id after it is pointed at a remote of its own.

@@ -105,4 +105,5 @@ def main() -> None:
         from memhooks.hooks.health import log_failure
 
         log = log_failure(Home.locate(), "command", error)
-        sys.exit(f"Error: memhooks met a bug ({type(error).__name__}: {error}). Details: {log}")
+        details = f" Details: {log}" if log else ""
+        sys.exit(f"Error: memhooks met a bug ({type(error).__name__}: {error}).{details}")

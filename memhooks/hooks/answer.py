@@ -33,7 +33,7 @@ class Answered:
 
 def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
     agent, event_name, stdin, raw_env, cwd = hook_call
-    answered, reply, call = Answered(), Reply(), None
+    answered, reply, call, warning = Answered(), Reply(), None, ""
     try:
         env = {k.decode(errors="replace"): v.decode(errors="replace") for k, v in raw_env.items()}
         call = wire.decode(agent, event_name, stdin, env, cwd)
@@ -52,11 +52,15 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
                 if store.behind or event.kind in ("stop", "compact", "end"):
                     background.schedule_chores(store)
                     answered.chores_due = True
+        if answered.store and _opens_session(call):  # background work has no reply of its own
+            warning = health.warning_once(home)
     except Exception as error:
-        health.log_failure(home, f"{agent} {call.name if call else 'hook'}", error)
-        if call and call.channel.notice:
-            reply.notice = health.warning_once(home) or reply.notice
+        if health.log_failure(home, f"{agent} {call.name if call else 'hook'}", error):
+            warning = health.warning_once(home) if call and call.channel.notice else ""
+        elif call and _opens_session(call):  # with nowhere to count, once a session must do
+            warning = health.warning(str(error))
     if call:
+        reply.notice = "\n".join(filter(None, [reply.notice, warning]))
         answered.stdout = wire.encode(call, reply).encode(errors="replace")
     return answered
 
@@ -73,6 +77,12 @@ def rehearse(home: Home, folder: str) -> None:
     store = Store.open(home, folder)
     store.deadline = time.monotonic() + INDEX_PATIENCE
     recall(store, "how are the tests of this project run")
+
+
+def _opens_session(call: wire.Call) -> bool:
+    """And can show the user a line."""
+    starts = (e for e in call.events if e.kind == "start" and not e.subagent)
+    return call.channel.notice and any(event.text != "compact" for event in starts)
 
 
 def _store_for(home: Home, event: Event, channel: Channel) -> Store | None:

@@ -38,6 +38,13 @@ def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes
     )
 
 
+def end_if_stuck(seconds: float) -> None:
+    """End this process unless it calls again in time, whatever it is stuck in by then."""
+    import faulthandler
+
+    faulthandler.dump_traceback_later(seconds, exit=True)
+
+
 def due_marks(home: Home) -> list[Path]:
     """A file for each project with work waiting, which names a worktree of it."""
     return list(home.run.glob("due/[!.]*"))

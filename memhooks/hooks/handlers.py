@@ -1,13 +1,14 @@
 """One handler per kind of event. Each imports what it needs, since a cold hook pays for it all."""
 
 import json
+import os
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
 from memhooks import files
 from memhooks.events import Channel, Event, Reply
-from memhooks.store.journal import Journal, sanitised
+from memhooks.store.journal import Journal, read_events, sanitised
 from memhooks.store.notices import take_notices
 from memhooks.store.store import Store
 from memhooks.text import both_ends
@@ -19,11 +20,11 @@ Handler = Callable[[Store, Journal, Event, Channel], Reply]
 
 def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
     project = store.project
-    event.session = journal.session
+    event.session, event.at = journal.session, journal.in_order(event.at)
     event.files = [project.relative(path, event.cwd) for path in event.files]
     if event.kind not in ("before_command", "read"):
         event.worktree, event.branch = str(project.root), project.branch()
-    if not channel.sends_start and not journal.path.exists():
+    if not channel.sends_start and not os.path.exists(journal.path):
         start = Event("start", event.agent, event.session, event.at, event.cwd, text="startup")
         _on_start(store, journal, start, Channel())
     owed = _take_owed(store, journal, channel) if channel.context and not event.subagent else []
@@ -39,8 +40,11 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
 
     journal.append(event)
     if not event.subagent:
-        _owed_path(journal).unlink(missing_ok=True)
-        record_abandoned(store)
+        try:
+            _owed_path(journal).unlink(missing_ok=True)
+            record_abandoned(store)
+        except Exception as error:  # the briefing matters more
+            journal.failure = error
     return Reply(_context(store, journal, event, channel))
 
 
@@ -50,7 +54,7 @@ def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -
 
     event.text = without_wrappers(both_ends(event.text, MAX_PROMPT)).strip()
     journal.append(event)
-    open_turn(journal)
+    open_turn(journal, event.at)
     return Reply(_context(store, journal, event, channel))
 
 
@@ -124,11 +128,10 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
 
 def _take_owed(store: Store, journal: Journal, channel: Channel) -> list[str]:
     path = _owed_path(journal)
-    if not path.exists():
+    if not os.path.exists(path):
         return []
-    lines = files.read_text(path).splitlines()
+    latest = {event.kind: event for event in read_events(path)}
     path.unlink(missing_ok=True)
-    latest = {event.kind: event for event in (Event(**json.loads(line)) for line in lines)}
     return [_context(store, journal, event, channel) for event in latest.values()]
 
 

@@ -39,7 +39,8 @@ def last_fired(home: Home) -> dict[tuple[str, str], float]:
     return {(p.name.partition("@")[0], p.name.partition("@")[2]): p.stat().st_mtime for p in marks}
 
 
-def log_failure(home: Home, where: str, error: BaseException) -> Path:
+def log_failure(home: Home, where: str, error: BaseException) -> Path | None:
+    """Returns the log, or None if that cannot be written either."""
     import traceback
 
     path = home.run / "failures.log"
@@ -53,26 +54,32 @@ def log_failure(home: Home, where: str, error: BaseException) -> Path:
         if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
             path.replace(path.with_suffix(".old"))
         files.append_line(path, json.dumps(failure._asdict()))
-    return path
+        return path
+    return None
 
 
 def failures(home: Home) -> list[Failure]:
     """Oldest first."""
     logged = []
-    for line in files.read_text(home.run / "failures.log").splitlines():
-        with suppress(ValueError, TypeError):
-            logged.append(Failure(**json.loads(line)))
+    with suppress(OSError):
+        for line in (home.run / "failures.log").read_bytes().splitlines():
+            with suppress(ValueError, TypeError):
+                logged.append(Failure(**json.loads(line)))
     return logged
 
 
 def warning_once(home: Home) -> str:
     """A line for the user, the first time that the latest failure proves persistent."""
-    with suppress(OSError, MemhooksError):
-        recent = [f for f in failures(home) if time.time() - f.at < DAY]
+    with suppress(OSError):
+        recent = [f for f in failures(home) if 0 <= time.time() - f.at < DAY]
         cause = recent[-1].message if recent else ""
         same = [f for f in recent if f.message[:30] == cause[:30]]
         if len(same) >= PERSISTENT:
             week = int(time.time() // (7 * DAY))
             (home.run / f"warned-{week}-{text_hash(cause[:30])[:12]}").touch(exist_ok=False)
-            return f"memhooks keeps failing: {cause}. Run `memhooks doctor`."
+            return warning(cause)
     return ""
+
+
+def warning(cause: str) -> str:
+    return f"memhooks keeps failing: {cause}. Run `memhooks doctor`."

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from memhooks import files
+from memhooks.errors import MemhooksError
 from memhooks.store.store import Store
 
 
@@ -14,11 +15,10 @@ def state(store: Store, name: str) -> Iterator[dict[str, Any]]:
     """A table that is saved if the block changes it. One process at a time learns for a project."""
     path = store.journal_folder / f"{name}.json"
     with store.home.lock(f"learn-{store.project.id}"):
-        saved = files.read_text(path) or "{}"
         try:
-            table = dict(json.loads(saved))
-        except (ValueError, TypeError):
-            table = {}
+            table = dict(json.loads(saved := files.read_text(path) or "{}"))
+        except (ValueError, TypeError, OSError, MemhooksError):
+            table, saved = {}, ""
         try:
             yield table
         finally:

@@ -191,10 +191,12 @@ def _pages_of(scope: Scope) -> list[Procedure]:
         entries = list(os.scandir(scope.path("procedures")))
     except (FileNotFoundError, NotADirectoryError):
         return []
+    except OSError as error:  # the other scopes' procedures still apply
+        return [Procedure("procedures", scope.name, "procedures", problems=(str(error),))]
     return [
         _read(entry.path, scope.name, files.stamp(entry.path))
         for entry in sorted(entries, key=lambda entry: entry.name)
-        if entry.name.lower().endswith(".md") and entry.name[0] != "." and entry.is_file()
+        if entry.name.lower().endswith(".md") and entry.name[0] != "." and files.is_file(entry)
     ]
 
 

@@ -36,13 +36,19 @@ def record(store: Store, command: Command, folder: str, outcome: str, on: Finger
     words = list(command.words) if redact(joined) == joined else redact(joined).split()
     header = json.dumps([words, redact(command.path), folder, outcome])
     key = text_hash(ascii((words, folder)))[:12]
-    store.home.create()
-    path = _folder(store) / f"{time.time_ns()}-{key}.jsonl"
-    files.write_atomically(path, f"{header}\n{json.dumps(vars(on))}", flush=False)
     kept = _newest_first(store)
     same = [file for file in kept if file.stem.endswith(key)]
-    for old in same[KEPT_PER_COMMAND:] + kept[KEPT:]:
-        old.unlink(missing_ok=True)
+    # The names give the order, also when the clock has been set back.
+    latest = kept[0].name.partition("-")[0] if kept else ""
+    number = max(time.time_ns(), int(latest) + 1 if latest.isdecimal() else 0)
+    path, outdated = _folder(store) / f"{number}-{key}.jsonl", same
+    try:
+        store.home.create()
+        files.write_atomically(path, f"{header}\n{json.dumps(vars(on))}", flush=False)
+        outdated = same[KEPT_PER_COMMAND - 1 :] + kept[KEPT - 1 :]
+    finally:  # on a full disk, an earlier pass must not stand for a run that failed
+        for old in outdated:
+            old.unlink(missing_ok=True)
 
 
 def recorded(store: Store) -> Iterator[Evidence]:
@@ -51,7 +57,7 @@ def recorded(store: Store) -> Iterator[Evidence]:
         try:
             with open(file, "rb") as lines:
                 words, path, folder, outcome = json.loads(lines.readline())
-        except (OSError, ValueError):
+        except (OSError, ValueError, TypeError):
             continue
         yield Evidence(
             Command(tuple(words), " ".join(words), path, directory=folder), outcome, file

@@ -68,8 +68,10 @@ def add_past(
 
 def read(store: Store, procedure: Procedure, latest: int | None = None) -> list[Run]:
     """Oldest first. A line that was damaged by hand is passed over."""
-    path = _path(store, procedure)
-    lines = path.read_text("utf-8", "replace").split("\n") if path.exists() else []
+    try:
+        lines = _path(store, procedure).read_text("utf-8", "replace").split("\n")
+    except OSError:  # the preconditions hold without a record
+        return []
     runs = {}
     for line in lines[-latest:] if latest else lines:
         marks = unpack(split(line)[1])

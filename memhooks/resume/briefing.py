@@ -1,5 +1,7 @@
 """What is injected when a session or subagent starts."""
 
+from contextlib import suppress
+
 from memhooks.errors import MemhooksError
 from memhooks.events import Event
 from memhooks.recall.frame import frame
@@ -22,7 +24,8 @@ def brief_session(store: Store, journal: Journal, start: Event) -> str:
     profile, told = fit_profile(unseen, BUDGET - len(card.encode()))
     text = "\n".join(filter(None, [profile, card]))
     if team.is_waiting(store.scope("team")) and start.text == "startup" and not start.subagent:
-        tell_user(store, "this repository has team memory that waits for `memhooks trust`")
+        with suppress(OSError):
+            tell_user(store, "this repository has team memory that waits for `memhooks trust`")
     if text:
         data = {"ids": [note.id for note in told], "on": "start", "characters": len(text)}
         journal.append(
@@ -34,7 +37,7 @@ def brief_session(store: Store, journal: Journal, start: Event) -> str:
 def _card(store: Store, known_to: str) -> str:
     try:
         card = read_card(store)
-    except MemhooksError as error:
+    except (MemhooksError, OSError) as error:
         return frame("This branch's card cannot be read:", [str(error)])
     if not card.entries:
         lines = [] if known_to else view.no_card_lines(store, card)

@@ -9,7 +9,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import iso, new_id, text_hash
+from memhooks.model import iso, new_id, text_hash, timestamp
 from memhooks.project import Project
 from memhooks.store.bullet import comment, escape, split, unpack
 from memhooks.store.forgetting import FORGOTTEN
@@ -103,7 +103,8 @@ def read_card(store: Store, branch: str | None = None) -> Card:
 
 def card_names(store: Store) -> list[str]:
     """The branches that have a card, the most recently written first."""
-    paths = sorted(store.scope().path("cards").glob("*.md"), key=os.path.getmtime, reverse=True)
+    found = filter(os.path.isfile, store.scope().path("cards").glob("*.md"))
+    paths = sorted(found, key=os.path.getmtime, reverse=True)
     return [topic_of(path.name) for path in paths]
 
 
@@ -113,7 +114,7 @@ def all_cards(store: Store) -> list[Card]:
     for name in card_names(store):
         try:
             cards.append(read_card(store, name))
-        except MemhooksError:
+        except (MemhooksError, OSError):
             continue
     return sorted((c for c in cards if c.entries), key=lambda c: c.entries[0].at, reverse=True)
 
@@ -233,6 +234,10 @@ def _parse_entry(section: str) -> Entry:
     for name in _BOOKKEEPING:
         if type(kept.get(name)) is type(getattr(entry, name)):
             setattr(entry, name, kept[name])
+    try:
+        timestamp(entry.at)
+    except MemhooksError:
+        entry.at = ""
     if entry.last_test.keys() != {"command", "outcome", "commit"}:
         entry.last_test = {}
     for line in lines:

@@ -1,7 +1,13 @@
 """The profile: the core tier, within a budget."""
 
-from memhooks.model import LEARNED, Note
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from memhooks.errors import MemhooksError
+from memhooks.model import LEARNED, Note, iso
 from memhooks.recall.frame import frame, line
+from memhooks.secrets import redact
 from memhooks.store.store import Store
 
 BUDGET = 5_800  # bytes, shared with the card
@@ -10,7 +16,27 @@ _ROOM_FOR_THE_REST = 300
 
 
 def core_notes(store: Store) -> list[Note]:
-    return [note for note in store.index.notes("tier = 'core'") if note.holds()]
+    """A session is briefed only once, so an index that is behind or out of use will not do."""
+    with suppress(MemhooksError):
+        notes = store.index.notes("tier = 'core'")
+        if not store.behind:
+            return [note for note in notes if note.holds()]
+    return [note for note in _core_on_pages(store) if note.holds()]
+
+
+def _core_on_pages(store: Store) -> Iterator[Note]:
+    for scope in sorted(store.scopes, key=lambda scope: scope.name):
+        for name in scope.page_names():
+            with suppress(MemhooksError, OSError):
+                path = scope.path(name)
+                if not re.search(rb"tier\W{1,20}core", path.read_bytes().lower()):
+                    continue
+                page, written = scope.read(name), iso(path.stat().st_mtime)
+                likely = (b for b in page.bullets if page.tier == "core" or '"core"' in b.body)
+                for note in map(page.note, likely):
+                    if note.tier == "core":
+                        note.text, note.at = redact(note.text), note.at or written
+                        yield note
 
 
 def profile_text(store: Store) -> str:

@@ -22,7 +22,7 @@ from memhooks.resume.cards import (
 )
 from memhooks.resume.reports import read_report, tells_of_work
 from memhooks.resume.requests import Intent, content_words, intent_of
-from memhooks.resume.turn_marks import close_turn, open_turns, take_open_turns
+from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
 from memhooks.turns import request_of
@@ -35,19 +35,22 @@ Turn = Sequence[Event]
 
 
 def record_turn(store: Store, journal: Journal) -> None:
-    """At a Stop: what has happened since the one before."""
-    events = journal.events()
-    earlier = (n for n in reversed(range(len(events) - 1)) if events[n].kind in TURN_ENDS)
+    """At a Stop: what has happened since the last one that got its card written."""
+    events, opened = journal.events(), open_since(journal)
+    ends = (n for n in reversed(range(len(events) - 1)) if events[n].kind in TURN_ENDS)
+    earlier = (n for n in ends if events[n].at < opened)
     _record(store, events, next(earlier, -1) + 1, live=True)
     close_turn(journal)
 
 
 def record_abandoned(store: Store) -> None:
     """At a start: the work of the last few sessions that never reached their Stop."""
-    for path in take_open_turns(store)[-3:]:
-        events = read_events(path)
-        if any(event.kind in WORK for event in events):
+    paths = open_turns(store)
+    for path in paths:
+        events = read_events(path) if path in paths[-3:] else []
+        if any(event.kind in (*WORK, "stop") for event in events):
             record_session(store, events)
+        close_turn(Journal(store, path.stem))
 
 
 def record_session(store: Store, events: Sequence[Event]) -> None:

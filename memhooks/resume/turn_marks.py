@@ -1,5 +1,6 @@
 """Which sessions are in the middle of a turn, so that a killed one still reaches its card."""
 
+import math
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,11 +10,19 @@ from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 
 
-def open_turn(journal: Journal) -> None:
+def open_turn(journal: Journal, at: float) -> None:
     mark = _folder(journal.store) / journal.path.stem
     with suppress(OSError):
         if not mark.exists():
-            files.append_line(mark, "")
+            files.append_line(mark, repr(at))
+
+
+def open_since(journal: Journal) -> float:
+    """When the first turn began that has yet to reach a card."""
+    try:
+        return float((_folder(journal.store) / journal.path.stem).read_bytes())
+    except (OSError, ValueError):
+        return math.inf
 
 
 def close_turn(journal: Journal) -> None:
@@ -26,17 +35,11 @@ def open_turns(store: Store) -> list[Path]:
     opened = []
     for mark in _folder(store).glob("*"):
         path = Journal(store, mark.name).path
-        with suppress(OSError):
+        try:
             opened.append((os.path.getmtime(path), path))
+        except FileNotFoundError:
+            mark.unlink(missing_ok=True)
     return [path for _, path in sorted(opened)]
-
-
-def take_open_turns(store: Store) -> list[Path]:
-    """As `open_turns`, but each is handed out once."""
-    paths = open_turns(store)
-    for mark in _folder(store).glob("*"):
-        mark.unlink(missing_ok=True)
-    return paths
 
 
 def _folder(store: Store) -> Path:

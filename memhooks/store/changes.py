@@ -6,6 +6,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.store.scope import Scope
+from memhooks.store.texts import is_utf8
 
 # Fewer pages than this are quicker to look at than a watch is to set up and close.
 WORTH_WATCHING = 32
@@ -77,7 +78,7 @@ class Changes:
                 continue
             if event.mask & flags.ISDIR or not event.name or event.wd not in self._folders:
                 whole = True
-            elif event.name.lower().endswith(".md"):
+            elif event.name.lower().endswith(".md") and is_utf8(event.name):
                 name = self._folders[event.wd] + event.name
                 touched.add(name)
                 if (self.scope.folder / name).is_symlink():

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 
 from memhooks import files
 from memhooks.model import Note, text_hash
@@ -35,18 +36,31 @@ def forget(store: Store, id: str) -> Note:
     scopes = {each.scope for each in gone}
     for scope in scopes:
         store.scope(scope).bury(mark for each in gone for mark in (each.id, text_hash(each.text)))
-    store.update_many((each, None) for each in gone)
-    erase_traces(store, [twin.text for twin in twins], everywhere="user" in scopes)
+    # The memory itself goes last, so that a forget which was cut short can be run again.
+    last = [each for each in gone if each.id == note.id and not each.page.startswith(QUOTING)]
+    store.update_many((each, None) for each in gone if each not in last)
+    _erase_quotes(store, Quotes(twin.text for twin in twins), "user" in scopes)
+    store.update_many((each, None) for each in last)
+    _erase_from_indexes(store, "user" in scopes)
     return note
 
 
 def erase_traces(store: Store, texts: Iterable[str], *, everywhere: bool) -> None:
     """Clear quotes, journals and the index: in this project, or for the user's memory in all."""
-    quotes = Quotes(texts)
-    for scope in quoting_scopes(store, everywhere) if quotes else ():
+    _erase_quotes(store, Quotes(texts), everywhere)
+    _erase_from_indexes(store, everywhere)
+
+
+def _erase_quotes(store: Store, quotes: "Quotes", everywhere: bool) -> None:
+    for scope in quoting_scopes(store, everywhere):
         with scope.lock(*LOCKS):
-            _blot_scope(scope, quotes)
+            files.sweep(scope.folder, older_than=0)
+            if quotes:
+                _blot_scope(scope, quotes)
     _blot_journals(store, quotes)
+
+
+def _erase_from_indexes(store: Store, everywhere: bool) -> None:
     index = store.index
     index.scrub()
     # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
@@ -125,7 +139,7 @@ def _blot_scope(scope: Scope, quotes: Quotes) -> None:
 
 def _blot_journals(store: Store, quotes: Quotes) -> None:
     for path in store.home.journal.rglob("*"):
-        if path.is_file():
-            content = decode(path.read_bytes())
+        with suppress(FileNotFoundError):  # hooks keep files here for a moment
+            content = decode(path.read_bytes()) if path.is_file() else ""
             if (blotted := quotes.blotted(content)) != content:
                 files.write_atomically(path, encode(blotted))

@@ -21,10 +21,11 @@ MAX_OUTPUT = {"failed": 3000, "passed": 400, "unknown": 400}
 # Of a huge text, this much beyond what is kept is redacted too: more than the longest private key.
 MARGIN = 7_000
 MAX_CACHED = 16
+LAST_LINE = 32_000  # bytes that nearly always hold it
 
 _BLANK = Event("end")
 _FIELDS = tuple(field.name for field in fields(Event))
-_CACHE: dict[Path, tuple[int, int, list[Event]]] = {}  # inode, bytes read, their events
+_CACHE: dict[Path, tuple[int, int, bytes, list[Event]]] = {}  # inode, bytes read, the last of them
 _CACHE_MUTEX = threading.Lock()
 
 
@@ -34,7 +35,7 @@ class Journal:
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
         name = session if plain else text_hash(session.encode("utf-8", "replace").hex())
         self.path = store.journal_folder / "sessions" / f"{name}.jsonl"
-        self.failure: OSError | None = None
+        self.failure: Exception | None = None
 
     def append(self, event: Event) -> Event:
         """Write the event and return it as written. A full disk sets `failure`; recall goes on."""
@@ -46,6 +47,17 @@ class Journal:
         except OSError as error:
             self.failure = error
         return event
+
+    def in_order(self, moment: float) -> float:
+        """That time, or just after the last event's if the clock has been set back since."""
+        try:
+            with open(self.path, "rb", buffering=0) as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - LAST_LINE))
+                end = file.read(LAST_LINE)
+            _, _, rest = end[end.rfind(b'\n{"kind":') + 1 :].partition(b',"at":')
+            return max(moment, float(rest[:30].partition(b",")[0].rstrip(b"}\n")) + 1e-4)
+        except (OSError, ValueError):
+            return moment
 
     def replace(self, events: Iterable[Event]) -> None:
         """Write a whole session at once, as an import does."""
@@ -78,22 +90,25 @@ def journal_paths(store: Store) -> list[Path]:
 def read_events(path: Path) -> list[Event]:
     """Only what was appended since the last call is parsed. Broken lines are passed over."""
     with _CACHE_MUTEX:
-        inode, offset, events = _CACHE.pop(path, (0, 0, []))
+        inode, offset, last, events = _CACHE.pop(path, (0, 0, b"", []))
         try:
             with open(path, "rb") as file:
                 status = os.fstat(file.fileno())
-                if status.st_ino != inode or status.st_size < offset:
-                    offset, events = 0, []
+                file.seek(offset - len(last))
+                # A file that was replaced twice often has its first inode again.
+                if status.st_ino != inode or file.read(len(last)) != last:
+                    offset, last, events = 0, b"", []
                 file.seek(offset)
                 whole, newline, _ = file.read().rpartition(b"\n")
-        except (FileNotFoundError, NotADirectoryError):
+        except OSError:
             return []
         for line in whole.split(b"\n") if whole else ():
             try:
                 events.append(Event(**json.loads(line)))
             except (ValueError, TypeError):
                 continue
-        _CACHE[path] = (status.st_ino, offset + len(whole) + len(newline), events)
+        last = (last + whole[-200:] + newline)[-200:]
+        _CACHE[path] = (status.st_ino, offset + len(whole) + len(newline), last, events)
         if len(_CACHE) > MAX_CACHED:
             del _CACHE[next(iter(_CACHE))]
         return events

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from memhooks import files
+from memhooks.errors import MemhooksError
 from memhooks.model import iso, text_hash
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
@@ -62,7 +63,7 @@ def pending(store: Store) -> list[Proposal]:
     for path in store.scope().path("review").glob("*.json"):
         try:
             waiting.append(Proposal(**json.loads(files.read_text(path))))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OSError, MemhooksError):
             continue
     return sorted(waiting, key=lambda proposal: (proposal.at, proposal.id))
 

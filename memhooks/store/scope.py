@@ -12,7 +12,7 @@ from memhooks.home import FORMAT, Home, check_format
 from memhooks.model import text_hash
 from memhooks.store import team
 from memhooks.store.page import Page
-from memhooks.store.texts import encode
+from memhooks.store.texts import encode, is_utf8
 
 MAX_PAGE_BYTES = 128 * 2**20
 TOMBSTONES = "forgotten.txt"
@@ -87,14 +87,15 @@ class Scope:
             return
         for entry in entries:
             name = within + entry.name
-            if entry.name.startswith(".") or name in OTHER_FOLDERS:
+            if entry.name.startswith(".") or name in OTHER_FOLDERS or not is_utf8(name):
                 continue
             if self.is_in_repository and entry.is_symlink():
                 continue
             if entry.is_dir(follow_symlinks=False):
-                yield name, entry
-                yield from self.walk(f"{name}/")
-            elif name.lower().endswith(".md") and entry.is_file():
+                if os.access(entry, os.R_OK | os.X_OK):
+                    yield name, entry
+                    yield from self.walk(f"{name}/")
+            elif name.lower().endswith(".md") and files.is_file(entry):
                 yield name, entry
 
     def page_names(self) -> list[str]:

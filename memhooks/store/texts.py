@@ -13,6 +13,11 @@ def is_kept(name: str) -> bool:
     return is_text(name) and all(part and not part.startswith(".") for part in parts)
 
 
+def is_utf8(text: str) -> bool:
+    """False for a name or text that `decode` made of other bytes."""
+    return text.isascii() or text.encode(errors="replace").decode() == text
+
+
 def decode(content: bytes) -> str:
     """`encode` gives the same bytes back, UTF-8 or not."""
     return content.decode("utf-8", "surrogateescape")

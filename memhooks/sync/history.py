@@ -30,7 +30,7 @@ def commit_all(store: Store) -> None:
 def checkpoint(store: Store) -> None:
     """Record the pages before they are changed. Memory works without git, so this may not fail."""
     for scope in own_scopes(store):
-        with suppress(GitError):
+        with suppress(GitError, OSError):
             commit(scope)
 
 

@@ -81,7 +81,8 @@ def auto_sync(store: Store) -> None:
         return
     with suppress(files.BusyError), store.home.lock("sync", timeout=0):
         known = enrolments(store.home)
-        if old := known.get(store.project.id):
+        # A worktree that has just been removed can no longer say what its remote is.
+        if (old := known.get(store.project.id)) and store.project.git_dir:
             known[store.project.id] = _enrolment(store, old)
             _save(store.home, known)
         urls = dict.fromkeys(enrolment.url for enrolment in known.values())

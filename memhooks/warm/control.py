@@ -49,6 +49,15 @@ def is_running(home: Home) -> bool:
     return lock is None
 
 
+def is_frozen(home: Home) -> bool:
+    """Whether it is listening and yet does not answer."""
+    try:
+        _request(home, "ping", timeout=3)
+    except OSError as error:
+        return isinstance(error, TimeoutError | BlockingIOError)
+    return False
+
+
 def stop(home: Home) -> None:
     """End the warm process and wait for it, and for any background work, to finish."""
     patience = time.monotonic() + 10

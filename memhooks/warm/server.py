@@ -16,11 +16,12 @@ from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.hooks import health
 from memhooks.hooks.answer import INDEX_PATIENCE, answer, rehearse
-from memhooks.hooks.background import start_chores, tend_chores
+from memhooks.hooks.background import end_if_stuck, start_chores, tend_chores
 from memhooks.store.store import Store
 from memhooks.warm import control
 
 TICK = 1.0
+STUCK_AFTER = 120
 
 
 class Embedder(threading.Thread):
@@ -73,6 +74,7 @@ class Server:
                 called = time.monotonic()
             if time.monotonic() - checked >= TICK:
                 checked = time.monotonic()
+                end_if_stuck(STUCK_AFTER)
                 tend_chores(self.home)
                 if not self._is_wanted(idle=checked - called):
                     return
@@ -91,6 +93,8 @@ class Server:
             # This fails if the client has given up and is handling the event itself.
             link.sendall(control.ACCEPTED)
         except (OSError, EOFError, ValueError, TypeError):
+            return True
+        if kind == "ping":
             return True
         if kind == "search":
             deadline = time.monotonic() + INDEX_PATIENCE
@@ -134,6 +138,7 @@ def _code_files() -> list[Path]:
 def main(home_path: str, folder: str) -> None:
     home = Home.locate(home_path)
     os.chdir(home.run)
+    end_if_stuck(STUCK_AFTER)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     sys.setswitchinterval(0.0005)  # a reply waits no longer than this for the embedder
     try:
