@@ -12,8 +12,7 @@ from memhooks.store.index import Index
 from memhooks.store.postings import Shelf
 
 MAX_TERMS = 32
-MIN_LIKENESS = 0.15
-_TIES = ("window_words", "period", "linked")
+_TIES = ("alike", "window_words", "period", "linked")
 _COLUMNS = (
     "row, id, scope, page, position, kind, tier, author, at, since, until, shelf, source, topic"
 )
@@ -50,8 +49,7 @@ class Candidate:
     @property
     def is_found(self) -> bool:
         """Whether anything ties it to the query: some note is always the nearest."""
-        near = self.signals.get("likeness", 0) >= MIN_LIKENESS
-        return bool(self.shared) or near or any(map(self.signals.get, _TIES))
+        return bool(self.shared) or any(map(self.signals.get, _TIES))
 
     @property
     def evidence(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.models import Embedder, Floats, unit
+from memhooks.recall.models import Embedder, Floats, products, unit
 from memhooks.recall.query import Query
 from memhooks.recall.vectors import Matrix
 from memhooks.store.index import Index
@@ -66,7 +66,7 @@ class Meaning:
         query, blobs = np.concatenate(self._tokens), [stored[c.row] for c in candidates]
         count, width = query.shape
         bits = np.unpackbits(np.frombuffer(b"".join(blobs), np.uint8)).reshape(-1, width)
-        alike = (2 * (bits.astype(np.float32) @ query.T) - query.sum(axis=1)) * SIGN_SCALE
+        alike = (2 * products(bits, query) - query.sum(axis=1)) * SIGN_SCALE
         alike /= width**0.5  # a row for each token of each note, a column for each of the query
         lengths = np.array([len(blob) * 8 // width for blob in blobs])
         starts = np.cumsum(lengths) - lengths

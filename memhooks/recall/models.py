@@ -19,6 +19,7 @@ Floats = NDArray[np.float32]
 # Attention needs memory by the square of this, and the allocator keeps what it was once given.
 MAX_TOKENS = 128
 MAX_CHARACTERS = 2000
+BLOCK = 16
 
 # What texts with nothing in common still share is a model's bias, and no sign of relevance.
 UNRELATED = (
@@ -45,6 +46,14 @@ class ModelError(MemhooksError):
 def unit(vectors: Any) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def products(rows: NDArray[Any], vectors: Floats) -> Floats:
+    """`rows @ vectors.T`, in blocks too small for BLAS to wake its threads, which cost more."""
+    padded = np.zeros((-(-len(rows) // BLOCK), BLOCK, rows.shape[1]), np.float32)
+    padded.reshape(-1, rows.shape[1])[: len(rows)] = rows
+    columns = np.ascontiguousarray(vectors.T)
+    return np.asarray(padded @ columns).reshape(-1, len(vectors))[: len(rows)]
 
 
 class Onnx:

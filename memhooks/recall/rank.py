@@ -25,6 +25,10 @@ AGE_WEIGHT = 0.4
 TIER_BONUS = {"core": 0.2, "recall": 0.0, "archival": -0.3}
 CONTEXT_WEIGHT, CONTEXT_MIDPOINT = 3.0, -5.0
 
+# What a note that shares no word with the query needs to count as found.
+MIN_LIKENESS, MIN_MATCH = 0.1, -5.0
+SMALL_STORE, LENIENCY = 100, 0.7
+
 BATCH = 128
 # A hook embeds the few notes just written; a search, a good many.
 HOOK_BACKLOG, HOOK_SECONDS, SEARCH_SECONDS = 8, 0.4, 5.0
@@ -69,6 +73,7 @@ class Ranking:
         weights = fitted()
         for candidate in found:
             match = weighed(candidate.signals, weights[candidate.evidence]["match"])
+            candidate.signals["alike"] = _is_alike(candidate.signals, match)
             candidate.score = match + standing(candidate)
             self.pool[candidate.row] = candidate
 
@@ -98,6 +103,12 @@ class Ranking:
             raise
         except MemhooksError:
             return None
+
+
+def _is_alike(signals: dict[str, float], match: float) -> bool:
+    """The fewer the notes, the less the nearest of them owes to chance."""
+    smallness = max(0, math.log(SMALL_STORE) - signals["store_size"])
+    return signals.get("likeness", 0) >= MIN_LIKENESS and match >= MIN_MATCH - LENIENCY * smallness
 
 
 def standing(candidate: Candidate) -> float:

@@ -80,11 +80,10 @@ def _choices(store: Store, journal: Journal, event: Event) -> list[Choice]:
 def _for_failure(store: Store, event: Event) -> list[Choice]:
     from memhooks.shell.outcome import error_lines, signature
 
-    tied = [c for c in ties.to_error(store.index, signature(event.output)) if c.is_current]
-    if tied:
+    error = signature(event.output, failed=True)
+    if tied := [c for c in ties.to_error(store.index, error) if c.is_current]:
         return [Choice(candidate, 1.0, True) for candidate in tied]
-    stated = error_lines(event.output) or event.output[-400:].strip().splitlines()[-2:]
-    if not stated:
+    if not (stated := error_lines(event.output, failed=True)):
         return []
     return choose(store, "\n".join([*stated, event.command[:80]]), event.session)
 

@@ -139,4 +139,6 @@ def _newest(ranking: Ranking, limit: int, past: bool) -> list[Candidate]:
     among = json.dumps(list(ranking.among or ()))
     found = ranking.index.query(select, [among, past, Shelf.ENDED, limit + DEPTH])
     ranking.add(row for (row,) in found)
-    return sorted((c for c in ranking.best() if past or c.is_current), key=lambda c: -c.at)
+    for candidate in ranking.pool.values():
+        candidate.score = math.inf  # the filter is all that there is to match
+    return [candidate for candidate in ranking.best() if past or candidate.is_current]

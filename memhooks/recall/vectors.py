@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memhooks.recall.models import Embedded, Embedder, Floats, unit
+from memhooks.recall.models import Embedded, Embedder, Floats, products, unit
 from memhooks.store.index import Index
 from memhooks.store.postings import Shelf
 
@@ -86,7 +86,7 @@ class Matrix:
             places = self._shortlist(queries, places)
         notes = self._bytes[places].astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", notes, notes)) + 1e-9
-        closeness = (notes @ unit(queries - self.centre / 2).T).max(axis=1) / lengths
+        closeness = products(notes, unit(queries - self.centre / 2)).max(axis=1) / lengths
         return [*map(int, self._rows[places[np.argsort(-closeness)[:limit]]])]
 
     def vectors(self, rows: Sequence[int]) -> Floats:

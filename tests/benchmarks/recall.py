@@ -132,11 +132,12 @@ def locomo(scratch, conversations):
     for conversation in conversations:
         memory = Memory(project=imported(scratch, conversation))
         for prompt in conversation.prompts:
-            start = time.perf_counter()
+            start = time.perf_counter(), time.process_time()
             found = memory.search(prompt["prompt"], limit=sets.TOP)
-            times.append(time.perf_counter() - start)
+            times.append((time.perf_counter() - start[0], time.process_time() - start[1]))
             results.append((prompt, [note.metadata["id"] for note in found]))
-    milliseconds = {"median ms": 1000 * statistics.median(times)}
+    clock, cpu = (1000 * statistics.median(column) for column in zip(*times, strict=True))
+    milliseconds = {"median ms": clock, "of CPU": cpu}
     sets.report("LoCoMo: memhooks", sets.locomo_measures(results) | milliseconds)
     alone = [(p, [id for id, _ in best]) for c in conversations for p, best in bm25(c, sets.TOP)]
     sets.report("LoCoMo: BM25 alone", sets.locomo_measures(alone))
