@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any
 
-from memhooks import files
+from memhooks import endpoint, files
 from memhooks.config import load_config
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
@@ -40,11 +40,14 @@ def complete(home: Home, instructions: str, text: str) -> str:
         {"role": "system", "content": redact(instructions)},
         {"role": "user", "content": redact(text)},
     ]
-    url = config.llm_url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    reply = _post(url, key, {"model": config.llm_model, "messages": messages})
+    url = endpoint.address(config.llm_url, "/chat/completions")
+    body = {"model": config.llm_model, "messages": messages}
     try:
+        reply = endpoint.post(url, key, body, TIMEOUT, MAX_REPLY_BYTES)
         content = json.loads(reply)["choices"][0]["message"]["content"]
         return str(content.rpartition("</think>")[2].strip())
+    except endpoint.EndpointError as error:
+        raise LlmError(str(error)) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise LlmError(f"{redact(url)} did not answer with a chat completion") from None
 
@@ -65,17 +68,3 @@ def _count_call(home: Home, cap: int) -> None:
         if calls >= cap:
             raise CapError(f"today's {cap} model calls (llm_daily_calls) are used up")
         files.write_atomically(path, f"{today}\n" * (calls + 1))
-
-
-def _post(url: str, key: str, body: object) -> bytes:
-    from http.client import HTTPException
-    from urllib.request import Request, urlopen
-
-    try:
-        request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
-        if key:
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        with urlopen(request, timeout=TIMEOUT) as response:
-            return bytes(response.read(MAX_REPLY_BYTES))
-    except (OSError, HTTPException, ValueError) as error:
-        raise LlmError(redact(f"no answer from {url}: {error}")) from None
