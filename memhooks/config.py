@@ -117,7 +117,7 @@ def _parse(text: str, path: Path) -> Config:
         return Config(
             **{setting_name(key): _checked(setting_name(key), table[key]) for key in table}
         )
-    except (tomllib.TOMLDecodeError, MemhooksError) as error:
+    except (ValueError, RecursionError, MemhooksError) as error:
         raise MemhooksError(f"{path}: {error}") from None
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import time
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
@@ -85,9 +86,14 @@ def new_id() -> str:
     return os.urandom(6).hex()
 
 
+def composed(text: str) -> str:
+    """One spelling for accents and Hangul, which macOS takes apart in the names of files."""
+    return unicodedata.normalize("NFC", text)
+
+
 def text_hash(text: str) -> str:
     """The same for two spellings that differ in case, spacing or a closing full stop."""
-    plain = " ".join(text.casefold().split()).rstrip(".。")
+    plain = " ".join(composed(text).casefold().split()).rstrip(".。")
     return hashlib.sha256(plain.encode(errors="surrogatepass")).hexdigest()[:32]
 
 

@@ -36,7 +36,8 @@ class Project:
         head = self._head_file()
         if head.endswith("/.invalid"):  # the reftable backend keeps HEAD elsewhere
             return git.ask(self.root, "branch", "--show-current") or ""
-        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+        name = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+        return os.fsencode(name).decode(errors="backslashreplace")
 
     def commit(self) -> str:
         """Empty before the first commit and without git."""
@@ -78,7 +79,7 @@ def plain_remote(url: str, base: Path) -> str:
     if os.path.isabs(url) or not re.match(r"[^/]+:", url):
         return _as_remote(os.path.realpath(base / url))
     url, has_scheme = re.subn(r"^[\w+]+://", "", url)
-    url = re.sub(r"^[^/]*@", "", url)
+    url = re.sub(r"^[^/]*@|\?.*", "", url)
     url = re.sub(r"^([^/:]+):\d*(?=/)" if has_scheme else r"^([^/:]+):/?", r"\1/", url)
     return re.sub("/+", "/", url).rstrip("/").removesuffix(".git").lower()
 

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from memhooks.cli.streams import inert, prepare_streams
 from memhooks.errors import MemhooksError
 
 # Heading in --help -> command -> its module. The function is the command's name, or that and "_".
@@ -79,11 +80,22 @@ class _LazyGroup(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
+            for argument in ctx.args:
+                argument.encode()  # bytes that the locale could not read would be dropped unseen
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
         except (MemhooksError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(inert(str(error))) from None
+        except UnicodeError as error:
+            raise click.ClickException(_not_utf8(error)) from None
+
+
+def _not_utf8(error: UnicodeError) -> str:
+    if isinstance(error, UnicodeEncodeError):
+        near = error.object[max(0, error.start - 20) : error.end + 20]
+        return f"{near!a} is not UTF-8 here: use UTF-8 for arguments, file names and the locale"
+    return f"the input is not UTF-8 ({error}): convert it to UTF-8"
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
@@ -93,9 +105,7 @@ def app() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8")
+    prepare_streams()
     try:
         app(prog_name="memhooks")
     except Exception as error:

@@ -39,10 +39,7 @@ def extract(text: str | None, source: str, user: bool, dry_run: bool, as_json: b
     if text is None and sys.stdin.isatty():
         raise click.UsageError("give a text or a file, or pipe one in")
     if text is None or text == "-":
-        try:
-            text = sys.stdin.read()
-        except UnicodeDecodeError:
-            raise MemhooksError("standard input is not UTF-8") from None
+        text = sys.stdin.read()
     elif os.path.isfile(text):
         source = source or store.project.relative(os.path.realpath(text))
         text = files.read_text(Path(text))

@@ -19,6 +19,7 @@ from memhooks.exchange import (
     rule_files,
 )
 from memhooks.store.store import Store
+from memhooks.store.texts import is_editors
 from memhooks.text import counted
 
 MAX_LISTED = 25
@@ -103,7 +104,8 @@ def sources(path: Path, recognise: Callable[[Path], str]) -> Iterator[tuple[str,
         for child in sorted(path.iterdir()):
             hidden = child.name.startswith(".") and child.name not in AGENT_FOLDERS
             passed_over = hidden or child.is_symlink() or child.name in SKIPPED_FOLDERS
-            if os.access(child, os.R_OK) and not (child.is_dir() and passed_over):
+            is_wanted = not (is_editors(child.name) or (child.is_dir() and passed_over))
+            if is_wanted and os.access(child, os.R_OK):
                 yield from sources(child, recognise)
 
 

@@ -38,7 +38,10 @@ def read_rows(path: Path) -> Iterator[Note]:
             except UnicodeDecodeError:
                 raise MemhooksError(f"{path}, line {number}: not UTF-8; save it as UTF-8") from None
             except json.JSONDecodeError as error:
-                raise MemhooksError(f"{path}, line {number}: not JSON ({error.msg})") from None
+                raise MemhooksError(
+                    f"{path}, line {number}: not JSON ({error.msg}); "
+                    "each line must be one whole object"
+                ) from None
             except (MemhooksError, RecursionError, ValueError) as error:
                 raise MemhooksError(f"{path}, line {number}: {error}") from None
 

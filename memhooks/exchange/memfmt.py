@@ -43,7 +43,7 @@ class _Procedure(NamedTuple):
 def recognises(path: Path) -> bool:
     if not path.is_dir():
         return False
-    firsts = (next((path / folder).glob("*.md"), None) for folder in FOLDERS)
+    firsts = (next((path / folder).glob("[!.]*.md"), None) for folder in FOLDERS)
     return any(file and _is_typed(file) for file in (path / "MEMORY.md", *firsts))
 
 

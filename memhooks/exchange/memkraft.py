@@ -65,7 +65,7 @@ def read(store: Store, path: Path) -> list[Note]:
                 since=whole_day(edge.get("valid_from")),
                 until=whole_day(edge.get("valid_until"), last=True),
             )
-    for log in sorted((path / "sessions").glob("*.jsonl")):
+    for log in sorted((path / "sessions").glob("[!.]*.jsonl")):
         _add_events(haul, log)
     return haul.write()
 
@@ -122,7 +122,7 @@ def _dated_facts(document: Document, blank: Note) -> list[Note]:
     for block in document.blocks:
         key, _, value = block.text.partition(": ")
         if window := _WINDOW.search(block.text):
-            marks = dict(re.findall(r"(\w+):(\S+)", window[3]))
+            marks = dict(re.findall(r"\b(\w+):(\S+)", window[3]))
             notes.append(
                 replace(
                     blank,

@@ -23,6 +23,7 @@ from memhooks.store.entities import (
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page
 from memhooks.store.store import Store
+from memhooks.store.texts import is_kept
 
 MAX_BYTES = 16 * 2**20
 _SPELLINGS = {"organization": "organisation", "company": "organisation", "unknown": ""}
@@ -118,8 +119,8 @@ def markdown_files(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() == ".md"
+        and is_kept(str(path.relative_to(folder)))
         and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.errors import MemhooksError
+from memhooks.exchange.peers import markdown_files
 from memhooks.model import AGENT, Note, text_hash
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
@@ -54,7 +55,7 @@ def import_rule_file(store: Store, path: Path) -> list[Note]:
 
 def import_claude_memory(store: Store, path: Path) -> list[Note]:
     added = []
-    for file in sorted(path.rglob("*.md")) if path.is_dir() else [path]:
+    for file in markdown_files(path) if path.is_dir() else [path]:
         page = _read(file)
         kind = _MEMORY_KINDS.get(str(page.front_matter.get("type")), "fact")
         statements = list(_statements(page))
@@ -69,7 +70,10 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
 def _read(path: Path) -> Page:
     if path.stat().st_size > MAX_BYTES:
         raise MemhooksError(f"{path} is over 1 MB: import it with --format documents")
-    return Page(clean_text(files.read_text(path)).replace("\xa0", " "), path.name)
+    text = clean_text(files.read_text(path)).replace("\xa0", " ")
+    if re.search(r"(?m)^<{7} ", text) and re.search(r"(?m)^>{7} ", text):
+        raise MemhooksError(f"{path} has a merge conflict: resolve it first")
+    return Page(text, path.name)
 
 
 def _topic(path: Path) -> str:
@@ -101,7 +105,7 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
     lines = [line.rstrip() for line in page.lines[_body_start(page) :]]
     # Some rule files are laid out in XML tags, which only get in the way of their Markdown.
     lines = [re.sub(r"^</?[a-z][\w-]*(?: [^<>]*)?>|</[a-z][\w-]*>$", "", line) for line in lines]
-    lines = [re.sub(r"^(\s*)[•◦▪–]\s*", r"\1- ", line) for line in lines]
+    lines = [re.sub(r"^(\s*)[•◦▪●○■‣・–]\s*", r"\1- ", line) for line in lines]
     tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse("\n".join(lines)))
 
     def text_of(node: SyntaxTreeNode) -> str:

@@ -17,7 +17,7 @@ from memhooks.shell.parse import parse
 from memhooks.store.bullet import escape
 from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
-from memhooks.store.scope import Scope
+from memhooks.store.scope import Scope, is_page
 from memhooks.store.store import Store
 
 MAX_TEXT = 500
@@ -196,7 +196,7 @@ def _pages_of(scope: Scope) -> list[Procedure]:
     return [
         _read(entry.path, scope.name, files.stamp(entry.path))
         for entry in sorted(entries, key=lambda entry: entry.name)
-        if entry.name.lower().endswith(".md") and entry.name[0] != "." and files.is_file(entry)
+        if is_page(entry)
     ]
 
 

@@ -7,13 +7,15 @@ from typing import Any, cast
 
 from memhooks.model import USER
 from memhooks.procedures.model import Kind, Precondition, Procedure, Version, heads
-from memhooks.store.bullet import comment, escape, split, unpack
+from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text
 
-_ITEM = r"\s*(?:[-*+•]|(?P<number>\d+)[.)])\s+(?P<body>.*)"
+_ITEM = rf"\s*+(?P<marker>{MARKER})?(?P<body>.*)"
 _RULE = (
-    r"(?is)[*_]*(on|trigger|step|after|with|branch|clean|check|why)[*_]*(?:\s*:[*_]*\s*(.*)|\.?)"
+    r"(?is)[*_]*+(on|trigger|step|after|with|branch|clean|check|why)[*_]*+"
+    r"(?:(?P<colon>\s*+[:：])[*_]*\s*|\s+(?=`)|\.?$)(?P<value>.*)"
 )
+_CODE = r"(?s)(`++)(.+?)\1(?!`)(?:\s*+(?:,|or|and)){0,2}\s*"
 _NOT_A_RULE = r"\w+:\s"
 
 
@@ -33,21 +35,25 @@ def read(text: str, page: str, scope: str) -> Procedure:
     name, versions, problems, fenced = "", [Version(id="typed")], [], False
     for line in re.split(r"\r\n?|\n", text):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
+        fenced &= OPEN not in line  # a block left open hides no version that is added later
         if fenced:
             continue
-        if re.match(r"(?i)#+\s+version\b", line):
+        if re.match(r"#\s", line) and not name and OPEN not in line:
+            name = " ".join(clean_text(split(line[2:])[0]).split())
+        elif re.match(r"(?i)#+\s+version\b", line):
             versions.append(_version(unpack(split(line)[1]), versions))
-        elif line.startswith("# ") and not name:
-            name = split(line[2:])[0]
         elif item := re.fullmatch(_ITEM, line):
             typed, packed = split(item["body"])
             words = clean_text(typed)
-            if rule := re.fullmatch(_RULE, words):
-                label, value = rule[1].lower(), (rule[2] or "").strip()
-                versions[-1] = _with_rule(versions[-1], label, value, unpack(packed))
-            elif item["number"]:
+            marker, rule = item["marker"] or "", re.fullmatch(_RULE, words)
+            is_numbered = marker[:1].isdigit()
+            if rule and (rule["colon"] or (marker and not (is_numbered and rule["value"]))):
+                label = rule[1].lower()
+                for value in _values(label, rule["value"].strip()):
+                    versions[-1] = _with_rule(versions[-1], label, value, unpack(packed))
+            elif is_numbered:
                 versions[-1] = _with_rule(versions[-1], "step", words, {})
-            elif re.match(_NOT_A_RULE, words):
+            elif marker and re.match(_NOT_A_RULE, words):
                 problems.append(f"{words!r} is not On, After, With, Branch, Clean, Check or Step")
     if versions[0] == Version(id="typed"):
         del versions[0]
@@ -80,6 +86,17 @@ def _in_order(versions: list[Version]) -> tuple[Version, ...]:
     return tuple(sorted(versions, key=lambda version: (depth[version.id], version.at, version.id)))
 
 
+def _values(label: str, text: str) -> list[str]:
+    """Commands and branches stand in code spans, of which a line may list several."""
+    spans, position = [], 0
+    while label not in ("why", "step", "check") and (
+        code := re.compile(_CODE).match(text, position)
+    ):
+        spans.append(code[2].strip())
+        position = code.end()
+    return spans or [text]
+
+
 def _with_rule(version: Version, label: str, value: str, marks: dict[str, Any]) -> Version:
     if label == "why":
         return replace(version, why=value)
@@ -91,8 +108,6 @@ def _with_rule(version: Version, label: str, value: str, marks: dict[str, Any]) 
         return version
     if label == "step":
         return replace(version, steps=(*version.steps, value))
-    if label != "check" and (code := re.match(r"(`+)(.+?)\1(?!`)", value, re.DOTALL)):
-        value = code[2].strip()
     if label in ("on", "trigger"):
         return replace(version, triggers=(*version.triggers, value))
     why, error = str(marks.get("why", "")), str(marks.get("error", ""))

@@ -9,10 +9,11 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import iso, new_id, text_hash, timestamp
+from memhooks.model import composed, iso, new_id, text_hash, timestamp
 from memhooks.project import Project
-from memhooks.store.bullet import comment, escape, split, unpack
+from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.store import Store
@@ -29,7 +30,7 @@ _LABELS = {
     "File": "files",
     "Last command": "last_command",
 }
-_FIELD_OF = {label.lower(): name for label, name in _LABELS.items()}
+_FIELD_OF = {label.lower(): name for label, name in _LABELS.items()} | {"files": "files"}
 _BOOKKEEPING = (
     "id",
     "at",
@@ -42,7 +43,7 @@ _BOOKKEEPING = (
     "corrected",
     "drafted",
 )
-_ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)])\s+\**([A-Za-z ]+)\**:\**\s*(.*)")
+_ITEM = re.compile(rf"\s*+{MARKER}?+\**([A-Za-z\s]++)\**[:：]\**\s*(.*)")
 
 
 @dataclass(slots=True)
@@ -103,8 +104,7 @@ def read_card(store: Store, branch: str | None = None) -> Card:
 
 def card_names(store: Store) -> list[str]:
     """The branches that have a card, the most recently written first."""
-    found = filter(os.path.isfile, store.scope().path("cards").glob("*.md"))
-    paths = sorted(found, key=os.path.getmtime, reverse=True)
+    paths = sorted(store.scope().listed("cards"), key=os.path.getmtime, reverse=True)
     return [topic_of(path.name) for path in paths]
 
 
@@ -203,15 +203,16 @@ def render_card(card: Card) -> str:
 
 
 def parse_card(text: str, branch: str) -> Card:
-    preamble, *sections = re.split(r"(?m)^## +", text.replace("\r\n", "\n"))
+    preamble, *sections = re.split(r"(?m)^##[^\S\n]+", re.sub(r"\r\n?", "\n", text))
     entries = [_parse_entry(section) for section in sections]
-    return Card(branch, [entry for entry in entries if entry.task], preamble.strip().splitlines())
+    above = preamble.strip().split("\n") if preamble.strip() else []
+    return Card(branch, [entry for entry in entries if entry.task], above)
 
 
 def _page(branch: str) -> str:
-    if len(branch.encode()) > 150:
+    if len(branch.encode(errors="replace")) > 150:
         branch = f"{branch[:30]} {text_hash(branch)[:8]}"
-    return f"cards/{file_name(branch)}"
+    return f"cards/{file_name(composed(branch))}"
 
 
 def _render_entry(entry: Entry) -> str:
@@ -232,29 +233,62 @@ def _parse_entry(section: str) -> Entry:
     kept: dict[str, Any] = unpack(packed)
     entry = Entry(task, id=text_hash(task)[:12])
     for name in _BOOKKEEPING:
-        if type(kept.get(name)) is type(getattr(entry, name)):
+        if type(kept.get(name)) is type(getattr(entry, name)) and _is_sound(name, kept[name]):
             setattr(entry, name, kept[name])
-    try:
-        timestamp(entry.at)
-    except MemhooksError:
-        entry.at = ""
-    if entry.last_test.keys() != {"command", "outcome", "commit"}:
-        entry.last_test = {}
-    for line in lines:
-        found = _ITEM.match(line)
-        label = found[1].strip().lower() if found else ""
-        if found and label in _FIELD_OF:
-            value, old = split(found[2])[0], getattr(entry, _FIELD_OF[label])
-            setattr(entry, _FIELD_OF[label], [*old, value] if isinstance(old, list) else value)
-        elif line.strip() and label != "last test":
-            entry.prose.append(line)
+    for name, value in _stated(lines):
+        old = getattr(entry, name)
+        if isinstance(old, list):
+            old.append(value)
+        else:
+            setattr(entry, name, value)
     # What no longer matches its digest was edited by hand, which is a correction like any other.
     written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
     for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
         blotted = FORGOTTEN in repr(getattr(entry, name))
-        if then != now and not blotted and name not in entry.corrected:
-            entry.corrected.append(name)
+        if then != now:
+            typed = getattr(entry, name)
+            setattr(entry, name, clean_data(typed) or typed)
+            if not blotted and name not in entry.corrected:
+                entry.corrected.append(name)
     return entry
+
+
+def _stated(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Each line's field and value. A label with nothing after it heads the list below it."""
+    heading = ""
+    for line in lines:
+        found = _ITEM.match(line)
+        label = " ".join(found[1].lower().split()) if found else ""
+        if found and label in _FIELD_OF:
+            value = split(found[2])[0]
+            heading = "" if value else _FIELD_OF[label]
+            if value:
+                yield _FIELD_OF[label], value
+        elif label == "last test" or not line.strip() or re.match(CONFLICT_MARKER, line):
+            continue
+        elif heading and (listed := re.match(rf"\s*+{MARKER}(\S.*)", line)):
+            yield heading, split(listed[1])[0]
+        else:
+            heading = ""
+            yield "prose", line
+
+
+def _is_sound(name: str, value: Any) -> bool:
+    """Bookkeeping that was damaged by hand counts as none."""
+    match name:
+        case "last_test":
+            types = {key: type(part) for key, part in value.items()}
+            return types == {"command": str, "outcome": str, "commit": str}
+        case "sessions":
+            return all(isinstance(moment, int | float) for moment in value.values())
+        case "corrected":
+            return all(part in CORRECTABLE for part in value)
+        case "at":
+            try:
+                timestamp(value)
+            except MemhooksError:
+                return False
+    return True
 
 
 def _digests(entry: Entry) -> list[str]:

@@ -105,7 +105,7 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     lines += [f"Remaining: {text}" for text in entry.remaining[:most]]
     if len(entry.remaining) > most:
         lines.append(f"Remaining: {len(entry.remaining) - most} more steps, left out")
-    lines += [f"Note: {text}" for text in entry.prose[:most]]
+    lines += [f"Note: {item(text)}" for text in entry.prose[:most]]
     if entry.files:
         lines.append(f"Files: {first_few(entry.files, 2 * most)}")
     if entry.last_command and entry.last_command != entry.last_test.get("command"):
@@ -128,7 +128,7 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
         lines.append(f"That session began with: {item(first.task, 200)}")
     if others := [named(other) for other in card.entries[1:] if other is not first]:
         lines.append(f"Other tasks on this branch: {first_few(others, min(most, 4), '; ')}")
-    return lines
+    return [" ".join(line.split()) for line in lines]  # a file's name may hold a line break
 
 
 def no_card_lines(store: Store, card: Card) -> list[str]:

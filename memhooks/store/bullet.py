@@ -8,6 +8,9 @@ from memhooks.errors import MemhooksError
 from memhooks.model import AGENT, KINDS, TIERS, USER, Note, text_hash, timestamp
 
 OPEN, CLOSE = "<!-- mh:", "-->"
+# What starts a list item, as Markdown, word processors and Japanese keyboards write it.
+MARKER = r"(?:(?:[-*+–—]|\d{1,9}[.)])\s++|[•◦▪·●○■‣・]\s*+)"
+CONFLICT_MARKER = r"(?:<{7}|={7}|>{7}|\|{7})(?:\s|$)"
 
 # Each kept field, with the value that goes without saying.
 _BOOKKEEPING: dict[str, Any] = {
@@ -70,6 +73,8 @@ def unpack(packed: str) -> dict[str, Any]:
     """Bookkeeping that was damaged by hand counts as none: the text is still a memory."""
     try:
         fields = json.loads(packed) if packed else {}
+        if "\\ud" in packed.lower():
+            json.dumps(fields, ensure_ascii=False).encode()  # half a surrogate pair is no text
     except (ValueError, RecursionError):
         return {}
     return fields if isinstance(fields, dict) else {}

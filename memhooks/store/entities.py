@@ -172,7 +172,8 @@ def relation_note(subject: str, type: str, target: str, detail: str = "", **fiel
 
     It names its subject, so that forgetting or recalling it concerns no one else at the target.
     """
-    words = " ".join(re.sub(r"[_\[\]]", " ", type).lower().split()) if isinstance(type, str) else ""
+    said = clean_text(type) if isinstance(type, str) else ""
+    words = " ".join(re.sub(r"[_\[\]]", " ", said).lower().split())
     if not 0 < len(words) <= MAX_TYPE:
         raise MemhooksError(
             f'a relation\'s type is a few words such as "works at", not {type!r:.80}'

@@ -6,12 +6,12 @@ from dataclasses import replace
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import KINDS, TIERS, Note, timestamp
+from memhooks.model import KINDS, TIERS, Note, composed, timestamp
 from memhooks.secrets import redact
 
 MAX_TEXT = 200_000
 MAX_NESTING = 32
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f\ud800-\udfff]")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 
 
 def clean_text(text: str) -> str:
@@ -45,6 +45,8 @@ def _clean_entry(key: str, value: Any, depth: int) -> Any:
         label = f"{key}="
         if (masked := clean_text(label + value)).startswith(label):
             return clean_text(masked.removeprefix(label))
+    if isinstance(value, list | tuple) and depth <= MAX_NESTING:
+        return [_clean_entry(key, item, depth + 1) for item in value]
     return clean_data(value, depth)
 
 
@@ -65,11 +67,12 @@ def admitted(note: Note) -> Note:
     note = replace(
         note,
         text=clean_text(note.text),
-        topic=" ".join(clean_text(note.topic).split()) or "general",
+        topic=composed(" ".join(clean_text(note.topic).split())) or "general",
         kind=one_of("kind", note.kind, tuple(KINDS)),
         tier=one_of("tier", note.tier, TIERS),
         source=clean_text(note.source),
         author=clean_text(note.author),
+        replaced_by=note.replaced_by and clean_text(note.replaced_by),
         files=clean_data(note.files),
         cues=clean_data(note.cues),
         metadata=clean_data(dict(note.metadata)),

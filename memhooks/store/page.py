@@ -7,19 +7,19 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import TIERS, Note
+from memhooks.model import TIERS, Note, composed
 from memhooks.store import bullet as codec
+from memhooks.store import front_matter
 from memhooks.store.bullet import Bullet
 
 MAX_NAME_BYTES = 200
-MAX_FRONT_MATTER = 64_000
 
-_BULLET = re.compile(r"(\s*(?:(?:[-*+–—]|\d{1,9}[.)])\s+|[•◦▪·]\s*))(\S.*)")
+_BULLET = re.compile(rf"(\s*{codec.MARKER})(\S.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
 _RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*$")
-_UNSAFE = re.compile(
-    r'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|[. ]$|^(?=(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)).'
-)
+_CONFLICT = re.compile(codec.CONFLICT_MARKER)
+_DEVICE = r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)"
+_UNSAFE = re.compile(rf'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|^~(?=\$)|[. ]$|^(?={_DEVICE}).')
 
 
 def file_name(topic: str) -> str:
@@ -31,7 +31,7 @@ def file_name(topic: str) -> str:
 
 
 def topic_of(page: str) -> str:
-    stem = PurePosixPath(page).stem
+    stem = composed(PurePosixPath(page).stem)
     return re.sub(r"%([0-7][0-9A-F])", lambda found: chr(int(found[1], 16)), stem)
 
 
@@ -39,7 +39,7 @@ def links_in(text: str) -> list[str]:
     """The topics that `[[links]]` in the text point to; code spans hold none."""
     if "[[" not in text:
         return []
-    prose = re.sub(r"`[^`\n]*`", "", text)
+    prose = re.sub(r"`[^`\n]*`", "", composed(text))
     return [
         m.strip() for m in re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)[^\[\]\n]{0,200}\]\]", prose)
     ]
@@ -61,18 +61,8 @@ class Page:
 
     @cached_property
     def front_matter(self) -> dict[str, Any]:
-        """With its keys in lower case. YAML that does not parse is left alone and ignored."""
         source = "".join(self.lines[self.front.start + 1 : self.front.stop - 1])
-        if not self.front or len(source) > MAX_FRONT_MATTER:
-            return {}
-        import yaml
-
-        try:
-            # Every value stays text, and an alias is shared rather than expanded.
-            table = yaml.load(source, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-        except (yaml.YAMLError, RecursionError):
-            return {}
-        return {key.lower(): table[key] for key in table} if isinstance(table, dict) else {}
+        return front_matter.read(source) if self.front else {}
 
     @cached_property
     def tier(self) -> str:
@@ -166,9 +156,10 @@ class Page:
         return words.casefold().rstrip(":") == "timeline" and not is_title
 
     def _find_front_matter(self) -> range:
-        first = next((n for n, line in enumerate(self.lines) if line.strip()), 0)
-        opening = "".join(self.lines[first : first + 2])
-        if re.match(r"---\s*[\r\n](?:[^\s:-][^:\r\n]*:|#|---)", opening):
+        filled = (n for n, line in enumerate(self.lines) if line.strip())
+        first, second = next(filled, 0), next(filled, 0)
+        opening = "".join(self.lines[first : second + 1])
+        if re.match(r"---[ \t]*+(?:\r?\n#|\s++(?:[^\s:#*-][^:\r\n]*:|---))", opening):
             for number in range(first + 1, len(self.lines)):
                 if self.lines[number].rstrip() in ("---", "..."):
                     return range(first, number + 1)
@@ -204,7 +195,7 @@ class Page:
         starts_block = line.startswith(("#", ">", "|", "```", "~~~", "<!--"))
         if not line or line in "-*+" or (starts_block and not line.startswith(codec.OPEN)):
             return False
-        return not (_BULLET.match(line) or _RULE.match(line))
+        return not (_BULLET.match(line) or _RULE.match(line) or _CONFLICT.match(line))
 
     def _end_of_block(self, start: int, fence: str, unclosed: set[str]) -> int:
         """Past a code block or comment. One left open hides nothing: new memories follow it."""

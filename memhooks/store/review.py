@@ -60,7 +60,7 @@ def propose(store: Store, *proposals: Proposal) -> list[Proposal]:
 def pending(store: Store) -> list[Proposal]:
     """Oldest first."""
     waiting = []
-    for path in store.scope().path("review").glob("*.json"):
+    for path in store.scope().listed("review", ".json"):
         try:
             waiting.append(Proposal(**json.loads(files.read_text(path))))
         except (ValueError, TypeError, OSError, MemhooksError):

@@ -12,7 +12,7 @@ from memhooks.home import FORMAT, Home, check_format
 from memhooks.model import text_hash
 from memhooks.store import team
 from memhooks.store.page import Page
-from memhooks.store.texts import encode, is_utf8
+from memhooks.store.texts import encode, is_kept, is_utf8
 
 MAX_PAGE_BYTES = 128 * 2**20
 TOMBSTONES = "forgotten.txt"
@@ -95,8 +95,13 @@ class Scope:
                 if os.access(entry, os.R_OK | os.X_OK):
                     yield name, entry
                     yield from self.walk(f"{name}/")
-            elif name.lower().endswith(".md") and files.is_file(entry):
+            elif is_page(entry):
                 yield name, entry
+
+    def listed(self, folder: str, suffix: str = ".md") -> list[Path]:
+        """The files of that kind in one of `OTHER_FOLDERS`, without what editors leave there."""
+        paths = self.path(folder).glob(f"*{suffix}")
+        return [path for path in paths if is_kept(path.name) and os.path.isfile(path)]
 
     def page_names(self) -> list[str]:
         return sorted(name for name, entry in self.walk() if entry.is_file())
@@ -116,6 +121,13 @@ class Scope:
 
     def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
         return team.own_change(self, name, text) if self.is_in_repository else nullcontext()
+
+
+def is_page(entry: os.DirEntry[str]) -> bool:
+    name = entry.name
+    return (
+        name.lower().endswith(".md") and not name.startswith((".", "~$")) and files.is_file(entry)
+    )
 
 
 def tombstone_text(marks: Iterable[str]) -> str:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from memhooks.config import Config, load_config
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.home import Home, check_format
-from memhooks.model import AGENT, LEARNED, TIERS, Note, iso, new_id, text_hash
+from memhooks.model import AGENT, LEARNED, TIERS, Note, composed, iso, new_id, text_hash
 from memhooks.project import Project, find_project
 from memhooks.store import team
 from memhooks.store.bullet import Bullet
@@ -94,7 +94,7 @@ class Store:
         """The pages on a topic, whatever its letter case: at most one a scope, as a rule."""
         rows = self.index.query(
             "SELECT scope, page FROM pages WHERE topic_key = ? ORDER BY scope",
-            [" ".join(topic.split()).casefold()],
+            [" ".join(composed(topic).split()).casefold()],
         )
         return [self.scope(scope).read(name) for scope, name in rows]
 
@@ -198,8 +198,8 @@ def _by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
         name = note.page
         if name not in groups and not scope.path(name).exists():
             if spellings is None:
-                spellings = {known.casefold(): known for known in scope.page_names()}
-            name = spellings.setdefault(name.casefold(), name)
+                spellings = {composed(known).casefold(): known for known in scope.page_names()}
+            name = spellings.setdefault(composed(name).casefold(), name)
         groups[name].append(note)
     return groups
 

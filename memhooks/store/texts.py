@@ -7,10 +7,17 @@ def is_text(name: str) -> bool:
     return name == "FORMAT" or name.lower().endswith((".md", ".json", ".txt"))
 
 
+def is_editors(file_name: str) -> bool:
+    """Whether it is a lock, backup or resource fork that an editor or macOS left beside a file."""
+    is_autosave = file_name.startswith("#") and file_name.endswith("#")
+    return file_name.startswith((".#", "._", "~$")) or file_name.endswith("~") or is_autosave
+
+
 def is_kept(name: str) -> bool:
     """Whether history and sync carry it. Hidden files belong to editors, or to git."""
     parts = name.replace("\\", "/").split("/")
-    return is_text(name) and all(part and not part.startswith(".") for part in parts)
+    is_visible = all(part and not part.startswith(".") for part in parts)
+    return is_text(name) and is_visible and not is_editors(parts[-1])
 
 
 def is_utf8(text: str) -> bool:

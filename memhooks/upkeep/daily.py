@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from memhooks.errors import MemhooksError
 from memhooks.model import USER, Note, iso, timestamp
 from memhooks.store.entities import listed
+from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 
 DAILY = "sessions/daily/"
@@ -60,5 +61,7 @@ def bounds(first: date, last: date) -> tuple[float, float]:
 
 
 def _plain(tags: Sequence[str]) -> list[str]:
-    parts = (part.strip().lstrip("#").casefold() for tag in tags for part in tag.split(","))
+    parts = (
+        part.strip().lstrip("#").casefold() for tag in tags for part in clean_text(tag).split(",")
+    )
     return list(dict.fromkeys(filter(None, parts)))

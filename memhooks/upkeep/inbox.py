@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from bisect import bisect
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from memhooks.store.entities import Names, name_key
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page, links_in
 from memhooks.store.store import Store
+from memhooks.store.texts import is_editors
 from memhooks.upkeep.graph import MENTIONS
 
 DEFAULT_RULES = """\
@@ -45,6 +47,7 @@ words = [
 [[rule]]
 to = "entity"
 """
+MAX_BYTES = 2**20
 KINDS = {"decision": "decision", "task": "todo", "entity": "fact"}
 
 
@@ -74,7 +77,9 @@ def folder(store: Store) -> Path:
 
 
 def waiting(store: Store) -> list[Path]:
-    paths = (path for path in folder(store).rglob("*") if path.is_file())
+    paths = (
+        path for path in folder(store).rglob("*") if path.is_file() and not is_editors(path.name)
+    )
     return sorted(p for p in paths if "/." not in f"/{p.relative_to(folder(store)).as_posix()}")
 
 
@@ -135,6 +140,8 @@ def _rule(entry: object) -> Rule:
 def _notes(path: Path, source: str, rules: list[Rule], names: Names) -> list[Note]:
     if path.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
         raise MemhooksError("not a Markdown or text file")
+    if path.stat().st_size > MAX_BYTES:
+        raise MemhooksError("it is over 1 MB: import it as a document")
     items = _items(Page(files.read_text(path), source))
     if not items:
         raise MemhooksError("it is empty")
@@ -157,10 +164,8 @@ def _items(page: Page) -> list[tuple[str, str]]:
     is_list = all(n in listed or not line.strip() for n, line in enumerate(page.lines))
     if not page.bullets or not is_list or any(b.marker[0].isspace() for b in page.bullets):
         return [("", page.text.strip())] if page.text.strip() else []
-    return [
-        (next((words for line, _, words in page.headings[::-1] if line < b.start), ""), b.text)
-        for b in page.bullets
-    ]
+    titles = ["", *(words for _, _, words in page.headings)]
+    return [(titles[bisect(page.headings, (b.start,))], b.text) for b in page.bullets]
 
 
 def _routed(text: str, around: str, rules: list[Rule], names: Names) -> Note | None:

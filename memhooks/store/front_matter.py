@@ -1,0 +1,39 @@
+"""The YAML at the top of a page. Every value stays text."""
+
+import re
+from typing import Any
+
+from memhooks.store.intake import MAX_NESTING
+
+MAX_CHARACTERS = 64_000
+
+
+def read(source: str) -> dict[str, Any]:
+    """With its keys in lower case. An entry that is not YAML is plain text and spoils no other."""
+    if len(source) > MAX_CHARACTERS:
+        return {}
+    source = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), re.sub(r"\r\n?", "\n", source))
+    if not (table := _table(source)):
+        for entry in re.split(r"(?m)^(?=[^\s#\]}-])", source):
+            key, colon, value = entry.partition(":")
+            if colon and not key.lstrip().startswith("#"):
+                table |= _table(entry) or {key.strip(): " ".join(value.split())}
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _table(source: str) -> dict[str, Any]:
+    import yaml
+
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        # Aliases can unfold a few lines into gigabytes, and libyaml nests on the C stack.
+        depth = 0
+        for event in yaml.parse(source, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_NESTING or isinstance(event, yaml.AliasEvent):
+                return {}
+        table = yaml.load(source, loader)
+    except (yaml.YAMLError, UnicodeError):
+        return {}
+    return table if isinstance(table, dict) else {}
