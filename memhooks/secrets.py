@@ -259,7 +259,8 @@ def _apply(rule: Rule, text: str) -> str:
         return mask(text)
     # Rules that hang on everyday words are slow to scan with, and none of them spans lines.
     lines, lowered = text.split("\n"), text.lower()
-    present, numbered = filter(lowered.__contains__, rule.hints), [*enumerate(lowered.split("\n"))]
+    present = [hint for hint in rule.hints if hint in lowered]
+    numbered = list(enumerate(lowered.split("\n")))
     for at in {at for hint in present for at, line in numbered if hint in line}:
         lines[at] = mask(lines[at])
     return "\n".join(lines)

@@ -29,7 +29,7 @@ READ_HOSTS_TEXT = {
     "learn/wording/phrases.py",  # "Claude, always ..."
 }
 ALSO_WORDS = {"command"}  # of command-code
-PAYLOAD_FIELDS = "hook_event_name tool_input tool_response tool_use_id session_id transcript_path"
+PAYLOAD_FIELDS = "hook_event_name|tool_input|tool_response|tool_use_id|session_id|transcript_path"
 
 HEAVY = """asyncio click fastapi huggingface_hub markdown_it mcp networkx numpy onnxruntime
 platformdirs pydantic rich rjieba sentencex ssl symspellpy tokenizers yaml"""
@@ -62,7 +62,7 @@ def code_of(tree):
 
 def test_no_host_or_field_of_a_payload_is_named_below_agents():
     hosts = {agent.partition("-")[0] for agent in host_ids()} - ALSO_WORDS
-    named = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join([*hosts, *PAYLOAD_FIELDS.split()])})(?![a-z])")
+    named = re.compile(rf"(?i:(?<![a-z])(?:{'|'.join(hosts)})(?![a-z]))|{PAYLOAD_FIELDS}")
     below = modules(PARTS[PARTS.index("agents") + 1 :])
     assert {name for name, tree in below if named.search(code_of(tree))} == READ_HOSTS_TEXT
 

@@ -49,8 +49,9 @@ class Attempt:
                 break
         else:
             count = 1 if found and re.fullmatch(r"[a-z][\w:-]*", found[0]) else 0
-        runs_script = count and f"{program} run " in command.text and found[0] != "run"
-        return shlex.join([name, *["run"] * bool(runs_script), *found[:count]])
+        if count and f"{program} run " in command.text and found[0] != "run":
+            return shlex.join([name, "run", *found[:count]])  # unwrapping left that word out
+        return shlex.join([name, *found[:count]])
 
 
 def attempts_of(event: Event) -> Iterator[Attempt]:

@@ -226,9 +226,8 @@ def _run_first(failed: Attempt, retried: Attempt, done: list[Attempt], line: str
     chosen = named or prepared or list(candidates.values())
     if not chosen or len(chosen) > 2:
         return None
-    if len(chosen) == 1 and (
-        cleared := [a for a in candidates.values() if a.command.words[0] == "rm"]
-    ):
+    cleared = [a for a in candidates.values() if a.command.words[0] == "rm"]
+    if len(chosen) == 1 and cleared:  # as in `rm -rf node_modules`, then `npm ci`
         chosen = list({a.typed: a for a in [*cleared[:1], *chosen]}.values())
     if re.search(_TRANSIENT, line) and not named:
         return None

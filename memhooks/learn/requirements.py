@@ -1,12 +1,12 @@
 """A rule that says what to run before what is also a procedure, so that the gate checks it."""
 
-from functools import partial, reduce
+from functools import reduce
 
 from memhooks.learn import commands
 from memhooks.learn.wording.ordering import check_in, command_in, ordering
 from memhooks.model import Note
 from memhooks.procedures import book
-from memhooks.procedures.model import Precondition
+from memhooks.procedures.model import Precondition, Version
 from memhooks.store.store import Store
 from memhooks.store.terms import terms
 
@@ -26,10 +26,13 @@ def release(store: Store, rule: Note) -> None:
     """Take back what a rule that has been replaced asked for."""
     triggers, preconditions = _read(store, rule.text)
     keys = {("check", rule.text), *(precondition.key for precondition in preconditions)}
+
+    def released(version: Version) -> Version:
+        return reduce(book.without, keys, version)
+
     for procedure in (book.for_trigger(store, trigger) for trigger in triggers):
         if procedure.current.triggers:
-            change = partial(reduce, book.without, keys)
-            book.revise(store, procedure.name, "project", change, why="Its rule was replaced.")
+            book.revise(store, procedure.name, "project", released, why="Its rule was replaced.")
 
 
 def _read(store: Store, rule: str) -> tuple[list[str], list[Precondition]]:

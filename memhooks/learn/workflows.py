@@ -48,7 +48,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     with state(store, "workflows") as table:
         session, saved = events[0].session, table.setdefault("sessions", {})
         saved[session] = done[-MAX_DONE:]
-        for old in sorted(saved, key=lambda name: saved[name][-1][5])[:-MAX_SESSIONS]:
+        for old in sorted(saved, key=lambda name: Done(*saved[name][-1]).at)[:-MAX_SESSIONS]:
             del saved[old]
         history = {name: [Done(*row) for row in rows] for name, rows in saved.items()}
         notices = [*_learn_order(store, history, session)]

@@ -114,7 +114,8 @@ class Worktree:
             try:
                 raw = self._git(self.root, "diff-tree", "-r", "-z", "--no-renames", *ends)
             except git.GitError:
-                raw = [": 0 0", "(history)"]  # the commit is gone
+                # The commit is gone, so anything may differ.
+                return self._diffs.setdefault(commit, {"(history)": _GONE})
             pairs = zip(raw[::2], raw[1::2], strict=False)
             self._diffs[commit] = {path: _blob(info.split()[2]) for info, path in pairs}
         return self._diffs[commit]
@@ -170,11 +171,8 @@ class Worktree:
             if stat.S_ISLNK(status.st_mode):
                 return [stamp, _blob_hash(os.fsencode(os.readlink(file)), commit)]
             affordable = self._hashed_bytes + status.st_size <= MAX_HASHED_BYTES
-            if (
-                self._hashed_files < MAX_HASHED_FILES
-                and affordable
-                and stat.S_ISREG(status.st_mode)
-            ):
+            affordable &= self._hashed_files < MAX_HASHED_FILES
+            if affordable and stat.S_ISREG(status.st_mode):
                 self._hashed_files += 1
                 self._hashed_bytes += status.st_size
                 return [stamp, _blob_hash(Path(file).read_bytes(), commit)]

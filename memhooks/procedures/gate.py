@@ -76,10 +76,10 @@ def _holds_once(questions: list[Concern], journal: Journal, event: Event) -> boo
     key = text_hash(ascii((event.subagent, asked)).encode().hex())[:12]
     path, worktree = journal.path.with_suffix(f".{key}.held"), questions[0].situation.worktree
     try:
-        if path.exists() and not worktree.changed_since(
-            Fingerprint(**json.loads(path.read_bytes()))
-        ):
-            return False
+        if path.exists():
+            held_on = Fingerprint(**json.loads(path.read_bytes()))
+            if not worktree.changed_since(held_on):
+                return False
         content = worktree.now
     except (UnreadableError, ValueError, TypeError):
         if path.exists():

@@ -133,9 +133,8 @@ def _last_failure(
     if last is None or last.outcome != "failed":
         return
     for precondition in procedure.current.preconditions:
-        derived = precondition.why == last.reason or (
-            last.error and precondition.error == last.error
-        )
+        same_error = last.error and precondition.error == last.error
+        derived = same_error or precondition.why == last.reason
         if precondition.why and derived and precondition.kind != "check":
             return  # that precondition says whether the cause is still there
     failed = f"its last run failed on {iso(last.at)[:10]}"
@@ -144,7 +143,9 @@ def _last_failure(
     if last.reported and last.reason:
         yield Concern("ask", procedure, failed, situation)
     elif lesson := _lesson(situation.store, last.error):
-        yield Concern("ask", procedure, f"{failed}. Noted before: {lesson}", situation, None, True)
+        yield Concern(
+            "ask", procedure, f"{failed}. Noted before: {lesson}", situation, tentative=True
+        )
     else:
         yield Concern("note", procedure, failed, situation)
 

@@ -100,10 +100,9 @@ def purpose_of(command: Command) -> Purpose:
     if _is_script(command) and program not in _TASK_RUNNERS and program not in _PROGRAMS["test"]:
         return _script_purpose(command)
     names = {program, " ".join(command.words[:2]), " ".join([program, *found[:1]])}
+    only_looks = _LOOKING_VERBS.intersection(found[:1])  # as in `tox list`
     for known, programs in _PROGRAMS.items():
-        if names & programs and not _LOOKING_VERBS.intersection(
-            found[:1] if known != "look" else ()
-        ):
+        if names & programs and (known == "look" or not only_looks):
             if known == "look" and (edits(command) or _targets(command)):
                 return "other"
             return "lint" if "--noEmit" in command.words else known

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from memhooks.events import Outcome
 from memhooks.secrets import redact
-from memhooks.shell.kinds import CHECKS, RANKED, Purpose, operands, purpose_of
+from memhooks.shell.kinds import RANKED, Purpose, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 
 _WINDOW = 20_000  # characters read at each end of a long output
@@ -215,7 +215,7 @@ def _read(commands: tuple[Command, ...], at: int, output: str, alone: bool) -> O
     )
     if speaks_alone and any(re.search(_STATED[0], line) for line in error_lines(output)):
         return "failed" if purpose != "other" or ending_shown else "unknown"
-    silent = not output.strip() and commands[at].writes == ("&1",) and purpose in CHECKS[1:]
+    silent = not output.strip() and commands[at].writes == ("&1",) and purpose in ("lint", "build")
     return "passed" if silent and filters and set(filters) <= {"tail", "head"} else "unknown"
 
 

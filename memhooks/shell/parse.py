@@ -87,6 +87,11 @@ class _Reader:
         self.complete = True
         self.depth = 0
 
+    @property
+    def latest(self) -> int:
+        """The set that holds just the command read last."""
+        return 1 << (len(self.commands) - 1)
+
     def script(self, text: str, shell: _Shell, given: int) -> int:
         if re.fullmatch(_PLAIN_LINE, text):  # spares a cold hook the grammar
             return self.run(Command((), text), text.split(), "", shell, given)
@@ -170,7 +175,7 @@ class _Reader:
             settings = tuple(word_of(child, shell.variables) for child in node.named_children)
             shell.exported += settings
             self.commands.append(Command(("export", *settings), text_of(node), requires=given))
-            return given | 1 << len(self.commands) - 1
+            return given | self.latest
         return given
 
     def simple(self, stage: Stage, stdin: str, shell: _Shell, given: int) -> int:
@@ -212,7 +217,7 @@ class _Reader:
         elif program == "set":
             _set_options(shell, arguments)
         self.commands.append(command)
-        return given | 1 << len(self.commands) - 1
+        return given | self.latest
 
     def nested(self, script: str, shell: _Shell, given: int) -> int:
         if self.depth > _MAX_DEPTH:

@@ -124,10 +124,9 @@ class Branch:
     def _seed(self, base: str) -> bool:
         """Put the last tip back as a shallow commit, so that only what is newer is downloaded."""
         header, _, theirs = self._history.run("cat-file", "commit", base).partition(b"\n\n")
-        is_whole = (
-            header.split(b"\n")[0] == theirs.split(b"\n")[0]
-        )  # the trees; a purge alters ours
-        options = ("-t", "commit", "--stdin", *["-w"] * is_whole)
+        # A commit's first line names its tree, and a purge may have altered ours.
+        is_whole = header.split(b"\n")[0] == theirs.split(b"\n")[0]
+        options = ["-t", "commit", "--stdin", *(["-w"] if is_whole else [])]
         self._last_tip = self.transit.run("hash-object", *options, stdin=theirs).decode().strip()
         if is_whole:
             for name in ("shallow", self.ref):

@@ -92,7 +92,8 @@ def remember_state(store: Store, notes: list[Note]) -> None:
 
 
 def _digests(notes: list[Note]) -> dict[str, int]:
-    return {n.id: crc32(f"{n.tier} {n.kind} {n.text}".encode()) * n.holds() for n in notes}
+    """Zero for a note that has ended."""
+    return {n.id: crc32(f"{n.tier} {n.kind} {n.text}".encode()) if n.holds() else 0 for n in notes}
 
 
 def _standing(notes: list[Note]) -> list[Note]:

@@ -57,11 +57,9 @@ def loop_of(note: Note) -> Loop | None:
         kind = "open" if not is_history and note.kind != "gotcha" and _sounds_open(note) else ""
     # A task whose date has passed is overdue, not done.
     is_open = note.holds() or (kind == "task" and not (note.expired or note.replaced_by))
-    return (
-        Loop(kind, note.text, note.topic, note.at, note.id, note.source)
-        if kind and is_open
-        else None
-    )
+    if not (kind and is_open):
+        return None
+    return Loop(kind, note.text, note.topic, note.at, note.id, note.source)
 
 
 def _sounds_open(note: Note) -> bool:

@@ -17,6 +17,7 @@ from memhooks.store.store import Store
 from memhooks.upkeep.extraction.rules import PERSON, either, words
 
 MIN_SPELLING = 85  # rapidfuzz's ratio, of 100
+MIN_SPELLING_OF_THE_REST = 75  # the same, without the words that both names have
 MIN_MEANING = 0.35  # the cosine between what two pages say
 # Each name is compared with this many neighbours in the alphabet, read from either end,
 WINDOW = 4
@@ -78,7 +79,8 @@ def _parsed(entity: Entity) -> _Name:
     plain = re.sub(rf"^(?:the|{either('honorifics')}\.?) ", "", unicodedata.normalize("NFC", plain))
     plain = re.sub(r"(株式会社|(?:股份)?有限公司|주식회사)", " ltd ", plain)
     parts = [_SHORT_FORMS.get(part, part) for part in re.findall(r"(?:[^\W_]|[+#])+", plain)]
-    legal = words("legal_forms").intersection(parts[1:] + parts[:1] * (parts[:1] == ["ltd"]))
+    # A legal form comes after the name; only the East Asian ones, now "ltd", may come first.
+    legal = words("legal_forms").intersection(parts if parts[:1] == ["ltd"] else parts[1:])
     return _Name(entity, tuple(part for part in parts if part not in legal), legal)
 
 
@@ -132,11 +134,9 @@ def _compare(one: _Name, other: _Name) -> tuple[bool, str] | None:
         " ".join(w for w in a.words if w not in b.words) for a, b in ((one, other), (other, one))
     )
     is_close = fuzz.ratio(one.letters, other.letters) >= MIN_SPELLING
-    return (
-        (False, "The names are spelled almost alike")
-        if is_close and fuzz.ratio(*differing) >= 75
-        else None
-    )
+    if is_close and fuzz.ratio(*differing) >= MIN_SPELLING_OF_THE_REST:
+        return False, "The names are spelled almost alike"
+    return None
 
 
 def _marks(name: _Name) -> list[str]:

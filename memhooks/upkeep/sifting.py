@@ -42,10 +42,9 @@ class Line:
     @cached_property
     def subject(self) -> str:
         """The page's topic, if the text may need it to be understood."""
-        named = self.note.topic == "general" or {*terms(self.note.topic)} <= {
-            *terms(self.note.text)
-        }
-        return "" if named else self.note.topic.casefold()
+        topic, text = self.note.topic, self.note.text
+        is_named = topic == "general" or set(terms(topic)) <= set(terms(text))
+        return "" if is_named else topic.casefold()
 
     @cached_property
     def is_prose(self) -> bool:
@@ -169,7 +168,7 @@ def _may_settle(older: Line, newer: Line) -> bool:
     old, new = older.note, newer.note
     outranked = new.author in (AGENT, LEARNED) and old.author not in (AGENT, LEARNED)
     passing = new.until or new.kind in ("todo", "transient") or old.kind == "todo"
-    unseen = new.tier == "archival" != old.tier
+    unseen = new.tier == "archival" and old.tier != "archival"
     other_files = old.files and new.files and not set(old.files) <= set(new.files)
     return not (outranked or passing or unseen or other_files) and _is_beyond_doubt(older, newer)
 
@@ -188,11 +187,9 @@ def _is_beyond_doubt(one: Line, other: Line) -> bool:
 def _in_order(older: Line, newer: Line) -> Pair:
     """Within one second only a page's own order tells, or else which speaks of a change."""
     is_tie = older.said == newer.said and older.page is not newer.page
-    return (
-        (newer, older)
-        if is_tie and any(c.changed for c in older.statement.claims)
-        else (older, newer)
-    )
+    if is_tie and any(claim.changed for claim in older.statement.claims):
+        return newer, older
+    return older, newer
 
 
 def _open(pairs: list[Pair], replaced: dict[Line, Line]) -> list[Pair]:

@@ -77,7 +77,7 @@ def test_versions_made_apart_are_all_in_force_in_either_order(store):
         merged.append(book.find(store, "push"))
     assert merged[0] == merged[1]
     assert sorted(rules(store)) == [("after", "mypy"), ("after", "pytest")]
-    assert book.drop_requirement(store, "git push", "mypy")
+    book.revise(store, "push", "project", lambda old: book.without(old, ("after", "mypy")))
     assert rules(store) == [("after", "pytest")]
 
 
@@ -110,14 +110,6 @@ def test_team_pages_need_trust_and_their_runs_stay_out_of_the_repository(store, 
     assert check(store, "git push").verdict == "ask"
     put(store, TYPED, "team")
     assert check(store, "git push").verdict == "pass"
-
-
-def test_a_stated_requirement_is_added_once_and_stays_removed(store):
-    assert book.require(store, "git push", "pytest", "session 1").name == "git push"
-    assert book.require(store, "git push", "pytest", "session 1") is None
-    book.remove(store, "git push")
-    assert book.require(store, "git push", "pytest", "session 1") is None
-    assert book.require(store, "git push", "pytest", "session 2")
 
 
 def test_past_counts_are_added_once(store):

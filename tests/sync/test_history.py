@@ -3,6 +3,7 @@ import pytest
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import Note
 from memhooks.procedures import book
+from memhooks.procedures.model import stated
 from memhooks.store.forgetting import forget
 from memhooks.store.store import Store
 from memhooks.sync.history import checkpoint, commit_all
@@ -113,7 +114,7 @@ def test_purge_clears_every_wording_and_keeps_other_history(store, scope, by_id)
 def test_purging_a_users_memory_clears_its_quotes_in_every_project(store, tmp_path):
     other = Store.open(store.home, make_repo(tmp_path / "other"))
     other.add(Note(f"Said: {PRIVATE}", page="sessions/monday.md"))
-    book.require(other, "git push", "pytest", why=PRIVATE)
+    book.save(other, "git push", ["git push"], preconditions=stated(after=["pytest"]), why=PRIVATE)
     commit_all(other)
     purge(store, forget(store, store.add(Note(PRIVATE, scope="user")).id))
     assert texts(other) == ["Said: [forgotten]"]

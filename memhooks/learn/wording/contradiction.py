@@ -78,7 +78,8 @@ def _opposed(new: _Clause, old: _Clause) -> bool:
         return False
     wanted, banned = (new, old) if new.wanted else (old, new)
     extra = wanted.what - banned.what - _purposes(banned.what)
-    return banned.what <= wanted.what | wanted.where and len(extra) <= (not new.wanted)
+    most_extra = 0 if new.wanted else 1  # a new ban also ends a slightly narrower wish
+    return banned.what <= wanted.what | wanted.where and len(extra) <= most_extra
 
 
 def _rivals(new: _Clause, old: _Clause) -> bool:
@@ -90,11 +91,8 @@ def _rivals(new: _Clause, old: _Clause) -> bool:
         if (ours - theirs) & family and (theirs - ours) & family:
             rest, old_rest = (side - family - _words(purpose) for side in (ours, theirs))
             is_bare = not purpose and not rest & old_rest
-            if (
-                rest <= old_rest
-                and not is_bare
-                and (ours - family <= theirs or not old_rest - rest)
-            ):
+            same_use = ours - family <= theirs or not old_rest - rest
+            if rest <= old_rest and same_use and not is_bare:
                 return True
     return False
 

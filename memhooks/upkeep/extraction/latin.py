@@ -73,7 +73,8 @@ def mentions(sentence: str) -> Iterator[Mention]:
         )
         if is_title and all(_is_ordinary(token[0]) for token in run):
             continue
-        end += len(" team") * sentence.startswith(" team", end) * (not opens and len(run) == 1)
+        if sentence.startswith(" team", end) and not opens and len(run) == 1:
+            end += len(" team")
         before, after = _before(sentence, run[0]), sentence[end : end + 80]
         if verdict := _judge(sentence[start:end], before, after, opens):
             yield Mention(start, end, sentence[start:end], *verdict)
@@ -149,16 +150,14 @@ def _is_coined(word: str) -> bool:
 def _only_opens(run: list[re.Match[str]]) -> bool:
     """Whether the first word has its capital from opening the sentence, as in "Call Ana"."""
     first, second, last = run[0][0], run[1][0], run[-1][0].lower()
-    is_name = first in words("systems") | words("organisations") or first.lower() in words(
-        "wordlike_names"
-    )
+    known = words("systems") | words("organisations")
+    is_name = first in known or first.lower() in words("wordlike_names")
     if is_name or not second[0].isupper():
         return False
     if len(run) == 2 and last in words("organisation_words") | words("legal_forms"):
         return False
-    is_known = second in words("systems") | words("organisations")
     if re.search("...(?:ed|ing|ly)$", first) and first.lower() not in words("given_names"):
-        return is_known or second.lower() in words("given_names") or _is_ordinary(first)
+        return second in known or second.lower() in words("given_names") or _is_ordinary(first)
     return _is_ordinary(first) and not _is_ordinary(second)
 
 

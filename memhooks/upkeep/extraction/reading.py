@@ -133,9 +133,8 @@ class _Gazetteer:
 def _stands_alone(sentence: str, start: int, end: int) -> bool:
     joined = "[0-9A-Za-zÀ-ɏ_-]{2}|[ァ-ヺー]{2}"
     opening, closing = sentence[max(start - 1, 0) : start + 1], sentence[end - 1 : end + 1]
-    return not (re.match(f"{joined}|[가-힣]{{2}}", opening) and start) and not re.match(
-        joined, closing
-    )
+    continues_a_word = start > 0 and re.match(f"{joined}|[가-힣]{{2}}", opening)
+    return not continues_a_word and not re.match(joined, closing)
 
 
 def _sentences(text: str) -> Iterator[str]:
