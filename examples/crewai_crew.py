@@ -1,24 +1,41 @@
-"""A CrewAI agent with memory that lasts between runs: python crewai_crew.py "your request"."""
+"""A CrewAI agent with memory that lasts between runs.
 
+It talks to `memhooks serve`, because CrewAI's dependencies conflict with memhooks' own.
+
+    MEMHOOKS_TOKEN=... python crewai_crew.py "your request"
+"""
+
+import os
 import sys
 
+import httpx
 from crewai import Agent, BaseLLM, Crew, Task
 from crewai.tools import tool
 
-from memhooks import Memory
+memory = httpx.Client(
+    base_url=os.environ.get("MEMHOOKS_URL", "http://127.0.0.1:8737") + "/v1",
+    headers={"Authorization": f"Bearer {os.environ['MEMHOOKS_TOKEN']}"},
+    event_hooks={"response": [httpx.Response.raise_for_status]},
+    timeout=60,
+)
 
 
-def run(request: str, memory: Memory, llm: BaseLLM | None = None) -> str:
-    @tool("remember")
-    def remember(text: str) -> str:
-        """Save one lasting fact, decision or preference for later runs."""
-        return f"Remembered as {memory.add(text, author='agent').id}."
+@tool("remember")
+def remember(text: str) -> str:
+    """Save one lasting fact, decision or preference for later runs."""
+    memory.post("/memories", json={"text": text, "author": "agent"})
+    return "Remembered."
 
-    @tool("search_memory")
-    def search_memory(query: str) -> str:
-        """Look up what earlier runs remembered."""
-        return "\n".join(note.text for note in memory.search(query, limit=5)) or "Nothing found."
 
+@tool("search_memory")
+def search_memory(query: str) -> str:
+    """Look up what earlier runs remembered."""
+    found = memory.get("/search", params={"query": query, "limit": 5}).json()
+    return "\n".join(note["text"] for note in found) or "Nothing found."
+
+
+def run(request: str, llm: BaseLLM | None = None) -> str:
+    context = memory.post("/context", json={"prompt": request}).json()["context"]
     assistant = Agent(
         role="Assistant",
         goal="Do what the user asks",
@@ -26,15 +43,11 @@ def run(request: str, memory: Memory, llm: BaseLLM | None = None) -> str:
         tools=[remember, search_memory],
         llm=llm,
     )
-    task = Task(
-        description=f"{memory.context(request)}\n\n{request}",
-        expected_output="A short answer",
-        agent=assistant,
-    )
+    task = Task(description=f"{context}\n\n{request}", expected_output="An answer", agent=assistant)
     reply = Crew(agents=[assistant], tasks=[task]).kickoff().raw
-    memory.capture(request, reply)
+    memory.post("/turns", json={"prompt": request, "reply": reply})
     return reply
 
 
 if __name__ == "__main__":
-    print(run(" ".join(sys.argv[1:]), Memory(user="demo")))
+    print(run(" ".join(sys.argv[1:])))

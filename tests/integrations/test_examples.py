@@ -1,5 +1,5 @@
-import importlib.util
 import json
+import os
 import subprocess
 import sys
 
@@ -26,36 +26,21 @@ def test_the_agent_loop_remembers_between_runs(repo):
     assert "prices in euros" in run("Hello\n").stdout
 
 
-@pytest.mark.skipif(not importlib.util.find_spec("crewai"), reason="needs `uv run --with crewai`")
-def test_the_crew_saves_and_recalls(repo, monkeypatch):
-    for name in ("CREWAI_DISABLE_TELEMETRY", "OTEL_SDK_DISABLED", "CREWAI_DISABLE_VERSION_CHECK"):
-        monkeypatch.setenv(name, "true")
-    monkeypatch.setenv("CREWAI_TRACING_ENABLED", "false")
-    from crewai import BaseLLM
-
-    from examples.crewai_crew import run
-
-    heard = []
-    replies = [
-        'Thought: save\nAction: remember\nAction Input: {"text": "The CDN is Fastly."}',
-        "Final Answer: Understood.",
-        'Thought: look\nAction: search_memory\nAction Input: {"query": "CDN"}',
-        "Final Answer: Good morning.",
-    ]
-
-    class Scripted(BaseLLM):
-        def call(self, messages, *arguments, **options):
-            heard.append(str(messages))
-            return replies.pop(0)
-
-        def supports_function_calling(self):
-            return False
-
-    memory, llm = Memory(user="demo"), Scripted(model="scripted")
-    assert run(RULE, memory, llm) == "Understood."
-    assert run("Hello", memory, llm) == "Good morning."
-    assert "prices in euros" in heard[2]
-    assert "The CDN is Fastly." in heard[3]
+@pytest.mark.skipif("CREWAI_PYTHON" not in os.environ, reason="set CREWAI_PYTHON to run CrewAI")
+def test_the_crew_saves_and_recalls(store):
+    with running(make_server(store.home), listen("127.0.0.1", 0)) as url:
+        env = os.environ | {
+            "MEMHOOKS_URL": url,
+            "MEMHOOKS_TOKEN": tokens.issue(store, "crew")[0],
+            "PYTHONPATH": str(ROOT),
+            "NO_PROXY": "127.0.0.1",
+            "CREWAI_DISABLE_TELEMETRY": "true",
+            "CREWAI_DISABLE_VERSION_CHECK": "true",
+            "CREWAI_TRACING_ENABLED": "false",
+        }
+        command = [env["CREWAI_PYTHON"], ROOT / "tests/integrations/scripted_crew.py"]
+        subprocess.run(command, env=env, stdin=subprocess.DEVNULL, check=True)
+    assert Memory(user="crew").search("CDN")[0].author == "agent"
 
 
 def test_the_n8n_workflows_requests_fit_the_server(store):

@@ -1,6 +1,6 @@
 """Reading and writing memories."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
@@ -56,6 +56,7 @@ class Changes(Body):
 class NewMemory(Changes):
     text: str
     topic: str | None = None
+    author: Literal["user", "agent"] | None = Field(None, description="Who chose these words")
     scope: str | None = Field(None, description="project, user, or team to share it")
     replaces: str | None = Field(None, description="The id of a memory that this supersedes")
 
