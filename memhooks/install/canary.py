@@ -90,7 +90,9 @@ def sample_payload(rule: Table, project: Path, prompt: str = PROMPT) -> Table:
     """The least that a host would send for one of its events."""
     values = {"event": rule["on"], "session": "canary", "cwd": str(project)}
     if "tools" in rule:
-        values |= {"tool": rule["tools"][0], "command": "ls", "files": "notes.txt"}
+        values["tool"] = rule["tools"][0]
+    if rule["kind"] in ("before_command", "command", "read", "edit"):
+        values |= {"command": "ls", "files": "notes.txt"}
     if rule["kind"] == "prompt":
         values["text"] = prompt
     payload: Table = {}

@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from memhooks import files, git
-from memhooks.agents.hosts import host_ids, load
+from memhooks.agents.hosts import host_ids, listed, load
+from memhooks.agents.templates import fill
 from memhooks.errors import MemhooksError
 from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
@@ -113,16 +114,13 @@ def _is_among(site: Site, sites: list[Site]) -> bool:
 def _own_files(site: Site) -> list[Path]:
     """The files that tell whether a site is installed: a project's are inside it."""
     places = [config[site.scope] for config in site.configs]
-    paths = [
-        Path(str(site.file(place)).replace("{event}", event))
+    paths = (
+        site.file(fill(place, {"event": event}))
         for place in places
+        if not (site.project and listed(place)[-1].startswith(("~", "{root}")))
         for event in (site.host.hooks() if "{event}" in str(place) else [""])
-    ]
-    return [
-        path
-        for path in dict.fromkeys(paths)
-        if not site.project or path.is_relative_to(site.project)
-    ]
+    )
+    return list(dict.fromkeys(paths))
 
 
 def _runs_us(path: Path) -> bool:

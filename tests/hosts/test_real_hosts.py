@@ -84,12 +84,8 @@ def test_a_held_command_runs_when_the_agent_insists(session, cli, repo, host):
 @every_host
 def test_the_agent_saves_a_memory_over_mcp(session, store, host):
     unapproved = {"gemini": ["--approval-mode", "default"]}.get(host, [])
-    session(
-        host,
-        "Note that down.",
-        [shell("sleep 2")] * (host in ("grok", "droid")) + [mcp(host, "remember", text=FACT)],
-        unapproved,
-    )
+    wait = [shell("sleep 3")] if host in ("grok", "droid") else []  # for the server to connect
+    session(host, "Note that down.", [*wait, mcp(host, "remember", text=FACT)], unapproved)
     [note] = [note for note in store.index.notes("1") if note.text == FACT]
     assert (note.author, note.tier) == ("agent", "recall")
 

@@ -99,9 +99,11 @@ def test_a_project_install_stays_out_of_git(cli, repo, agent):
     assert snapshot(Path.home(), repo) == before
 
 
-def test_all_agents_at_once_can_leave_in_any_order(cli):
+def test_all_agents_at_once_can_leave_in_any_order(cli, home):
     before = snapshot()
     cli("install", *host_ids(), "--yes")
+    found_from_home = installer.installed(Changes(home), host_ids(), Path.home())
+    assert [site.scope for site in found_from_home] == ["user"] * len(host_ids())
     for agent in host_ids():
         cli("uninstall", agent)
     assert snapshot() == before
