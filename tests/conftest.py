@@ -13,6 +13,7 @@ from memhooks.store.store import Store
 from tests.support import make_repo
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=2000)
 settings.load_profile("seeded")
 
 # Downloads are shared between tests and runs, though HOME is not.

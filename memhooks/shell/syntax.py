@@ -16,6 +16,7 @@ REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect
 # The grammar takes time and memory by the square of how many of these stand in a row.
 _COSTLY = {"|": "\n", "<<": "<"}
 _MAX_COSTLY = 500
+_CHUNK, _MAX_READS = 1024, 4000
 
 
 @dataclass(slots=True)
@@ -34,8 +35,25 @@ def tree(text: str) -> tuple[Node, bool]:
         *within, excess = text.split(sign, _MAX_COSTLY)
         if sign in excess:
             text, whole = sign.join([*within, excess.replace(sign, stand_in)]), False
-    root = Parser(_bash()).parse(text.encode(errors="replace")).root_node
-    return root, whole and not root.has_error
+    source = text.encode(errors="replace")
+    length = _affordable_length(source) if len(source) > 2 * _CHUNK else len(source)
+    root = Parser(_bash()).parse(source[:length]).root_node
+    return root, whole and length == len(source) and not root.has_error
+
+
+def _affordable_length(source: bytes) -> int:
+    """After each syntax error the grammar scans to the end again, so its reading is rationed."""
+    from tree_sitter import Parser
+
+    reads = 0
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads
+        reads += 1
+        return source[offset : offset + _CHUNK] if reads < _MAX_READS else b""
+
+    reached = Parser(_bash()).parse(read).root_node.end_byte
+    return len(source) if reads < _MAX_READS else reached
 
 
 @cache

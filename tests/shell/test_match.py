@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memhooks.shell.kinds import edits, purpose
 from memhooks.shell.match import covers, is_named, named
 from memhooks.shell.parse import parse
+from memhooks.shell.syntax import tree
 from tests.support import shared
 
 
@@ -195,6 +196,13 @@ def test_edits():
 )
 def test_a_line_past_the_limits_proves_nothing(line):
     assert not any(command.proven for command in parse(line))
+
+
+@pytest.mark.parametrize("junk", ["<a-b>", "a)", "$[", ";!"])
+def test_a_line_full_of_syntax_errors_is_read_only_as_far_as_is_cheap(junk):
+    line = "git push\n" + junk * (90_000 // len(junk))
+    assert tree(line)[0].end_byte < 1000
+    assert runs("git push", line)
 
 
 def test_a_command_after_a_large_table_is_still_found():
