@@ -1,6 +1,7 @@
 """Reading, atomic writing and locking of files."""
 
 import errno
+import json
 import os
 import stat
 import threading
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from memhooks.errors import MemhooksError
 
@@ -35,6 +36,20 @@ def read_text(path: Path, *, keep_bom: bool = False) -> str:
         return ""
     except UnicodeDecodeError as error:
         raise MemhooksError(f"{path} is not UTF-8 (byte {error.start}): save it as UTF-8") from None
+
+
+def check_size(path: Path, limit: int, advice: str = "split it") -> None:
+    if path.stat().st_size > limit:
+        raise MemhooksError(f"{path} is over {limit >> 20} MB: {advice}")
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """The JSON object in a file that we can do without: empty if it is missing or damaged."""
+    try:
+        table = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return table if isinstance(table, dict) else {}
 
 
 def write_atomically(path: Path, content: str | bytes, *, flush: bool = True) -> None:

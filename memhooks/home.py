@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 
 FORMAT = 1
 
@@ -29,8 +29,7 @@ class Home:
 
     def tenant(self, user: str) -> "Home":
         """A home of that user's own, which sees nothing of this one's memory."""
-        # Hex first, because the hash ignores case and two users may differ in nothing else.
-        return Home(self.shared / "users" / text_hash(user.encode().hex()), self.shared)
+        return Home(self.shared / "users" / exact_hash(user.encode()), self.shared)
 
     @property
     def memory(self) -> Path:

@@ -12,6 +12,7 @@ from memhooks.errors import MemhooksError
 
 DAY = 86_400
 TIERS = ("core", "recall", "archival")
+GENERAL = "general"  # the topic of a memory that was given none
 
 # Authors that are not a person's name.
 USER, AGENT, LEARNED = "user", "agent", "memhooks"
@@ -40,7 +41,7 @@ class Note:
     """A memory: one bullet of a page. (`Memory` names the API that holds them all.)"""
 
     text: str
-    topic: str = "general"
+    topic: str = GENERAL
     kind: str = "fact"
     tier: str = "recall"
     source: str = ""
@@ -73,6 +74,11 @@ class Note:
             return False
         return not self.until or moment < timestamp(self.until, end_of_day=True)
 
+    @property
+    def state(self) -> str:
+        """In a word or two, why it does not hold; empty if it does."""
+        return "" if self.holds() else "superseded" if self.replaced_by else "not current"
+
     def record(self) -> dict[str, Any]:
         """The JSON form: the basic fields always, the others when they are set."""
         basic = ("id", "text", "topic", "kind", "tier", "source", "author", "at", "scope")
@@ -95,6 +101,16 @@ def text_hash(text: str) -> str:
     """The same for two spellings that differ in case, spacing or a closing full stop."""
     plain = " ".join(composed(text).casefold().split()).rstrip(".。")
     return hashlib.sha256(plain.encode(errors="surrogatepass")).hexdigest()[:32]
+
+
+def exact_hash(content: bytes) -> str:
+    """For paths and names, where letter case and spacing count."""
+    return text_hash(content.hex())
+
+
+def derived_id(text: str) -> str:
+    """Like `new_id`, but the same on every machine and in every run."""
+    return text_hash(text)[:12]
 
 
 def iso(moment: float | None = None) -> str:

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from memhooks import files, git
 from memhooks.home import Home, check_format
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 
 Checkouts = dict[str, dict[str, str]]
 _FIELDS = {"config", "birthmark", "remote", "chosen", "project"}
@@ -118,7 +118,7 @@ def _first_line(path: Path) -> str:
 
 
 def _project_id(name: str, identity: str) -> str:
-    return f"{_folder_name(name)}-{text_hash(os.fsencode(identity).hex())[:10]}"
+    return f"{_folder_name(name)}-{exact_hash(os.fsencode(identity))[:10]}"
 
 
 def _folder_name(name: str, limit: int = 40) -> str:
@@ -132,11 +132,9 @@ def _checkouts(home: Home) -> Checkouts:
 
 @lru_cache(maxsize=8)
 def _read_checkouts(path: Path, stamp: str) -> Checkouts:
-    try:
-        found = json.loads(path.read_bytes())
-        return {place: entry for place, entry in found.items() if entry.keys() >= _FIELDS}
-    except (OSError, ValueError, AttributeError):
-        return {}  # ids are derived from remotes and birthmarks, so most come back the same
+    """If the file is lost most ids come back the same, being derived from the repositories."""
+    found = files.read_table(path).items()
+    return {place: e for place, e in found if isinstance(e, dict) and e.keys() >= _FIELDS}
 
 
 def _register(home: Home, root: Path, common: Path) -> dict[str, str]:

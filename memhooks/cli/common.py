@@ -21,8 +21,7 @@ def print_notes(notes: Iterable[Note], as_json: bool = False) -> None:
         print_json([note.record() for note in notes])
         return
     for note in notes:
-        state = "" if note.holds() else "superseded" if note.replaced_by else "not current"
-        labels = (note.id, note.topic, note.kind, note.tier, note.at[:10], note.source, state)
+        labels = (note.id, note.topic, note.kind, note.tier, note.at[:10], note.source, note.state)
         click.echo(note.text)
         click.secho(f"  {' · '.join(filter(None, labels))}", dim=True)
 

@@ -127,9 +127,8 @@ def retro(week: bool, date: str, as_json: bool) -> None:
 
 
 def _cited(note: Note, *labels: str) -> str:
-    state = "" if note.holds() else "superseded" if note.replaced_by else "not current"
     window = (note.since and f"since {note.since[:10]}", note.until and f"until {note.until[:10]}")
-    return _line(note.text, *labels, *_origin(note), *window, state)
+    return _line(note.text, *labels, *_origin(note), *window, note.state)
 
 
 def _origin(note: Note) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from memhooks.errors import MemhooksError
 from memhooks.exchange.peers import Haul, kept, markdown_files, reading, tables, text_of, whole_day
-from memhooks.model import Note, iso
+from memhooks.model import GENERAL, Note, iso
 from memhooks.store.store import Store
 
 Row = dict[str, Any]
@@ -100,7 +100,7 @@ def _note(memory: Row, edges: list[Row]) -> Note:
     is_past = bool(re.match(r"\d{4}-\d\d-\d\d", happened)) and happened <= iso()
     return Note(
         memory["content"],
-        edges[0]["source"] if edges else Note("").topic,
+        edges[0]["source"] if edges else GENERAL,
         source=f"kioku-lite:{memory['log']}",
         at=memory.get("timestamp") or "",
         since=happened if is_past else "",

@@ -121,10 +121,9 @@ def _episode(document: Document, source: str) -> Note:
     told = [b.marker + b.text for b in document.blocks if not b.text.startswith("**Outcome**")]
     is_cut = told and told[0].startswith(document.title.partition("…")[0])
     people = list(listed(document.front.get("participants")))
+    lines = told if is_cut else [document.title, *told]
     return Note(
-        "\n".join(
-            [*[document.title] * (not is_cut), *told, *[f"Outcome: {outcome}"] * bool(outcome)]
-        ),
+        "\n".join([*lines, f"Outcome: {outcome}"] if outcome else lines),
         document.field("topic") or "episodes",
         "episode",
         source=document.field("source") or source,

@@ -9,6 +9,7 @@ from memhooks.errors import MemhooksError
 from memhooks.exchange import peers
 from memhooks.exchange.peers import Block, Document, Haul, kept, reading, whole_day
 from memhooks.model import Note
+from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import file_name
 from memhooks.store.store import Store
@@ -47,9 +48,8 @@ def read(store: Store, path: Path) -> list[Note]:
         with reading(path / name):
             for note in _notes(haul, name, documents[name]):
                 # A live note lists each line twice, and the registry lists it once more.
-                if (
-                    key := (name_key(note.topic), note.text, note.since or note.at[:10])
-                ) not in seen:
+                key = (name_key(note.topic), note.text, note.since or note.at[:10])
+                if key not in seen:
                     seen.add(key)
                     haul.add(note)
     with reading(path / "graph.db"):
@@ -97,7 +97,7 @@ def _notes(haul: Haul, name: Path, document: Document) -> list[Note]:
 
 
 def _line(block: Block, blank: Note) -> Note | None:
-    text, fields = peers.task(block.text)
+    text, fields = as_task(block.text)
     note = replace(blank, **fields)
     if dated := _DATED.match(text):
         note.at, text = dated[1], text[dated.end() :]

@@ -11,6 +11,7 @@ from memhooks.exchange import peers
 from memhooks.exchange.documents import chunks
 from memhooks.exchange.peers import Document, Haul, kept, reading
 from memhooks.model import Note, iso, timestamp
+from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import links_in
 from memhooks.store.store import Store
@@ -85,7 +86,7 @@ def _gather(haul: Haul, document: Document, blank: Note) -> None:
         parents = {level: text for level, text in parents.items() if level < depth}
         cues = [cue for cue in (document.title, block.heading, *parents.values()) if cue]
         parents[depth] = block.text[:120]
-        text, fields = peers.task(block.text)
+        text, fields = as_task(block.text)
         note = replace(blank, cues=[cue for cue in cues if cue != blank.topic], **fields)
         inline = [_FIELD.fullmatch(line) for line in text.split("\n")]
         if all(found and "[[" in found[2] for found in inline):

@@ -12,14 +12,7 @@ from typing import Any, NamedTuple
 from memhooks import files
 from memhooks.errors import MemhooksError
 from memhooks.model import Note, iso, timestamp
-from memhooks.store.entities import (
-    Entity,
-    Names,
-    clean_name,
-    describe,
-    has_ended,
-    relation_note,
-)
+from memhooks.store.entities import Entity, Names, clean_name, describe, has_ended, relation_note
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page
 from memhooks.store.store import Store
@@ -109,8 +102,7 @@ def reading(place: Path | str) -> Iterator[None]:
 
 
 def text_of(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise MemhooksError(f"{path} is over {MAX_BYTES >> 20} MB: split it")
+    files.check_size(path, MAX_BYTES)
     return re.sub(r"\r\n?", "\n", files.read_text(path))
 
 
@@ -191,12 +183,6 @@ def whole_day(date: object, *, last: bool = False) -> str:
 
 def kept(**metadata: Any) -> dict[str, Any]:
     return {key: value for key, value in metadata.items() if value}
-
-
-def task(text: str) -> tuple[str, dict[str, Any]]:
-    """A list item without its check box, and the fields that the box stands for."""
-    box = re.match(r"\[([ xX])\]\s+(?=\S)", text)
-    return (text[box.end() :], {"kind": "todo", "expired": box[1] != " "}) if box else (text, {})
 
 
 def _utc(moment: str) -> str:

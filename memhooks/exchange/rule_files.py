@@ -7,7 +7,7 @@ from pathlib import Path
 from memhooks import files
 from memhooks.errors import MemhooksError
 from memhooks.exchange.peers import markdown_files
-from memhooks.model import AGENT, Note, text_hash
+from memhooks.model import AGENT, Note, derived_id
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
 from memhooks.store.store import Store
@@ -68,8 +68,7 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
 
 
 def _read(path: Path) -> Page:
-    if path.stat().st_size > MAX_BYTES:
-        raise MemhooksError(f"{path} is over 1 MB: import it with --format documents")
+    files.check_size(path, MAX_BYTES, "import it with --format documents")
     text = clean_text(files.read_text(path)).replace("\xa0", " ")
     if re.search(r"(?m)^<{7} ", text) and re.search(r"(?m)^>{7} ", text):
         raise MemhooksError(f"{path} has a merge conflict: resolve it first")
@@ -145,7 +144,7 @@ def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) 
     """Ids come from the file's words, so a memory that the user has edited is still known."""
     for note in notes:
         note.topic, note.source = topic, source
-        note.id = text_hash(f"{source} {clean_text(note.text)}")[:12]
+        note.id = derived_id(f"{source} {clean_text(note.text)}")
     stated = {note.id: note for note in notes}
     known = store.index.notes("scope = 'project' AND topic = ? COLLATE NOCASE", [topic])
     ours = {note.id: note for note in known if note.source == source}

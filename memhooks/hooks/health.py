@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memhooks import files
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
-from memhooks.model import DAY, text_hash
+from memhooks.model import DAY, derived_id
 from memhooks.store.journal import clip
 
 MAX_LOG_BYTES = 200_000
@@ -76,7 +76,7 @@ def warning_once(home: Home) -> str:
         same = [f for f in recent if f.message[:30] == cause[:30]]
         if len(same) >= PERSISTENT:
             week = int(time.time() // (7 * DAY))
-            (home.run / f"warned-{week}-{text_hash(cause[:30])[:12]}").touch(exist_ok=False)
+            (home.run / f"warned-{week}-{derived_id(cause[:30])}").touch(exist_ok=False)
             return warning(cause)
     return ""
 

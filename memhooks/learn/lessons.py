@@ -3,7 +3,7 @@
 from memhooks.events import Event
 from memhooks.learn.fixes import Fix, fixes
 from memhooks.learn.sources import session_source
-from memhooks.model import LEARNED, Note, iso, text_hash
+from memhooks.model import LEARNED, Note, derived_id, iso
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
 from memhooks.text import cut
@@ -34,7 +34,7 @@ def _lesson(fix: Fix) -> Note:
     event = fix.retried.event
     error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
     text = f'When `{fix.failed.label}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
-    id = text_hash(f"{fix.signature} {fix.kind} {fix.value}")[:12]
+    id = derived_id(f"{fix.signature} {fix.kind} {fix.value}")
     return _note(text, id, fix.signature, session_source(event), iso(event.at or None))
 
 

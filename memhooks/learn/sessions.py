@@ -11,7 +11,7 @@ from memhooks.learn.prose import prose_lines, sentences
 from memhooks.learn.sources import session_source
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
-from memhooks.model import LEARNED, Note, iso, text_hash
+from memhooks.model import LEARNED, Note, derived_id, iso, text_hash
 from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.resume.requests import content_words
 from memhooks.shell.kinds import purpose
@@ -91,7 +91,7 @@ def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Ite
     first = turn[0]
     for part, text in enumerate((_story(turn, told), _failures(turn, last_passed))):
         if text:
-            id = text_hash(f"{first.session} {first.at} {first.text} {part}")[:12]
+            id = derived_id(f"{first.session} {first.at} {first.text} {part}")
             source = session_source(first)
             yield Note(text, kind="episode", source=source, author=LEARNED, at=iso(first.at), id=id)
 

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from memhooks import files
-from memhooks.errors import MemhooksError
 from memhooks.store.store import Store
 
 
@@ -15,12 +14,10 @@ def state(store: Store, name: str) -> Iterator[dict[str, Any]]:
     """A table that is saved if the block changes it. One process at a time learns for a project."""
     path = store.journal_folder / f"{name}.json"
     with store.home.lock(f"learn-{store.project.id}"):
-        try:
-            table = dict(json.loads(saved := files.read_text(path) or "{}"))
-        except (ValueError, TypeError, OSError, MemhooksError):
-            table, saved = {}, ""
+        table = files.read_table(path)
+        saved = json.dumps(table)
         try:
             yield table
         finally:
-            if (changed := json.dumps(table, separators=(",", ":"))) != saved:
+            if (changed := json.dumps(table)) != saved:
                 files.write_atomically(path, changed, flush=False)

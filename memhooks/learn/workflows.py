@@ -10,7 +10,7 @@ from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.fixes import Fix, fixes
 from memhooks.learn.sources import session_source
 from memhooks.learn.state import state
-from memhooks.model import LEARNED, text_hash
+from memhooks.model import LEARNED, derived_id
 from memhooks.procedures import book, evidence, revise, runs
 from memhooks.procedures.model import Precondition, Procedure, Version
 from memhooks.shell.kinds import is_preparation
@@ -159,7 +159,7 @@ def _learn_precondition(
         return
     own = next((p for p in guarding if p.scope == "project"), None)
     procedure = own or book.for_trigger(store, trigger)
-    sightings = seen.setdefault(text_hash(f"{trigger} {fix.value}")[:12], [])
+    sightings = seen.setdefault(derived_id(f"{trigger} {fix.value}"), [])
     if (id := runs.run_id(failed.event, failed.position)) in sightings:
         return
     sightings.append(id)

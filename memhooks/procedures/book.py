@@ -161,26 +161,6 @@ def was_dropped(procedure: Procedure, key: tuple[str, str]) -> bool:
     return bool(procedure.versions) and not procedure.current.triggers
 
 
-def require(store: Store, trigger: str, after: str, why: str = "") -> Procedure | None:
-    """The user said to run one command before another. None if that changes nothing."""
-    old, precondition = for_trigger(store, trigger), Precondition("after", after)
-    said_before = why and any(version.why == why for version in old.versions)
-    if said_before and was_dropped(old, precondition.key):
-        return None
-    triggers = () if old.current.triggers else (trigger,)
-    new = save(store, old.name, triggers, preconditions=[precondition], why=why)
-    return new if new.version > old.version else None
-
-
-def drop_requirement(store: Store, trigger: str, after: str) -> bool:
-    old, key = for_trigger(store, trigger), ("after", after)
-    if not any(precondition.key == key for precondition in old.current.preconditions):
-        return False
-    why = f"`{after}` is no longer required."
-    revise(store, old.name, old.scope, lambda version: without(version, key), why=why)
-    return True
-
-
 def _is_called(procedure: Procedure, name: str) -> bool:
     spellings = (file_name(procedure.name), procedure.page.removeprefix("procedures/"))
     return file_name(name).casefold() in map(str.casefold, spellings)

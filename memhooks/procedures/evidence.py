@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memhooks import files
-from memhooks.model import text_hash
+from memhooks.model import derived_id, exact_hash
 from memhooks.procedures.fingerprint import Fingerprint
 from memhooks.secrets import redact
 from memhooks.shell.parse import Command
@@ -35,7 +35,7 @@ def record(store: Store, command: Command, folder: str, outcome: str, on: Finger
     joined = " ".join(command.words)
     words = list(command.words) if redact(joined) == joined else redact(joined).split()
     header = json.dumps([words, redact(command.path), folder, outcome])
-    key = text_hash(ascii((words, folder)))[:12]
+    key = derived_id(ascii((words, folder)))
     kept = _newest_first(store)
     same = [file for file in kept if file.stem.endswith(key)]
     # The names give the order, also when the clock has been set back.
@@ -79,7 +79,7 @@ def unmark_set_up(store: Store, command: str) -> None:
 
 
 def _marker(store: Store, command: str, worktree: str = "") -> Path:
-    return _folder(store, worktree) / f"{text_hash(command)[:12]}.ran"
+    return _folder(store, worktree) / f"{derived_id(command)}.ran"
 
 
 def _newest_first(store: Store) -> list[Path]:
@@ -91,4 +91,4 @@ def _folder(store: Store, worktree: str = "") -> Path:
     root = worktree or str(store.project.root)
     link = os.path.join(root, ".git")
     born = os.stat(link).st_mtime_ns if os.path.isfile(link) else 0
-    return store.journal_folder / "evidence" / text_hash(ascii((root, born)).encode().hex())[:16]
+    return store.journal_folder / "evidence" / exact_hash(ascii((root, born)).encode())[:16]

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from memhooks import files
 from memhooks.events import Channel, Event, Reply
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 from memhooks.procedures import watch
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
 from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
@@ -73,7 +73,7 @@ def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -
 def _holds_once(questions: list[Concern], journal: Journal, event: Event) -> bool:
     """False if this session was already held at these commands, on this content."""
     asked = sorted({(q.procedure.page, q.situation.command.words) for q in questions})
-    key = text_hash(ascii((event.subagent, asked)).encode().hex())[:12]
+    key = exact_hash(ascii((event.subagent, asked)).encode())[:12]
     path, worktree = journal.path.with_suffix(f".{key}.held"), questions[0].situation.worktree
     try:
         if path.exists():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.events import Event
-from memhooks.model import iso, text_hash
+from memhooks.model import derived_id, iso
 from memhooks.procedures.model import Procedure
 from memhooks.store.bullet import comment, escape, split, unpack
 from memhooks.store.intake import clean_text
@@ -41,7 +41,7 @@ _TYPES = {field.name: field.type for field in fields(Run)}
 
 def run_id(event: Event, position: int) -> str:
     """The same whether the hook or a transcript tells of the command."""
-    return text_hash(f"{event.session} {event.call or event.at} {position}")[:12]
+    return derived_id(f"{event.session} {event.call or event.at} {position}")
 
 
 def add(store: Store, procedure: Procedure, runs: Iterable[Run], wait: float = 10.0) -> None:
@@ -59,7 +59,7 @@ def add_past(
 ) -> None:
     """Counts from another tool. They have no date, and none of them is "the last run"."""
     past = [
-        Run(text_hash(f"{source} {step} {outcome}")[:12], 0.0, outcome, step, not step, count=count)
+        Run(derived_id(f"{source} {step} {outcome}"), 0.0, outcome, step, not step, count=count)
         for outcome, count in (("failed", failed), ("passed", passed))
         if count > 0
     ]

@@ -1,7 +1,6 @@
 """Watches the commands that procedures care about, and writes down evidence and runs."""
 
 import json
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.events import Event, Outcome
-from memhooks.model import text_hash
+from memhooks.model import derived_id
 from memhooks.procedures import evidence, revise, runs
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure
@@ -164,15 +163,14 @@ def _content_run_on(
 
 
 def _start_path(journal: Journal, event: Event) -> Path:
-    key = text_hash(ascii(event.call or (event.subagent, event.command[:2000])))[:12]
+    key = derived_id(ascii(event.call or (event.subagent, event.command[:2000])))
     return journal.path.with_suffix(f".{key}.running")
 
 
 def _take_start(journal: Journal, event: Event) -> dict[str, Any]:
     path = _start_path(journal, event)
-    try:
-        start = dict(json.loads(path.read_bytes()))
-        os.unlink(path)
-    except (OSError, ValueError):
-        return {}
-    return start
+    with suppress(OSError):
+        if start := files.read_table(path):
+            path.unlink()
+            return start
+    return {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import composed, iso, new_id, text_hash, timestamp
+from memhooks.model import composed, derived_id, iso, new_id, text_hash, timestamp
 from memhooks.project import Project
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.forgetting import FORGOTTEN
@@ -231,7 +231,7 @@ def _parse_entry(section: str) -> Entry:
     heading, *lines = section.split("\n")
     task, packed = split(heading)
     kept: dict[str, Any] = unpack(packed)
-    entry = Entry(task, id=text_hash(task)[:12])
+    entry = Entry(task, id=derived_id(task))
     for name in _BOOKKEEPING:
         if type(kept.get(name)) is type(getattr(entry, name)) and _is_sound(name, kept[name]):
             setattr(entry, name, kept[name])

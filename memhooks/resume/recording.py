@@ -9,7 +9,7 @@ from itertools import groupby
 
 from memhooks.errors import NotFoundError
 from memhooks.events import Event
-from memhooks.model import iso, text_hash
+from memhooks.model import derived_id, iso, text_hash
 from memhooks.resume.cards import (
     Card,
     Entry,
@@ -132,7 +132,7 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
     """The task that a turn worked on, or None if it should leave no mark."""
     first = turn[0]
     request = item(request_of(first.text), 300) if first.kind == "prompt" else ""
-    id = text_hash(f"{first.session} {request}")[:12]
+    id = derived_id(f"{first.session} {request}")
     if again := next((entry for entry in card.entries if entry.id == id), None):
         return again
     own = _own_entry(card, first.session)

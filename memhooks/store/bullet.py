@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
-from memhooks.model import AGENT, KINDS, TIERS, USER, Note, text_hash, timestamp
+from memhooks.model import AGENT, KINDS, TIERS, USER, Note, derived_id, timestamp
 
 OPEN, CLOSE = "<!-- mh:", "-->"
 # What starts a list item, as Markdown, word processors and Japanese keyboards write it.
@@ -80,6 +80,12 @@ def unpack(packed: str) -> dict[str, Any]:
     return fields if isinstance(fields, dict) else {}
 
 
+def as_task(text: str) -> tuple[str, dict[str, Any]]:
+    """A list item without its check box, and the fields that the box stands for."""
+    box = text.startswith("[") and re.match(r"\[([ xX])\]\s+(?=\S)", text)
+    return (text[box.end() :], {"kind": "todo", "expired": box[1] != " "}) if box else (text, {})
+
+
 def encode(note: Note, page_tier: str = "recall") -> str:
     fields = {
         name: value
@@ -95,13 +101,13 @@ def encode(note: Note, page_tier: str = "recall") -> str:
 def decode(body: str, page_tier: str = "recall") -> Note:
     text, packed = split(body)
     fields = unpack(packed)
+    if not fields:
+        text, fields = as_task(text)
     note = Note(text, tier=fields["tier"] if fields.get("tier") in TIERS else page_tier)
-    if not fields and (box := re.match(r"\[([ xX])\]\s+", text)):
-        note.text, note.kind, note.expired = text[box.end() :], "todo", box[1] != " "
     for name, value in fields.items():
         if name in _BOOKKEEPING and _is_sound(name, value):
             setattr(note, name, value)
-    note.id = note.id or text_hash(note.text)[:12]
+    note.id = note.id or derived_id(note.text)
     return note
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import KINDS, TIERS, Note, composed, timestamp
+from memhooks.model import GENERAL, KINDS, TIERS, Note, composed, timestamp
 from memhooks.secrets import redact
 
 MAX_TEXT = 200_000
@@ -67,7 +67,7 @@ def admitted(note: Note) -> Note:
     note = replace(
         note,
         text=clean_text(note.text),
-        topic=composed(" ".join(clean_text(note.topic).split())) or "general",
+        topic=composed(" ".join(clean_text(note.topic).split())) or GENERAL,
         kind=one_of("kind", note.kind, tuple(KINDS)),
         tier=one_of("tier", note.tier, TIERS),
         source=clean_text(note.source),

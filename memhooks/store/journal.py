@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memhooks import files
 from memhooks.events import Event
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
 from memhooks.text import both_ends
@@ -33,7 +33,7 @@ class Journal:
     def __init__(self, store: Store, session: str) -> None:
         self.store, self.session = store, session
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
-        name = session if plain else text_hash(session.encode("utf-8", "replace").hex())
+        name = session if plain else exact_hash(session.encode("utf-8", "replace"))
         self.path = store.journal_folder / "sessions" / f"{name}.jsonl"
         self.failure: Exception | None = None
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.model import iso, text_hash
+from memhooks.model import derived_id, iso, text_hash
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
 
@@ -21,7 +21,7 @@ class Proposal:
 
     @property
     def id(self) -> str:
-        return text_hash(f"{self.kind} {self.text}")[:12]
+        return derived_id(f"{self.kind} {self.text}")
 
     @property
     def file(self) -> str:

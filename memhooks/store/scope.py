@@ -9,7 +9,7 @@ from pathlib import Path
 from memhooks import files
 from memhooks.errors import MemhooksError
 from memhooks.home import FORMAT, Home, check_format
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 from memhooks.store import team
 from memhooks.store.page import Page
 from memhooks.store.texts import encode, is_kept, is_utf8
@@ -33,7 +33,7 @@ class Scope:
     @property
     def key(self) -> str:
         """Names this folder's locks."""
-        return text_hash(os.fsencode(self.folder).hex())[:16]
+        return exact_hash(os.fsencode(self.folder))[:16]
 
     @property
     def is_in_repository(self) -> bool:
@@ -57,8 +57,8 @@ class Scope:
     def read(self, name: str) -> Page:
         """The page at that path; an empty one if there is none."""
         path = self.path(name)
-        if path.exists() and path.stat().st_size > MAX_PAGE_BYTES:
-            raise MemhooksError(f"{path} is over {MAX_PAGE_BYTES >> 20} MB: split it")
+        if path.exists():
+            files.check_size(path, MAX_PAGE_BYTES)
         return Page(files.read_text(path, keep_bom=True), name, self.name)
 
     def write(self, name: str, text: str, *, flush: bool = True) -> None:

@@ -195,7 +195,4 @@ def _record_path(scope: "Scope") -> Path:
 
 
 def _record(scope: "Scope") -> dict[str, Any]:
-    try:
-        return dict(json.loads(_record_path(scope).read_bytes()))
-    except (FileNotFoundError, ValueError):
-        return {}
+    return files.read_table(_record_path(scope))

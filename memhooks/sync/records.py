@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from memhooks.model import text_hash
+from memhooks.model import derived_id
 from memhooks.resume.cards import CORRECTABLE, Entry, merge_cards, parse_card, render_card
 from memhooks.store import bullet as codec
 from memhooks.sync.outline import Line
@@ -128,7 +128,7 @@ def _summary(entry: Entry) -> str:
 
 def _copy_id(id: str, text: str) -> str:
     # Derived, so that a sync which is cut short and run again makes no second copy.
-    return text_hash(ascii((id, text)))[:12]
+    return derived_id(ascii((id, text)))
 
 
 def _listed(entry: str) -> list[Any] | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from memhooks import files, git
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
-from memhooks.model import text_hash
+from memhooks.model import exact_hash
 from memhooks.project import Project
 from memhooks.secrets import redact
 from memhooks.store.notices import tell_user
@@ -149,7 +149,7 @@ def _shared_name(project: Project) -> str:
     if is_chosen or not project.remote:
         return _branch_safe(project.id)
     name = os.path.basename(project.remote).removesuffix(".git")
-    return _branch_safe(f"{name[:40]}-{text_hash(os.fsencode(project.remote).hex())[:10]}")
+    return _branch_safe(f"{name[:40]}-{exact_hash(os.fsencode(project.remote))[:10]}")
 
 
 def _branch_safe(name: str) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from memhooks import files, git
 from memhooks.home import Home
-from memhooks.model import new_id, text_hash
+from memhooks.model import exact_hash, new_id
 from memhooks.secrets import redact
 from memhooks.store.texts import Tree
 from memhooks.sync.repository import Repository
@@ -83,7 +83,7 @@ class Branch:
 
     def __init__(self, remote: Remote, name: str, history: Repository, transit: Repository) -> None:
         self.remote, self.ref, self.transit = remote, BRANCHES + name, transit
-        self.base_ref = f"refs/synced/{text_hash(f'{remote.url} {name}'.encode().hex())}"
+        self.base_ref = f"refs/synced/{exact_hash(f'{remote.url} {name}'.encode())}"
         self.tip = self._last_tip = ""
         self._history = history
         alternates = transit.path / "objects/info/alternates"

@@ -55,9 +55,8 @@ def span(day: str, days: int) -> tuple[date, date]:
 
 def bounds(first: date, last: date) -> tuple[float, float]:
     """From the first day's start to the last one's end, in local time."""
-    return datetime.combine(first, time.min).timestamp(), datetime.combine(
-        last, time.max
-    ).timestamp()
+    start, end = datetime.combine(first, time.min), datetime.combine(last, time.max)
+    return start.timestamp(), end.timestamp()
 
 
 def _plain(tags: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
-from memhooks.model import Note, iso, new_id, timestamp
+from memhooks.model import GENERAL, Note, iso, new_id, timestamp
 from memhooks.store.entities import (
     Entity,
     Names,
@@ -141,7 +141,7 @@ class Draft:
     ) -> list[Relation]:
         others = tuple(clean_name(alias, "an alias") for alias in _list(aliases, "aliases"))
         if type or others:
-            if about.topic == Note("").topic:
+            if about.topic == GENERAL:
                 raise MemhooksError("a type or an alias needs a topic: the name of what it is for")
             kind = clean_name(type, "a type").lower() if type else ""
             self.describe(Entity(about.topic, kind, others))
@@ -209,7 +209,7 @@ class Draft:
     def _stated(self, given: Mapping[str, Any], about: Note) -> Note:
         if not isinstance(given, Mapping) or set(given) - set(_RELATION_KEYS):
             raise MemhooksError(f"a relation has {', '.join(_RELATION_KEYS)}, not {given!r:.100}")
-        if not given.get("subject") and about.topic == Note("").topic:
+        if not given.get("subject") and about.topic == GENERAL:
             raise MemhooksError("a relation needs a subject, or a memory with a topic")
         subject = clean_name(given.get("subject") or about.topic, "a relation's subject")
         target = clean_name(given.get("target"), "the target of a relation")

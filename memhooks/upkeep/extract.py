@@ -9,7 +9,7 @@ from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
 from memhooks.language.statements import Relation as Verdict
 from memhooks.language.statements import relate
-from memhooks.model import USER, Note, iso, text_hash, timestamp
+from memhooks.model import GENERAL, USER, Note, iso, text_hash, timestamp
 from memhooks.store import bullet
 from memhooks.store.entities import Entity, Relation, relation_note, relation_of
 from memhooks.store.intake import MAX_TEXT, clean_text
@@ -186,7 +186,7 @@ class _Filing:
         return relation.note
 
     def _note(
-        self, sentence: Sentence, topic: str = "general", others: list[str] | None = None
+        self, sentence: Sentence, topic: str = GENERAL, others: list[str] | None = None
     ) -> Note:
         held = quantities(sentence.text)
         return replace(

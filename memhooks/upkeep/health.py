@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from zlib import crc32
 
 from memhooks import files
-from memhooks.model import DAY, KINDS, Note, iso, timestamp
+from memhooks.model import DAY, GENERAL, KINDS, Note, iso, timestamp
 from memhooks.store.entities import RECORDS
 from memhooks.store.review import Proposal
 from memhooks.store.store import Store
@@ -112,7 +112,7 @@ def _thin_pages(store: Store, notes: list[Note]) -> list[str]:
     rows = store.index.query("SELECT scope, page, topic FROM pages WHERE problem = ''")
     thin = []
     for scope, name, topic in rows:
-        if name.startswith("topics/") and topic != "general" and said[scope, name] < THIN:
+        if name.startswith("topics/") and topic != GENERAL and said[scope, name] < THIN:
             page = store.scope(scope).read(name)
             first_heading = page.headings[0][0] if page.headings else 0
             prose = [line for line in page.lines[first_heading:] if line[0].isalnum()]

@@ -9,7 +9,8 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.model import Note, iso
+from memhooks.model import GENERAL, Note, iso
+from memhooks.store.bullet import as_task
 from memhooks.store.entities import Names, name_key
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page, links_in
@@ -151,9 +152,9 @@ def _notes(path: Path, source: str, rules: list[Rule], names: Names) -> list[Not
     notes = [note or Note(text) for note, (_, text) in zip(routed, items, strict=True)]
     for note in notes:
         note.source, note.at = source, iso(path.stat().st_mtime)
-        if box := re.match(r"\[([ xX])\]\s+", note.text):
-            note.text, note.expired = note.text[box.end() :], box[1] != " "
-            note.kind, note.timeline = "todo", note.expired
+        note.text, box = as_task(note.text)
+        if box:
+            note.kind, note.expired, note.timeline = box["kind"], box["expired"], box["expired"]
     return [admitted(note) for note in notes]
 
 
@@ -190,7 +191,7 @@ def _named(text: str, names: Names) -> list[str]:
     plain, places = name_key(text), dict[str, int]()
     for entity in names:
         spellings = [s for s in (entity.name, *entity.aliases) if name_key(s) in plain]
-        is_subject = entity.name not in ("general", "tasks", "decisions")
+        is_subject = entity.name not in (GENERAL, "tasks", "decisions")
         if spellings and is_subject and (found := re.search(_whole_words(spellings), plain, re.A)):
             places[entity.name] = found.start()
     named = sorted(places, key=lambda name: (places[name], -len(name)))

@@ -10,7 +10,7 @@ from functools import cached_property
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
 from memhooks.language.statements import Relation, may_paraphrase, relate, resemblance
-from memhooks.model import AGENT, LEARNED, TIERS, USER, Note, iso, timestamp
+from memhooks.model import AGENT, GENERAL, LEARNED, TIERS, USER, Note, iso, timestamp
 from memhooks.recall.embedding import embed
 from memhooks.secrets import redact
 from memhooks.store.bullet import OPEN, Bullet
@@ -43,7 +43,7 @@ class Line:
     def subject(self) -> str:
         """The page's topic, if the text may need it to be understood."""
         topic, text = self.note.topic, self.note.text
-        is_named = topic == "general" or set(terms(topic)) <= set(terms(text))
+        is_named = topic == GENERAL or set(terms(topic)) <= set(terms(text))
         return "" if is_named else topic.casefold()
 
     @cached_property

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import DAY, KINDS, TIERS, Note, text_hash, timestamp
+from memhooks.model import DAY, GENERAL, KINDS, TIERS, Note, text_hash, timestamp
 from memhooks.store.store import Store
 from memhooks.upkeep import starters
 from memhooks.upkeep.conflicts import last_said
@@ -29,7 +29,7 @@ SECTIONS = {
     "transient": "For now",
     "episode": "Recent events",
 }
-UNTITLED = ("general", "decisions", "tasks", starters.TOPIC)
+UNTITLED = (GENERAL, "decisions", "tasks", starters.TOPIC)
 # Each further note on a topic counts for this much less, so that one page cannot take all the room.
 REPETITION = 0.9
 
