@@ -1,24 +1,22 @@
 """Importing. Past sessions go the way of live ones: events, then cards and learning."""
 
-import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 from memhooks import git
 from memhooks.agents import hosts
-from memhooks.agents.transcripts.claude_code import refusals
 from memhooks.agents.transcripts.readers import READERS, agent_of
 from memhooks.agents.transcripts.records import Transcript
 from memhooks.errors import MemhooksError
 from memhooks.events import Event
 from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
-from memhooks.hooks.answer import TOOL_EVENTS
-from memhooks.learn.pipeline import grown_journals, learn_session, learned_until
+from memhooks.hooks.placing import is_off_in, project_for
+from memhooks.learn.pipeline import learn_session, learned_until
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
 from memhooks.project import Project, find_project
@@ -26,7 +24,7 @@ from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.resume.recording import record_session
 from memhooks.shell.outcome import outcome_of
 from memhooks.store.index import open_index
-from memhooks.store.journal import Journal, read_events, sanitised
+from memhooks.store.journal import Journal, sanitised
 from memhooks.store.store import Store
 from memhooks.turns import without_wrappers
 
@@ -53,21 +51,6 @@ def import_path(
             progress(done, len(found))
     run.finish()
     return run.report
-
-
-def add_refusals(store: Store) -> None:
-    """Journal what the user typed while refusing a tool call, for which no hook fires."""
-    for path in grown_journals(store):
-        events = list(read_events(path))
-        last = next((event for event in reversed(events) if "transcript" in event.data), None)
-        if last is None or not (source := Path(last.data["transcript"])).is_file():
-            continue
-        known = {event.call for event in events if event.kind == "refusal"}
-        for event in refusals(source):
-            is_new = event.call not in known and event.at >= events[0].at
-            if is_new and not _is_off(store, store.project, event.cwd):
-                event.at = math.nextafter(events[-1].at, math.inf)
-                Journal(store, last.session).append(event)
 
 
 def _find(path: Path, format: str | None) -> list[tuple[str, Path]]:
@@ -119,7 +102,7 @@ class _Import:
                     groups[project, event.session].append(event)
             for (project, _), events in groups.items():
                 self._learn(Store(self.store.home, project, semantic=False), events)
-            yield from (None for _ in parts)
+            yield from repeat(None, len(parts))
 
     def others(self, found: list[tuple[str, Path]], alone: bool) -> Iterator[None]:
         for name, path in (source for source in found if source[0] not in READERS):
@@ -155,14 +138,14 @@ class _Import:
         cwd = next(filter(None, beside), "")
         if not cwd and not alone:
             raise MemhooksError("its project is unknown: import it from that project's folder")
-        if cwd and _is_off(self.store, self.project_of(cwd), cwd):
+        if cwd and self._is_off(cwd):
             raise MemhooksError(f"memhooks is off in {cwd}")
         return Store(self.store.home, self.project_of(cwd)) if cwd else self.store
 
     def _placed(self, agent: str, path: Path) -> Iterator[tuple[Project, Event]]:
         """Each event with its project, chosen as the hooks choose it."""
         transcript, own = Transcript(path), None
-        is_off = cache(lambda cwd: _is_off(self.store, self.project_of(cwd), cwd))
+        is_off = cache(self._is_off)
         for event in READERS[agent].read(transcript):
             if own is None:
                 if not os.path.isabs(event.cwd) or not event.session:
@@ -174,9 +157,13 @@ class _Import:
                 own = self.project_of(event.cwd)
             here = self.project_of(event.cwd) if os.path.isabs(event.cwd) else own
             if event.kind != "read" and not is_off(event.cwd or own.root):
-                strayed = here.id != own.id and here.git_dir and event.kind in TOOL_EVENTS
-                yield (here if strayed else own), _as_journalled(event, here if strayed else own)
+                # One session's events are learned from together, so its worktree stays the same.
+                project = own if here.id == own.id else project_for(event, own, here)
+                yield project, _as_journalled(event, project)
         self.report.broken_lines += transcript.broken
+
+    def _is_off(self, folder: str | Path) -> bool:
+        return is_off_in(self.store.config, self.project_of(folder), folder)
 
     def _learn(self, store: Store, events: list[Event]) -> None:
         events.sort(key=lambda event: event.at)
@@ -197,10 +184,6 @@ class _Import:
 
 def _first_event(agent: str, path: Path) -> Event:
     return next(READERS[agent].read(Transcript(path)), Event("start"))
-
-
-def _is_off(store: Store, project: Project, folder: str) -> bool:
-    return store.config.is_off(project.id, Path(os.path.realpath(folder)))
 
 
 def _as_journalled(event: Event, project: Project) -> Event:

@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from memhooks import files
-from memhooks.backfill import add_refusals
 from memhooks.home import Home, check_format
 from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
+from memhooks.hooks.refusals import add_refusals
 from memhooks.learn.pipeline import catch_up
 from memhooks.project import Project, find_project
 from memhooks.store.store import Store

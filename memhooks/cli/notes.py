@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from typing import Any
 
 import click
@@ -12,6 +11,7 @@ from memhooks.cli.common import has_terminal, json_option, print_json, print_not
 from memhooks.errors import MemhooksError
 from memhooks.model import KINDS, TIERS, Note
 from memhooks.store import team
+from memhooks.store.notices import tell_core_change
 from memhooks.text import counted
 
 _TIER = click.Choice(TIERS, case_sensitive=False)
@@ -152,13 +152,9 @@ def _print(note: Note, as_json: bool, message: str) -> None:
         click.echo(message)
 
 
-def _report_core_change(memory: Memory, verb: str, notes: Iterable[Note]) -> None:
-    """The core tier steers every session, so an agent does not change it unseen."""
-    if not (core := [note for note in notes if note.tier == "core"]):
-        return
-    from memhooks.agents.hosts import agent_of_shell
-    from memhooks.store.notices import tell_user
+def _report_core_change(memory: Memory, verb: str, notes: list[Note]) -> None:
+    if any(note.tier == "core" for note in notes):  # telling who runs this reads every host's file
+        from memhooks.agents.hosts import agent_of_shell
 
-    if agent := agent_of_shell(os.environ):
-        what = "" if verb == "forgot" else f': "{core[0].text[:120]}"'
-        tell_user(memory.store, f"{agent} changed the core tier ({verb} {core[0].id}){what}")
+        if agent := agent_of_shell(os.environ):
+            tell_core_change(memory.store, agent, verb, notes)

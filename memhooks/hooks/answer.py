@@ -1,9 +1,7 @@
 """One hook call from stdin to stdout, whichever process runs it. It never raises."""
 
-import os
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 from memhooks.agents import wire
 from memhooks.config import load_config
@@ -11,6 +9,7 @@ from memhooks.events import Channel, Event, Reply
 from memhooks.home import Home, check_format
 from memhooks.hooks import background, health
 from memhooks.hooks.handlers import handle
+from memhooks.hooks.placing import is_off_in, project_for
 from memhooks.project import find_project
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -20,7 +19,6 @@ HookCall = tuple[str, str, bytes, dict[bytes, bytes], str]
 
 # How long a reply may wait for the index; the rest of the pages are indexed in the background.
 INDEX_PATIENCE = 0.8
-TOOL_EVENTS = ("before_command", "command", "read", "edit")
 
 
 @dataclass(slots=True)
@@ -93,13 +91,8 @@ def _store_for(home: Home, event: Event, channel: Channel) -> Store | None:
         return None
     project = here = find_project(home, event.cwd)
     if channel.session_dir and channel.session_dir != event.cwd:
-        # A session stays with its project when the agent wanders off, but what it does
-        # inside another repository is that repository's business.
         own = find_project(home, channel.session_dir)
         if config.is_off(own.id, own.root):
             return None
-        if own.id != here.id and not (here.git_dir and event.kind in TOOL_EVENTS):
-            project = own
-    if config.off_projects and config.is_off(here.id, Path(os.path.realpath(event.cwd))):
-        return None
-    return Store(home, project)
+        project = project_for(event, own, here)
+    return None if is_off_in(config, here, event.cwd) else Store(home, project)

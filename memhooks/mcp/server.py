@@ -21,7 +21,7 @@ from memhooks.recall.search import search as search_here
 from memhooks.resume.cards import read_card
 from memhooks.resume.recording import record_account
 from memhooks.resume.view import card_text
-from memhooks.store.notices import tell_user
+from memhooks.store.notices import tell_core_change, tell_user
 from memhooks.store.store import Store
 from memhooks.upkeep.brief import brief
 from memhooks.upkeep.loops import loops
@@ -165,13 +165,13 @@ class Tools:
         memory = Memory.of(self._store())
         old = memory.get(id)
         note = memory.add(text, replaces=id, tier="recall", author=AGENT, source=self._source)
-        self._report(memory.store, "replaced", old)
+        tell_core_change(memory.store, "the agent", "replaced", [old])
         return f"Saved as {note.id}, in place of {old.id}."
 
     def forget(self, id: Annotated[str, _about("The memory's id.")]) -> str:
         """Delete a memory for good. Use it only when the user asks."""
         memory = Memory.of(self._store())
-        self._report(memory.store, "forgot", memory.forget(id))
+        tell_core_change(memory.store, "the agent", "forgot", [memory.forget(id)])
         return f"Forgot {id}."
 
     def _store(self) -> Store:
@@ -179,10 +179,6 @@ class Tools:
         if store.is_off:
             raise MemhooksError("the user has turned memhooks off here")
         return store
-
-    def _report(self, store: Store, verb: str, note: Note) -> None:
-        if note.tier == "core":
-            tell_user(store, f"the agent changed the core tier ({verb} {note.id})")
 
 
 def build(

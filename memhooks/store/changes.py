@@ -1,12 +1,9 @@
 """Finding which pages changed. A long-lived process on Linux asks the kernel, not each file."""
 
-import sys
-from contextlib import suppress
-from typing import Any
-
 from memhooks import files
 from memhooks.store.scope import Scope
 from memhooks.store.texts import is_utf8
+from memhooks.store.watch import Watch
 
 # Fewer pages than this are quicker to look at than a watch is to set up and close.
 WORTH_WATCHING = 32
@@ -16,13 +13,12 @@ class Changes:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self._stamps: dict[str, str] = {}
-        self._kernel: Any = None
-        self._folders: dict[int, str] = {}
+        self._watch = Watch()
         self._symlinks: set[str] = set()
 
     def stamps(self) -> dict[str, str]:
         """A stamp for each page. The very same object is returned while nothing has changed."""
-        touched = self._touched() if self._kernel else None
+        touched = self._touched() if self._watch else None
         if touched is None:
             found = self._scan()
             if found != self._stamps:
@@ -34,52 +30,32 @@ class Changes:
         return self._stamps
 
     def close(self) -> None:
-        if self._kernel:
-            self._kernel.close()
-        self._kernel, self._folders = None, {}
+        self._watch.close()
 
     def _scan(self) -> dict[str, str]:
-        if sys.platform == "linux" and len(self._stamps) >= WORTH_WATCHING and not self._kernel:
-            from inotify_simple import INotify
-
-            with suppress(OSError):
-                self._kernel = INotify()
-        self._watch("")
+        if len(self._stamps) >= WORTH_WATCHING:
+            self._watch.open()
+        self._watch.add(self.scope.folder)
         stamps, self._symlinks = {}, set()
         for name, entry in self.scope.walk():
             if entry.is_dir():
-                self._watch(f"{name}/")
+                self._watch.add(entry.path, f"{name}/")
             elif stamp := files.stamp(entry.path):
                 stamps[name] = stamp
                 if entry.is_symlink():
                     self._symlinks.add(name)
         return stamps
 
-    def _watch(self, within: str) -> None:
-        if self._kernel:
-            from inotify_simple import flags, masks
-
-            reading = flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE
-            try:
-                watch = self._kernel.add_watch(
-                    self.scope.folder / within, masks.ALL_EVENTS & ~reading
-                )
-                self._folders[watch] = within
-            except OSError:
-                self.close()
-
     def _touched(self) -> set[str] | None:
         """The pages that may have changed, or None if folders did and all must be seen again."""
-        from inotify_simple import flags
-
         touched, whole = set(self._symlinks), False
-        for event in self._kernel.read(timeout=0):
-            if event.name.startswith("."):
+        for within, file in self._watch.changes():
+            if file.startswith("."):
                 continue
-            if event.mask & flags.ISDIR or not event.name or event.wd not in self._folders:
+            if within is None:
                 whole = True
-            elif event.name.lower().endswith(".md") and is_utf8(event.name):
-                name = self._folders[event.wd] + event.name
+            elif file.lower().endswith(".md") and is_utf8(file):
+                name = within + file
                 touched.add(name)
                 if (self.scope.folder / name).is_symlink():
                     self._symlinks.add(name)

@@ -1,8 +1,10 @@
 """Lines for the user that wait for the next hook able to show one."""
 
 import os
+from collections.abc import Iterable
 
 from memhooks import files
+from memhooks.model import Note
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 
@@ -12,6 +14,13 @@ MAX_SHOWN = 3
 def tell_user(store: Store, line: str) -> None:
     store.home.create()
     files.append_line(store.journal_folder / "notices.txt", " ".join(clean_text(line).split()))
+
+
+def tell_core_change(store: Store, agent: str, verb: str, notes: Iterable[Note]) -> None:
+    """The core tier steers every session, so an agent does not change it unseen."""
+    if note := next((note for note in notes if note.tier == "core"), None):
+        what = "" if verb == "forgot" else f': "{note.text[:120]}"'
+        tell_user(store, f"{agent} changed the core tier ({verb} {note.id}){what}")
 
 
 def take_notices(store: Store) -> str:

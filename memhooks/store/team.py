@@ -7,10 +7,9 @@ cannot approve itself, any change cancels approval, and worktrees share it for t
 import hashlib
 import json
 import os
-import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +18,7 @@ from memhooks import files, git
 from memhooks.errors import MemhooksError
 from memhooks.project import find_project
 from memhooks.store.texts import Tree, decode, is_text
+from memhooks.store.watch import Watch
 
 if TYPE_CHECKING:
     from memhooks.store.scope import Scope
@@ -48,7 +48,7 @@ def is_trusted(scope: "Scope") -> bool:
     if not (approvals := files.stamp(scope.home.path / "trust")):
         return False
     try:
-        return _verdict(scope, approvals, _watch(scope).stamps())
+        return _verdict(scope, approvals, _listing(scope).stamps())
     except (MemhooksError, OSError):
         return False
 
@@ -106,46 +106,30 @@ def check_path(scope: "Scope", name: str = "") -> None:
             raise _link_error(path)
 
 
-class _Watch:
+class _Listing:
     """A long-lived process on Linux asks the kernel whether anything changed, not each file."""
 
     def __init__(self, scope: "Scope") -> None:
         self._scope, self._mutex = scope, threading.Lock()
-        self._kernel: Any = None
+        self._watch = Watch()
         self._looked_at, self._inode = 0, 0
         self._stamps: Stamps | None = None
 
     def stamps(self) -> Stamps:
         with self._mutex:
             inode = os.lstat(self._scope.folder).st_ino
-            is_quiet = self._kernel and not self._kernel.read(timeout=0) and inode == self._inode
+            is_quiet = self._watch and not self._watch.changes() and inode == self._inode
             if self._stamps is None or not is_quiet:
                 self._stamps = None
-                if sys.platform == "linux" and self._looked_at > WORTH_WATCHING:
-                    self._open()
-                self._stamps, self._inode = _stamps(self._scope, self._add), inode
+                if self._looked_at > WORTH_WATCHING:
+                    self._looked_at = 0  # if the watch fails, it must earn its next try too
+                    self._watch.open()
+                self._stamps, self._inode = _stamps(self._scope, self._watch.add), inode
                 self._looked_at += len(self._stamps)
             return self._stamps
 
-    def _open(self) -> None:
-        from inotify_simple import INotify
 
-        with suppress(OSError):
-            self._kernel = self._kernel or INotify()
-
-    def _add(self, folder: str) -> None:
-        if self._kernel:
-            from inotify_simple import flags, masks
-
-            try:
-                reading = flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE
-                self._kernel.add_watch(folder, masks.ALL_EVENTS & ~reading)
-            except OSError:
-                self._kernel.close()
-                self._kernel, self._looked_at = None, 0
-
-
-_watch = lru_cache(maxsize=8)(_Watch)
+_listing = lru_cache(maxsize=8)(_Listing)
 
 
 @lru_cache(maxsize=32)

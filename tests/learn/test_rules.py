@@ -1,7 +1,7 @@
 import json
 import time
 
-from memhooks.backfill import add_refusals
+from memhooks.hooks.refusals import add_refusals
 from memhooks.learn.pipeline import catch_up
 from memhooks.model import Note
 from memhooks.procedures import book
