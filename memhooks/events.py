@@ -51,6 +51,15 @@ class Event:
     commit: str = ""
     data: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def source(self) -> str:
+        return session_source(self.agent, self.session)
+
+
+def session_source(agent: str, session: str) -> str:
+    """How a memory names the session that it came from."""
+    return f"{agent} session {session[:8]}".strip()
+
 
 @dataclass(frozen=True, slots=True)
 class Channel:

@@ -77,9 +77,14 @@ def mark_format(folder: Path) -> None:
 
 
 def check_format(folder: Path) -> None:
-    found = files.read_text(folder / "FORMAT").strip() or str(FORMAT)
+    check_mark(files.read_text(folder / "FORMAT"), str(folder))
+
+
+def check_mark(mark: str, place: str) -> None:
+    """`mark` is what that place's FORMAT file holds."""
+    found = mark.strip() or str(FORMAT)
     if not found.isdecimal() or int(found) > FORMAT:
         raise MemhooksError(
-            f"{folder} is in format {found[:20]}, but this memhooks reads up to format {FORMAT}: "
+            f"{place} is in format {found[:20]}, but this memhooks reads up to format {FORMAT}: "
             "upgrade memhooks"
         )

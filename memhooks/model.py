@@ -88,6 +88,11 @@ class Note:
         return record if self.score is None else record | {"score": self.score}
 
 
+def ended_by(newer: Note, moment: str = "") -> dict[str, Any]:
+    """The fields of a note whose place `newer` has taken: by default, since that became true."""
+    return {"replaced_by": newer.id, "until": moment or newer.since or newer.at, "timeline": True}
+
+
 def new_id() -> str:
     return os.urandom(6).hex()
 

@@ -14,7 +14,7 @@ from memhooks.errors import MemhooksError
 from memhooks.model import Note, iso, timestamp
 from memhooks.store.entities import Entity, Names, clean_name, describe, has_ended, relation_note
 from memhooks.store.intake import admitted
-from memhooks.store.page import Page
+from memhooks.store.page import Page, fence_of
 from memhooks.store.store import Store
 from memhooks.store.texts import is_kept
 
@@ -137,10 +137,10 @@ def document(path: Path) -> Document:
 
 
 def _end_of_block(lines: list[str], start: int, *stops: Container[int]) -> int:
-    fence = re.match(r"\s*(```+(?!.*`)|~~~+)", lines[start])
+    fence = fence_of(lines[start])
     for number in range(start + 1, len(lines)):
         line = lines[number].strip()
-        if fence and line.startswith(fence[1]):
+        if fence and line.startswith(fence):
             return number + 1
         opens_another = not line or line.startswith(("```", "~~~", "**"))
         if any(number in stop for stop in stops) or (opens_another and not fence):

@@ -4,9 +4,8 @@ from collections import Counter
 
 from memhooks.events import Event
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
-from memhooks.learn.sources import session_source
 from memhooks.learn.state import state
-from memhooks.model import LEARNED, Note, iso
+from memhooks.model import LEARNED, Note, ended_by, iso
 from memhooks.shell.kinds import CHECKS, edits
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command
@@ -64,7 +63,7 @@ def _working_form(attempt: Attempt, line: list[Attempt]) -> str:
 def _keep(store: Store, purpose: str, counts: dict[str, int], last: Event) -> Note | None:
     best = max(counts, key=lambda command: (counts[command], -len(command)))
     note = Note(f"{_SENTENCES[purpose]} `{best}`.", "commands", tier="core", author=LEARNED)
-    note.source, note.at = session_source(last), iso(last.at or None)
+    note.source, note.at = last.source, iso(last.at or None)
     note.metadata = {"working": purpose, "command": best}
     past = _notes(store, purpose)
     if any(old.expired for old in past):  # the user ended it
@@ -77,7 +76,7 @@ def _keep(store: Store, purpose: str, counts: dict[str, int], last: Event) -> No
             return None
     added = store.add_new([note])
     if added and current:
-        store.update(current, replaced_by=added[0].id, until=added[0].at, timeline=True)
+        store.update(current, **ended_by(added[0]))
     return added[0] if added else None
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from memhooks import llm
 from memhooks.events import Event
-from memhooks.learn.sources import session_source
 from memhooks.model import USER, Note
 from memhooks.resume.cards import card_name, editing, item
 from memhooks.resume.recording import TURN_ENDS
@@ -40,7 +39,7 @@ def learn(store: Store, events: list[Event], since: float) -> list[str]:
     except llm.CapError:
         return []
     done, remaining = _steps(reply, "done"), _steps(reply, "remaining")
-    source = f"{store.config.llm_model}, from {session_source(last)}"
+    source = f"{store.config.llm_model}, from {last.source}"
     proposals = [
         Proposal("draft", text, f"drafted by {source}: “{quote}”", {"source": source})
         for text, quote in _lessons(reply, log)

@@ -2,7 +2,6 @@
 
 from memhooks.events import Event
 from memhooks.learn.fixes import Fix, fixes
-from memhooks.learn.sources import session_source
 from memhooks.model import LEARNED, Note, derived_id, iso
 from memhooks.store.review import Proposal, propose
 from memhooks.store.store import Store
@@ -35,7 +34,7 @@ def _lesson(fix: Fix) -> Note:
     error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
     text = f'When `{fix.failed.label}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
     id = derived_id(f"{fix.signature} {fix.kind} {fix.value}")
-    return _note(text, id, fix.signature, session_source(event), iso(event.at or None))
+    return _note(text, id, fix.signature, event.source, iso(event.at or None))
 
 
 def _remedy(fix: Fix) -> str:

@@ -2,7 +2,6 @@
 
 from memhooks.events import Event
 from memhooks.learn import requirements
-from memhooks.learn.sources import session_source
 from memhooks.learn.wording.contradiction import are_related, contradicts, restates
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import USER, Note, iso, text_hash, timestamp
@@ -30,7 +29,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 
 def _take(store: Store, statement: Statement, event: Event) -> str:
-    text, source, at = statement.text, session_source(event), iso(event.at or None)
+    text, source, at = statement.text, event.source, iso(event.at or None)
     if text_hash(text) in store.tombstones():
         return ""
     standing = _standing(store, text)

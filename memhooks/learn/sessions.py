@@ -8,7 +8,6 @@ from itertools import zip_longest
 from memhooks.events import Event
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.prose import prose_lines, sentences
-from memhooks.learn.sources import session_source
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import LEARNED, Note, derived_id, iso, text_hash
@@ -92,7 +91,7 @@ def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Ite
     for part, text in enumerate((_story(turn, told), _failures(turn, last_passed))):
         if text:
             id = derived_id(f"{first.session} {first.at} {first.text} {part}")
-            source = session_source(first)
+            source = first.source
             yield Note(text, kind="episode", source=source, author=LEARNED, at=iso(first.at), id=id)
 
 

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from memhooks.events import Event
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.fixes import Fix, fixes
-from memhooks.learn.sources import session_source
 from memhooks.learn.state import state
 from memhooks.model import LEARNED, derived_id
 from memhooks.procedures import book, evidence, revise, runs
@@ -167,7 +166,7 @@ def _learn_precondition(
     if book.was_dropped(procedure, precondition.key):
         return
     _mark_worktrees(store, fix, history)
-    why = f"`{trigger}` failed in {session_source(failed.event)}: {fix.error.rstrip('.')}. "
+    why = f"`{trigger}` failed in {failed.event.source}: {fix.error.rstrip('.')}. "
     why += revise.assumption(precondition)
     version = procedure.current.joined(Version((trigger,)))
     if all(known.key != precondition.key for known in version.preconditions):

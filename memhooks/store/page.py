@@ -30,6 +30,12 @@ def file_name(topic: str) -> str:
     return f"{name}.md"
 
 
+def fence_of(line: str) -> str:
+    """The backticks or tildes with which the line opens or closes a code block, if it does."""
+    found = re.match(r"\s*(```++(?!.*`)|~~~+)", line)
+    return found[1] if found else ""
+
+
 def topic_of(page: str) -> str:
     stem = composed(PurePosixPath(page).stem)
     return re.sub(r"%([0-7][0-9A-F])", lambda found: chr(int(found[1], 16)), stem)
@@ -69,6 +75,11 @@ class Page:
         """What the memories on top have unless they say otherwise."""
         tier = self.front_matter.get("tier")
         return tier.lower() if isinstance(tier, str) and tier.lower() in TIERS else "recall"
+
+    @property
+    def timeline_headings(self) -> list[int]:
+        """Their line numbers."""
+        return [line for line, _, words in self.headings if self._is_timeline(line, words)]
 
     def note(self, bullet: Bullet) -> Note:
         note = codec.decode(bullet.body, self._tier_of(bullet.timeline))

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from memhooks.errors import MemhooksError
-from memhooks.home import FORMAT
+from memhooks.home import check_mark
 from memhooks.secrets import redact
 from memhooks.store.bullet import CLOSE, OPEN
 from memhooks.store.forgetting import erase_traces
@@ -64,7 +64,7 @@ def carry(
         with scratch(store.home) as transit:
             branch = Branch(remote, name, local, transit)
             base, theirs = branch.fetch(tips.get(name, ""))
-            _check_format(theirs, result.remote)
+            check_mark(theirs.get("FORMAT", ""), result.remote)
             history.commit(scope)
             on_disk = history.snapshot(scope)
             ours = _fit_to_leave(on_disk, base)
@@ -105,12 +105,6 @@ def carry(
 
 def _changed(before: Tree, after: Tree) -> set[str]:
     return {name for name, _ in before.items() ^ after.items()}
-
-
-def _check_format(tree: Tree, url: str) -> None:
-    found = tree.get("FORMAT", "").strip() or str(FORMAT)
-    if not found.isdecimal() or int(found) > FORMAT:
-        raise MemhooksError(f"{url} holds memory in format {found[:20]!r}: upgrade memhooks")
 
 
 def _fit_to_leave(tree: Tree, base: Tree) -> Tree:

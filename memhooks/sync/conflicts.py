@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from memhooks.errors import NotFoundError
-from memhooks.model import iso
+from memhooks.model import ended_by, iso
 from memhooks.resume.cards import correct, editing
 from memhooks.store.page import Page, topic_of
 from memhooks.store.review import Proposal, propose
@@ -45,7 +45,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
         if text != proposal.text:
             kept = store.update(kept, text=text)
         with suppress(NotFoundError):
-            store.update(store.get(drop), replaced_by=keep, until=iso(), timeline=True)
+            store.update(store.get(drop), **ended_by(kept, iso()))
         return f"Kept {kept.id}: {kept.text}"
     with editing(store, topic_of(page)) as card:
         card.bring_to_front(card.entry(keep))

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memhooks.store import bullet as codec
-from memhooks.store.page import Page
+from memhooks.store.page import Page, fence_of
 
 Key = Hashable
-
-_FENCE = re.compile(r"\s*(```+(?!.*`)|~~~+)")
 
 
 class Line(NamedTuple):
@@ -92,10 +90,10 @@ def _pieces(page: Page, rows: list[str]) -> Iterator[tuple[int, int, str, str]]:
         elif level := levels.get(start):
             yield start, end, f"{'#' * level} ", row[level:].strip()
         elif row:
-            if fence := _FENCE.match(row):
+            if fence := fence_of(row):
                 while end < len(rows) and end not in bullets and end not in levels:
                     end += 1
-                    if rows[end - 1].strip().startswith(fence[1]):
+                    if rows[end - 1].strip().startswith(fence):
                         break
             yield start, end, "", "\n".join(rows[start:end]).strip()
         start = end

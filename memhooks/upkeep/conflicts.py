@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from memhooks.errors import MemhooksError
-from memhooks.model import TIERS, Note, iso, timestamp
+from memhooks.model import TIERS, Note, ended_by, iso, timestamp
 from memhooks.store.review import Proposal
 from memhooks.store.store import Store
 
@@ -50,17 +50,13 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
     return f"Replaced {older.id} with {newer.id}"
 
 
-def ended_by(newer: Note) -> Fields:
-    return {"replaced_by": newer.id, "until": newer.since or newer.at, "timeline": True}
-
-
 def succeeding(newer: Note, older: Note) -> Fields:
     """What was in every session still is, as corrected."""
     return {"tier": "core"} if older.tier == "core" and not newer.timeline else {}
 
 
 def merged_into(keeper: Note) -> Fields:
-    return {"replaced_by": keeper.id, "until": iso(), "timeline": True}
+    return ended_by(keeper, iso())
 
 
 def absorbing(keeper: Note, twins: list[Note]) -> Fields:

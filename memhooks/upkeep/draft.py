@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
-from memhooks.model import GENERAL, Note, iso, new_id, timestamp
+from memhooks.model import GENERAL, Note, ended_by, iso, new_id, timestamp
 from memhooks.store.entities import (
     Entity,
     Names,
@@ -112,7 +112,7 @@ class Draft:
         self._flagged[new].add(old)
         replaces = replaces and older.tier != "core" and older.scope == self.scope
         if replaces:
-            for change in [(older, conflicts.ended_by(newer)), *self.consequences(older, newer)]:
+            for change in [(older, ended_by(newer)), *self.consequences(older, newer)]:
                 self.change(*change)
         self._opposed.append(Conflict(older, newer, replaces))
 
@@ -125,15 +125,13 @@ class Draft:
     def consequences(self, older: Note, newer: Note) -> list[tuple[Note, dict[str, Any]]]:
         """A sentence and its relations end together, apart from those that `newer` states too."""
         if sentence := self.behind(older):
-            return [(sentence, conflicts.ended_by(newer))]
+            return [(sentence, ended_by(newer))]
         changes = []
         for note in self._near([older.topic]):
             relation = note.metadata.get(SAID_IN) == older.id and relation_of(note)
             if relation and note.holds():
                 kept = {"metadata": note.metadata | {SAID_IN: newer.id}}
-                changes.append(
-                    (note, kept if _affirms(newer, relation) else conflicts.ended_by(newer))
-                )
+                changes.append((note, kept if _affirms(newer, relation) else ended_by(newer)))
         return changes
 
     def annotate(

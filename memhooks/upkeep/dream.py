@@ -9,7 +9,7 @@ from typing import Any
 
 from memhooks import files
 from memhooks.errors import MemhooksError
-from memhooks.model import DAY, Note, new_id
+from memhooks.model import DAY, Note, ended_by, new_id
 from memhooks.store.bullet import Bullet
 from memhooks.store.entities import ARCHIVE, RECORDS
 from memhooks.store.intake import admitted
@@ -206,7 +206,7 @@ def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
             edits[twin] |= conflicts.merged_into(keeper.note)
         edits[keeper] |= conflicts.absorbing(keeper.note, [twin.note for twin in twins])
     for older, newer in findings.replaced:
-        edits[older] |= conflicts.ended_by(newer.note)
+        edits[older] |= ended_by(newer.note)
         edits[newer] |= conflicts.succeeding(newer.note, replace(older.note, **edits[older]))
     by_page = defaultdict[Page, dict[Bullet, Note]](dict)
     for line, fields in edits.items():

@@ -8,15 +8,7 @@ from typing import Any
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.model import LEARNED, Note, iso, new_id
 from memhooks.store import bullet as codec
-from memhooks.store.entities import (
-    ARCHIVE,
-    Entity,
-    Names,
-    describe,
-    link,
-    name_key,
-    relation_of,
-)
+from memhooks.store.entities import ARCHIVE, Entity, Names, describe, link, name_key, relation_of
 from memhooks.store.page import Page, file_name
 from memhooks.store.review import Proposal, settle
 from memhooks.store.store import Store
@@ -141,7 +133,7 @@ def _joined(giving: Page, taking: Page, old_name: str) -> str:
     taking = Page(taking.rewritten(add=[*loose, record]), taking.name)
     if not section:
         return taking.text
-    timeline = _timeline_headings(taking)[0]
+    timeline = taking.timeline_headings[0]
     head = taking.text[: len(taking.text) - len("".join(taking.lines[timeline:]))]
     newline = "\r\n" if taking.lines[0].endswith("\r\n") else "\n"
     block = f"## {old_name}\n\n{section}\n\n".replace("\n", newline)
@@ -160,7 +152,7 @@ def _section(page: Page, notes: dict[codec.Bullet, Note], tier: str) -> str:
     """All above the timeline in its own order, if there is more to it than a list of memories."""
     lines = [line.rstrip("\r\n") + "\n" for line in page.lines]
     titles = [n for n, _, words in page.headings[:1] if name_key(words) == name_key(page.topic)]
-    for number in (*(page.front if page.front_matter else ()), *titles, *_timeline_headings(page)):
+    for number in (*(page.front if page.front_matter else ()), *titles, *page.timeline_headings):
         lines[number] = ""
     for bullet in notes:
         lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)
@@ -170,7 +162,3 @@ def _section(page: Page, notes: dict[codec.Bullet, Note], tier: str) -> str:
         if not note.timeline:
             lines[bullet.start] = f"{bullet.marker}{codec.encode(note, tier)}\n"
     return "".join(lines).strip("\n")
-
-
-def _timeline_headings(page: Page) -> list[int]:
-    return [line for line, _, words in page.headings if words.casefold().rstrip(":") == "timeline"]

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from memhooks.language.phrasing import Statement
 from memhooks.learn.prose import BULLET, prose_lines, sentences
-from memhooks.learn.sources import session_source
 from memhooks.model import Note, iso, timestamp
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
@@ -134,7 +133,7 @@ def _spoken(store: Store, start: float, end: float) -> Iterator[Item]:
     for path in journal_paths(store):
         for event in read_events(path) if path.stat().st_mtime >= start else ():
             if event.kind in ("prompt", "stop") and start <= event.at <= end:
-                yield Item(users_words(event.text), session_source(event), iso(event.at))
+                yield Item(users_words(event.text), event.source, iso(event.at))
 
 
 def _written(notes: list[Note]) -> Iterator[Item]:

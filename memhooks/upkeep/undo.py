@@ -134,7 +134,7 @@ def _save(run: Run, label: str) -> None:
 
 
 def _blocks(page: Page) -> list[Block]:
-    timeline = next((n for n, _, words in page.headings if words.lower() == "timeline"), math.inf)
+    timeline = min(page.timeline_headings, default=math.inf)
     blocks = {n: Block(line, timeline=n > timeline) for n, line in enumerate(page.lines)}
 
     def join(start: int, end: int) -> str:

@@ -127,3 +127,12 @@ def test_an_archive_goes_to_the_archive_and_takes_no_new_memories(twins):
     merge(twins, "Postgres DB", "Postgres")
     assert twins.get(old.id).page == "archive/Postgres.md"
     assert save(twins, Note("Has replicas", "pg")).note.page == "topics/Postgres.md"
+
+
+def test_a_page_called_timeline_keeps_its_title_on_top(store):
+    store.add(Note("The launch is in May", "Timeline"))
+    store.scope().write("topics/Schedule.md", "# Schedule\n\nAgreed with sales.\n")
+    merge(store, "Schedule", "Timeline")
+    (page,) = store.pages("Timeline")
+    assert [words for _, _, words in page.headings] == ["Timeline", "Schedule", "Timeline"]
+    assert [note.timeline for note in page.notes()] == [False, True]
