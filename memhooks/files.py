@@ -136,6 +136,10 @@ def _locks_for(path: Path) -> "tuple[threading.RLock, BaseFileLock]":
     return threading.RLock(), FileLock(path)
 
 
+if hasattr(os, "register_at_fork"):  # a lock belongs to the process that made it
+    os.register_at_fork(after_in_child=_locks_for.cache_clear)
+
+
 @contextmanager
 def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[None]:
     """Hold a kernel lock against other threads and processes. A thread may take it again."""

@@ -1,7 +1,9 @@
+import os
 import shutil
 
 import pytest
 
+from memhooks.model import Note
 from memhooks.project import find_project, plain_remote
 from tests.support import commit, git, make_repo
 
@@ -94,3 +96,20 @@ def test_branch_and_commit_are_read_from_loose_packed_and_detached_heads(home, r
     assert project.commit() == head
     git(repo, "switch", "--detach")
     assert (project.branch(), project.commit()) == ("", head)
+
+
+def test_a_remote_added_later_changes_nothing_even_if_the_register_is_lost(store, repo):
+    store.add(Note("Kept"))
+    git(repo, "remote", "add", "origin", "git@example.com:team/shop.git")
+    (store.home.path / "checkouts.json").write_text("{")
+    assert find_project(store.home, repo).id == store.project.id
+
+
+def test_checkouts_unpacked_with_one_date_are_not_taken_for_each_other(home, tmp_path):
+    ids = set()
+    for name in ("first", "second"):
+        folder = make_repo(tmp_path / name, f"git@example.com:team/{name}.git")
+        os.utime(folder / ".git/description", (1_700_000_000, 1_700_000_000))
+        ids.add(find_project(home, folder).id)
+        shutil.rmtree(folder)
+    assert len(ids) == 2

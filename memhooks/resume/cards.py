@@ -123,7 +123,7 @@ def all_cards(store: Store) -> list[Card]:
 def editing(store: Store, branch: str) -> Iterator[Card]:
     """The card, under its lock; it is written back if the block changed it."""
     scope = store.scope()
-    with scope.lock("cards"):
+    with scope.lock("cards", timeout=store.patience):
         card = read_card(store, branch)
         before = render_card(card)
         yield card

@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from memhooks.config import Config, load_config
 from memhooks.errors import MemhooksError, NotFoundError
+from memhooks.files import LOCK_TIMEOUT
 from memhooks.home import Home, check_format
 from memhooks.model import AGENT, LEARNED, TIERS, Note, composed, iso, new_id, text_hash
 from memhooks.project import Project, find_project
@@ -40,7 +42,15 @@ class Store:
     def open(cls, home: Home | None = None, folder: Path | str | None = None) -> "Store":
         home = home or Home.locate()
         check_format(home.memory)
-        return cls(home, find_project(home, folder or os.getcwd()))
+        store = cls(home, find_project(home, folder or os.getcwd()))
+        for name in ("project", "user"):  # a folder can be copied or cloned in by itself
+            check_format(store.scope(name).folder)
+        return store
+
+    @property
+    def patience(self) -> float:
+        """How long a lock may be waited for."""
+        return min(LOCK_TIMEOUT, max(0, self.deadline - time.monotonic()))
 
     @property
     def config(self) -> Config:
