@@ -43,3 +43,8 @@ def make_repo(folder, remote=None):
 def files_holding(folder, text):
     """The files under a folder whose raw bytes contain the text."""
     return [p for p in Path(folder).rglob("*") if p.is_file() and text.encode() in p.read_bytes()]
+
+
+def texts(store):
+    """Of all the notes that the store sees, ended ones too."""
+    return [note.text for note in store.index.notes()]

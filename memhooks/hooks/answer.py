@@ -63,20 +63,6 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
     return answered
 
 
-def rehearse(home: Home, folder: str) -> None:
-    """Load all that a first request would: the lock, the shell parser, the model, the index."""
-    from memhooks.procedures import gate  # noqa: F401
-    from memhooks.recall.remind import recall
-    from memhooks.resume import briefing, recording  # noqa: F401
-    from memhooks.shell.kinds import purpose
-
-    with home.lock("rehearsal"):
-        purpose("git status | cat")
-    store = Store.open(home, folder)
-    store.deadline = time.monotonic() + INDEX_PATIENCE
-    recall(store, "how are the tests of this project run")
-
-
 def _opens_session(call: wire.Call) -> bool:
     """And can show the user a line."""
     starts = (e for e in call.events if e.kind == "start" and not e.subagent)

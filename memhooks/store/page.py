@@ -1,7 +1,7 @@
 """A Markdown page: finding its memories, and changing some while every other byte stays."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
@@ -92,6 +92,14 @@ class Page:
 
     def notes(self) -> list[Note]:
         return [self.note(bullet) for bullet in self.bullets]
+
+    def bullets_with(self, ids: Collection[str]) -> Iterator[Bullet]:
+        # Decoding is slow, and a line that states an id holds it word for word.
+        only = next(iter(ids)) if len(ids) == 1 else ""
+        for bullet in self.bullets:
+            might = only in bullet.body or '{"id":' not in bullet.body
+            if might and self.note(bullet).id in ids:
+                yield bullet
 
     def rewritten(
         self, replace: Mapping[Bullet, Note | None] | None = None, add: Iterable[Note] = ()

@@ -14,9 +14,10 @@ from memhooks.config import Config, load_config
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.files import LOCK_TIMEOUT
 from memhooks.home import Home, check_format
-from memhooks.model import AGENT, LEARNED, TIERS, Note, composed, iso, new_id, text_hash
+from memhooks.model import TIERS, Note, composed, ended_by, iso, text_hash
 from memhooks.project import Project, find_project
 from memhooks.store import team
+from memhooks.store.adding import Added, by_page, with_notes
 from memhooks.store.bullet import Bullet
 from memhooks.store.intake import admitted, one_of
 from memhooks.store.page import Page, file_name
@@ -110,29 +111,29 @@ class Store:
 
     def add(self, note: Note) -> Note:
         """Write a memory that somebody asked for, even one that was once forgotten."""
-        return self._add([note], buried=False)[0][0]
+        return self._add([note], asked=True)[0][0]
 
     def add_new(self, notes: Iterable[Note]) -> list[Note]:
         """Write those that are neither there already nor forgotten, in order, and return them.
 
         All are checked before any is written. This is the way in for imports and learning.
         """
-        return [note for note, is_new in self._add(notes, buried=True) if is_new]
+        return [note for note, is_new in self._add(notes, asked=False) if is_new]
 
     def update(self, note: Note, **changes: Any) -> Note:
         return self.update_many([(note, changes)])[0]
 
     def update_many(self, changes: Iterable[tuple[Note, Mapping[str, Any] | None]]) -> list[Note]:
         """Set fields of notes as they now stand on their pages. `None` takes a note off."""
-        by_page = defaultdict[tuple[str, str], dict[str, Mapping[str, Any] | None]](dict)
+        wishes = defaultdict[tuple[str, str], dict[str, Mapping[str, Any] | None]](dict)
         for note, fields in changes:
-            by_page[note.scope, note.page][note.id] = fields
+            wishes[note.scope, note.page][note.id] = fields
         updated = []
-        for (scope_name, name), wanted in by_page.items():
+        for (scope_name, name), wanted in wishes.items():
             scope = self.scope(scope_name)
             with scope.lock():
                 page, edits, found = scope.read(name), dict[Bullet, Note | None](), set()
-                for bullet in bullets_with(page, wanted):
+                for bullet in page.bullets_with(wanted):
                     old = page.note(bullet)
                     found.add(old.id)
                     if (fields := wanted[old.id]) is None:
@@ -152,7 +153,7 @@ class Store:
             raise MemhooksError(f"{old.id} was already replaced by {old.replaced_by}")
         new = self.add(new)
         if new.id != old.id:
-            self.update(old, replaced_by=new.id, until=new.since or new.at, timeline=True)
+            self.update(old, **ended_by(new))
         return new
 
     def expire(self, note: Note) -> Note:
@@ -170,103 +171,23 @@ class Store:
             scope.write(page.name, page.rewritten(edits))
         return list((top | edits).values())
 
-    def _add(self, notes: Iterable[Note], *, buried: bool) -> list[tuple[Note, bool]]:
+    def _add(self, notes: Iterable[Note], *, asked: bool) -> list[Added]:
         incoming = [admitted(note) for note in notes]
         for note in incoming:
             note.scope = one_of("scope", note.scope, SCOPES)
             note.page = note.page or f"topics/{file_name(note.topic)}"
-        if buried and incoming:
+        if incoming and not asked:
             graves = self.tombstones()
             incoming = [n for n in incoming if not graves or not graves & {n.id, text_hash(n.text)}]
-        results: dict[int, tuple[Note, bool]] = {}
+        results: dict[int, Added] = {}
         for scope in map(self.scope, {note.scope for note in incoming}):
             with scope.lock():
-                pages = _by_page(scope, [note for note in incoming if note.scope == scope.name])
+                pages = by_page(scope, [note for note in incoming if note.scope == scope.name])
                 for name, group in pages.items():
                     page = scope.read(name)
-                    merged, text = _merge(page, group, revive=not buried)
-                    results |= zip(map(id, group), merged, strict=True)
+                    added, text = with_notes(page, group, asked=asked)
+                    results |= zip(map(id, group), added, strict=True)
                     if text != page.text:
                         # A new page of a large import holds nothing that is not also in its source.
                         scope.write(name, text, flush=bool(page.text) or len(pages) < 20)
         return [results[id(note)] for note in incoming]
-
-
-def bullets_with(page: Page, ids: Mapping[str, object]) -> Iterable[Bullet]:
-    only = next(iter(ids)) if len(ids) == 1 else ""
-    for bullet in page.bullets:
-        might = only in bullet.body or '{"id":' not in bullet.body
-        if might and page.note(bullet).id in ids:
-            yield bullet
-
-
-def _by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
-    """Topics that differ only in case share a page, as they must on most desktops."""
-    groups = defaultdict[str, list[Note]](list)
-    spellings: dict[str, str] | None = None
-    for note in notes:
-        name = note.page
-        if name not in groups and not scope.path(name).exists():
-            if spellings is None:
-                spellings = {composed(known).casefold(): known for known in scope.page_names()}
-            name = spellings.setdefault(composed(name).casefold(), name)
-        groups[name].append(note)
-    return groups
-
-
-def _merge(page: Page, notes: list[Note], *, revive: bool) -> tuple[list[tuple[Note, bool]], str]:
-    """Each note as it will stand and whether it is new, then the page's text with them on it."""
-    texts = {note.text for note in notes}
-    twins = defaultdict[tuple[str, str, str], list[tuple[Bullet | None, Note]]](list)
-    for bullet in page.bullets:
-        if bullet.text in texts:
-            old = page.note(bullet)
-            twins[old.text, old.source, old.author].append((bullet, old))
-    merged, added, edits, now = [], [], dict[Bullet, Note | None](), iso()
-    for note in notes:
-        same = twins[note.text, note.source, note.author]
-        spot, twin = next(
-            (
-                (spot, old)
-                for spot, old in same
-                if (note.at == old.at or not (note.at and old.at))
-                and (revive or note.metadata.items() <= old.metadata.items())
-                and (not revive or old.holds())
-            ),
-            (None, None),
-        )
-        if twin is None:
-            inherits = note.tier == "recall" and note.author not in (AGENT, LEARNED)
-            twin = replace(
-                note,
-                id=note.id or new_id(),
-                at=note.at or now,
-                topic=page.topic,
-                page=page.name,
-                tier=page.tier if inherits and not note.timeline else note.tier,
-            )
-            added.append(twin)
-            same.append((None, twin))
-            merged.append((twin, True))
-            continue
-        if revive and spot and (restated := _restated(twin, note)) != twin:
-            edits[spot] = twin = restated
-        merged.append((twin, False))
-    return merged, page.rewritten(edits, added) if added or edits else page.text
-
-
-def _restated(old: Note, new: Note) -> Note:
-    """Saying the same again adds no twin, but what is said about it this time counts."""
-    blank = Note("")
-    stated = {
-        name: getattr(new, name)
-        for name in ("kind", "tier", "since", "until")
-        if getattr(new, name) != getattr(blank, name)
-    }
-    return replace(
-        old,
-        files=list(dict.fromkeys(old.files + new.files)),
-        cues=list(dict.fromkeys(old.cues + new.cues)),
-        metadata=old.metadata | new.metadata,
-        **stated,
-    )

@@ -12,7 +12,7 @@ from memhooks.model import Note, iso
 from memhooks.secrets import redact
 from memhooks.store.page import Page, topic_of
 from memhooks.store.scope import LOCKS, Scope, holds_memories
-from memhooks.store.store import Store, bullets_with
+from memhooks.store.store import Store
 from memhooks.store.texts import decode, is_kept
 from memhooks.sync import history
 from memhooks.sync.forgotten import without_forgotten, without_notes
@@ -109,7 +109,7 @@ def of_memory(scope: Scope, id: str) -> Iterator[Version]:
         for name in filter(holds_memories, commit.blobs):
             page = Page(next(texts)[1] if commit.blobs[name] else "", name, scope.name)
             places.pop(name, None)
-            for bullet in bullets_with(page, {id: None}):
+            for bullet in page.bullets_with({id}):
                 places[name] = page.note(bullet)
         now = next(iter(places.values()), None)
         if now and now != last:
@@ -167,11 +167,11 @@ def _restore_memory(scope: Scope, note: Note) -> None:
     """Asking for one memory by its id brings it back even if it was forgotten."""
     with scope.lock():
         page = scope.read(note.page)
-        here = list(bullets_with(page, {note.id: None}))
+        here = list(page.bullets_with({note.id}))
         scope.write(note.page, page.rewritten(dict.fromkeys(here, note), [] if here else [note]))
         for name in set() if here else set(scope.page_names()) - {note.page}:
             page = scope.read(name)
-            if moved := list(bullets_with(page, {note.id: None})):
+            if moved := list(page.bullets_with({note.id})):
                 scope.write(name, page.rewritten(dict.fromkeys(moved)))
 
 

@@ -15,7 +15,7 @@ from memhooks.config import Config, load_config
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.hooks import health
-from memhooks.hooks.answer import INDEX_PATIENCE, answer, rehearse
+from memhooks.hooks.answer import INDEX_PATIENCE, answer
 from memhooks.hooks.background import end_if_stuck, start_chores, tend_chores
 from memhooks.store.store import Store
 from memhooks.warm import control
@@ -129,6 +129,20 @@ class Server:
         return needed and unchanged and self._owns_socket()
 
 
+def _rehearse(home: Home, folder: str) -> None:
+    """Load all that a first request would: the lock, the shell parser, the model, the index."""
+    from memhooks.procedures import gate  # noqa: F401
+    from memhooks.recall.remind import recall
+    from memhooks.resume import briefing, recording  # noqa: F401
+    from memhooks.shell.kinds import purpose
+
+    with home.lock("rehearsal"):
+        purpose("git status | cat")
+    store = Store.open(home, folder)
+    store.deadline = time.monotonic() + INDEX_PATIENCE
+    recall(store, "how are the tests of this project run")
+
+
 def _code_files() -> list[Path]:
     loaded = [module for name, module in sys.modules.items() if name.startswith("memhooks")]
     sources = [Path(module.__file__) for module in loaded if module.__file__]
@@ -143,7 +157,7 @@ def main(home_path: str, folder: str) -> None:
     sys.setswitchinterval(0.0005)  # a reply waits no longer than this for the embedder
     try:
         # Until the socket exists, hooks answer by themselves rather than wait.
-        rehearse(home, folder)
+        _rehearse(home, folder)
         server = Server(home)
     except Exception as error:
         health.log_failure(home, "warm process", error)

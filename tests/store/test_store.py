@@ -12,7 +12,7 @@ from memhooks.model import AGENT, Note
 from memhooks.store.forgetting import forget
 from memhooks.store.store import Store
 from tests.hooking import Agent
-from tests.support import files_holding, make_repo
+from tests.support import files_holding, make_repo, texts
 
 WRITER = """
 import sys
@@ -26,10 +26,6 @@ for n in range(int(sys.argv[2])):
 def writer(name, count):
     command = [sys.executable, "-c", WRITER, str(name), str(count)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-
-
-def texts(store):
-    return [note.text for note in store.index.notes()]
 
 
 def test_saying_it_twice_adds_no_twin_but_updates_it(store):

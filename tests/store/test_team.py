@@ -8,11 +8,7 @@ from memhooks.model import Note, text_hash
 from memhooks.store import team
 from memhooks.store.forgetting import forget
 from memhooks.store.store import Store
-from tests.support import commit, files_holding, git, make_repo
-
-
-def texts(store):
-    return [note.text for note in store.index.notes()]
+from tests.support import commit, files_holding, git, make_repo, texts
 
 
 @pytest.fixture

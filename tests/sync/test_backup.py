@@ -13,10 +13,7 @@ from memhooks.sync import remote
 from memhooks.sync.backup import backup, restore_archive
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import versions
-
-
-def texts(store):
-    return [note.text for note in store.index.notes()]
+from tests.support import texts
 
 
 def test_a_backup_comes_back_whole_in_a_new_home(store, repo, tmp_path):

@@ -9,14 +9,10 @@ from memhooks.store.store import Store
 from memhooks.sync.history import checkpoint, commit_all
 from memhooks.sync.purge import purge
 from memhooks.sync.versions import restore, versions
-from tests.support import files_holding, git, make_repo
+from tests.support import files_holding, git, make_repo, texts
 from tests.sync.machines import all_history
 
 PRIVATE = "The staging door code is mauve heron"
-
-
-def texts(store):
-    return [note.text for note in store.index.notes()]
 
 
 def test_each_scope_has_its_own_history_and_no_empty_commits(store):

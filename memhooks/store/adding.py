@@ -1,0 +1,91 @@
+"""Putting notes on their pages without making twins of what is there."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from memhooks.model import AGENT, LEARNED, Note, composed, iso, new_id
+from memhooks.store.bullet import Bullet
+from memhooks.store.page import Page
+from memhooks.store.scope import Scope
+
+Added = tuple[Note, bool]  # a note as it stands on its page, and whether it is new there
+
+
+def by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
+    """Topics that differ only in case share a page, as they must on most desktops."""
+    groups = defaultdict[str, list[Note]](list)
+    spellings: dict[str, str] | None = None
+    for note in notes:
+        name = note.page
+        if name not in groups and not scope.path(name).exists():
+            if spellings is None:
+                spellings = {composed(known).casefold(): known for known in scope.page_names()}
+            name = spellings.setdefault(composed(name).casefold(), name)
+        groups[name].append(note)
+    return groups
+
+
+def with_notes(page: Page, notes: list[Note], *, asked: bool) -> tuple[list[Added], str]:
+    """What becomes of each note, and the page's text with them on it.
+
+    One that somebody `asked` for brings its twin up to date; an import leaves the twin alone.
+    """
+    texts = {note.text for note in notes}
+    known = defaultdict[tuple[str, str, str], list[tuple[Bullet | None, Note]]](list)
+    for bullet in page.bullets:
+        if bullet.text in texts:
+            old = page.note(bullet)
+            known[old.text, old.source, old.author].append((bullet, old))
+
+    results, edits, now = list[Added](), dict[Bullet, Note | None](), iso()
+    for note in notes:
+        alike = known[note.text, note.source, note.author]
+        twins = ((spot, old) for spot, old in alike if _is_twin(old, note, asked))
+        spot, twin = next(twins, (None, None))
+        if twin is None:
+            new = _placed(note, page, now)
+            alike.append((None, new))
+            results.append((new, True))
+            continue
+        if asked and spot and (restated := _restated(twin, note)) != twin:
+            edits[spot] = twin = restated
+        results.append((twin, False))
+    added = [note for note, is_new in results if is_new]
+    return results, page.rewritten(edits, added) if added or edits else page.text
+
+
+def _is_twin(old: Note, new: Note, asked: bool) -> bool:
+    """Of two with one text, source and author. Asking for what has ended makes it anew."""
+    if new.at and old.at and new.at != old.at:
+        return False
+    return old.holds() if asked else new.metadata.items() <= old.metadata.items()
+
+
+def _placed(note: Note, page: Page, now: str) -> Note:
+    """Only a person's note takes the tier of its page."""
+    inherits = note.tier == "recall" and note.author not in (AGENT, LEARNED) and not note.timeline
+    return replace(
+        note,
+        id=note.id or new_id(),
+        at=note.at or now,
+        topic=page.topic,
+        page=page.name,
+        tier=page.tier if inherits else note.tier,
+    )
+
+
+def _restated(old: Note, new: Note) -> Note:
+    """Saying the same again adds no twin, but what is said about it this time counts."""
+    blank = Note("")
+    stated = {
+        name: getattr(new, name)
+        for name in ("kind", "tier", "since", "until")
+        if getattr(new, name) != getattr(blank, name)
+    }
+    return replace(
+        old,
+        files=list(dict.fromkeys(old.files + new.files)),
+        cues=list(dict.fromkeys(old.cues + new.cues)),
+        metadata=old.metadata | new.metadata,
+        **stated,
+    )
