@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from memhooks.events import Event, Outcome
 from memhooks.secrets import MASK
-from memhooks.shell.kinds import Purpose, operands, purpose_of
+from memhooks.shell.kinds import MULTI_TARGET, Purpose, marks_version, operands, purpose_of
 from memhooks.shell.outcome import outcomes
 from memhooks.shell.parse import Command, parse
 
@@ -44,7 +44,10 @@ class Attempt:
         program = command.words[0]
         name = command.path if "/" in command.path and command.path[0] not in "/~$" else program
         found = operands(command)
-        for count in range(min(len(found), 3) + 1 if self.purpose != "other" else 0):
+        if marks_version(command):
+            return " ".join(command.words[:2])
+        least = 1 if found and program in MULTI_TARGET else 0  # a bare `make` is another target
+        for count in range(least, min(len(found), 3) + 1 if self.purpose != "other" else 0):
             if purpose_of(Command((program, *found[:count]), "", program)) == self.purpose:
                 break
         else:

@@ -19,9 +19,18 @@ _TRANSIENT = (
     r"(?i)timed? ?out|connection reset|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests"
     r"|temporar|try again|\b50[234]\b|unavailable|bad gateway"
 )
-_WRONG_RESULT = r"(?i)assert|^(?:--- )?FAIL|^\d+ failed"
+_WRONG_RESULT = r"(?i)assert|expect\(|^(?:--- )?FAIL|^\d+ failed"
 _USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
 _ABSENT = r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no version"
+_WRONG_PLACE = (
+    r"(?i)package\.json|Cargo\.toml|go\.mod|main module|Gemfile|\bPOM\b|no makefile"
+    r"|no configuration file|missing script|no rule to make"
+)
+_ECOSYSTEMS = (
+    {"npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "turbo"},
+    {"pytest", "unittest", "tox", "nox", "manage.py"},
+)
+_FRONT_DOORS = ("make", "just", "task", "mise")
 _SAYS_LITTLE = (
     r"-(?:v+|q+|x|s|u|r[a-zA-Z]?)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter|json"
     r"|set-upstream|lf|log-level)|-count"
@@ -95,10 +104,26 @@ def _next_try(steps: list[Attempt | Event], at: int) -> int | None:
 def _same_goal(failed: Attempt, other: Attempt) -> bool:
     before, after = failed.command, other.command
     if failed.folder != other.folder:
-        return False
+        misplaced = re.search(_WRONG_PLACE, failed.event.output)
+        return bool(misplaced) and other.is_inside and before.words == after.words
     if before.words[0] == after.words[0]:
         return failed.label.split()[1:] == other.label.split()[1:]
-    return len(before.words) > 1 and before.words[1:] == after.words[1:]
+    is_twin = len(before.words) > 1 and before.words[1:] == after.words[1:]
+    return is_twin or _stands_in(failed, other)
+
+
+def _stands_in(failed: Attempt, other: Attempt) -> bool:
+    """Whether another program ran the tests that this one could not, as `make test` may."""
+    programs = {failed.command.words[0], other.command.words[0]}
+    related = other.command.words[0] in _FRONT_DOORS or any(programs <= e for e in _ECOSYSTEMS)
+    whole_suites = all(
+        a.purpose == "test" and set(operands(a.command)) <= {"test", "run"} for a in (failed, other)
+    )
+    if len(programs) == 1 or not related or not whole_suites or is_narrowed(other.command):
+        return False
+    line = (_error(failed.event) or ("",))[0]
+    could_not_run = re.search(_ABSENT, line) or re.search(_WRONG_PLACE, line)
+    return bool(could_not_run) and other.outcome == "passed"
 
 
 def _ends_well(steps: list[Attempt | Event], at: int | None) -> bool:
@@ -125,7 +150,8 @@ def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, s
         for step in between
         if isinstance(step, Attempt) and step.event is not failed.event and step.outcome != "failed"
     ]
-    explanations = (how(failed, retried, done, line) for how in (_other_runner, _added, _run_first))
+    ways = (_other_folder, _other_runner, _other_program, _added, _run_first)
+    explanations = (how(failed, retried, done, line) for how in ways)
     found = next(filter(None, explanations), None)
     if found is None or not is_reusable(found[1]):
         return None
@@ -138,6 +164,24 @@ def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, s
 
 
 Found = tuple[Literal["after", "with", "instead"], str, bool]
+
+
+def _other_folder(
+    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
+) -> Found | None:
+    if failed.folder == retried.folder:
+        return None
+    if retried.folder == "." or retried.command.text != failed.command.text:
+        return None  # where the session had strayed to is no lesson
+    return "instead", f"cd {retried.folder} && {retried.typed}", True
+
+
+def _other_program(
+    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
+) -> Found | None:
+    if done or not _stands_in(failed, retried) or re.search(_WRONG_RESULT, line):
+        return None
+    return "instead", retried.typed, True
 
 
 def _other_runner(
@@ -170,6 +214,8 @@ def _launcher(command: Command) -> list[str]:
 def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
     """Variables and options that the first try lacked."""
     before, after = failed.command, retried.command
+    if (before.words[0], failed.folder) != (after.words[0], retried.folder):
+        return None
     if re.search(_TRANSIENT, line) or not set(operands(before)) <= set(operands(after)):
         return None
     exported = [
@@ -216,7 +262,7 @@ def _run_first(failed: Attempt, retried: Attempt, done: list[Attempt], line: str
         [word for word in a.command.words if not re.fullmatch(_SAYS_LITTLE, word)]
         for a in (failed, retried)
     ]
-    if plain[0] != plain[1]:
+    if plain[0] != plain[1] or failed.folder != retried.folder:
         return None
     already = {a.command.words for a in attempts_of(failed.event) if a.position < failed.position}
     candidates = {a.typed: a for a in done if _may_fix(a) and a.command.words not in already}
@@ -266,4 +312,4 @@ def _changes_source(command: Command) -> bool:
     names_package = len(found) > 1 and found[0] in ("add", "install", "get", "remove", "update")
     declares = program in ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle")
     changes_manifest = declares and names_package and not {"-g", "--global"} & {*command.words}
-    return edits(command) or changes_manifest or command.words[:3] == ("go", "mod", "tidy")
+    return edits(command) or changes_manifest

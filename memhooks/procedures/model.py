@@ -87,7 +87,9 @@ class Procedure:
         return any(is_named(trigger, command) for trigger in self.current.triggers)
 
     def step_of(self, command: Command) -> str:
-        return next((s for s in self.current.steps if is_named(step_command(s), command)), "")
+        """The most exact one: `make deploy`, rather than `make`."""
+        steps = (step for step in self.current.steps if is_named(step_command(step), command))
+        return max(steps, key=lambda step: len(step_command(step)), default="")
 
 
 def heads(versions: Sequence[Version]) -> list[Version]:

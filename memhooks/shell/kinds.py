@@ -35,7 +35,7 @@ _PROGRAMS: dict[Purpose, frozenset[str]] = {
     "workflow": _names(
         "git+push docker+push podman+push twine+upload gem+push terraform+apply tofu+apply "
         "kubectl+apply helm+upgrade helm+install pulumi+up alembic+upgrade ansible-playbook "
-        "semantic-release release-it vercel"
+        "semantic-release release-it vercel kubectl+set"
     ),
     "look": _names(
         "ls ll cat bat head tail less more grep egrep fgrep rg ag ack find fd tree wc pwd cd pushd "
@@ -52,6 +52,8 @@ _LOOKING_VERBS = _names(
     "rev-list ls-files ls-tree ls-remote cat-file merge-base for-each-ref show-ref check-ignore "
     "diff-tree diff-index count-objects tasks"
 )
+_VERSION_MARKERS = _names("git+tag npm+version pnpm+version yarn+version poetry+version")
+MULTI_TARGET = ("make", "gradle", "mvn")
 _GIT_LISTINGS = _names("branch tag remote config")
 _TASK_RUNNERS = PACKAGE_MANAGERS | _names(
     "make just task mise rake rails cargo go gradle mvn dotnet deno swift mix composer turbo nx "
@@ -62,7 +64,7 @@ _TOOLS_WITH_VERBS = _TASK_RUNNERS | _names(
 )
 _TASKS: dict[Purpose, frozenset[str]] = {
     "workflow": _names("deploy release publish migrate push ship rollout upload promote"),
-    "test": _names("test tests spec e2e unittest pytest jest vitest"),
+    "test": _names("test tests verify spec e2e unittest pytest jest vitest"),
     "lint": _names("lint clippy vet typecheck check checks eslint mypy tsc analyze"),
     "build": _names("build compile assemble package bundle"),
 }
@@ -73,7 +75,7 @@ _VALUED = _names("--filter -F --workspace -f --file -j --project -p -n --namespa
 _PREPARATIONS = _names(
     "install ci sync generate gen codegen login auth authenticate build rebuild compile migrate "
     "seed start up trust init setup bootstrap prepare configure activate download vendor "
-    "submodule lfs use clean"
+    "submodule lfs use clean tidy"
 )
 
 _FILE_EDITORS = _names("mv cp rm touch patch ln truncate tee apply_patch")
@@ -85,6 +87,7 @@ _REHEARSALS = _names(
     "--dry-run --dryrun --dry --help --what-if --noop --collect-only --co --no-run --listTests "
     "--list-tests --just-print"
 )
+_LISTS_TAGS = r"-l$|--(?:list|contains|points-at|sort|merged)"
 _DRY_WITH_N = _names("make just rsync git+push git+clean git+add git+rm")
 
 
@@ -97,6 +100,8 @@ def purpose_of(command: Command) -> Purpose:
     program, found = command.words[0], operands(command)
     if is_rehearsal(command):
         return "look"
+    if marks_version(command):
+        return "workflow"
     if _is_script(command) and program not in _TASK_RUNNERS and program not in _PROGRAMS["test"]:
         return _script_purpose(command)
     names = {program, " ".join(command.words[:2]), " ".join([program, *found[:1]])}
@@ -122,6 +127,13 @@ def operands(command: Command) -> list[str]:
     return [word for before, word in pairs if not word.startswith("-") and before not in _VALUED]
 
 
+def marks_version(command: Command) -> bool:
+    """`git tag v2` or `npm version patch`, which with no operand only print."""
+    if " ".join(command.words[:2]) not in _VERSION_MARKERS or "-d" in command.words:
+        return False
+    return len(operands(command)) > 1 and not is_rehearsal(command)
+
+
 def is_preparation(command: Command) -> bool:
     """Whether its words say that it sets something up: an install, a login, generated code."""
     words = " ".join([command.words[0], *operands(command)[:3]]).lower()
@@ -138,6 +150,7 @@ def is_rehearsal(command: Command) -> bool:
     return (
         words[1:] in (("--version",), ("-V",))
         or words[-1] == "-h"
+        or (words[:2] == ("git", "tag") and any(re.match(_LISTS_TAGS, word) for word in words))
         or ("-n" in words and bool({words[0], " ".join(words[:2])} & _DRY_WITH_N))
         or any(re.fullmatch(r"(?i)dry_?run=(1|true|yes)", setting) for setting in command.env)
     )
@@ -201,11 +214,15 @@ def _only_lists(command: Command, found: list[str]) -> bool:
 
 
 def _task_purpose(program: str, found: list[str]) -> Purpose:
+    if program in MULTI_TARGET and len(found) > 1 and found[0] == "clean":
+        found = found[1:]
+    if program == "mvn" and found[:1] == ["install"]:
+        return "build"
     if not found or found == ["all"]:
         return "build" if program == "make" else "other"
     if found[0] in _NOT_TASKS or (found[0] == "run" and program in ("go", "cargo", "dotnet")):
         return "other"
-    several = program in ("make", "gradle", "mvn") or found[0] in ("run", "task", "workspace")
+    several = program in MULTI_TARGET or found[0] in ("run", "task", "workspace")
     for task in found if several else found[:1]:
         parts = re.split(r"[:_.-]", task.lower())
         if {"watch", "setup", "clean"}.intersection(parts):

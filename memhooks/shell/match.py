@@ -3,24 +3,37 @@
 import itertools
 import posixpath
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from memhooks.shell.kinds import CHECKS, is_rehearsal, operands, purpose_of
+from memhooks.shell.kinds import CHECKS, MULTI_TARGET, is_rehearsal, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 
 _SYNONYMS = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
-_WHOLE = frozenset((".", "./...", "...", "//...", "test", "tests", "spec", "src", "run", "all"))
+_WHOLE = frozenset(
+    (".", "./...", "...", "//...", "test", "tests", "spec", "src", "run", "all", "discover")
+)
 _FILTERS = (
     r"-[kmtg].*|--?(?:run|skip|short|list|grep|fgrep|filter|match|only|lf|last-failed|sw|stepwise"
     r"|deselect|ignore|ignore-glob|exclude|changed|only-?[cC]hanged|onlyFailures|related|shard"
     r"|findRelatedTests|test-?[nN]ame-?[pP]attern|testPathPatterns?|tests?|lib|bins?|doc|package"
-    r"|project|example|tag|files|spec|F|Dtest|DskipTests|select)"
+    r"|projects?|pl|example|tag|files|spec|F|D(?:it\.)?test|Dskip\w*Ts|DskipTests|Dgroups|select"
+    r"|Dmaven\.test\.skip|exclude-task|failed|stale|only-failures|next-failure|changedSince"
+    r"|affected|picked|group|testsuite|setup-(?:only|plan))"
+)
+_OWN_FILTERS = {("cargo", "-p"), ("gradle", "-x"), ("npm", "--workspace")}
+_FILTERING_VARIABLES = (
+    r"(?:TESTS?|SPEC|TEST_?(?:FILTER|NAME))=(?!(?:[01]|true|false)?$)"
+    r"|(?:PYTEST_ADDOPTS|GOFLAGS)=(?:.* )?(?:-[km]|-run|-short|--lf|--deselect|--ignore)"
 )
 _NOT_FILTERS = ("-timeout", "-tags", "-mod", "-trimpath")
 _VALUED = (
     r"-[nWcojr]|-tags|-timeout|-coverprofile|--(?:tb|cov|cov-report|color|reporter|config|format"
-    r"|output-format|junit-?xml|log-level|dist|features|target|profile|timeout|pool)"
+    r"|output-format|junit-?xml|log-level|dist|features|target|profile|timeout|pool|test-dir|rootdir"
+    r"|basetemp|configuration|settings|preset|logger|verbosity|capture|import-mode|log-cli-level"
+    r"|cov-config|html|numprocesses|maxWorkers|outputFile|coverageReporters|environment)"
+    r"|-covermode|-coverpkg"
 )
 
 
@@ -60,7 +73,7 @@ def matches(pattern: Command, command: Command) -> bool:
         return False
     leading = wanted[: wanted.index(options[0])] if options else wanted
     later = [word for word in wanted[len(leading) :] if not word.startswith("-")]
-    if words[0] in ("make", "gradle", "mvn"):  # these take several targets
+    if words[0] in MULTI_TARGET:
         leading, later = [], leading + later
     return _begins_with(given, leading) and all(
         any(_same(word, other) for other in given) for word in later
@@ -69,13 +82,20 @@ def matches(pattern: Command, command: Command) -> bool:
 
 def covers(pattern: Command, command: Command) -> bool:
     """Whether it matches and was not narrowed to some files or a filter."""
-    return matches(pattern, command) and not is_narrowed(command, pattern.words)
+    if not matches(pattern, command):
+        return False
+    if pattern.words == ("make",) and purpose_of(command) != "build":  # another target
+        return False
+    added = tuple(setting for setting in command.env if setting not in pattern.env)
+    return not is_narrowed(replace(command, env=added), pattern.words)
 
 
 def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
     """Whether a test, lint or build is held to less than all, by words beyond those expected."""
     if purpose_of(command) not in CHECKS:
         return False
+    if any(re.match(_FILTERING_VARIABLES, setting) for setting in command.env):
+        return True
     words = command.words
     known = {_tidy(word) for word in expected or _task(command)}
     for before, word in itertools.pairwise(words):
@@ -87,7 +107,7 @@ def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
                 continue
             if word == "--run" and words[0] != "go":  # vitest's "once, without watching"
                 continue
-            if re.fullmatch(_FILTERS, option) or (option == "-p" and words[0] == "cargo"):
+            if re.fullmatch(_FILTERS, option) or (words[0], option) in _OWN_FILTERS:
                 return True
         elif not (
             _tidy(word) in _WHOLE
@@ -95,7 +115,7 @@ def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
             or re.fullmatch(_VALUED, before)
             or (before == "-p" and words[0] == "pytest")
             or words[0] in ("docker", "podman")
-            or (words[0] in ("make", "gradle", "mvn") and "=" not in word)
+            or (words[0] in MULTI_TARGET and "=" not in word)
         ):
             return True
     return False

@@ -5,6 +5,7 @@ An exit code alone is not an outcome: `pytest | tail` exits 0 whatever the tests
 
 import re
 from functools import lru_cache
+from itertools import pairwise
 
 from memhooks.events import Outcome
 from memhooks.secrets import redact
@@ -29,14 +30,20 @@ _FAILED: dict[Purpose, str] = {
     "test": r"(?:--- )?FAIL(?:ED|URES?)?\b|not ok \d|panic: |test result: FAILED|ERROR \S+\.py"
     r"|(?:=+ |Tests?:? +|Test (?:Files|Suites):? +)?(?:\d+ \w+(?:,| \|) )*"
     r"[1-9]\d* (?:failed|failing|fail|errors?|failures?)\b"
-    r"|[#ℹ] fail [1-9]|Failed! |Tests run:.*(?:Failures|Errors): [1-9]|.*\b[1-9]\d* tests? failed",
+    r"|[#ℹ] fail [1-9]|Failed! |Tests run:.*(?:Failures|Errors): [1-9]|.*\b[1-9]\d* tests? failed"
+    r"|Errors +[1-9]\d* error|Executed .* [1-9]\d* failures?|.*Some tests failed|\S+: FAIL code"
+    r"|Summary \[.* [1-9]\d* (?:failed|timed out)|error: (?:\w*test|\d+ targets?) failed"
+    r"|[1-9]\d* \w+,.* [1-9]\d* (?:failures?|errors?)\b|BUILD FAIL",
     "lint": r"Found [1-9]\d* (?:errors?|issues?)(?!.* 0 remaining)|[1-9]\d* (?:issues?|errors?)\b"
     r"|✖ \d+ problems? \([1-9]|.*\.{5}Failed$|Would reformat|" + _COMPILER_ERROR,
     "build": r"Failed to compile|(?i:build failed)|error during build|" + _COMPILER_ERROR,
 }
 _PASSED: dict[Purpose, str] = {
     "test": r"(?:=+ )?[1-9]\d* passed\b.*(?: in [\d.]+ ?s|\([\d.]+m?s?\)$)|OK(?: \(.*\))?$"
-    r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed|[1-9]\d* (?:examples?|tests?|runs?),.* 0 failures"
+    r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed"
+    r"|[1-9]\d* (?:examples?|\w*tests?|runs?),.* 0 failures"
+    r"|ok \| [1-9]\d* passed|Executed [1-9]\d* tests?, with 0 failures"
+    r"|(?:\S+ \S+ )?All tests passed|congratulations :\)|Summary \[.* run: [1-9]\d* passed"
     r"|[#ℹ] fail 0|0 fail$|100% tests passed|Passed! |(?:\[INFO\] )?BUILD SUCCESS",
     "lint": r"All checks passed|Success: no issues|0 (?:issues|errors)\b|.*no offenses detected",
     "build": r"(?:\[INFO\] )?BUILD SUCCESS|Finished .*target|.{0,2}(?:built in|Compiled success)"
@@ -44,15 +51,18 @@ _PASSED: dict[Purpose, str] = {
     "workflow": r"Everything up-to-date|(?:\+ )?\w+\.\.\.?\w+ +\S+ -> |\* \[new (?:branch|tag)\]"
     r"|Apply complete!|\S+ digest: sha256",
 }
-_PART_PASSED = r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\. [1-9]|PASS$|\d+ passing"
+_PART_PASSED = r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.|PASS$|\d+ passing"
 _NOTHING_RAN = r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
+_INTERRUPTED = r"!+ KeyboardInterrupt|Interrupted by|\d+ interrupted"
 
 # Lines that state an error, most telling first.
 _STATED = (
     r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
-    r"(?: ?\[\w+\]| TS\d+)?: +\S|^! \[|^CONFLICT|^[×✗❌] ?\S|^\w+ (?:ERR!|ERROR) \S"
+    r"(?: ?\[\w+\]| TS\d+)?: +\S|^remote: error: "
+    r"|^! \[|^CONFLICT|^[×✗❌] ?\S|^\w+ (?:ERR!|ERROR) \S"
     r"|^npm error \S"
-    r"|(?i:command not found|: not found$|no such file or directory|permission denied)"
+    r"|(?i:command not found|: not found$|no such file or directory|permission denied"
+    r"|connection refused)|^expect\("
     r"|^(?:" + _COMPILER_ERROR + ")",
     r"(?i)\b(?:errors?|fatal|fail(?:ed|ure|s)?|denied|refus(?:ed|ing)|unauthori[sz]ed|forbidden"
     r"|cannot|can't|could ?n[o']t|unable|missing|invalid|expired|unknown|unrecogni[sz]ed|aborting"
@@ -62,9 +72,23 @@ _STATED = (
 )
 _SAYS_NOTHING = (
     r"(?i:exit (?:code|status):? \d+|error: \(none\)|command: |FAIL(?:\s+\S+\s+[\d.]+s)?$)"
+    r"|_+ .* _+$|● "
     r"|Traceback|at \S|File \"|raise |throw |[=_!⎯-]{4}|(?:--- )?PASS|=== RUN|ok\s|[✓✔]|[>$+] "
     r"|(?i:warn(?:ing)?\b|hint:|note:)|.*\b(?:INFO|DEBUG|WARN|0 (?:errors|failed|failures))\b"
     r"|npm (?:ERR!|error) (?:code|errno|path|syscall|command|A complete log|Lifecycle|workspace)"
+)
+# These say that something failed and not why, so unrelated failures share them.
+_NAMES_NO_CAUSE = (
+    r"(?i)\W*(?:(?:error|failure|fatal)\W+)?(?:(?:\w+ ){1,2}fail(?:ed|ure)"
+    r"(?:\W*$| in \d| with (?:an exc|exit))|failed to (?:compile\W*$|push some refs)"
+    r"|subprocess-exited|could not compile|test failed, to rerun|linking with \S+ failed"
+    r"|getting requirements|execution failed for task|configuring incomplete)"
+    r"|(?-i:(?:--- )?FAIL\b:? +(?:Test|\S+$)|Tests?(?: \w+)?:? +\d|test result)|.*:$"
+)
+# The line after one of these gives the cause.
+_INTRODUCES_CAUSE = (
+    r"FAILURE: Build|\* What went wrong|Execution failed for task|Caused by:$|CMake Error.*:$"
+    r"|\w+Error:$|thread .* panicked at \S+:$"
 )
 _VARYING = (
     (r"^(?:\S*sh|\(eval\)|\S+\.sh): ?(?:(?:line )?\d+: )?|^E +", ""),
@@ -106,7 +130,7 @@ def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool)
     """An outcome for each command of `parse(command)`. One that may not have run is unknown."""
     commands = parse(command)
     each: list[Outcome] = ["unknown"] * len(commands)
-    if unfinished or exit_code in _KILLED:
+    if unfinished or exit_code in _KILLED or _says(_INTERRUPTED, output):
         return each
     purposes = [purpose_of(one) for one in commands]
     working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
@@ -138,10 +162,20 @@ def error_lines(output: str, failed: bool = False) -> list[str]:
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # Python states the error last
     specific = [line for line in lines if not re.match(_RUNNER_GAVE_UP, line) or _from_tool(line)]
-    for pattern in _STATED:
-        if found := [line for line in specific if re.search(pattern, line)]:
-            break
-    else:
+    stated, hinted = ([line for line in specific if re.search(p, line)] for p in _STATED)
+    introduced = [
+        line.removeprefix("> ")
+        for before, line in pairwise(_lines(output))
+        if re.match(_INTRODUCES_CAUSE, before)
+    ]
+    causes = (
+        [line for line in group if not re.match(_NAMES_NO_CAUSE, line)]
+        for group in (stated, introduced, hinted)
+    )
+    found = list(dict.fromkeys(next(filter(None, causes), [])))
+    if vague := [line for line in stated or hinted if line not in found]:
+        found = found[:2] + vague
+    elif not found:
         terse = failed and len(_lines(output)) <= _TERSE
         found = [line for line in specific[-1:] if terse and " " in line]
     return [redact(line)[:300] for line in list(dict.fromkeys(found))[:3]]

@@ -133,6 +133,8 @@ def _plain(words: list[str]) -> tuple[str, ...]:
     program, arguments = words[0], words[1:]
     if program == "git" and arguments[:1] not in (["--version"], ["--help"]):
         arguments = _split_options(arguments, "-c --git-dir --work-tree --namespace")[1]
+    elif program == "cargo" and "".join(arguments[:1]).startswith("+"):  # a toolchain
+        arguments = arguments[1:]
     elif program == "docker-compose":
         program, arguments = "docker", ["compose", *arguments]
     elif program in PACKAGE_MANAGERS or program == "mise":

@@ -42,6 +42,18 @@ REJECTED = " ! [rejected] main -> main (fetch first)\nerror: failed to push some
         ("cargo test | tail", 0, "test result: FAILED. 3 passed; 1 failed", "failed"),
         ("git push 2>&1 | tail", 0, REJECTED, "failed"),
         ("git push 2>&1 | tail", 0, "   1a2b3c4..5d6e7f8  main -> main", "passed"),
+        ("pytest | tail", 0, "!!! KeyboardInterrupt !!!\n3 passed in 4.0s", "unknown"),
+        ("vitest | tail", 0, "Tests  20 passed (20)\n  Errors  1 error", "failed"),
+        ("rails test | tail", 0, "9 runs, 9 assertions, 0 failures, 2 errors, 0 skips", "failed"),
+        ("tox | tail", 0, PASSED + "\n  py310: FAIL code 1 (2 seconds)", "failed"),
+        ("tox | tail -1", 0, "  congratulations :) (3.1 seconds)", "passed"),
+        ("deno test | tail", 0, "ok | 5 passed | 0 failed (20ms)", "passed"),
+        ("swift test | tail", 0, "Executed 4 tests, with 0 failures (0 unexpected)", "passed"),
+        ("flutter test | tail", 0, "00:02 +12: All tests passed!", "passed"),
+        ("./gradlew clean test | tail", 0, "BUILD SUCCESSFUL in 4s", "passed"),
+        ("cargo test 2>&1 | tail -3", 0, "test result: ok. 0 passed; 0 failed", "passed"),
+        ("cargo test | tail", 0, "test result: ok. 1 passed\nerror: 1 target failed:", "failed"),
+        ("cargo nextest run | tail", 0, "Summary [1s] 4 tests run: 3 passed, 1 failed", "failed"),
         ("grep x y", 1, "", "unknown"),
         ("cat log", 0, FAILED, "passed"),
     ],
@@ -109,3 +121,21 @@ def test_no_error_has_no_signature(output):
 def test_error_lines_skip_the_runner_and_hold_no_secret():
     output = "> deploy\nError: login refused for password=hunter2\nmake: *** [deploy] Error 1"
     assert error_lines(output) == ["Error: login refused for password=[REDACTED]"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cause"),
+    [
+        ("* What went wrong:\nExecution failed for task ':a'.\n> {}\nBUILD FAILED in 1s", "no JDK"),
+        ("error: subprocess-exited-with-error\n  {}", "Error: pg_config executable not found."),
+        ("CMake Error at CMakeLists.txt:9 (find_package):\n  {}", "Qt6 is wanted"),
+        ("--- FAIL: TestDB (0.00s)\n  {}\nFAIL", "db_test.go:14: DB_URL is not set"),
+        ("FAIL  a.test.ts\n● Test suite failed to run\n{}", "Cannot find module 'core'"),
+        ("Failed to compile.\n{}", "Module not found: Can't resolve 'api'"),
+        ("ERROR: Deploy failed\n{}", "AWS_PROFILE is not set"),
+        ("thread 'db' panicked at a.rs:3:5:\n{}\nerror: test failed, to rerun", "no DB_URL"),
+    ],
+)
+def test_the_cause_is_the_error_and_not_a_heading_that_any_failure_has(heading, cause):
+    assert error_lines(heading.format(cause))[0] == cause
+    assert signature(heading.format(cause)) != signature(heading.format("the key is missing"))
