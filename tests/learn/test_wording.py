@@ -68,3 +68,26 @@ def test_a_huge_prompt_gives_nothing(unit):
 def test_what_runs_before_what(rule, first, then):
     found = ordering(rule)
     assert ([command_in(words) for words in found[0]], command_in(found[1])) == (first, then)
+
+
+@pytest.mark.parametrize(
+    ("typed", "kinds"),
+    [
+        ("Write a lint rule: never use console.log", []),
+        ("Draft an email to the team: From now on, all PRs need two reviews.", []),
+        ("From now on the function returns a list, so update the callers.", []),
+        ("Always fun when prod is down.", []),
+        ("Remember that we're in the middle of a rebase.", []),
+        ("Keep in mind that I haven't pushed this yet.", []),
+        ("Remember that we don't support Windows yet.", ["fact"]),
+        ("Just so you remember, Lena owns payments.", ["fact"]),
+        ("Always show the error banner when the upload fails.", ["correction"]),
+        ("That's wrong, we use Alembic for migrations, not raw SQL.", ["correction"]),
+        ("Ugh, you used npm again. We use yarn.", ["correction"]),
+        ("No - tests go in tests/, not next to the source", ["correction"]),
+        ("no don't mock the database, use the test container", ["correction"]),
+        ("I'd rather you didn't use mocks.", ["correction"]),
+    ],
+)
+def test_dictated_text_passing_facts_and_objections_are_no_rules(typed, kinds):
+    assert [found.kind for found in statements(typed)] == kinds

@@ -29,6 +29,8 @@ def habit(text: str, in_request: bool) -> Habit | None:
         if describes and starts(r"(?:if|when|whenever|on) (?!you|\w+ing)", text):
             return None
         is_specific = has(r"\b(?:the|its?)\b", main) and not has(_WORKFLOW, text)
+        if describes and is_specific and has(r"\b(?:when|if) (?:the|an?|it) |\bthe new ", main):
+            return "correction"  # most likely a feature, even with no request beside it
         return "correction" if in_request and (describes or is_specific) else "rule"
     if reports_fault(text):
         return None
@@ -50,13 +52,26 @@ def correction(text: str, objecting: bool) -> Habit | None:
     complaint = (
         r"(?:stop|quit) \w+ing\b(?! (?:it|that|this|the|and)\b)|we (?:don't|do not) use "
         rf"|(?:don't|do not) use {_NAMES_A_THING}.*\b(?:use|instead)\b"
+        rf"|(?:didn't|did not) {p.PRACTICE_VERB} {_NAMES_A_THING}|we prefer .* over "
     )
     objection = (
         rf"(?:use|prefer) {_NAMES_A_THING}.*(?:\bnot |instead|rather than| over )"
         rf"|(?:don't|do not) {p.PRACTICE_VERB} {_NAMES_A_THING}|we use {_NAMES_A_THING}"
+        rf"|(?:don't|do not) {p.PRACTICE_VERB} the [^,;]+[,;] use "
     )
     is_one = starts(complaint, text) or (objecting and starts(objection, text))
     return "correction" if is_one else None
+
+
+def contrasts(text: str) -> bool:
+    """As in "tests go in tests/, not beside the source" and "snake_case, not camelCase"."""
+    belongs = r"(?:\S+ ){1,3}(?:go(?:es)?|lives?|belongs?) (?:in|under) .* not "
+    return bool(starts(belongs, text) or re.fullmatch(r"\w+(?:_case|Case),? not \S+", text))
+
+
+def is_only_practice(text: str) -> bool:
+    """It says what "we" do, with no word that makes that a rule."""
+    return bool(starts(rf"we {p.PRACTICE_VERB}", text)) and not has(p.EVER, text)
 
 
 def directs(text: str) -> bool:

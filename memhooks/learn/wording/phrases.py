@@ -35,7 +35,8 @@ NOT_A_VERB = f"(?!{VERB})" + _either(
         """mind mine again ever the a an this that it i we you he she they my our in on at to of for
         with or and been seen got had did was were saw heard knew said thought meant done gone ran
         came went made told true false null zero empty same good nice happy before once too very so
-        there here one know gonna off"""
+        there here one know gonna off fun great glad hard easy slow best better worth welcome useful
+        helpful broken wrong stuck"""
     ),
     r"(?:\w+[^su]s|\w+[^e]ed|\w*[aeiouy]\w*ing)\b(?!-)|[^a-z`]",
 )
@@ -63,7 +64,7 @@ LEAD_IN = _either(
         yeah yep thanks thank_you hmm ugh seriously just fyi heads_up sorry lastly finally dude
         now"""
     )
-    + rf"(?:{_PAUSE}|\s+)",
+    + rf"(?! you remember| for the future)(?:{_PAUSE}|\s+)",
     _word(
         """claude codex gemini well right good great nice cool look listen again important note nb
         reminder plus one_more_thing one_thing another_thing one_last_thing ps sure perfect man"""
@@ -71,8 +72,12 @@ LEAD_IN = _either(
     + _PAUSE,
 )
 OBJECTION = _either(
-    f"(?:no+|nope|wrong|wait|stop|not like that){_PAUSE}", "no (?=don|use|we |never)"
+    f"(?:no+|nope|wrong|wait|stop|not like that){_PAUSE}",
+    f"that(?:'s| is) (?:wrong|incorrect|not (?:right|correct|how we do (?:it|things))){_PAUSE}",
+    "no (?=don|use|we |never)",
 )
+
+REPROACH = r"you(?:'re| are)? (?:keep \w+ing|\w+(?:ed|ing) .*again\b)"
 
 STANDING = r"\b{}\b".format(
     _either(
@@ -134,6 +139,7 @@ REMEMBER = r"{}\s*".format(
         rf"{_ASKING}?{_KEEP}(?: this(?=\s*[:,—–-]| for))?(?: {_FOR_LATER})?"
         r"(?: that\b|\s*[:,—–-]|(?= (?:the|our|we|my|i|to|not|all|always|never)\b))",
         r"(?:for (?:future reference|the record|next time|later(?=:)))[:,]?",
+        rf"(?:just )?so (?:that )?you remember[:,]|fyi,? {_FOR_LATER}[:,]?",
     )
 )
 REMEMBER_AFTER = (
@@ -182,6 +188,15 @@ FOR_NOW = r"\b{}\b".format(
         r"|change|commit|chat|conversation|refactor|ticket|run|method|script|migration|step|demo)",
         r"the rest of th(?:is|e)(?! project)",
     )
+)
+# A fact about this hour.
+PASSING = _either(
+    r"\b(?:in the middle of|about to|(?:seconds?|minutes?|moment|hours?) ago|this morning)\b",
+    r"\b(?:other|another|second) (?:terminal|tab|window)\b|^i(?: just|'ve just| haven't \w+ed)\b",
+)
+# What follows the colon is text to be written, and not addressed to the agent.
+DICTATES = (
+    r"(?:write|draft|create|add|translate|send|post|print|insert|append|generate|change)\b.*:\s*$"
 )
 SPECULATES = r"^(?:(?!\b(?:if|when|whenever|unless|that)\b).)*?\b" + _word(
     "maybe perhaps might probably i_(?:think|guess|wonder) we_could we_may would_be hopefully"

@@ -5,7 +5,15 @@ from typing import Literal, NamedTuple
 
 from memhooks.learn.prose import sentences
 from memhooks.learn.wording import phrases as p
-from memhooks.learn.wording.habits import correction, directs, habit, is_general, reports_fault
+from memhooks.learn.wording.habits import (
+    contrasts,
+    correction,
+    directs,
+    habit,
+    is_general,
+    is_only_practice,
+    reports_fault,
+)
 from memhooks.learn.wording.pasting import Announced, own_sentences
 from memhooks.learn.wording.phrases import bare, has, starts, unquoted
 from memhooks.model import text_hash
@@ -46,7 +54,7 @@ def statements(typed: str, refusing: bool = False) -> list[Statement]:
     own = list(own_sentences(typed))
     opening = own[0].text if own else ""
     in_request = bool(starts(p.ASKS_FOR_WORK, bare(bare(opening), p.ADDRESS)))
-    objecting = refusing or bool(starts(p.OBJECTION, bare(opening, p.LEAD_IN)))
+    objecting = refusing or bool(starts(f"{p.OBJECTION}|{p.REPROACH}", bare(opening, p.LEAD_IN)))
     found = []
     for position, (sentence, announced, listed) in enumerate(own):
         if any(starts(p.REMEMBER_AFTER, later.text) for later in own[position + 1 : position + 2]):
@@ -75,6 +83,8 @@ def _read(sentence: str, place: _Place) -> Statement | None:
     kind, words = _classify(text.rstrip("?"), place)
     second = has(_SECOND_CLAUSE, unquoted(text))
     request = ""
+    if second and starts(p.DICTATES, text[: second.end()]):
+        return None
     if second and (second[1] if kind else second[1] or starts(p.ORDER, text)):
         later = _classify(bare(text[second.end() :]), place)
         if later[0] and (not kind or words == bare(text, p.ADDRESS)):
@@ -82,7 +92,7 @@ def _read(sentence: str, place: _Place) -> Statement | None:
     plain = unquoted(words)
     if not kind or len(words) < MIN_LENGTH or has(f"{p.SPECULATES}|{p.LEANS_ON_CONTEXT}", plain):
         return None
-    if _is_for_now(words, sentence, kind):
+    if _is_for_now(words, sentence, kind) or (kind == "fact" and has(p.PASSING, plain)):
         return None
     # A command or a name keeps its case.
     if starts(rf"(?={p.ORDER}|(?:we|i|the|our|all|every|when|in|no)\b)[a-z']+[ ,]", words):
@@ -106,7 +116,10 @@ def _classify(text: str, place: _Place) -> Reading:
     kind = habit(text, place.in_request)
     if place.announced:
         return ("rule" if kind else place.announced), text
-    return kind or correction(text, place.objecting or place.alone), bare(text, p.ADDRESS)
+    if place.objecting and (is_only_practice(text) if kind else contrasts(text)):
+        kind = "correction"
+    words = re.sub("^(?:didn't|did not) ", "don't ", bare(text, p.ADDRESS))
+    return kind or correction(text, place.objecting or place.alone), words
 
 
 def _marked_as_standing(text: str) -> str:
@@ -118,6 +131,7 @@ def _marked_as_standing(text: str) -> str:
         body = _without(marker, text)
         # "From now on the prefix is /v2" decrees; "as of today it returns 500" only reports.
         decrees = marker.start() == 0 and not starts(r"as of|.*\b(?:will need|let's)", text)
+        decrees = decrees and not has(rf"(?:;|, so) (?:please )?{p.VERB} the ", body)  # a task
         if (
             directs(body)
             or has(r"\b(?:should|must)\b", body)
