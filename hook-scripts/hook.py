@@ -58,7 +58,7 @@ def main() -> None:
     home = env.get(b"MEMHOOKS_HOME", b"").decode("utf-8", "surrogateescape") or home
     _thread.start_new_thread(give_up, (home, f"{agent} {event}"))
     stdin = sys.stdin.buffer.read(MAX_STDIN)
-    if env.get(b"MEMHOOKS_OFF", b"0") not in (b"", b"0"):
+    if len(stdin) == MAX_STDIN or env.get(b"MEMHOOKS_OFF", b"0") not in (b"", b"0"):
         return
     try:
         cwd = system.getcwd()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 LOCK_TIMEOUT = 60.0
+MAX_TEXT_BYTES = 128 * 2**20
 DRAFTS = ".memhooks-*.tmp"
 
 
@@ -31,6 +32,7 @@ def bundled(name: str) -> Path:
 def read_text(path: Path, *, keep_bom: bool = False) -> str:
     """The text of a UTF-8 file with its line ends as they are; empty if there is no file."""
     try:
+        check_size(path, MAX_TEXT_BYTES)
         return path.read_bytes().decode("utf-8" if keep_bom else "utf-8-sig")
     except FileNotFoundError:
         return ""

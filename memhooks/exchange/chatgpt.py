@@ -3,7 +3,9 @@
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +19,18 @@ from memhooks.text import shortened
 MAX_BYTES = 2**30
 _CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json", re.IGNORECASE)
 
+# What a cut or damaged zip file raises, and then JSON of another shape.
+_DAMAGED = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+)
+
 Message = dict[str, Any]
 
 
 def is_export(path: Path) -> bool:
     if path.suffix.lower() == ".zip" and zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
             return any(map(_CONVERSATIONS.fullmatch, archive.namelist()))
     if path.suffix.lower() == ".json" and path.is_file():
         with open(path, "rb") as file:
@@ -40,7 +48,7 @@ def import_export(store: Store, path: Path) -> list[Note]:
             for conversation in json.loads(content)
             for note in _notes(conversation)
         ]
-    except (ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile) as error:
+    except _DAMAGED as error:
         raise MemhooksError(f"{path} is not a whole ChatGPT export: {error}") from None
     return store.add_new(notes)
 

@@ -35,6 +35,7 @@ def pages(store: Store) -> list[Procedure]:
 
 
 def find(store: Store, name: str, scope: str | None = None, removed: bool = False) -> Procedure:
+    name = " ".join(clean_text(name).split())  # as it was when it was saved
     for procedure in pages(store) if removed else load(store):
         if _is_called(procedure, name) and scope in (None, procedure.scope):
             return procedure

@@ -14,7 +14,7 @@ from memhooks.store import team
 from memhooks.store.page import Page
 from memhooks.store.texts import encode, is_kept, is_utf8
 
-MAX_PAGE_BYTES = 128 * 2**20
+MAX_PAGE_BYTES = files.MAX_TEXT_BYTES
 TOMBSTONES = "forgotten.txt"
 # Their Markdown is not lists of memories.
 OTHER_FOLDERS = ("cards", "procedures", "inbox", "review")
@@ -56,10 +56,7 @@ class Scope:
 
     def read(self, name: str) -> Page:
         """The page at that path; an empty one if there is none."""
-        path = self.path(name)
-        if path.exists():
-            files.check_size(path, MAX_PAGE_BYTES)
-        return Page(files.read_text(path, keep_bom=True), name, self.name)
+        return Page(files.read_text(self.path(name), keep_bom=True), name, self.name)
 
     def write(self, name: str, text: str, *, flush: bool = True) -> None:
         content = encode(text)

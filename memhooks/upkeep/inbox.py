@@ -121,7 +121,7 @@ def _rules(store: Store) -> list[Rule]:
         if unknown := [key for key in table if key.lower() != "rule"]:
             raise ValueError(f"{unknown[0]!r} means nothing here: each rule starts with [[rule]]")
         return [_rule(entry) for entries in table.values() for entry in entries]
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise MemhooksError(f"{path}: {error}") from None
 
 
@@ -141,8 +141,7 @@ def _rule(entry: object) -> Rule:
 def _notes(path: Path, source: str, rules: list[Rule], names: Names) -> list[Note]:
     if path.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
         raise MemhooksError("not a Markdown or text file")
-    if path.stat().st_size > MAX_BYTES:
-        raise MemhooksError("it is over 1 MB: import it as a document")
+    files.check_size(path, MAX_BYTES, "import it as a document")
     items = _items(Page(files.read_text(path), source))
     if not items:
         raise MemhooksError("it is empty")

@@ -1,16 +1,13 @@
 import pytest
 from hypothesis import given
-from hypothesis import strategies as st
 
 from memhooks.errors import MemhooksError
 from memhooks.model import Note
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page, file_name, links_in, topic_of
+from tests.strategies import markdown
 
 CLEAN = "- Use pnpm\n- Deploy on Fridays\n"
-PIECES = ["- ", "* ", "1. ", "\n", "\r\n", "  ", "```", "---", "# ", "## Timeline", "a: b", "word"]
-PIECES += ["<!--", "-->", "<!-- mh:", '{"tier":"core"}', "<br>", "\\", "<", "[ ] ", "\u2028", "é"]
-markdown = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 
 
 def page(text):
@@ -26,6 +23,9 @@ def page(text):
         CLEAN.replace("- ", "* "),
         CLEAN.replace("- ", "+\t"),
         CLEAN.replace("- ", "• "),
+        CLEAN.replace("- ", "・"),
+        "<<<<<<< HEAD\n- Use pnpm\n=======\n- Deploy on Fridays\n>>>>>>> other\n",
+        "--- \n\ntags:\n  - one\n---\n" + CLEAN,
         "1. Use pnpm\n2) Deploy on Fridays",
         "# Title\n\nSome prose.\n\n- Use pnpm  \n\n\n- Deploy on\n  Fridays\n",
         "---\ntags:\n  - one\n---\n" + CLEAN,
@@ -108,3 +108,36 @@ def test_an_overlong_topic_is_refused():
 
 def test_links_are_found_outside_code():
     assert links_in("[[Acme|us]], [[Build#x]], `[[bin]]`, if [[ -f x ]]") == ["Acme", "Build"]
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "\ntier: core\naliases: [a]",
+        "tier:core\naliases: [a]",
+        "tier: core\r\naliases:\r\n\t- a",
+        "title: Build: the notes\ntier: core\naliases:\n- a",
+        "deep: " + "[" * 20_000 + "]" * 20_000 + "\ntier: core\naliases: [a]",
+    ],
+    ids=lambda front: front[:20],
+)
+def test_one_slip_in_the_front_matter_hides_none_of_it(front):
+    read = page(f"---\n{front}\n---\n- One\n")
+    assert (read.tier, read.front_matter["aliases"]) == ("core", ["a"])
+
+
+def test_yaml_aliases_are_not_unfolded():
+    levels = [f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12)]
+    read = page(f"---\na0: &a0 [x]\n{''.join(levels)}aliases: *a11\n---\n")
+    assert read.front_matter["aliases"] == "*a11"
+
+
+@given(markdown)
+def test_any_front_matter_is_read_and_can_be_added_to(front):
+    changed = page(page(f"---\nkey: {front}\n---\n").with_front_matter("tier", "archival"))
+    assert changed.front_matter
+
+
+def test_half_a_surrogate_pair_in_the_bookkeeping_is_damage():
+    (note,) = page('- One <!-- mh:{"source":"\\ud800"} -->').notes()
+    assert (note.text, note.source) == ("One", "")

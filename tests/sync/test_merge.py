@@ -1,9 +1,12 @@
 import pytest
+from hypothesis import given
 
+from memhooks.model import Note
 from memhooks.resume.cards import Card, Entry, parse_card, render_card
 from memhooks.store.bullet import comment
 from memhooks.store.page import Page
 from memhooks.sync.merge import merge
+from tests.strategies import markdown
 
 PAGE = "topics/db.md"
 
@@ -133,3 +136,12 @@ def test_two_corrections_of_one_task_are_both_kept():
     entries = parse_card(tree["cards/main.md"], "main").entries
     assert sorted(entry.remaining for entry in entries) == [["x"], ["y"]]
     assert len(conflicts) == 1
+
+
+@given(markdown, markdown, markdown)
+def test_whatever_a_page_holds_no_memory_added_on_either_side_is_lost(base, mine, other):
+    ours = Page(base + mine, PAGE).rewritten(add=[Note("Ours", id="ours")])
+    theirs = Page(other + base, PAGE).rewritten(add=[Note("Theirs", id="theirs")])
+    tree, _ = merge({PAGE: base}, {PAGE: ours}, {PAGE: theirs})
+    ids = [note.id for note in Page(tree[PAGE], PAGE).notes()]
+    assert (ids.count("ours"), ids.count("theirs")) == (1, 1)

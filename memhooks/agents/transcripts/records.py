@@ -11,6 +11,8 @@ from memhooks.errors import MemhooksError
 from memhooks.events import Event
 from memhooks.model import timestamp
 
+MAX_LINE = 64 * 2**20  # characters; a record with pasted images takes several million
+
 Record = dict[str, Any]
 # What a record of an unexpected shape makes a reader raise.
 MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError, MemhooksError)
@@ -25,7 +27,8 @@ class Transcript:
 
     def records(self, holding: str = "") -> Iterator[Record]:
         with open(self.path, encoding="utf-8-sig", errors="replace") as file:
-            for line in (line for line in file if holding in line and not line.isspace()):
+            lines = iter(lambda: file.readline(MAX_LINE), "")
+            for line in (line for line in lines if holding in line and not line.isspace()):
                 record = None
                 with suppress(ValueError, RecursionError):
                     record = json.loads(line)
