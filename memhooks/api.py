@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memhooks.errors import MemhooksError, NotFoundError
 from memhooks.home import Home
-from memhooks.model import Note
+from memhooks.model import AGENT, Note, text_hash
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -77,6 +77,8 @@ class Memory:
         old = self.get(replaces) if replaces else None
         inherited = {name: getattr(old, name) for name in _INHERITED} if old else {}
         note = Note(text, **{"source": "api", **inherited, **_as_fields(fields)})
+        if note.author == AGENT and text_hash(str(text)) in self.store.tombstones():
+            raise MemhooksError("the user asked for this to be forgotten, so it was not saved")
         if isinstance(note.files, list):
             note.files = [self.store.project.relative(str(path)) for path in note.files]
         if type or aliases or relations:

@@ -43,11 +43,5 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 def _recalled(events: list[Event]) -> set[str]:
     """What a prompt, a file or an error brought up, rather than the start of a session."""
-    ids: set[str] = set()
-    cause = "start"
-    for event in events:
-        if event.kind != "told":
-            cause = event.kind
-        elif cause != "start":
-            ids.update(event.data.get("ids", ()))
-    return ids
+    told = (e.data for e in events if e.kind == "told" and e.data.get("on") != "start")
+    return {id for data in told for id in data.get("ids", ())}

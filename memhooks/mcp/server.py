@@ -12,7 +12,7 @@ from pydantic import Field
 from memhooks.api import Memory
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
-from memhooks.model import AGENT, KINDS, Note, text_hash
+from memhooks.model import AGENT, KINDS, Note
 from memhooks.procedures import book
 from memhooks.procedures import view as procedure_view
 from memhooks.procedures.model import stated
@@ -74,10 +74,7 @@ class Tools:
         relations: Annotated[Texts, _about("Of the topic, each as 'works at: Acme'.")] = [],
     ) -> str:
         """Save a fact for later sessions, to be recalled when a prompt, file or error needs it."""
-        store = self._store()
-        if text_hash(text) in store.tombstones():
-            raise MemhooksError("the user asked for this to be forgotten, so it was not saved")
-        note = Memory.of(store).add(
+        note = Memory.of(self._store()).add(
             text,
             topic=topic,
             kind=kind,

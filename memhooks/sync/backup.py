@@ -21,7 +21,7 @@ from memhooks.store.scope import LOCKS, Scope
 from memhooks.sync import history
 from memhooks.sync.repository import Repository
 
-SETTINGS = ("config.toml", "checkouts.json", "sync.json", "trust", "server")
+SETTINGS = ("config.toml", "inbox.toml", "checkouts.json", "sync.json", "trust", "server")
 MAX_BYTES = 16 * 2**30
 
 _PLACE = re.compile(rf"(users/\w+/)?(memory|{'|'.join(map(re.escape, SETTINGS))})(/.+)?", re.S)

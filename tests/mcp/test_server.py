@@ -69,6 +69,8 @@ def test_what_the_agent_saves_is_its_own_and_never_core(store, call):
 def test_the_agent_cannot_bring_back_what_was_forgotten(store, call):
     forget(store, store.add(Note("The old cluster is retired")).id)
     assert "forgotten" in call("remember", ok=False, text="The old cluster is retired")
+    other = store.add(Note("The new cluster is live"))
+    assert "forgotten" in call("replace", ok=False, id=other.id, text="The old cluster is retired")
 
 
 def test_the_agent_cannot_weaken_a_procedure(store, call):

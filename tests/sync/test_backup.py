@@ -13,6 +13,7 @@ from memhooks.sync import remote
 from memhooks.sync.backup import backup, restore_archive
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import versions
+from memhooks.upkeep.inbox import rules_path
 from tests.support import texts
 
 
@@ -23,6 +24,7 @@ def test_a_backup_comes_back_whole_in_a_new_home(store, repo, tmp_path):
     store.add(Note("Prefers tabs", scope="user"))
     Store.open(store.home.tenant("ada"), repo).add(Note("Of a tenant"))
     save_setting(store.home, "journal_days", 7)
+    rules_path(store).write_text("# Mine\n")
     archive = backup(store.home, tmp_path / "all.tar.gz")
     new = Home.locate(tmp_path / "new")
     assert restore_archive(new, archive) is None
@@ -31,6 +33,7 @@ def test_a_backup_comes_back_whole_in_a_new_home(store, repo, tmp_path):
     assert len(versions(restored, note.id)) == 2
     assert texts(Store.open(new.tenant("ada"), repo)) == ["Of a tenant"]
     assert load_config(new).journal_days == 7
+    assert rules_path(restored).read_text() == "# Mine\n"
     assert archive.stat().st_mode & 0o077 == 0
 
 
