@@ -82,18 +82,11 @@ def _topic(path: Path) -> str:
 
 def _globs(page: Page) -> list[str]:
     """Cursor writes its patterns unquoted, which is not YAML."""
-    line = re.search(r"(?mi)^(?:globs|paths):[ \t]*(.*)", "".join(page.lines[: _body_start(page)]))
+    line = re.search(r"(?mi)^(?:globs|paths):[ \t]*(.*)", "".join(page.lines[: page.front.stop]))
     listed = page.front_matter.get("globs") or page.front_matter.get("paths")
     if isinstance(listed, list):
         return [str(pattern) for pattern in listed]
     return re.findall(r"(?:\{[^{}]*\}|[^\s,\"'\[\]])+", line[1]) if line else []
-
-
-def _body_start(page: Page) -> int:
-    marks = [line.strip() for line in page.lines]
-    first = next((number for number, mark in enumerate(marks) if mark), 0)
-    has_front = marks[first : first + 1] == ["---"] and "---" in marks[first + 1 :]
-    return marks.index("---", first + 1) + 1 if has_front else 0
 
 
 def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
@@ -101,7 +94,7 @@ def _statements(page: Page) -> Iterator[tuple[list[str], str]]:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    lines = [line.rstrip() for line in page.lines[_body_start(page) :]]
+    lines = [line.rstrip() for line in page.lines[page.front.stop :]]
     # Some rule files are laid out in XML tags, which only get in the way of their Markdown.
     lines = [re.sub(r"^</?[a-z][\w-]*(?: [^<>]*)?>|</[a-z][\w-]*>$", "", line) for line in lines]
     lines = [re.sub(r"^(\s*)[•◦▪●○■‣・–]\s*", r"\1- ", line) for line in lines]

@@ -1,11 +1,27 @@
 """The YAML at the top of a page. Every value stays text."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
+from memhooks.store.bullet import OPEN
 from memhooks.store.intake import MAX_NESTING
 
 MAX_CHARACTERS = 64_000
+
+
+def span(lines: Sequence[str]) -> range:
+    """The lines that it takes up, with both fences. A rule above a list opens none."""
+    filled = (number for number, line in enumerate(lines) if line.strip())
+    first, second = next(filled, 0), next(filled, 0)
+    opening = "\n".join(line.rstrip("\r\n") for line in lines[first : second + 1])
+    if re.match(r"---[ \t]*+(?:\n#|\s++(?:[^\s:#*-][^:\n]*:|---))", opening):
+        for number in range(first + 1, len(lines)):
+            if lines[number].rstrip() in ("---", "..."):
+                return range(first, number + 1)
+            if OPEN in lines[number]:
+                break
+    return range(0)
 
 
 def read(source: str) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class Page:
         self._bom = "\ufeff" if text.startswith("\ufeff") else ""
         self.lines = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text[len(self._bom) :])
         self._newline = "\r\n" if self.lines and self.lines[0].endswith("\r\n") else "\n"
-        self.front = self._find_front_matter()
+        self.front = front_matter.span(self.lines)
         self.bullets: list[Bullet] = []
         self.headings: list[tuple[int, int, str]] = []  # line, level, words
         self._scan()
@@ -173,18 +173,6 @@ class Page:
     def _is_timeline(self, line: int, words: str) -> bool:
         is_title = self.topic.casefold() == "timeline" and line == self.headings[0][0]
         return words.casefold().rstrip(":") == "timeline" and not is_title
-
-    def _find_front_matter(self) -> range:
-        filled = (n for n, line in enumerate(self.lines) if line.strip())
-        first, second = next(filled, 0), next(filled, 0)
-        opening = "".join(self.lines[first : second + 1])
-        if re.match(r"---[ \t]*+(?:\r?\n#|\s++(?:[^\s:#*-][^:\r\n]*:|---))", opening):
-            for number in range(first + 1, len(self.lines)):
-                if self.lines[number].rstrip() in ("---", "..."):
-                    return range(first, number + 1)
-                if codec.OPEN in self.lines[number]:
-                    break
-        return range(0)
 
     def _scan(self) -> None:
         number, timeline_level, unclosed = self.front.stop, 0, set[str]()

@@ -145,8 +145,7 @@ def _blocks(page: Page) -> list[Block]:
         marks = (note.id, text_hash(note.text))
         blocks[bullet.start] = Block(text, note.id, marks, bullet.timeline, note.replaced_by)
     if page.front_matter:
-        fences = [n for n, line in enumerate(page.lines) if line.rstrip() in ("---", "...")]
-        blocks[0] = Block(join(0, fences[1] + 1), f"{page.scope}/{page.name}")
+        blocks[0] = Block(join(0, page.front.stop), f"{page.scope}/{page.name}")
     if page.text.startswith("\ufeff"):
         blocks[-1] = Block("\ufeff")
     return [blocks[number] for number in sorted(blocks)]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import sentencex
 from markdown_it import MarkdownIt
 
+from memhooks.store import front_matter
 from memhooks.store.entities import Entity
 from memhooks.upkeep.extraction.chinese import CHINESE
 from memhooks.upkeep.extraction.english import ENGLISH
@@ -138,7 +139,8 @@ def _stands_alone(sentence: str, start: int, end: int) -> bool:
 
 
 def _sentences(text: str) -> Iterator[str]:
-    body = re.sub(r"\A---\n(?:[\w-]+:.*\n(?:[ -].*\n)*)+---\n", "", text)
+    lines = text.split("\n")
+    body = "\n".join(lines[front_matter.span(lines).stop :])
     tokens = MarkdownIt().disable(["code", "html_block", "inline", "reference"]).parse(body)
     for opening, token in pairwise(tokens):
         if opening.type == "paragraph_open":
