@@ -16,6 +16,20 @@ _FILLER = frozenset(
     carry continue finish lgtm option plan proceed remaining rest resume step steps task work
     working amazing awesome brilliant cheers excellent lovely wonderful""".split()  # noqa: SIM905
 )
+# Yes, thanks and go on, in the other languages that rules are learned in.
+_ASSENT = frozenset(
+    """ja bitte danke gut genau passt klar weiter weitermachen mach machen fortfahren fortsetzen los
+    sí si vale dale bien perfecto gracias por favor continúa continua continuar sigue adelante
+    sim certo pode obrigado obrigada perfeito prossiga segue siga oui merci parfait d accord vas
+    allez y continuez continuons poursuis il te vous plaît sì grazie va bene perfetto vai avanti
+    procedi prosegui pure да ок хорошо отлично спасибо давай дальше продолжай продолжи продолжить
+    продолжаем продолжайте пожалуйста""".split()  # noqa: SIM905
+)
+_UNSPACED_ASSENT = (
+    "[请請]?(?:继续|繼續)|接着|好的?|是的?|可以|谢谢|謝謝|[吧嗯对對行做]|はい|続けて|続きを?|続行|進めて"
+    "|お願い|します|して|ください|ありがとう|ございます|了解|です|계속|진행|좋아요?|고마워요?|감사합니다"
+    "|주세요|[네예응해줘]"
+)
 # Steps of any task: asking for one does not begin another.
 _CHORES = frozenset(
     """amend branch build change changes check ci commit create everything failing failure failures
@@ -51,13 +65,18 @@ def content_words(text: str) -> set[str]:
     return {word[:5] for word in words if word not in _FILLER and word not in _CHORES}
 
 
+def _only_assents(opening: str) -> bool:
+    rest = opening if opening.isascii() else re.sub(_UNSPACED_ASSENT, " ", opening)
+    return all(word in _ASSENT or word in _FILLER for word in re.findall(r"\w+", rest))
+
+
 def intent_of(request: str, task: str) -> Intent:
     """`task` is what this session was working on, or empty."""
     opening = " ".join(request[:400].lower().split())
     words = content_words(opening)
     chore = bool(_CHORES.intersection(re.findall(r"[a-z]+", opening)))
     shared = words & content_words(task)
-    if not words and not chore:
+    if (not words and not chore) or _only_assents(opening):
         return "carry on"
     if _NEW.search(opening[:80]):
         return "task"
