@@ -140,7 +140,7 @@ class Tools:
         preconditions = stated(after, [branch] if branch else [], clean, checks)
         saved = book.save(store, name, triggers, steps, preconditions, author=AGENT)
         tell_user(store, f"the agent saved a procedure: `memhooks procedure show {saved.name}`")
-        return procedure_view.text(store, saved)
+        return _bounded("Saved:", [procedure_view.text(store, saved)])
 
     def update_card(
         self,
@@ -151,7 +151,7 @@ class Tools:
         """Improve the card from which the next session on this branch resumes."""
         store = self._store()
         record_account(store, task, done, remaining)
-        return card_text(store, read_card(store))
+        return _bounded("Saved:", [card_text(store, read_card(store))])
 
     def replace(
         self,

@@ -17,6 +17,9 @@ REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect
 _COSTLY = {"|": "\n", "<<": "<"}
 _MAX_COSTLY = 500
 _CHUNK, _MAX_READS = 1024, 4000
+# After `{` or `{1..` the grammar calls C's isdigit, which reads out of bounds past U+00FF
+# (tree-sitter-bash issue 337). It is shown the guard instead, which `text_of` takes out again.
+_CRASHES, _GUARD = r"\{[0-9.]*+(?=[^\x00-\xff])", "\x01"
 
 
 @dataclass(slots=True)
@@ -35,7 +38,7 @@ def tree(text: str) -> tuple[Node, bool]:
         *within, excess = text.split(sign, _MAX_COSTLY)
         if sign in excess:
             text, whole = sign.join([*within, excess.replace(sign, stand_in)]), False
-    source = text.encode(errors="replace")
+    source = re.sub(_CRASHES, rf"\g<0>{_GUARD}", text).encode(errors="replace")
     length = _affordable_length(source) if len(source) > 2 * _CHUNK else len(source)
     root = Parser(_bash()).parse(source[:length]).root_node
     return root, whole and length == len(source) and not root.has_error
@@ -112,7 +115,7 @@ def targets_of(redirects: list[Node], variables: dict[str, str]) -> tuple[str, .
 
 
 def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode(errors="replace").replace(_GUARD, "")
 
 
 def word_of(node: Node, variables: dict[str, str]) -> str:

@@ -220,6 +220,12 @@ def test_a_line_full_of_syntax_errors_is_read_only_as_far_as_is_cheap(junk):
     assert runs("git push", line)
 
 
+@pytest.mark.parametrize("word", ["{\U000e0001", "{1..\U0010ffff}", "{😀,中}"])
+def test_any_character_may_follow_a_brace(word):
+    assert parse(f"echo '{word}' && git push")[0].words == ("echo", word)
+    assert runs("git push", f"echo {word}; git push")
+
+
 def test_a_command_after_a_large_table_is_still_found():
     assert runs("git push", "cat > a.md <<EOF\n" + "| a | b |\n" * 2000 + "EOF\ngit push")
 
