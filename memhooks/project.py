@@ -1,7 +1,7 @@
 """Which project a folder belongs to, found without writing anything into it.
 
 A remote names a project. A checkout stays with the project it was first seen in, by the
-home's `checkouts.json`, so moving it or adding a remote later changes nothing.
+home's `checkouts.json`, so `git init`, moving it or adding a remote later changes nothing.
 """
 
 import json
@@ -64,7 +64,7 @@ def find_project(home: Home, folder: Path | str) -> Project:
     start = os.path.realpath(folder)
     found = _find_git(start)
     if found is None:
-        return Project(_project_id(os.path.basename(start), start), Path(start))
+        return Project(_folder_id(start, _checkouts(home)), Path(start))
     root, git_dir = found
     common = _common_dir(git_dir)
     checkout = _checkouts(home).get(str(common))
@@ -119,6 +119,13 @@ def _first_line(path: Path) -> str:
 
 def _project_id(name: str, identity: str) -> str:
     return f"{_folder_name(name)}-{exact_hash(os.fsencode(identity))[:10]}"
+
+
+def _folder_id(folder: str, known: Checkouts) -> str:
+    """For a folder without git. A repository begun in it takes the id along when it moves."""
+    taken = {checkout["project"] for checkout in known.values()}
+    ids = (_project_id(os.path.basename(folder), folder + "/" * n) for n in range(len(taken) + 1))
+    return next(id for id in ids if id not in taken)
 
 
 def _folder_name(name: str, limit: int = 40) -> str:
@@ -178,11 +185,8 @@ def _project_of(home: Home, common: Path, checkout: dict[str, str]) -> str:
     # An inode is used again, and an archive can give many checkouts the same whole second.
     is_telling = int(birthmark) > 10**17 and not birthmark.endswith("0" * 9)
     for path, other in known.items():
-        alike = is_telling or (other["remote"], Path(path).parent.name) == (
-            remote,
-            common.parent.name,
-        )
-        moved = alike and not os.path.exists(path)
+        alike = other["remote"] == remote and Path(path).parent.name == common.parent.name
+        moved = (is_telling or alike) and not os.path.exists(path)
         if other["birthmark"] == birthmark and (path == str(common) or moved):
             return other["project"]
     own = _project_id(os.path.basename(_as_remote(common)), f"{common} {birthmark}")
@@ -192,6 +196,10 @@ def _project_of(home: Home, common: Path, checkout: dict[str, str]) -> str:
         cloned = remote == _as_remote(path) or other["remote"] == _as_remote(common)
         if cloned or (remote and remote == other["remote"]):
             return other["project"]
+    before_git = _folder_id(_as_remote(common), known)
+    was_used = (home.memory / "projects" / before_git, home.journal / before_git)
+    if any(map(os.path.isdir, was_used)) and "\tclone: " not in _first_line(common / "logs/HEAD"):
+        return before_git
     if not remote:
         return own
     name = os.path.basename(remote).removesuffix(".git")

@@ -5,6 +5,7 @@ import pytest
 
 from memhooks.model import Note
 from memhooks.project import find_project, plain_remote
+from memhooks.store.store import Store
 from tests.support import commit, git, make_repo
 
 REMOTE = "https://example.com/team/shop.git"
@@ -113,3 +114,23 @@ def test_checkouts_unpacked_with_one_date_are_not_taken_for_each_other(home, tmp
         ids.add(find_project(home, folder).id)
         shutil.rmtree(folder)
     assert len(ids) == 2
+
+
+def test_git_init_keeps_the_folders_memory_and_a_move_takes_it_along(home, id_of, tmp_path):
+    (folder := tmp_path / "scratch").mkdir()
+    store = Store.open(home, folder)
+    store.add(Note("Said before there was a repository"))
+    git(folder, "init")
+    git(folder, "remote", "add", "origin", REMOTE)
+    assert id_of(folder) == store.project.id
+    folder.rename(tmp_path / "named")
+    folder.mkdir()
+    assert id_of(folder) != id_of(tmp_path / "named") == store.project.id
+
+
+def test_a_clone_takes_nothing_from_the_folder_that_was_there(home, id_of, repo, tmp_path):
+    (folder := tmp_path / "scratch").mkdir()
+    store = Store.open(home, folder)
+    store.add(Note("About something else"))
+    git(tmp_path, "clone", repo, folder)
+    assert id_of(folder) != store.project.id
