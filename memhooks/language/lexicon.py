@@ -82,7 +82,8 @@ ATTRIBUTES = TITLES | _words(
 RIVALS = [
     group.split("/")
     for group in """enable/disable true/false allow/forbid/deny/block/prohibit/disallow/ban
-    required/optional mandatory/optional before/after public/private/internal sync/async
+    required/optional/forbid/prohibit mandatory/optional
+    before/after public/private/internal sync/async
     synchronous/asynchronous include/exclude accept/reject open/closed pass/fail safe/dangerous
     fast/slow first/last ascending/descending minimum/maximum above/below more/less/fewer
     like/dislike/hate love/hate manual/automatic manually/automatically light/dark up/down

@@ -2,6 +2,7 @@
 
 import re
 
+from memhooks.language.lexicon import LINKING
 from memhooks.model import Note
 from memhooks.recall.query import Query
 from memhooks.store.terms import terms
@@ -24,12 +25,29 @@ _AMOUNT = (
     r"\d|\b(?:once|twice|one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty|hundred"
     r"|dozen|noon|midnight|minute|hour|day|week|month|year|forever|free|latest)s?\b"
 )
-_TIME = r"\b(?:\w*day|\w+ly|\w*night|every|each|after|before|when|if|once|until|on|in|at)\b"
+_TIME = (
+    r"\b(?:\w*day|\w+ly|\w*night|every|each|after|before|when|if|once|until|during)\b"
+    r"|\b(?:on|in|at) (?:(?-i:[a-z])|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
+)
+_PLACE = (
+    r"[/:]|\w\.\w|\b(?:in|into|inside|at|on|under|from|to|near|for|via|through)\b"
+    r"(?! (?:\d+ ?[ap]m|\w+days?|night|noon|midnight)\b)"
+)
+_REASON = (
+    r"[;:—(]|\b(?:because|since|so|as|due|reasons?|why|otherwise|after|when|caus\w+|too|but|needs?"
+    r"|for (?:its|their|(?:\w+er|more|less|speed|cost|safety|security|performance)\b)|was|were"
+    r"|to (?-i:[a-z]))"
+)
+_PERSON = (
+    r"\b(?:by|is|ask|contact) (?-i:[A-Z@])|\b(?:team|own|lead|maintain|manag|handle|charge|approver"
+    r"|responsible|looks after|on.call|author|review)"
+)
 # A question of that form, and what any answer to it holds.
 _SHAPES = {
     r"\bhow (?:many|much|long|big|old)\b|\b(?:what|which) (?:port|version|time|year)\b": _AMOUNT,
     r"^when\b": f"{_AMOUNT}|{_TIME}",
-    r"^where\b": r"[/:]|\w\.\w|\b(?:in|into|inside|at|on|under|from|to|near|for|via|through)\b",
+    r"^where\b": _PLACE,
+    r"^why\b": _REASON,
 }
 
 
@@ -40,17 +58,29 @@ def support(question: str, query: Query, note: Note) -> float:
     asked = {term: query.rarity.of.get(term, 1.0) for term in terms(gist) or terms(question)}
     shapes = [answer for form, answer in _SHAPES.items() if re.search(form, question, re.I)]
     has_shape = all(re.search(answer, note.text, re.I) for answer in shapes)
-    if not asked or not has_shape or _is_about_another(gist, held):
+    if not asked or not has_shape or _is_about_another(question, held):
+        return 0.0
+    if _lacks_the_deed(question, note, held):
         return 0.0
     covered = sum(weight for term, weight in asked.items() if term in held) / sum(asked.values())
     return covered + (1 - covered) * TRUST_IN_SEARCH * (note.score or 0)
+
+
+def _lacks_the_deed(question: str, note: Note, held: set[str]) -> bool:
+    """Asked who wrote it or whether it is encrypted, the note says something else of it."""
+    if who := re.match(r"(?i)who (?!(?:is|are|was|has|do|does|can|should)\b)(\w+)", question):
+        return held.isdisjoint(terms(who[1])) and not re.search(_PERSON, note.text, re.I)
+    state = re.match(r"(?i)(?:how )?(?:is|are) .*?\b(\w{3,}ed)\b", question)
+    deed = set(terms(state[1])) if state else set()
+    return bool(deed) and deed.isdisjoint(held | {*terms(" ".join(LINKING))})
 
 
 def _is_about_another(question: str, held: set[str]) -> bool:
     """It has a name that the note lacks, or says "desktop app" where the note has another app."""
     words = ["", *re.findall(r"[0-9A-Za-zÀ-ɏ]+|[,;:]", question.replace("'s ", " ")), ""]
     sort = re.match(_SORT_WANTED, question)
-    exempt = held.union(terms(sort[1]) if sort else ())
+    asking = " ".join(re.findall(_ASKING, question))
+    exempt = held.union(terms(asking), terms(sort[1]) if sort else ())
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
         if not (own := set(terms(word))) or own & exempt:
             continue

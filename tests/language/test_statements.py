@@ -55,6 +55,7 @@ def test_a_stated_change_replaces_the_older_and_never_the_other_way(older, newer
         ("We moved from Redis to Kafka", "We moved from Kafka to Redis"),
         ("It is safe to migrate by day", "It is unsafe to migrate by day"),
         ("Always use tabs", "Always use spaces"),
+        ("Tabs are required in Go files", "Tabs are forbidden in Go files"),
         ("Start the broker before the worker", "Start the worker before the broker"),
         ("Timeout is 30s", "Timeout is now 60s in staging"),
         ("Timeout is 30s; retries are 3", "Timeout is now 60s"),

@@ -16,6 +16,8 @@ def memories(store):
     for text in (
         "The mobile app is built with Expo.",
         "Bo likes tea.",
+        "The upload limit is 20 MB.",
+        "Invoices are archived nightly at 2am.",
         "支付服务的超时时间是30秒。",
     ):
         store.add(Note(text))
@@ -36,6 +38,12 @@ def test_it_quotes_the_current_memory_with_its_source(cli):
         "What is the billing service password?",
         "How much does the mobile app cost?",
         "Where does Bo work?",
+        "What is the download limit?",
+        "Where are invoices archived?",
+        "Are invoices encrypted?",
+        "Why is the mobile app built with Expo?",
+        "When was the mobile app built?",
+        "Who designed the mobile app?",
         "?",
     ],
 )
