@@ -63,7 +63,7 @@ def sync(remote: str, name: str, user: bool | None, stop: bool, as_json: bool, y
         elif remote and not store.project.remote and not enrolment.is_named:
             click.echo(
                 f"{store.project.name} has no git remote to know it by. "
-                f"On another machine: memhooks sync REMOTE --as {enrolment.name}"
+                f"Should another machine miss it: memhooks sync REMOTE --as {enrolment.name}"
             )
     if errors := dict.fromkeys(result.error for result in results if result.error):
         raise MemhooksError("\n".join(errors))

@@ -120,7 +120,8 @@ class _Pages:
     def _in_order(self, name: str) -> Iterator[tuple[Key, Line]]:
         kept, sections = self.pages[name], defaultdict[Key, list[tuple[Key, Line]]](list)
         for key in _ordered(kept, *(side.order[name] for side in self.sides)):
-            sections[kept[key][0].section] += [(key, line) for line in kept[key]]
+            for line in kept[key]:
+                sections[line.section].append((key, line))
         headings = [
             {line.section: line for line in side.outlines[name].lines if line.is_heading}
             for side in self.sides

@@ -64,6 +64,13 @@ def merge_line(base: Line | None, ours: Line, theirs: Line) -> tuple[list[Line],
     successors = [side.fields.get("replaced_by") if side else None for side in (base, ours, theirs)]
     if clash(*successors) and all(successors[1:]):
         conflicts.append(Conflict(page, str(successors[1]), str(successors[2])))
+    for reworded, ended in ((ours, theirs), (theirs, ours)):
+        text, old_text = (codec.split(side.body)[0] for side in (reworded, ended))
+        successor = ended.fields.get("replaced_by")
+        if successor and not reworded.fields.get("replaced_by") and old_text == was != text:
+            copy = _copy_id(ended.stated_id, text)
+            both = [ended, reworded.saying(text, reworded.fields | {"id": copy})]
+            return both, [Conflict(page, copy, str(successor), text)]
     if not clash(was, our_text, their_text) or line.is_heading:
         return [line.saying(pick(was, our_text, their_text), fields)], conflicts
     id = theirs.stated_id or ours.stated_id

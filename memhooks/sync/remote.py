@@ -137,19 +137,31 @@ def _enrolment(
     name = name or (old.name if old.is_named else "")
     return Enrolment(
         url or old.url,
-        _branch_safe(name) if name else _shared_name(store.project),
+        _branch_safe(name) if name else _shared_name(store, old.name),
         str(store.project.root),
         old.with_user if user is None else user,
         bool(name),
     )
 
 
-def _shared_name(project: Project) -> str:
-    is_chosen = project.git_dir and git.ask(project.root, "config", "memhooks.project")
-    if is_chosen or not project.remote:
+def _shared_name(store: Store, present: str) -> str:
+    project = store.project
+    if not project.git_dir or git.ask(project.root, "config", "memhooks.project"):
         return _branch_safe(project.id)
+    is_cloned_checkout = os.path.isabs(project.remote) and os.path.exists(f"{project.remote}/.git")
+    if not project.remote or is_cloned_checkout:
+        return present or _name_by_first_commit(store)
     name = os.path.basename(project.remote).removesuffix(".git")
     return _branch_safe(f"{name[:40]}-{exact_hash(os.fsencode(project.remote))[:10]}")
+
+
+def _name_by_first_commit(store: Store) -> str:
+    """Copies and clones share it. So may two made from one template, which are kept apart."""
+    project = store.project
+    first = git.ask(project.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
+    name = _branch_safe(f"{project.name}-{first[:10]}")
+    is_taken = any(other.name == name for other in enrolments(store.home).values())
+    return name if first and not is_taken else _branch_safe(project.id)
 
 
 def _branch_safe(name: str) -> str:

@@ -61,8 +61,21 @@ def test_a_checkout_that_got_its_remote_later_is_the_same_project(tmp_path, desk
     assert desktop.texts() == ["From before the remote"]
 
 
-def test_projects_with_no_remote_meet_only_under_a_given_name(tmp_path, hub):
+@pytest.mark.parametrize("how", ["clone", "copy"])
+def test_a_repository_with_no_remote_is_known_by_its_first_commit(tmp_path, hub, how):
     one, two = (Machine(tmp_path / name, origin=None) for name in ("one", "two"))
+    root, there = one.store.project.root, tmp_path / "elsewhere" / "shop"
+    git(root, "clone", root, there) if how == "clone" else shutil.copytree(root, there)
+    two.store = Store.open(two.home, there)
+    one.add("Use pnpm")
+    one.sync(hub)
+    two.sync(hub)
+    assert two.texts() == ["Use pnpm"]
+
+
+def test_unrelated_projects_with_no_remote_meet_only_under_a_given_name(tmp_path, hub):
+    one, two = (Machine(tmp_path / name, origin=None) for name in ("one", "two"))
+    git(two.store.project.root, "commit", "--amend", "-m", "Another start")
     one.add("Use pnpm")
     one.sync(hub, name="My shop")
     two.sync(hub)
@@ -111,6 +124,20 @@ def test_versions_of_a_procedure_made_apart_both_count(laptop, desktop, settle):
     (procedure,) = book.load(desktop.store)
     assert {rule.kind for rule in procedure.current.preconditions} == {"after", "branch", "clean"}
     assert [version.steps for version in procedure.versions] == [("Tag it",)] * 3
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_a_rewording_outlives_a_replacement_made_apart(laptop, desktop, settle, swapped):
+    note = laptop.add("Port is 80")
+    settle()
+    one, other = (desktop, laptop) if swapped else (laptop, desktop)
+    one.store.update(note, text="Port is 81")
+    other.store.supersede(note, Note("Port is 82"))
+    settle()
+    current = [note.text for note in laptop.store.index.notes() if note.holds()]
+    assert sorted(current) == ["Port is 81", "Port is 82"]
+    (proposal,) = pending(laptop.store)
+    assert (proposal.text, "Port is 82" in proposal.reason) == ("Port is 81", True)
 
 
 def test_two_replacements_of_one_memory_are_a_conflict(laptop, desktop, settle):
