@@ -107,11 +107,16 @@ def _learn_order(store: Store, history: History, session: str) -> Iterator[str]:
         if sum(_reverses(order, steps) for _, steps in rounds) * 2 >= len(sessions):
             continue
         taken.update(shipping)
-        trigger = next(
-            (s for s in reversed(shipping) if s != "git push" and s != order[0]), order[-1]
-        )
+        trigger = _trigger(order, shipping)
         if session in sessions and _save_order(store, trigger, order, history):
             yield f"learned a procedure: {', then '.join(f'`{step}`' for step in order)}"
+
+
+def _trigger(order: tuple[str, ...], shipping: list[str]) -> str:
+    """`git push` is one only after a script: most pushes are no part of a release."""
+    particular = [label for label in shipping if label != "git push"]
+    follows_script = particular == [order[0]] and "/" in order[0]
+    return order[-1] if follows_script else particular[-1]
 
 
 def _rounds(done: list[Done]) -> Iterator[tuple[str, ...]]:

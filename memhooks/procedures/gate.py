@@ -39,7 +39,8 @@ def before_command(store: Store, journal: Journal, event: Event, channel: Channe
 def after_command(store: Store, journal: Journal, event: Event) -> Reply:
     event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
     if event.outcome == "failed":
-        event.data |= error_marks(event.output)
+        # Another worktree will read this line, so it does not name this one.
+        event.data |= error_marks(event.output.replace(f"{store.project.root}/", "./"))
     watch.finish(store, journal, event)
     return Reply()
 

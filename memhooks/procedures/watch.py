@@ -1,5 +1,6 @@
 """Watches the commands that procedures care about, and writes down evidence and runs."""
 
+import glob
 import json
 import time
 from contextlib import suppress
@@ -57,6 +58,7 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
         for precondition in _preconditions(sites.procedures(store)):
             if precondition.error == error:
                 evidence.unmark_set_up(store, precondition.value)
+                _forget_holds(journal)
     watched = [
         at
         for at, command in enumerate(commands)
@@ -80,6 +82,12 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
                 evidence.record(there, commands[at], folder, each[at], on)
             elif purpose_of(commands[at]) == "test" and each[at] == "passed":
                 event.outcome = "unknown"
+
+
+def _forget_holds(journal: Journal) -> None:
+    """An error that has come back is news, also to a session that was held over it before."""
+    for path in journal.path.parent.glob(f"{glob.escape(journal.path.stem)}.*.held"):
+        path.unlink(missing_ok=True)
 
 
 def _preconditions(procedures: list[Procedure]) -> list[Precondition]:

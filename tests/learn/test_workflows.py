@@ -118,3 +118,28 @@ def test_what_the_user_took_back_is_not_learned_again(store):
     session(store, FAILS, FIX, DEPLOY)
     assert book.restore(store, "ship").version == 3
     assert session(store, FAILS, FIX, DEPLOY) == []
+
+
+def test_tags_and_make_targets_are_steps_of_their_own(store):
+    for number in (1, 2):
+        session(store, "make build", f"git tag -a v{number} -m x", "make deploy")
+    (record,) = [view.record(store, procedure) for procedure in book.load(store)]
+    steps = [tuple(step.values()) for step in record["steps"]]
+    assert steps == [("make build", 2, 0), ("git tag", 2, 0), ("make deploy", 2, 0)]
+
+
+def test_a_release_that_ends_in_a_push_says_nothing_of_other_pushes(store):
+    for number in (1, 2):
+        session(store, f"npm version 1.{number}.0", "git push --follow-tags")
+    assert book.load(store)[0].current.steps == ("npm version", "git push")
+    assert check(store, "git push").verdict == "pass"
+
+
+def test_a_session_is_held_again_once_the_error_is_back(store, elsewhere):
+    session(store, FAILS, FIX, DEPLOY)
+    agent = Agent(elsewhere)
+    assert agent.propose(DEPLOY).hold
+    agent.run(FIX)
+    agent.run(*FAILS)
+    assert agent.propose(DEPLOY).hold
+    assert not agent.propose(DEPLOY).hold
