@@ -76,6 +76,7 @@ class Changes:
 
     def _write(self, file: ConfigFile) -> None:
         real = Path(os.path.realpath(file.path))
+        files.sweep(real.parent, deep=False, older_than=0)
         if file.text or not file.undo["created"]:
             files.write_atomically(file.path, file.text)
             if file.executable:

@@ -3,16 +3,12 @@
 import json
 import os
 import re
-import shutil
-import tempfile
-import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from memhooks.agents.hosts import host_ids, listed, load
-from memhooks.config import config_path
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.hooks import health
@@ -21,11 +17,8 @@ from memhooks.install.canary import send_canary
 from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
 from memhooks.install.slots import Site
+from memhooks.install.store_checks import Check, ago, check_store
 from memhooks.install.trust import untrusted
-from memhooks.model import DAY
-from memhooks.recall import embedding
-from memhooks.store.store import Store
-from memhooks.warm import control
 
 
 @dataclass(frozen=True)
@@ -36,12 +29,12 @@ class Finding:
     fix: str = ""
 
 
-Check = tuple[Literal["ok", "note", "fault"], str, str]
-
-
 def examine(home: Home) -> list[Finding]:
-    findings = _findings("Memory", _check_store(home), f"correct it, under {home.path}")
-    sites = installer.installed(Changes(home), host_ids(), installer.project_here())
+    findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
+    try:
+        sites = installer.installed(Changes(home), host_ids(), installer.project_here())
+    except (MemhooksError, OSError) as error:
+        return [*findings, Finding("Agents", "fault", str(error), "correct or remove it")]
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(lambda site: _examine_site(home, site), sites):
             findings += found
@@ -63,57 +56,6 @@ def _findings(subject: str, checks: Iterator[Check], fix: str) -> list[Finding]:
     except (MemhooksError, OSError) as error:
         findings.append(Finding(subject, "fault", str(error), fix))
     return findings
-
-
-def _check_store(home: Home) -> Iterator[Check]:
-    store = Store.open(home)
-    for folder in (
-        home.path,
-        home.memory,
-        store.scope().folder,
-        home.journal,
-        home.cache,
-        home.run,
-    ):
-        try:
-            if os.path.lexists(folder):
-                tempfile.TemporaryFile(dir=folder).close()
-        except OSError as error:
-            fix = "make it a folder that you can write to"
-            yield "fault", f"cannot write to {folder}: {error.strerror}", fix
-    if store.is_off:
-        where = "everywhere" if store.config.off else "for this project"
-        yield "fault", f"switched off {where}, in {config_path(home)}", "run `memhooks on`"
-    if os.environ.get("MEMHOOKS_OFF", "") not in ("", "0"):
-        yield "fault", "MEMHOOKS_OFF is set, so hooks do nothing", "unset it"
-    if not shutil.which("git"):
-        yield "fault", "git is not on PATH", "install git"
-    had_index = any(home.cache.glob(f"{store.project.id}.*"))
-    index = store.index
-    count = index.query("SELECT count(*) FROM notes")[0][0]
-    yield "ok", f"{count} memories apply to {store.project.name}, in {home.memory}", ""
-    if count and not had_index:
-        yield "note", "the index was missing, and has been rebuilt from the pages", ""
-    for problem in index.problems():
-        yield "fault", f"a page is left out: {problem}", "correct that page"
-    if embedding.is_ready(home):
-        yield "ok", "recall goes by words and by meaning", ""
-    elif store.config.embedding_model:
-        fix = "run `memhooks install` while online"
-        yield "note", "recall is lexical only: the embedding model is missing", fix
-    running = control.is_running(home)
-    yield "ok", f"the warm process is {'running' if running else 'idle; a hook starts it'}", ""
-    yield from _check_failures(home)
-
-
-def _check_failures(home: Home) -> Iterator[Check]:
-    recent = [failure for failure in health.failures(home) if time.time() - failure.at < 7 * DAY]
-    last_hook = max(health.last_fired(home).values(), default=0)
-    for last in list({failure.message: failure for failure in recent}.values())[-3:]:
-        times = sum(failure.message == last.message for failure in recent)
-        lasting = times >= health.PERSISTENT and last.at >= last_hook
-        text = f"{last.where} failed ({times}x, last {_ago(last.at)}): {last.message}"
-        yield "fault" if lasting else "note", text, f"see {home.run / 'failures.log'}"
 
 
 def _examine_site(home: Home, site: Site) -> list[Finding]:
@@ -148,7 +90,7 @@ def _check_site(changes: Changes, site: Site) -> Iterator[Check]:
         times = {event: fired.get((site.agent, event)) for event in host.hooks()}
         if any(times.values()):
             for event, at in times.items():
-                yield "ok", f"{event} last fired {_ago(at)}" if at else f"{event} never fired", ""
+                yield "ok", f"{event} last fired {ago(at)}" if at else f"{event} never fired", ""
         else:
             yield "note", "its hooks have never fired", f"start a new session of {host.name}"
 
@@ -190,11 +132,3 @@ def _strings(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _strings(item)
-
-
-def _ago(at: float) -> str:
-    seconds = time.time() - at
-    for unit, length in (("days", DAY), ("hours", 3600), ("minutes", 60)):
-        if seconds >= 2 * length:
-            return f"{int(seconds // length)} {unit} ago"
-    return f"{max(0, int(seconds))} seconds ago"

@@ -1,0 +1,144 @@
+"""What doctor looks at in the home: room to write, each file, the index, and logged failures."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from memhooks import files
+from memhooks.config import config_path
+from memhooks.errors import MemhooksError
+from memhooks.home import Home
+from memhooks.hooks import health
+from memhooks.model import DAY
+from memhooks.procedures import book
+from memhooks.recall import embedding
+from memhooks.store.index import DamagedError, open_index
+from memhooks.store.store import Store
+from memhooks.store.texts import is_text, is_utf8, printable
+from memhooks.warm import control
+
+MAX_NAMED = 10
+
+Check = tuple[Literal["ok", "note", "fault"], str, str]  # state, text, fix
+
+
+def check_store(home: Home) -> Iterator[Check]:
+    store = Store.open(home)
+    yield from _check_writing(store)
+    if store.is_off:
+        where = "everywhere" if store.config.off else "for this project"
+        yield "fault", f"switched off {where}, in {config_path(home)}", "run `memhooks on`"
+    if os.environ.get("MEMHOOKS_OFF", "") not in ("", "0"):
+        yield "fault", "MEMHOOKS_OFF is set, so hooks do nothing", "unset it"
+    if not shutil.which("git"):
+        yield "fault", "git is not on PATH", "install git"
+    yield from _check_index(store)
+    yield from _check_files(store)
+    if embedding.is_ready(home):
+        yield "ok", "recall goes by words and by meaning", ""
+    elif store.config.embedding_model:
+        fix = "run `memhooks install` while online"
+        yield "note", "recall is lexical only: the embedding model is missing", fix
+    yield from _check_failures(home)
+    if control.is_frozen(home):
+        control.stop(home)
+        yield "note", "the warm process was frozen, and has been ended", ""
+    elif os.access(home.run, os.W_OK):
+        running = control.is_running(home)
+        yield "ok", f"the warm process is {'running' if running else 'idle; a hook starts it'}", ""
+
+
+def ago(at: float) -> str:
+    seconds = time.time() - at
+    for unit, length in (("days", DAY), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * length:
+            return f"{int(seconds // length)} {unit} ago"
+    return f"{max(0, int(seconds))} seconds ago"
+
+
+def _check_writing(store: Store) -> Iterator[Check]:
+    home, failed = store.home, list[Path]()
+    own = (store.scope().folder, store.scope("user").folder, store.journal_folder)
+    for folder in (home.path, home.memory, home.journal, home.cache, home.run, *own):
+        if not os.path.lexists(folder) or any(map(folder.is_relative_to, failed)):
+            continue
+        try:
+            with tempfile.TemporaryFile(dir=folder) as file:
+                file.write(os.urandom(1 << 16))  # a full disk still has room for an empty file
+        except OSError as error:
+            failed.append(folder)
+            fix = "make it a folder that you can write to, on a disk with room"
+            yield "fault", f"cannot write to {folder}: {error.strerror}", fix
+
+
+def _check_index(store: Store) -> Iterator[Check]:
+    home, path = store.home, store.home.cache / f"{store.project.id}.sqlite"
+    had_index = os.path.exists(path)
+    if had_index and not os.access(path, os.R_OK | os.W_OK):
+        yield "fault", f"the index {path} cannot be written", "delete it"
+    try:
+        is_sound = store.index.query("PRAGMA integrity_check(1)") == [("ok",)]
+    except DamagedError:
+        is_sound = False
+    if not is_sound:
+        open_index(path).delete()
+        yield "note", "the index was damaged, and has been rebuilt from the pages", ""
+    ((count, own),) = store.index.query("SELECT count(*), sum(scope = 'project') FROM notes")
+    yield "ok", f"{count} memories apply to {store.project.name}, in {home.memory}", ""
+    if count and not had_index:
+        yield "note", "the index was missing, and has been rebuilt from the pages", ""
+    for other in () if own else home.memory.glob("projects/*/"):
+        if other.name.rpartition("-")[0] == store.project.name and other.name != store.project.id:
+            fix = f"if it is this one, run `git config memhooks.project {other.name}`"
+            yield "note", f"this project has no memories, but has a namesake: {other}", fix
+
+
+def _check_files(store: Store) -> Iterator[Check]:
+    found = [line for scope in store.scopes for line in _unreadable(scope.folder, decode=True)]
+    found += _unreadable(store.journal_folder, decode=False)
+    found += store.index.problems()
+    for procedure in book.pages(store):
+        for problem in procedure.problems:
+            found.append(problem if problem in found else f"{procedure.page}: {problem}")
+    problems = list(dict.fromkeys(found))
+    if len(problems) > MAX_NAMED:
+        problems[MAX_NAMED:] = [f"{len(problems) - MAX_NAMED} more files"]
+    for problem in problems:
+        yield "fault", f"left out: {printable(problem)}", "correct or remove it"
+
+
+def _unreadable(folder: Path, *, decode: bool) -> Iterator[str]:
+    try:
+        entries = sorted(folder.iterdir()) if os.path.isdir(folder) else []
+    except OSError as error:
+        yield str(error)
+        return
+    for path in (path for path in entries if not path.name.startswith(".")):
+        try:
+            if path.is_dir() and not path.is_symlink():
+                yield from _unreadable(path, decode=decode)
+            elif decode and is_text(path.name):
+                path.stat()
+                files.read_text(path)
+            elif path.is_file():
+                path.open("rb").close()
+            if not is_utf8(path.name) and (path.is_dir() or is_text(path.name)):
+                yield f"the name of {path} is not UTF-8"
+        except (MemhooksError, OSError) as error:
+            if os.path.lexists(path) or not isinstance(error, FileNotFoundError):
+                yield str(error)
+
+
+def _check_failures(home: Home) -> Iterator[Check]:
+    recent = [failure for failure in health.failures(home) if time.time() - failure.at < 7 * DAY]
+    fired = {" ".join(hook): at for hook, at in health.last_fired(home).items()}
+    for last in list({failure.message: failure for failure in recent}.values())[-3:]:
+        times = sum(failure.message == last.message for failure in recent)
+        tried = fired.get(last.where) or max(fired.values(), default=0)
+        lasting = times >= health.PERSISTENT and tried <= last.at <= time.time()
+        text = f"{last.where} failed ({times}x, last {ago(last.at)}): {last.message}"
+        yield "fault" if lasting else "note", text, f"see {home.run / 'failures.log'}"
