@@ -27,7 +27,7 @@ def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
     if not channel.sends_start and not os.path.exists(journal.path):
         start = Event("start", event.agent, event.session, event.at, event.cwd, text="startup")
         _on_start(store, journal, start, Channel())
-    owed = _take_owed(store, journal, channel) if channel.context and not event.subagent else []
+    owed = _take_owed(store, journal, event, channel)
     reply = _HANDLERS.get(event.kind, _on_other)(store, journal, event, channel)
     reply.context = "\n".join(filter(None, [*owed, reply.context]))
     if channel.notice:
@@ -41,7 +41,6 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
     journal.append(event)
     if not event.subagent:
         try:
-            _owed_path(journal).unlink(missing_ok=True)
             record_abandoned(store)
         except Exception as error:  # the briefing matters more
             journal.failure = error
@@ -126,11 +125,11 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
     return remind(store, journal, event, channel)
 
 
-def _take_owed(store: Store, journal: Journal, channel: Channel) -> list[str]:
+def _take_owed(store: Store, journal: Journal, now: Event, channel: Channel) -> list[str]:
     path = _owed_path(journal)
-    if not os.path.exists(path):
+    if not channel.context or now.subagent or not os.path.exists(path):
         return []
-    latest = {event.kind: event for event in read_events(path)}
+    latest = {event.kind: event for event in read_events(path) if event.kind != now.kind}
     path.unlink(missing_ok=True)
     return [_context(store, journal, event, channel) for event in latest.values()]
 

@@ -10,9 +10,8 @@ from memhooks.agents.hosts import host_ids, load
 from memhooks.events import Reply
 from memhooks.install.canary import sample_payload
 from memhooks.install.commands import command_line, hook_words
-from tests.benchmarks.rig import memories, prompts, rig
+from tests.benchmarks.rig import options_parser, prompts, rig
 
-MEMORIES = 10_000
 ROUNDS = 20
 
 
@@ -29,12 +28,14 @@ def translate(agent, event, stdin):
 
 
 def main():
+    options = options_parser(__doc__).parse_args()
+    size = options.sizes[-1]
     with rig() as bench:
+        bench.seed(size, options)
         bench.cli("install", "claude-code")
-        bench.seed(memories(MEMORIES))
         bench.cli("search", "starts the warm process")
         bench.wait_until_warm()
-        for prompt in prompts(MEMORIES)[:ROUNDS]:
+        for prompt in prompts(size)[:ROUNDS]:
             for agent, kind, event, stdin in calls(bench, prompt):
                 line = command_line([*hook_words(bench.home.path, agent), event], "sh")
                 bench.time(f"{agent} {kind}", partial(bench.run, ["/bin/sh", "-c", line], stdin))

@@ -1,6 +1,5 @@
 """Every command as a whole process, then the MCP tools and the API's calls, at each size."""
 
-import argparse
 import asyncio
 import json
 import os
@@ -11,7 +10,7 @@ from unittest.mock import patch
 from mcp import Client, StdioServerParameters
 
 from memhooks import Memory
-from tests.benchmarks.rig import PER_PAGE, memories, prompts, rig
+from tests.benchmarks.rig import options_parser, prompts, rig
 from tests.support import git
 
 QUICK_ROUNDS = 15
@@ -113,15 +112,12 @@ def api(bench, size):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[100, 10_000])
-    parser.add_argument("--layout", choices=PER_PAGE, default="grouped")
+    parser = options_parser(__doc__)
     parser.add_argument("--memkraft", metavar="VENV", help="holding memkraft==4.5.0")
     options = parser.parse_args()
     for size in options.sizes:
         with rig() as bench:
-            facts = memories(size, options.layout)
-            bench.time("import", partial(bench.seed, facts))
+            facts = bench.seed(size, options)
             if options.memkraft:
                 seed_memkraft(bench, facts)
             quick_commands(bench, size, options.memkraft)

@@ -1,6 +1,5 @@
 """The installed hook commands as whole processes, run through a shell as an agent runs them."""
 
-import argparse
 import itertools
 import json
 import shlex
@@ -11,7 +10,7 @@ from functools import partial
 from memhooks.hooks import health
 from memhooks.hooks.background import wait_for_chores
 from tests.benchmarks import mengram_peer
-from tests.benchmarks.rig import MEMHOOKS, PER_PAGE, memories, prompts, rig
+from tests.benchmarks.rig import MEMHOOKS, memories, options_parser, prompts, rig
 
 PASSED = {"stdout": "12 passed in 0.31s"}
 MENGRAM_ROWS = {
@@ -47,8 +46,7 @@ def turn(bench, number, prompt):
 
 
 def measure(bench, options, size):
-    facts = memories(size, options.layout)
-    bench.seed(facts)
+    facts = bench.seed(size, options)
     bench.cli("install", "claude-code")
     settings = json.loads((bench.folder / "home" / ".claude" / "settings.json").read_text())
     commands = {
@@ -119,9 +117,7 @@ def start_busy_work(bench, command):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[100, 10_000])
-    parser.add_argument("--layout", choices=PER_PAGE, default="grouped")
+    parser = options_parser(__doc__)
     parser.add_argument("--files", type=int, default=200, help="in the repository")
     parser.add_argument("--calls", type=int, default=0, help="tool calls before the timed ones")
     parser.add_argument("--during", choices=["import", "dream"])

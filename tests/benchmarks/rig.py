@@ -1,8 +1,10 @@
 """A seeded store in a temporary home, and timing of whole processes against Python's start-up."""
 
+import argparse
 import json
 import os
 import random
+import shutil
 import statistics
 import subprocess
 import sys
@@ -15,7 +17,7 @@ from pathlib import Path
 
 from memhooks.home import Home
 from memhooks.warm import control
-from tests.support import ROOT, commit, make_repo
+from tests.support import ROOT, commit, git, make_repo
 
 MEMHOOKS = str(Path(sys.executable).with_name("memhooks"))
 SETS = ROOT / "tests" / "data" / "recall" / "coding"
@@ -73,12 +75,24 @@ class Rig:
         assert done.returncode == 0, (command, done.stderr)
         return done.stdout
 
-    def seed(self, facts):
-        path = self.folder / "seed.jsonl"
+    def seed(self, size, options):
+        """Returns the (topic, text) pairs that the store now holds."""
+        facts, path = memories(size, options.layout), self.folder / "seed.jsonl"
+        kept = options.keep and options.keep / f"{size}-{options.layout}-{options.no_model}"
+        git(self.repo, "config", "memhooks.project", "shop")
+        if kept and kept.exists():
+            shutil.copytree(kept, self.home.path)
+            self.cli("show", "topic 0", "--level", "1")  # the copies are new files to the index
+            return facts
+        if options.no_model:
+            self.cli("config", "embedding_model", "")
         path.write_text("".join(json.dumps({"topic": t, "text": x}) + "\n" for t, x in facts))
-        self.cli("import", path)
+        self.time("import", lambda: self.cli("import", path))
         self.cli("remember", "Never force-push to main", "--tier", "core")
         self.cli("procedure", "add", "push", "--on", "git push", "--after", "pytest")
+        if kept:
+            shutil.copytree(self.home.path, kept)
+        return facts
 
     def time(self, name, action):
         """Each measurement comes right after one of the floor."""
@@ -109,6 +123,15 @@ class Rig:
             spread = f"{p95 / median:12.2f}" if len(times) >= 20 else ""
             print(f"{name:34}{median * 1000:9.1f}{median / floor:11.2f}{spread}", flush=True)
         self.times.clear()
+
+
+def options_parser(description):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("sizes", type=int, nargs="*", default=[100, 10_000])
+    parser.add_argument("--layout", choices=PER_PAGE, default="grouped")
+    parser.add_argument("--no-model", action="store_true", help="recall by words alone")
+    parser.add_argument("--keep", type=Path, help="a folder for seeded stores, to embed only once")
+    return parser
 
 
 @contextmanager

@@ -62,6 +62,14 @@ def test_context_waits_for_an_event_that_can_carry_it(store, repo):
     assert "Never use tabs" in told[0] and FACT in told[0] and not told[1]
 
 
+def test_a_start_that_comes_after_the_first_prompt_loses_no_recall(store):
+    store.add(Note(FACT))
+    journal = Journal(store, "s")
+    handle(store, journal, Event("prompt", text=QUESTION), Channel())
+    handle(store, journal, Event("start", text="startup"), Channel())
+    assert FACT in handle(store, journal, Event("read"), Channel(context=True)).context
+
+
 def test_a_session_leaves_no_secret_and_nothing_in_the_repository(home, repo):
     def contents():
         return {p: p.read_bytes() for p in repo.rglob("*") if p.is_file()}
