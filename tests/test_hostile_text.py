@@ -175,6 +175,12 @@ def test_a_branch_that_is_not_utf8_has_a_card(store):
     assert "Task: Add a limit" in Agent(store.home, store.project.root).start().context
 
 
+def test_a_card_whose_name_is_not_utf8_stops_no_briefing(cli, store):
+    cli("remember", "Use pnpm", "--tier", "core")
+    store.scope().write(os.fsdecode(b"cards/caf\xe9.md"), "## Task\n")
+    assert "Use pnpm" in Agent(store.home, store.project.root).start().context
+
+
 def test_what_editors_leave_behind_is_not_read(cli, store):
     cli("remember", "A fact")
     for folder in ("topics", "cards", "procedures", "inbox"):

@@ -205,7 +205,7 @@ def render_card(card: Card) -> str:
 def parse_card(text: str, branch: str) -> Card:
     preamble, *sections = re.split(r"(?m)^##[^\S\n]+", re.sub(r"\r\n?", "\n", text))
     entries = [_parse_entry(section) for section in sections]
-    above = preamble.strip().split("\n") if preamble.strip() else []
+    above = preamble.strip("\n").rstrip().split("\n") if preamble.strip() else []
     return Card(branch, [entry for entry in entries if entry.task], above)
 
 

@@ -98,7 +98,7 @@ class Scope:
     def listed(self, folder: str, suffix: str = ".md") -> list[Path]:
         """The files of that kind in one of `OTHER_FOLDERS`, without what editors leave there."""
         paths = self.path(folder).glob(f"*{suffix}")
-        return [path for path in paths if is_kept(path.name) and os.path.isfile(path)]
+        return [p for p in paths if is_kept(p.name) and is_utf8(p.name) and os.path.isfile(p)]
 
     def page_names(self) -> list[str]:
         return sorted(name for name, entry in self.walk() if entry.is_file())

@@ -32,7 +32,7 @@ def recognises(record: Record) -> bool:
 def read(transcript: Transcript) -> Iterator[Event]:
     reader = _Reader()
     yield from transcript.events(transcript.records(), reader.read)
-    yield from reader.end_turn()
+    yield from transcript.sound(reader.end_turn())
 
 
 class _Reader:

@@ -1,7 +1,8 @@
 """What the transcript readers share."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from memhooks.events import Event
 from memhooks.model import timestamp
 
 MAX_LINE = 64 * 2**20  # characters; a record with pasted images takes several million
+_NO_NAME = "[\0\ud800-\udfff]"
 
 Record = dict[str, Any]
 # What a record of an unexpected shape makes a reader raise.
@@ -42,8 +44,17 @@ class Transcript:
     ) -> Iterator[Event]:
         for record in records:
             try:
-                yield from list(read(record))
+                yield from self.sound(list(read(record)))
             except MISSHAPEN:
+                self.broken += 1
+
+    def sound(self, events: Iterable[Event]) -> Iterator[Event]:
+        """Without those whose names, which become keys and paths, are not plain text."""
+        for event in events:
+            names = (event.session, event.cwd, event.subagent, event.call, event.branch)
+            if all(isinstance(name, str) and not re.search(_NO_NAME, name) for name in names):
+                yield event
+            else:
                 self.broken += 1
 
 
