@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
@@ -83,10 +83,10 @@ class TeamScope(Scope):
     """What a team's users share. All of them read it, and each writes one folder of it."""
 
     mine: str
-    private: Scope  # what one user forgets is not barred to the others
+    on_bury: Callable[[Iterable[str]], None]
 
     def bury(self, marks: Iterable[str]) -> None:
-        self.private.bury(marks)
+        self.on_bury(marks)
 
     def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
         """Every write and deletion passes here. Being in the team takes the place of trust."""
@@ -98,17 +98,22 @@ class TeamScope(Scope):
 @dataclass(kw_only=True)
 class TenantStore(AuditedStore):
     grant: Grant
+    asked_for: list[Note] = field(default_factory=list)  # by id, in this request
 
     def scope(self, name: str = "project") -> Scope:
         if one_of("scope", name, SCOPES) != "team" or not self.grant.team:
             return super().scope(name)
         shared = self.home.shared
         folder = shared / "server" / "teams" / self.grant.team
-        return TeamScope("team", folder, Home(shared, shared), self._mine, self.scope("user"))
+        return TeamScope("team", folder, Home(shared, shared), self._mine, self._bury_shared)
 
     @property
     def scopes(self) -> list[Scope]:
         return [self.scope(name) for name in SCOPES if name != "team" or self.grant.team]
+
+    def get(self, id: str) -> Note:
+        self.asked_for.append(note := super().get(id))
+        return note
 
     def add(self, note: Note) -> Note:
         return super().add(self._placed(note))
@@ -125,11 +130,16 @@ class TenantStore(AuditedStore):
         _check_paths(path for _, fields in changes for path in (fields or {}).get("files", ()))
         # Forgetting takes a memory's twins along, and a teammate's twin must stay.
         mine = [change for change in changes if self._is_mine(change[0])]
-        self._check_mine(note for note, _ in mine or changes)
+        self._check_mine(note for note, fields in changes if fields is not None)
         updated = super().update_many(mine)
         if any(note.scope == "team" and fields is None for note, fields in mine):
             self._scrub_team_indexes()
         return updated
+
+    def _bury_shared(self, marks: Iterable[str]) -> None:
+        """The first write of a forget. What one user forgets is not barred to the others."""
+        self._check_mine(self.asked_for)
+        self.scope("user").bury(marks)
 
     def _scrub_team_indexes(self) -> None:
         """A forgotten memory leaves teammates' caches now, not at their next request."""

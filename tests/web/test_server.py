@@ -84,6 +84,7 @@ def test_a_team_reads_what_is_shared_and_only_its_author_changes_it(client, home
     assert bob.get("/memories?history=true").json() == [note]
 
     twin = bob.post("/memories", json=shared).json()
+    assert bob.delete(path).status_code == 403
     assert alice.delete(path).is_success
     assert alice.get("/memories").json() == [twin]
     assert bob.delete(f"/memories/{twin['id']}").is_success
