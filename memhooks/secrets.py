@@ -138,7 +138,7 @@ RULES = (
          f"AGE-SECRET-KEY-1{_FAKE.upper()}", "AGE-SECRET-KEY-1..."),
     Rule("JSON web token", ("eyj",), r"eyJ[\w-]{8,}+(?P<signed>(?:\.[\w-]{2,}+){1,4})?",
          f"eyJ{_FAKE}.eyJ{_FAKE}.{_FAKE}", "eyJust_a_name", lambda match: bool(match["signed"])),
-    Rule("AWS key", ("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}(?![A-Z0-9])",
+    Rule("AWS key", ("akia", "asia"), r"A[KS]IA[A-Z0-9]{16}(?!(?!A[KS]IA)[A-Z0-9])",
          "AKIA" + "FAKE" * 4, "ASIA-PACIFIC"),
     Rule("GitHub token", ("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"),
          r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{22,}", f"ghp_{_FAKE}", "ghp_prefix"),

@@ -116,3 +116,7 @@ def test_no_example_survives_beside_others(rules, gap):
 def test_hashes_are_kept(digest):
     text = f"token refresh was fixed in {digest} (sha256:{digest})"
     assert redact(text) == text
+
+
+def test_keys_with_nothing_between_them_are_all_masked():
+    assert redact(("AKIA" + "FAKE" * 4) * 20_000) == "[REDACTED]" * 20_000

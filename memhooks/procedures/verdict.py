@@ -59,10 +59,13 @@ class Sites:
     def __init__(self, store: Store, cwd: str, time_limit: float = TIME_LIMIT) -> None:
         self.store, self.cwd, self.time_limit = store, cwd, time_limit
         self._procedures: dict[Path, list[Procedure]] = {}
+        self._places: dict[str, tuple[Store, str]] = {}
         self._worktrees: dict[Path, Worktree] = {}
 
     def locate(self, command: Command) -> tuple[Store, str]:
-        return locate(self.store, command, self.cwd)
+        if command.directory not in self._places:
+            self._places[command.directory] = locate(self.store, command, self.cwd)
+        return self._places[command.directory]
 
     def procedures(self, store: Store) -> list[Procedure]:
         root = store.project.root

@@ -175,7 +175,7 @@ class Page:
         return words.casefold().rstrip(":") == "timeline" and not is_title
 
     def _scan(self) -> None:
-        number, timeline_level, unclosed = self.front.stop, 0, set[str]()
+        number, timeline_level, unclosed = self.front.stop, 0, dict[str, int]()
         while number < len(self.lines):
             line, end = self.lines[number].rstrip(), number + 1
             if (found := _BULLET.match(line)) and not _RULE.match(line):
@@ -204,14 +204,17 @@ class Page:
             return False
         return not (_BULLET.match(line) or _RULE.match(line) or _CONFLICT.match(line))
 
-    def _end_of_block(self, start: int, fence: str, unclosed: set[str]) -> int:
+    def _end_of_block(self, start: int, fence: str, unclosed: dict[str, int]) -> int:
         """Past a code block or comment. One left open hides nothing: new memories follow it."""
         kind = fence[0]
-        for number in range(start, 0 if kind in unclosed else len(self.lines)):
+        if start <= unclosed.get(kind, -1):  # how far a search for its end has gone in vain
+            return start
+        number = start
+        for number in range(start, len(self.lines)):
             line = self.lines[number].strip()
             if codec.OPEN in line:
-                return start
+                break
             if line.endswith("-->") if kind == "<" else line.startswith(fence):
                 return number + 1
-        unclosed.add(kind)
+        unclosed[kind] = number
         return start

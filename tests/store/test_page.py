@@ -141,3 +141,7 @@ def test_any_front_matter_is_read_and_can_be_added_to(front):
 def test_half_a_surrogate_pair_in_the_bookkeeping_is_damage():
     (note,) = page('- One <!-- mh:{"source":"\\ud800"} -->').notes()
     assert (note.text, note.source) == ("One", "")
+
+
+def test_thousands_of_open_blocks_hide_no_memory():
+    assert len(page("<!--\n" * 50_000 + '- One <!-- mh:{"id":"1"} -->').bullets) == 1
