@@ -69,10 +69,11 @@ def chunks(text: str, markdown: bool = True) -> Iterator[Chunk]:
 
 
 def _note(name: str, source: str, chunk: Chunk, tier: str) -> Note:
-    topic = name if len(name) <= MAX_NAME else f"{text_hash(name)[:6]} {name[-MAX_NAME:]}"
+    if len(topic := clean_text(name)) > MAX_NAME:
+        topic = f"{text_hash(topic)[:6]} {topic[-MAX_NAME:]}"
     return Note(
         chunk.text,
-        page=f"documents/{file_name(clean_text(topic))}",
+        page=f"documents/{file_name(topic)}",
         tier="archival" if tier == "core" else tier,
         source=source,
         cues=[chunk.headings] if chunk.headings else [],

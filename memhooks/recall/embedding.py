@@ -162,7 +162,7 @@ def _locate(home: Home, name: str) -> tuple[Path, Path] | None:
 def _downloaded(home: Home) -> dict[str, str]:
     try:
         return dict(json.loads(files.read_text(home.shared / "models.json")))
-    except (ValueError, TypeError):
+    except (ValueError, TypeError, OSError, MemhooksError):
         return {}
 
 

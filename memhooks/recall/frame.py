@@ -22,14 +22,15 @@ def line(note: Note, remark: str = "", limit: int | None = None) -> str:
 
 
 def frame(heading: str, lines: Iterable[str]) -> str:
-    body = _defused("\n".join(filter(None, [heading, *lines])))
+    body = defused("\n".join(filter(None, [heading, *lines])))
     return f"<memhooks>\n{body}\n</memhooks>"
 
 
 def _inert(text: str) -> str:
-    return _defused(" ".join(part.strip() for part in text.splitlines() if part.strip()))
+    return defused(" ".join(part.strip() for part in text.splitlines() if part.strip()))
 
 
-def _defused(text: str) -> str:
+def defused(text: str) -> str:
     """Neither this frame nor those that hosts put around it can be opened or closed."""
-    return re.sub(r"(?i)<(?=[\s/]{0,20}(?:memhooks|system[-_]reminder|hook_context))", "‹", text)
+    tag = r"(?i)<(?=[\s/\u200b-\u200f\u2060\ufeff]*+(?:memhooks|system[-_]reminder|hook_context))"
+    return re.sub(tag, "‹", re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text))

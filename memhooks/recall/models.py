@@ -60,9 +60,11 @@ class Onnx:
     """A transformer and its tokenizer, on one thread a call."""
 
     def __init__(self, folder: Path, graph: Path, max_tokens: int = MAX_TOKENS) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it would start an uploader on import
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False

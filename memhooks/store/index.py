@@ -17,10 +17,10 @@ from typing import Any, ParamSpec, TypeVar
 from memhooks.errors import MemhooksError
 from memhooks.files import LOCK_TIMEOUT, BusyError
 from memhooks.model import Note, iso, timestamp
-from memhooks.secrets import redact
 from memhooks.store import bullet as codec
 from memhooks.store import postings
 from memhooks.store.changes import Changes
+from memhooks.store.intake import clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
@@ -255,7 +255,7 @@ class Index:
             batch, missing = missing[:BATCH], missing[BATCH:]
             notes = {position: page.note(page.bullets[position]) for position in batch}
             for note in notes.values():
-                note.text = redact(note.text)  # it may have been typed by hand
+                note.text = clean_text(note.text)  # it may have been typed by hand
                 note.at = note.at or written
             postings.add(db, [_insert(db, n, p, digests[p], aliases) for p, n in notes.items()])
             if not missing:
