@@ -48,7 +48,8 @@ def choose(store: Store, text: str, session: str = "", lately: str = "") -> list
 def shortlist(store: Store, text: str) -> Ranking:
     ranking = Ranking(store, text)
     ranking.gather([Shelf.NOTES], NOTES_DEPTH)
-    ranking.gather([Shelf.EPISODES], EPISODES_DEPTH)
+    if ranking.query.rarity.among > ranking.query.rarity_in_notes.among:
+        ranking.gather([Shelf.EPISODES], EPISODES_DEPTH)
     return ranking
 
 
