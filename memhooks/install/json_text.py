@@ -197,6 +197,8 @@ class JsonText:
             comma = members[index - 1].comma
             head = head[:comma] + head[comma + 1 :]
         lead = text[(members[index - 1].end if index else node.value_start) : member.start]
+        if index and member.comma:  # the comma before it stays, and ends any comment's line
+            lead = text[members[index - 1].comma : member.start]
         after_line_comment = any(found[1] == "/" for found in _COMMENT.findall(lead)[-1:])
         leads_line = member is not members[-1] and (not index or self._starts_line(member))
         if (after_line_comment or leads_line) and tail.lstrip(" \t")[0] not in "\r\n":

@@ -12,7 +12,7 @@ from memhooks.model import exact_hash
 from memhooks.procedures import watch
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
 from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
-from memhooks.recall.frame import frame
+from memhooks.recall.frame import defused, frame
 from memhooks.shell.outcome import error_lines, outcome_of, signature
 from memhooks.shell.parse import parse
 from memhooks.store.intake import clean_text
@@ -52,7 +52,7 @@ def error_marks(output: str) -> dict[str, str]:
 
 
 def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -> Reply:
-    reason = clean_text(verdict.reason)[:MAX_REASON]
+    reason = defused(clean_text(verdict.reason))[:MAX_REASON]
     questions = [concern for concern in verdict.concerns if concern.level == "ask"]
     if not questions:
         return Reply(frame("About this command:", [reason]) if channel.context else "")

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 import tomli_w
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from memhooks.install.json_text import JsonText, lookup
@@ -46,6 +46,7 @@ def documents(draw):
 
 
 @given(documents(), st.booleans())
+@example(({"hooks": None}, '{"hooks":null // a\n,}'), False)
 def test_json_removal_undoes_insertion_in_either_order(document, reverse):
     data, text = document
     edited = JsonText(text, "jsonc", {})
