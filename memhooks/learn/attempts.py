@@ -51,7 +51,8 @@ class Attempt:
             if purpose_of(Command((program, *found[:count]), "", program)) == self.purpose:
                 break
         else:
-            count = 1 if found and re.fullmatch(r"[a-z][\w:-]*", found[0]) else 0
+            is_value = found and command.words[command.words.index(found[0], 1) - 1].startswith("-")
+            count = 1 if found and not is_value and re.fullmatch(r"[a-z][\w:-]*", found[0]) else 0
         if count and f"{program} run " in command.text and found[0] != "run":
             return shlex.join([name, "run", *found[:count]])  # unwrapping left that word out
         return shlex.join([name, *found[:count]])

@@ -117,7 +117,8 @@ def _stands_in(failed: Attempt, other: Attempt) -> bool:
     programs = {failed.command.words[0], other.command.words[0]}
     related = other.command.words[0] in _FRONT_DOORS or any(programs <= e for e in _ECOSYSTEMS)
     whole_suites = all(
-        a.purpose == "test" and set(operands(a.command)) <= {"test", "run"} for a in (failed, other)
+        a.purpose == "test" and a.label.split()[1:] in ([], ["test"], ["run", "test"])
+        for a in (failed, other)
     )
     if len(programs) == 1 or not related or not whole_suites or is_narrowed(other.command):
         return False
@@ -221,10 +222,15 @@ def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) ->
     exported = [
         word for a in done if a.command.words[0] == "export" for word in a.command.words[1:]
     ]
+    asked_for = [  # as in `make release VERSION=2`, where the error named it
+        word
+        for word in after.words
+        if re.match(r"[A-Z_]{2,}=", word) and word.partition("=")[0] in line
+    ]
     variables = [
         setting
-        for setting in dict.fromkeys([*exported, *after.env])
-        if setting not in before.env and not re.match(_IRRELEVANT_VARIABLES, setting)
+        for setting in dict.fromkeys([*exported, *after.env, *asked_for])
+        if setting not in before.env + before.words and not re.match(_IRRELEVANT_VARIABLES, setting)
     ]
     options = _new_options(before, after)
     narrowed = options and is_narrowed(after, before.words)

@@ -1,6 +1,7 @@
 """Keeps an error's signature with what fixed it, so that the same error recalls the fix."""
 
 from memhooks.events import Event
+from memhooks.learn.attempts import is_reusable
 from memhooks.learn.fixes import Fix, fixes
 from memhooks.model import LEARNED, Note, derived_id, iso
 from memhooks.store.review import Proposal, propose
@@ -17,7 +18,9 @@ def learn(store: Store, events: list[Event]) -> list[str]:
         if note.id in store.scope().tombstones() or store.index.notes("id = ?", [note.id]):
             continue
         if fix.sure and store.add_new([note]):
-            notices.append(f"learned that `{fix.failed.label}` failing is fixed by: {_remedy(fix)}")
+            notices.append(
+                f"learned that `{_what_failed(fix)}` failing is fixed by: {_remedy(fix)}"
+            )
         elif not fix.sure and propose(store, _proposal(note)):
             notices.append(f"a possible fix for `{fix.failed.label}` waits in `memhooks review`")
     return notices
@@ -32,9 +35,15 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 def _lesson(fix: Fix) -> Note:
     event = fix.retried.event
     error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
-    text = f'When `{fix.failed.label}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
+    text = f'When `{_what_failed(fix)}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
     id = derived_id(f"{fix.signature} {fix.kind} {fix.value}")
     return _note(text, id, fix.signature, event.source, iso(event.at or None))
+
+
+def _what_failed(fix: Fix) -> str:
+    """A label has no runner, and the runner may be just what was wrong."""
+    typed = fix.failed.typed
+    return typed if fix.kind == "instead" and is_reusable(typed) else fix.failed.label
 
 
 def _remedy(fix: Fix) -> str:

@@ -176,7 +176,7 @@ def _begins_with(given: list[str], leading: list[str]) -> bool:
 
 def carries(command: Command, additions: str) -> bool:
     """Whether it is run with these options and variables. A variable may have any value."""
-    names = {setting.partition("=")[0] for setting in command.env}
+    names = {setting.partition("=")[0] for setting in command.env + command.words}
     given = _split(command.words[1:])
     return all(
         _has_option(_split((word,))[0], given) if word[0] == "-" else word.split("=")[0] in names

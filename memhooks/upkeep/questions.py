@@ -36,7 +36,7 @@ _PLACE = (
 _REASON = (
     r"[;:—(]|\b(?:because|since|so|as|due|reasons?|why|otherwise|after|when|caus\w+|too|but|needs?"
     r"|for (?:its|their|(?:\w+er|more|less|speed|cost|safety|security|performance)\b)|was|were"
-    r"|to (?-i:[a-z]))"
+    r"|(?<!decided )(?<!chose )(?<!agreed )(?<!have )(?<!going )to (?-i:[a-z]))"
 )
 _PERSON = (
     r"\b(?:by|is|ask|contact) (?-i:[A-Z@])|\b(?:team|own|lead|maintain|manag|handle|charge|approver"

@@ -121,6 +121,8 @@ def _keepers(group: list[Line], findings: Findings) -> list[Line]:
             findings.twins.setdefault(keeper, []).append(line)
             keeper.said = max(keeper.said, line.said)
             continue
+        if not line.subject and not line.is_prose:  # it may be about any page's subject
+            others = others or keepers[:1]
         findings.likely_twins += [(keeper, line) for keeper in others[:1]]
         by_page.setdefault(line.page.name, line)
         keepers.append(line)

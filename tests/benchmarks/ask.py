@@ -31,5 +31,4 @@ if __name__ == "__main__":
             if label == "with a model" and not fetch(store.home):
                 sys.exit("the embedding model could not be fetched")
             embed_backlog(store)
-            print(f"{label}\n  tuning:   {measure(store, rows[::2])}")
-            print(f"  held out: {measure(store, rows[1::2])}")
+            print(f"{label}: {measure(store, rows)}")

@@ -48,6 +48,12 @@ def learned(store, failing, error, *then):
         ),
         (("./ship.sh", "error: no region", "./ship.sh --region eu"), "with `--region eu`"),
         (("pytest", NOT_FOUND, "uv run pytest"), "`uv run pytest` instead"),
+        (("go test ./...", "cgo: clang not found", "make test"), "`make test` instead"),
+        (("python a.py", "error: no profile", "python a.py --profile dev"), "`--profile dev`"),
+        (
+            ("docker-compose up", "sh: docker-compose: not found", "docker compose up"),
+            "When `docker-compose up` fails",
+        ),
         (("pytest", NOT_FOUND, "cat Makefile", "make test"), "`make test` instead"),
         (("npm test", 'npm error Missing script: "test"', "npx vitest run"), "vitest run` instead"),
         (

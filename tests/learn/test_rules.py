@@ -130,3 +130,8 @@ def test_fifty_rounds_of_inject_and_capture_add_nothing_lasting(say, home, repo,
     assert lasting() == before
     assert store.index.notes("kind = 'episode'") == []
     assert [proposal.kind for proposal in pending(store)] == ["core"]
+
+
+def test_the_command_of_an_act_may_be_spelled_out_after_it(say, store):
+    say("Always run make lint before deploying with fly deploy.")
+    assert [procedure.current.triggers for procedure in book.load(store)] == [("fly deploy",)]

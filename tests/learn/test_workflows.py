@@ -143,3 +143,9 @@ def test_a_session_is_held_again_once_the_error_is_back(store, elsewhere):
     agent.run(*FAILS)
     assert agent.propose(DEPLOY).hold
     assert not agent.propose(DEPLOY).hold
+
+
+def test_a_variable_may_be_given_as_an_argument_of_make(store):
+    session(store, ("make release", 2, "VERSION must be set"), "make release VERSION=1")
+    assert check(store, "make release").verdict == "ask"
+    assert check(store, "make release VERSION=2").verdict == "pass"

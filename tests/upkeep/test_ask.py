@@ -16,6 +16,7 @@ def memories(store):
     for text in (
         "The mobile app is built with Expo.",
         "Bo likes tea.",
+        "We decided to drop Safari.",
         "The upload limit is 20 MB.",
         "Invoices are archived nightly at 2am.",
         "支付服务的超时时间是30秒。",
@@ -44,6 +45,7 @@ def test_it_quotes_the_current_memory_with_its_source(cli):
         "Why is the mobile app built with Expo?",
         "When was the mobile app built?",
         "Who designed the mobile app?",
+        "Why did we drop Safari?",
         "?",
     ],
 )

@@ -310,3 +310,11 @@ def test_after_any_dream_every_memory_is_found_with_history(repo, tmp_path):
             assert snapshot(store) == before
 
     check()
+
+
+def test_a_short_twin_of_a_memory_on_a_topic_page_is_put_to_the_user(store):
+    store.add(Note("Never deploy on Fridays"))
+    store.add(Note("never deploy on fridays!", topic="ops"))
+    dream(store)
+    assert len(current(store)) == 2
+    assert [proposal.kind for proposal in pending(store)] == ["duplicate"]

@@ -42,6 +42,7 @@ def command_in(words: str) -> str:
     for command, act in _ACTS.items():
         if starts(rf"{_FILLER}{act}(?: anything| code| \w* ?changes| to \w+)?$", words):
             return command
+    words = re.sub(r"^\w+ing (?:with|via|using) ", "", words)
     plain = re.sub(r"^(?:(?:you|we|i|every|each|any|an?|run(?:ning)?|doing) )*", "", words)
     is_prose = re.search(r"^\w+ing\b|(?<!\S)(?:the|an?|our|your|all|to|of|on|in|it) ", plain)
     is_one_word = plain.isalpha() and purpose(plain) in ("other", "workflow")
