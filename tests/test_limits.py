@@ -65,3 +65,9 @@ def test_a_hooks_input_past_its_limit_is_ignored(store):
     stdin = Agent(store.home, store.project.root).payload("UserPromptSubmit", prompt="a" * 32 * MB)
     done = subprocess.run(client_command(store.home), input=stdin, capture_output=True, check=True)
     assert done.stdout == b"" and failures(store.home) == []
+
+
+def test_a_long_list_in_the_inbox_is_filed_whole(cli, store):
+    store.scope().write("inbox/a.md", "".join(f"# Day {n}\n- todo: {n}\n" for n in range(3000)))
+    cli("inbox", "--apply")
+    assert len(store.scope().read("topics/tasks.md").bullets) == 3000

@@ -111,7 +111,11 @@ class Store:
 
     def add(self, note: Note) -> Note:
         """Write a memory that somebody asked for, even one that was once forgotten."""
-        return self._add([note], asked=True)[0][0]
+        return self.add_all([note])[0]
+
+    def add_all(self, notes: Iterable[Note]) -> list[Note]:
+        """`add` for many, with one write of each page."""
+        return [note for note, _ in self._add(notes, asked=True)]
 
     def add_new(self, notes: Iterable[Note]) -> list[Note]:
         """Write those that are neither there already nor forgotten, in order, and return them.

@@ -107,7 +107,7 @@ def route(store: Store, apply: bool = False) -> list[Filing]:
         except MemhooksError as error:
             filing.problem = str(error)
         if apply and filing.notes:
-            filing.notes = [store.add(note) for note in filing.notes]
+            filing.notes = store.add_all(filing.notes)
             if files.stamp(path) == stamp:  # else it was saved again just now
                 path.unlink()
         filings.append(filing)
