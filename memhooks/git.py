@@ -1,6 +1,7 @@
 """Running git."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -52,3 +53,11 @@ def ask(folder: Path | str, *arguments: str, timeout: float = 1.0) -> str | None
         return run(folder, *arguments, timeout=timeout).decode(errors="replace").rstrip("\n")
     except GitError:
         return None
+
+
+def worktrees(folder: Path | str) -> dict[str, str] | None:
+    """The folder in which each branch is checked out now; None outside a repository."""
+    if (listing := ask(folder, "worktree", "list", "--porcelain", timeout=10)) is None:
+        return None
+    found = re.findall(r"(?m)^worktree (.+)\nHEAD \w+\nbranch refs/heads/(.+)", listing)
+    return {branch: worktree for worktree, branch in found if os.path.isdir(worktree)}

@@ -54,7 +54,7 @@ class Host:
     def config_file(self, places: str | list[str], env: Mapping[str, str], project: Path) -> Path:
         """The first place that applies here, or its variant if the user has only that."""
         root = self.folder(env)
-        path = project / next(path for p in listed(places) if (path := expand(p, env, root)))
+        path = project / next(path for p in as_list(places) if (path := expand(p, env, root)))
         variant = path.parent / self.variants.get(path.name, path.name)
         return variant if variant.exists() and not path.exists() else path
 
@@ -72,7 +72,7 @@ class Host:
         return hooks
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 

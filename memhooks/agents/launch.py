@@ -106,12 +106,10 @@ def _worktree_of(work: Event, journals: Path) -> str:
     if not work.branch and os.path.isdir(work.worktree):
         return work.worktree
     for folder in _known_folders(work, journals):
-        if (listing := git.ask(folder, "worktree", "list", "--porcelain", timeout=10)) is None:
+        if (checked_out := git.worktrees(folder)) is None:
             continue
-        for lines in (entry.splitlines() for entry in listing.split("\n\n")):
-            worktree = lines[0].removeprefix("worktree ")
-            if f"branch refs/heads/{work.branch}" in lines and os.path.isdir(worktree):
-                return worktree
+        if work.branch in checked_out:
+            return checked_out[work.branch]
         if work.branch:
             raise MemhooksError(
                 f"the latest work is on {work.branch}, which no worktree has checked out: "

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memhooks.agents.hosts import Host, Table, expand, listed, load
+from memhooks.agents.hosts import Host, Table, as_list, expand, load
 from memhooks.agents.selectors import as_text, select, select_text
 from memhooks.agents.templates import fill
 from memhooks.events import Channel, Event, Reply
@@ -21,7 +21,7 @@ _STATUSES = {"cancelled": "deleted", "done": "completed", "blocked": "pending"}
 class Call:
     """One run of a hook. `name` is the host's own name for the event."""
 
-    events: list[Event]
+    event: Event
     channel: Channel
     name: str
     replies: Table
@@ -57,7 +57,7 @@ def decode(
         sends_start=host.sends_start,
         rule_files=_rule_files(host, env),
     )
-    return Call([event], channel, rule["on"], rule["replies"])
+    return Call(event, channel, rule["on"], rule["replies"])
 
 
 def encode(call: Call, reply: Reply) -> str:
@@ -158,7 +158,7 @@ def _event(
         return None
     if event.kind == "plan":
         steps = select(rule["steps"], payload, env) if "steps" in rule else payload
-        event.plan = [_step(rule["step"], s, n) for n, s in enumerate(listed(steps or []), 1)]
+        event.plan = [_step(rule["step"], s, n) for n, s in enumerate(as_list(steps or []), 1)]
     return event
 
 

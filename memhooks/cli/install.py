@@ -16,6 +16,7 @@ from memhooks.install.changes import Changes
 from memhooks.install.slots import SAFE_TOOLS, Site
 from memhooks.install.trust import untrusted
 from memhooks.store.store import Store
+from memhooks.text import counted
 
 agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
@@ -108,7 +109,7 @@ def doctor(as_json: bool) -> None:
                 if finding.fix:
                     click.echo(f"         Fix: {finding.fix}")
     if faults:
-        raise MemhooksError(f"doctor found {faults} fault{'s' * (faults > 1)}")
+        raise MemhooksError(f"doctor found {counted(faults, 'fault')}")
 
 
 def _offer_agents(project: Path | None, yes: bool) -> list[Site]:

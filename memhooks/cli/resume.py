@@ -2,9 +2,10 @@
 
 import click
 
+from memhooks import git
 from memhooks.cli.common import json_option, print_json
 from memhooks.resume.cards import all_cards, read_card
-from memhooks.resume.view import card_record, card_text, named, worktrees
+from memhooks.resume.view import card_record, card_text, named
 from memhooks.store.store import Store
 
 
@@ -29,7 +30,7 @@ def resume(branch: str | None, every: bool, in_browser: bool, as_json: bool) -> 
 
 
 def _list_cards(store: Store, as_json: bool) -> None:
-    cards, checked_out = all_cards(store), worktrees(store)
+    cards, checked_out = all_cards(store), git.worktrees(store.project.root) or {}
     folders = [checked_out.get(card.branch, card.entries[0].worktree) for card in cards]
     if as_json:
         rows = zip(cards, folders, strict=True)

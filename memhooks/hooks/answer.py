@@ -35,23 +35,20 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
     try:
         env = {k.decode(errors="replace"): v.decode(errors="replace") for k, v in raw_env.items()}
         call = wire.decode(agent, event_name, stdin, env, cwd)
-        if call is None:
-            return answered
-        for event in call.events:
-            if store := _store_for(home, event, call.channel):
-                store.semantic, store.deadline = semantic, time.monotonic() + INDEX_PATIENCE
-                answered.store = store
-                health.mark_fired(home, event.agent, call.name)
-                journal = Journal(store, event.session or event.agent)
-                reply = handle(store, journal, event, call.channel)
-                answered.new_turn |= event.kind in ("start", "prompt")
-                if journal.failure:
-                    raise journal.failure
-                if store.behind or event.kind in ("stop", "compact", "end"):
-                    background.schedule_chores(store)
-                    answered.chores_due = True
-        if answered.store and _opens_session(call):  # background work has no reply of its own
-            warning = health.warning_once(home)
+        if call and (store := _store_for(home, call.event, call.channel)):
+            event, answered.store = call.event, store
+            store.semantic, store.deadline = semantic, time.monotonic() + INDEX_PATIENCE
+            health.mark_fired(home, event.agent, call.name)
+            journal = Journal(store, event.session or event.agent)
+            reply = handle(store, journal, event, call.channel)
+            answered.new_turn = event.kind in ("start", "prompt")
+            if journal.failure:
+                raise journal.failure
+            if store.behind or event.kind in ("stop", "compact", "end"):
+                background.schedule_chores(store)
+                answered.chores_due = True
+            if _opens_session(call):  # background work has no reply of its own
+                warning = health.warning_once(home)
     except Exception as error:
         if health.log_failure(home, f"{agent} {call.name if call else 'hook'}", error):
             warning = health.warning_once(home) if call and call.channel.notice else ""
@@ -64,9 +61,10 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
 
 
 def _opens_session(call: wire.Call) -> bool:
-    """And can show the user a line."""
-    starts = (e for e in call.events if e.kind == "start" and not e.subagent)
-    return call.channel.notice and any(event.text != "compact" for event in starts)
+    """Whether this is the start of the user's own session, and can show them a line."""
+    event = call.event
+    is_opening = event.kind == "start" and event.text != "compact" and not event.subagent
+    return is_opening and call.channel.notice
 
 
 def _store_for(home: Home, event: Event, channel: Channel) -> Store | None:

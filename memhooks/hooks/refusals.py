@@ -3,7 +3,7 @@
 import math
 from pathlib import Path
 
-from memhooks.agents.transcripts.claude_code import refusals
+from memhooks.agents.transcripts.readers import refusals
 from memhooks.hooks.placing import is_off_in
 from memhooks.learn.pipeline import grown_journals
 from memhooks.store.journal import Journal, read_events

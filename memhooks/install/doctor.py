@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from memhooks.agents.hosts import host_ids, listed, load
+from memhooks.agents.hosts import as_list, host_ids, load
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.hooks import health
@@ -107,7 +107,7 @@ def _installed_commands(
         file = changes.open(site, slot.file)
         if slot.mode == "set":
             if isinstance(entry := file.document.get(slot.keys), dict):
-                server = [*map(str, listed(entry.get("command")) + listed(entry.get("args", [])))]
+                server = [*map(str, as_list(entry.get("command")) + as_list(entry.get("args", [])))]
             else:
                 absent.append(f"the MCP server is missing from {slot.file}")
         elif slot.mode == "plugin":

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memhooks import files, git
-from memhooks.agents.hosts import host_ids, listed, load
+from memhooks.agents.hosts import as_list, host_ids, load
 from memhooks.agents.templates import fill
 from memhooks.errors import MemhooksError
 from memhooks.install.changes import Changes
@@ -117,7 +117,7 @@ def _own_files(site: Site) -> list[Path]:
     paths = (
         site.file(fill(place, {"event": event}))
         for place in places
-        if not (site.project and listed(place)[-1].startswith(("~", "{root}")))
+        if not (site.project and as_list(place)[-1].startswith(("~", "{root}")))
         for event in (site.host.hooks() if "{event}" in str(place) else [""])
     )
     return list(dict.fromkeys(paths))

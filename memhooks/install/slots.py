@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from memhooks import files, git
-from memhooks.agents.hosts import Host, Table, listed, load
+from memhooks.agents.hosts import Host, Table, as_list, load
 from memhooks.agents.templates import fill
 from memhooks.install.commands import command_line, hook_words, is_ours, mcp_words
 
@@ -114,7 +114,7 @@ def _slots_of(site: Site, config: Table, home: Path, read: Reader) -> Iterator[S
 
 
 def _has_others(slot: Slot, read: Reader) -> bool:
-    return any(not is_ours(item) for item in listed(read(slot.file, slot.keys) or []))
+    return any(not is_ours(item) for item in as_list(read(slot.file, slot.keys) or []))
 
 
 def _slot(site: Site, config: Table, names: Table) -> Slot:

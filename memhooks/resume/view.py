@@ -140,10 +140,3 @@ def no_card_lines(store: Store, card: Card) -> list[str]:
 
 def named(entry: Entry) -> str:
     return f"{item(entry.task, 80)} ({entry.at[:10]})" if entry.at else item(entry.task, 80)
-
-
-def worktrees(store: Store) -> dict[str, str]:
-    """The folder in which each branch is checked out now."""
-    listing = git.ask(store.project.root, "worktree", "list", "--porcelain") or ""
-    found = re.findall(r"(?m)^worktree (.+)\nHEAD \w+\nbranch refs/heads/(.+)", listing)
-    return {branch: folder for folder, branch in found}

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from memhooks.model import derived_id
 from memhooks.resume.cards import CORRECTABLE, Entry, merge_cards, parse_card, render_card
 from memhooks.store import bullet as codec
+from memhooks.store import front_matter
 from memhooks.sync.outline import Line
 
 T = TypeVar("T")
@@ -139,11 +140,5 @@ def _copy_id(id: str, text: str) -> str:
 
 
 def _listed(entry: str) -> list[Any] | None:
-    import yaml
-
-    try:
-        table = yaml.load(entry, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return None
-    value = next(iter(table.values())) if isinstance(table, dict) and table else None
+    value = next(iter(front_matter.read(entry).values()), None)
     return value if isinstance(value, list) and all(isinstance(v, str) for v in value) else None

@@ -93,9 +93,7 @@ DOCUMENTED = [
 
 
 def assert_event(call, expected):
-    assert (
-        call and {key: getattr(call.events[0], key) for key in expected or ["kind"]}
-    ) == expected
+    assert (call and {key: getattr(call.event, key) for key in expected or ["kind"]}) == expected
 
 
 @pytest.mark.parametrize("name", CAPTURED)
@@ -114,7 +112,7 @@ def test_codex_exit_code_comes_from_that_commands_line_of_the_transcript(tmp_pat
     log.write_text("\n".join(json.dumps({"payload": {"item": item}}) for item in items))
     for id, code in [("call_1", 3), ("call_12", 0), ("call_9", None)]:
         call = captured("codex/PostToolUse-bash", transcript_path=str(log), tool_use_id=id)
-        assert call.events[0].exit_code == code
+        assert call.event.exit_code == code
 
 
 @pytest.mark.parametrize(
@@ -165,19 +163,19 @@ def test_a_guest_of_claude_code_is_served_until_it_has_hooks_of_its_own(cli):
     assert json.loads(encode(call, Reply(context="x"))) == {"additional_context": "x"}
     cli("install", "cursor")
     assert sent("claude-code", "SessionStart", payload, env) is None
-    assert sent("cursor", "sessionStart", payload, env).events[0].agent == "cursor"
+    assert sent("cursor", "sessionStart", payload, env).event.agent == "cursor"
 
 
 def test_variables_leaked_from_another_agent_do_not_hide_claude_code():
     leaked = dict.fromkeys(
         ["COPILOT_CLI", "DEVIN_PROJECT_DIR", "VSCODE_PID", "CURSOR_VERSION"], "1"
     )
-    assert captured("claude-code/Stop", leaked).events[0].agent == "claude-code"
+    assert captured("claude-code/Stop", leaked).event.agent == "claude-code"
 
 
 def test_stdin_as_windows_sends_it():
     stdin = b"\xef\xbb\xbf" + '{"prompt": "直す \\ud83d"}\r\n'.encode()
-    assert decode("claude-code", "UserPromptSubmit", stdin, {}, "/").events[0].text == "直す ?"
+    assert decode("claude-code", "UserPromptSubmit", stdin, {}, "/").event.text == "直す ?"
 
 
 @given(st.sampled_from(sorted(PAYLOADS.glob("*/*.json"))), st.data())
@@ -186,7 +184,7 @@ def test_a_field_of_any_type_never_raises(path, data):
     odd = st.sampled_from([None, 7, True, "", "{", [], [None, {}], {"command": [1], "todos": "x"}])
     payload |= data.draw(st.dictionaries(st.sampled_from(sorted(payload)), odd))
     call = sent(path.parent.name, path.stem.split("-")[0], payload)
-    assert call is None or isinstance(call.events[0].cwd, str)
+    assert call is None or isinstance(call.event.cwd, str)
 
 
 def test_an_agents_shell_is_told_from_a_persons():
