@@ -13,20 +13,20 @@ from memhooks.model import AGENT, Note, text_hash
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
+    from memhooks.dream.dream import Dream
+    from memhooks.entities.extract import Extraction
+    from memhooks.entities.graph import Links
+    from memhooks.entities.inbox import Filing
+    from memhooks.entities.merge import Merged
     from memhooks.exchange.formats import Report
     from memhooks.procedures.verdict import Verdict
     from memhooks.store.page import Page
     from memhooks.store.review import Proposal
-    from memhooks.upkeep.ask import Answer
-    from memhooks.upkeep.brief import Brief
-    from memhooks.upkeep.dream import Dream
-    from memhooks.upkeep.extract import Extraction
-    from memhooks.upkeep.graph import Links
-    from memhooks.upkeep.inbox import Filing
-    from memhooks.upkeep.loops import Loop
-    from memhooks.upkeep.merge import Merged
-    from memhooks.upkeep.retro import Retro
-    from memhooks.upkeep.undo import Undone
+    from memhooks.store.undo import Undone
+    from memhooks.views.ask import Answer
+    from memhooks.views.brief import Brief
+    from memhooks.views.loops import Loop
+    from memhooks.views.retro import Retro
 
 __all__ = ["AsyncMemory", "MemhooksError", "Memory", "NotFoundError", "Note"]
 
@@ -82,7 +82,7 @@ class Memory:
         if isinstance(note.files, list):
             note.files = [self.store.project.relative(str(path)) for path in note.files]
         if type or aliases or relations:
-            from memhooks.upkeep.relations import save
+            from memhooks.entities.relations import save
 
             return save(self.store, note, type, aliases, relations, replaces=old).note
         return self.store.supersede(old, note) if old else self.store.add(note)
@@ -188,74 +188,74 @@ class Memory:
         return check(self.store, command, str(self.store.project.root))
 
     def extract(self, text: str, source: str = "", dry_run: bool = False) -> "Extraction":
-        from memhooks.upkeep.extract import extract
+        from memhooks.entities.extract import extract
 
         return extract(self.store, text, source, dry_run)
 
     def links(self, topic: str) -> "Links":
-        from memhooks.upkeep.graph import links
+        from memhooks.entities.graph import links
 
         return links(self.store, topic)
 
     def merge(self, source: str, target: str) -> "Merged":
-        from memhooks.upkeep.merge import merge
+        from memhooks.entities.merge import merge
 
         return merge(self.store, source, target)
 
     def brief(self, topic: str) -> "Brief":
-        from memhooks.upkeep.brief import brief
+        from memhooks.views.brief import brief
 
         return brief(self.store, topic)
 
     def ask(self, question: str) -> "Answer":
-        from memhooks.upkeep.ask import ask
+        from memhooks.views.ask import ask
 
         return ask(self.store, question)
 
     def loops(self) -> "list[Loop]":
-        from memhooks.upkeep.loops import loops
+        from memhooks.views.loops import loops
 
         return loops(self.store)
 
     def log(self, text: str, tags: Sequence[str] = (), day: str = "") -> Note:
-        from memhooks.upkeep.daily import log
+        from memhooks.views.daily import log
 
         return log(self.store, text, tags, day)
 
     def events(self, day: str = "", days: int = 1, tags: Sequence[str] = ()) -> list[Note]:
-        from memhooks.upkeep.daily import events
+        from memhooks.views.daily import events
 
         return events(self.store, day, days, tags)
 
     def retro(self, day: str = "", days: int = 1) -> "Retro":
-        from memhooks.upkeep.retro import retro
+        from memhooks.views.retro import retro
 
         return retro(self.store, day, days)
 
     def inbox(self, apply: bool = False) -> "list[Filing]":
-        from memhooks.upkeep.inbox import route
+        from memhooks.entities.inbox import route
 
         return route(self.store, apply)
 
     def dream(self, dry_run: bool = False, archive: bool = False) -> "Dream":
-        from memhooks.upkeep.dream import dream
+        from memhooks.dream.dream import dream
 
         return dream(self.store, dry_run, archive)
 
     def undo(self) -> "Undone":
         """Take back the latest dream or merge."""
-        from memhooks.upkeep.undo import undo
+        from memhooks.store.undo import undo
 
         return undo(self.store)
 
     def system_prompt(self, budget: int = 1500) -> str:
         """For any LLM, from all memory, within that many tokens."""
-        from memhooks.upkeep.system_prompt import system_prompt
+        from memhooks.views.system_prompt import system_prompt
 
         return system_prompt(self.store, budget).text
 
     def use_starter(self, name: str) -> list[Note]:
-        from memhooks.upkeep.starters import use_starter
+        from memhooks.resume.starters import use_starter
 
         return use_starter(self.store, name)
 
@@ -275,12 +275,12 @@ class Memory:
         return pending(self.store)
 
     def accept(self, id: str, text: str | None = None) -> str:
-        from memhooks.upkeep.review import accept
+        from memhooks.review import accept
 
         return accept(self.store, id, text)
 
     def reject(self, id: str) -> "Proposal":
-        from memhooks.upkeep.review import reject
+        from memhooks.review import reject
 
         return reject(self.store, id)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from memhooks import files
+from memhooks.dream.dream import dream_if_due
 from memhooks.home import Home, check_format
 from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
@@ -16,7 +17,6 @@ from memhooks.project import Project, find_project
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
-from memhooks.upkeep.dream import dream_if_due
 
 MAX_SECONDS = 3600
 

@@ -4,13 +4,13 @@ import click
 
 from memhooks.cli.common import json_option, print_json
 from memhooks.cli.sections import print_section
+from memhooks.dream import dream as dreaming
+from memhooks.dream.health import Changes
+from memhooks.entities import inbox as filing
 from memhooks.model import Note
+from memhooks.store import undo as undoing
 from memhooks.store.store import Store
 from memhooks.text import shortened
-from memhooks.upkeep import dream as dreaming
-from memhooks.upkeep import inbox as filing
-from memhooks.upkeep import undo as undoing
-from memhooks.upkeep.health import Changes
 
 SHOWN = 10
 PROBLEMS = {

@@ -11,15 +11,15 @@ import click
 
 from memhooks import files
 from memhooks.cli.common import json_option, print_json
+from memhooks.entities import graph
 from memhooks.errors import MemhooksError
 from memhooks.store.entities import Relation
 from memhooks.store.store import Store
 from memhooks.text import shortened
-from memhooks.upkeep import graph
 
 if TYPE_CHECKING:
-    from memhooks.upkeep.draft import Conflict
-    from memhooks.upkeep.extract import Extraction
+    from memhooks.entities.draft import Conflict
+    from memhooks.entities.extract import Extraction
 
 
 @click.command()
@@ -33,7 +33,7 @@ def extract(text: str | None, source: str, user: bool, dry_run: bool, as_json: b
 
     TEXT is the text itself or a file. With none, or with -, standard input is read.
     """
-    from memhooks.upkeep.extract import extract
+    from memhooks.entities.extract import extract
 
     store = Store.open()
     if text is None and sys.stdin.isatty():
@@ -86,7 +86,7 @@ def links(
         _print_overview(store, as_json)
         return
     if kind or aliases or add:
-        from memhooks.upkeep.relations import annotate
+        from memhooks.entities.relations import annotate
 
         window = {"since": since, "until": until}
         stated = [{"type": add[0], "target": add[1], **window}] if add else []
@@ -109,8 +109,8 @@ def merge(source: str | None, target: str | None, undo: bool, as_json: bool) -> 
 
     SOURCE goes into TARGET and becomes its alias. With neither, list the likely pairs.
     """
-    from memhooks.upkeep import merge, namesakes
-    from memhooks.upkeep import undo as undoing
+    from memhooks.entities import merge, namesakes
+    from memhooks.store import undo as undoing
 
     store, record = Store.open(), object()
     if source and target and not undo:

@@ -4,9 +4,9 @@ import click
 
 from memhooks.cli.common import json_option, print_json, print_notes
 from memhooks.resume.profile import core_notes, profile_text
+from memhooks.resume.starters import NONE, STARTERS, use_starter
 from memhooks.store.store import Store
-from memhooks.upkeep.starters import NONE, STARTERS, use_starter
-from memhooks.upkeep.system_prompt import BUDGET, system_prompt
+from memhooks.views.system_prompt import BUDGET, system_prompt
 
 
 @click.command()

@@ -2,11 +2,11 @@
 
 import click
 
+from memhooks import review as decisions
 from memhooks.cli.common import has_terminal, json_option, print_json
 from memhooks.errors import MemhooksError
 from memhooks.store.review import Proposal, pending
 from memhooks.store.store import Store
-from memhooks.upkeep import review as decisions
 
 
 @click.group(invoke_without_command=True)

@@ -8,14 +8,14 @@ import click
 from memhooks.cli.common import json_option, print_json, print_notes
 from memhooks.cli.sections import print_section
 from memhooks.model import Note, timestamp
+from memhooks.store.conflicts import sources_of
 from memhooks.store.store import Store
-from memhooks.upkeep import daily
-from memhooks.upkeep.ask import ask as answer_to
-from memhooks.upkeep.brief import brief as brief_on
-from memhooks.upkeep.conflicts import sources_of
-from memhooks.upkeep.loops import Loop
-from memhooks.upkeep.loops import loops as open_loops
-from memhooks.upkeep.retro import retro as review_of
+from memhooks.views import daily
+from memhooks.views.ask import ask as answer_to
+from memhooks.views.brief import brief as brief_on
+from memhooks.views.loops import Loop
+from memhooks.views.loops import loops as open_loops
+from memhooks.views.retro import retro as review_of
 
 SHOWN = 25
 LOOP_HEADINGS = {

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memhooks.learn.prose import BULLET, prose_lines, sentences
+from memhooks.language.prose import BULLET, prose_lines, sentences
 from memhooks.resume.requests import content_words
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.text import shortened

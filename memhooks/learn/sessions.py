@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 
 from memhooks.events import Event
+from memhooks.language.prose import prose_lines, sentences
 from memhooks.learn.conclusions import conclusion
-from memhooks.learn.prose import prose_lines, sentences
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import LEARNED, Note, derived_id, iso, text_hash

@@ -23,8 +23,8 @@ from memhooks.resume.recording import record_account
 from memhooks.resume.view import card_text
 from memhooks.store.notices import tell_core_change, tell_user
 from memhooks.store.store import Store
-from memhooks.upkeep.brief import brief
-from memhooks.upkeep.loops import loops
+from memhooks.views.brief import brief
+from memhooks.views.loops import loops
 from memhooks.warm import control
 
 INSTRUCTIONS = """\

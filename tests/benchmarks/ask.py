@@ -8,7 +8,7 @@ from memhooks.home import Home
 from memhooks.model import Note
 from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.store.store import Store
-from memhooks.upkeep.ask import ask
+from memhooks.views.ask import ask
 from tests.support import ROOT
 
 

@@ -8,11 +8,11 @@ import tempfile
 import time
 from pathlib import Path
 
+from memhooks.dream.dream import dream
 from memhooks.home import Home
 from memhooks.recall.embedding import fetch
 from memhooks.store.store import Store
-from memhooks.upkeep.dream import dream
-from tests.upkeep.planted import filler, labelled_pairs, outcomes, plant
+from tests.dream.planted import filler, labelled_pairs, outcomes, plant
 
 
 def seeded(folder, name, size, topics=1):

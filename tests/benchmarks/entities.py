@@ -7,12 +7,12 @@ import random
 import tempfile
 import time
 
+from memhooks.entities import graph, namesakes
+from memhooks.entities.extract import extract
 from memhooks.home import Home
 from memhooks.model import Note
 from memhooks.store.entities import relation_note
 from memhooks.store.store import Store
-from memhooks.upkeep import graph, namesakes
-from memhooks.upkeep.extract import extract
 
 
 def word(chance):

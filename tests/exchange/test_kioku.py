@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from memhooks.entities import graph
 from memhooks.errors import MemhooksError
 from memhooks.exchange import formats, kioku
 from memhooks.store.entities import Names
-from memhooks.upkeep import graph
 from tests.support import ROOT
 
 SAMPLE = ROOT / "tests/data/peers/kioku-lite"

@@ -2,11 +2,11 @@ import shutil
 
 import pytest
 
+from memhooks.entities import graph
 from memhooks.errors import MemhooksError
 from memhooks.exchange import formats, memfmt
 from memhooks.procedures import book, view
 from memhooks.store.entities import Names
-from memhooks.upkeep import graph
 from tests.support import ROOT
 
 SAMPLE = ROOT / "tests/data/peers/memfmt"

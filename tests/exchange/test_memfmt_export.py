@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from memfmt import cli as reference_cli
 
+from memhooks.entities import graph
+from memhooks.entities.relations import save
 from memhooks.errors import MemhooksError
 from memhooks.exchange import memfmt, memfmt_export
 from memhooks.home import Home
@@ -17,8 +19,6 @@ from memhooks.procedures import book, runs, view
 from memhooks.procedures.model import stated
 from memhooks.store.entities import Names
 from memhooks.store.store import Store
-from memhooks.upkeep import graph
-from memhooks.upkeep.relations import save
 
 
 @pytest.fixture

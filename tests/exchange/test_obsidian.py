@@ -2,9 +2,9 @@ import os
 
 import pytest
 
+from memhooks.entities import graph
 from memhooks.exchange import formats, obsidian
 from memhooks.store.entities import Entity, Names
-from memhooks.upkeep import graph
 
 ANA = """---
 aliases: [Nita]

@@ -6,8 +6,8 @@ from memhooks import llm
 from memhooks.config import save_setting
 from memhooks.learn.pipeline import catch_up
 from memhooks.resume.cards import correct, read_card
+from memhooks.review import accept
 from memhooks.store.review import pending
-from memhooks.upkeep.review import accept
 from tests.hooking import Agent
 from tests.llm_server import serving
 

@@ -4,6 +4,7 @@ import tarfile
 import pytest
 
 from memhooks.config import load_config, save_setting
+from memhooks.entities.inbox import rules_path
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
 from memhooks.model import Note
@@ -13,7 +14,6 @@ from memhooks.sync import remote
 from memhooks.sync.backup import backup, restore_archive
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import versions
-from memhooks.upkeep.inbox import rules_path
 from tests.support import texts
 
 

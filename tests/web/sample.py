@@ -9,9 +9,9 @@ from memhooks.procedures import book, revise, runs
 from memhooks.procedures.model import stated
 from memhooks.recall.embedding import embed_backlog
 from memhooks.resume.cards import editing
+from memhooks.store import conflicts
 from memhooks.store.journal import Journal
 from memhooks.store.review import Proposal, propose
-from memhooks.upkeep import conflicts
 from tests.hooking import Agent
 from tests.support import commit, git
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from memhooks.learn.prose import BULLET, prose_lines, sentences
+from memhooks.language.prose import BULLET, prose_lines, sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.phrases import bare, has, starts
 

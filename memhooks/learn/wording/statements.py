@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from memhooks.learn.prose import sentences
+from memhooks.language.prose import sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.habits import (
     contrasts,

@@ -4,11 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from memhooks import review
+from memhooks.entities import graph
 from memhooks.model import KINDS, TIERS
 from memhooks.procedures import book
 from memhooks.recall import why
 from memhooks.store.review import pending
-from memhooks.upkeep import graph, review
 from memhooks.web.routes.common import Body, Record, TheStore
 
 router = APIRouter(tags=["insight"])

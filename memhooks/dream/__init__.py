@@ -1,0 +1,1 @@
+"""Upkeep: merging twins, settling contradictions and letting memories fade."""

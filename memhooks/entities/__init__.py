@@ -1,0 +1,1 @@
+"""People, organisations and systems: their pages, relations and links."""

@@ -1,1 +1,0 @@
-"""Keeping knowledge in order: entities, duplicates, contradictions, views."""

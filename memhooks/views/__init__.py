@@ -1,0 +1,1 @@
+"""Ways to read memory: an answer, a brief, open loops, the log, a retro."""

@@ -1,0 +1,76 @@
+"""Everything unresolved: tasks, open questions, unfinished work, proposals and the inbox."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from memhooks.entities import inbox
+from memhooks.model import Note, iso
+from memhooks.resume.cards import all_cards
+from memhooks.store.entities import RECORDS
+from memhooks.store.review import pending
+from memhooks.store.store import Store
+from memhooks.views.daily import DAILY, tags_of
+
+OPEN_TAGS = {"todo", "open", "blocked", "waiting", "question", "followup", "follow-up"}
+_OPEN = (
+    r"^(?:TODO|FIXME|Todo|todo)\b|\bTB[DC]\b|[?？]$|待定|未定|待确认|保留中|미정|대기 중"
+    r"|(?i:^(?:\[ \]|pending|waiting (?:for|on)|blocked (?:by|on)|follow[- ]up|(?:we )?need to)"
+    r"|\b(?:open question|to be (?:decided|confirmed)|undecided|not yet decided"
+    r"|still (?:needs? to|open|pending|waiting)|(?:am|are|is|'re|'m) (?:waiting|blocked) on"
+    r"|(?:am|we are|'re|'m) waiting for)\b)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Loop:
+    kind: str  # task, open, card, review or inbox
+    text: str
+    where: str  # a topic, a branch, or what to run
+    at: str
+    id: str = ""
+    source: str = ""
+
+    def record(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def loops(store: Store) -> list[Loop]:
+    """Oldest first within each kind."""
+    noted = filter(None, map(loop_of, store.index.notes("tier != 'archival'")))
+    return [
+        *sorted(noted, key=lambda loop: (loop.kind != "task", loop.at)),
+        *_on_cards(store),
+        *(Loop("review", p.text, p.kind, p.at, p.id) for p in pending(store)),
+        *(Loop("inbox", p.name, "inbox", iso(p.stat().st_mtime)) for p in inbox.waiting(store)),
+    ]
+
+
+def loop_of(note: Note) -> Loop | None:
+    if note.kind == "todo":
+        kind = "task"
+    elif note.page.startswith(DAILY):
+        kind = "open" if OPEN_TAGS.intersection(tags_of(note)) or _sounds_open(note) else ""
+    else:
+        is_history = note.timeline or note.kind == "episode" or note.page.startswith(RECORDS)
+        kind = "open" if not is_history and note.kind != "gotcha" and _sounds_open(note) else ""
+    # A task whose date has passed is overdue, not done.
+    is_open = note.holds() or (kind == "task" and not (note.expired or note.replaced_by))
+    if not (kind and is_open):
+        return None
+    return Loop(kind, note.text, note.topic, note.at, note.id, note.source)
+
+
+def _sounds_open(note: Note) -> bool:
+    return bool(re.search(_OPEN, note.text[:2000]))
+
+
+def _on_cards(store: Store) -> Iterator[Loop]:
+    for card in all_cards(store):
+        for entry in card.entries:
+            steps = list(entry.remaining)
+            if entry.last_test.get("outcome") == "failed":
+                steps.append(f"`{entry.last_test['command']}` was left failing")
+            for step in steps:
+                yield Loop("card", step, card.branch, entry.at, entry.id, entry.task)

@@ -1,0 +1,112 @@
+import json
+import time
+
+import pytest
+
+from memhooks import review
+from memhooks.entities.relations import save
+from memhooks.events import Event
+from memhooks.learn.sessions import compile_page
+from memhooks.model import Note
+from memhooks.resume.cards import correct
+from memhooks.store.journal import Journal
+from memhooks.views import daily
+from memhooks.views.brief import brief
+from memhooks.views.loops import loops
+from memhooks.views.retro import retro
+
+
+def texts(items):
+    return [item.text for item in items]
+
+
+def test_a_brief_has_truth_relations_timeline_mentions_and_threads(store, cli):
+    works = {"type": "works at", "target": "Acme"}
+    note = Note("Is a developer", "Ana Ruiz", source="chat")
+    old = save(store, note, "person", ["Ana"], [works]).note
+    store.supersede(old, Note("Is a staff engineer", "Ana Ruiz", source="review 2026"))
+    store.add(Note("Ana wrote the billing importer", "billing"))
+    store.add(Note("Send Ana the contract", kind="todo"))
+    store.add(Note("Bananas are in the kitchen"))
+    found = brief(store, "ana")
+    assert texts(found.current) == ["Is a staff engineer"]
+    assert [relation.target for relation in found.relations] == ["Acme"]
+    assert texts(found.timeline) == ["Is a developer"]
+    assert texts(found.mentions) == ["Ana wrote the billing importer"]
+    assert texts(found.open_threads) == ["Send Ana the contract"]
+    assert "review 2026" in cli("brief", "Ana", "Ruiz").stdout
+    assert json.loads(cli("brief", "importer", "--json").stdout)["mentions"]
+    assert "nothing on 'zebra'" in cli("brief", "zebra", ok=False).output
+
+
+def test_loops_are_all_that_is_unresolved(store, cli):
+    assert cli("loops").stdout == "Nothing is open.\n"
+    store.add(Note("Renew the certificate", kind="todo", until="2020-01-01"))
+    store.expire(store.add(Note("Buy milk", kind="todo")))
+    store.add(Note("The launch date is TBD"))
+    store.add(Note("The worker keeps pending jobs in Redis"))
+    correct(store, task="Add search", done=["Index"], remaining=["Rank"])
+    store.scope().write("inbox/idea.md", "An idea")
+    assert [(loop.kind, loop.text) for loop in loops(store)] == [
+        ("task", "Renew the certificate"),
+        ("open", "The launch date is TBD"),
+        ("card", "Rank"),
+        ("inbox", "idea.md"),
+    ]
+    assert "Rank (main" in cli("loops").stdout
+
+
+def test_the_log_keeps_tagged_events_by_day(store, cli):
+    cli("log", "Deployed", "v2", "--tag", "Release,prod")
+    cli("log", "Rolled back #incident", "--date", "yesterday")
+    cli("log", "Long ago", "--date", "2020-02-03")
+    assert texts(daily.events(store, days=2)) == ["Rolled back #incident", "Deployed v2"]
+    assert texts(daily.events(store, days=2, tags=["#release"])) == ["Deployed v2"]
+    assert texts(daily.events(store, "2020-02-03")) == ["Long ago"]
+    assert "Deployed" not in cli("log", "--tag", "incident").stdout
+    assert "not a date" in cli("log", "x", "--date", "soon", ok=False).output
+    assert "number of days" in cli("log", "--days", "0", ok=False).output
+
+
+def session(store, prompt, answer):
+    common = {"agent": "codex", "session": "s1", "at": time.time()}
+    failed = {"outcome": "failed", "output": "Error: boom", **common}
+    events = [
+        Event("prompt", text=prompt, **common),
+        Event("command", command="pytest", **failed),
+        Event("command", command="git commit", output="[main abc1234] Add search", **common),
+        Event("stop", text=answer, **common),
+    ]
+    Journal(store, "s1").replace(events)
+    compile_page(store, events, 0)
+
+
+def test_a_retro_reads_sessions_the_log_and_cards(store, cli):
+    session(store, "Add search to the shop", "Search works.")
+    daily.log(store, "Shipped checkout")
+    daily.log(store, "The queue filled up", ["incident"], "yesterday")
+    correct(store, task="Add search", done=["Index"], remaining=["Rank"])
+    day = retro(store)
+    assert texts(day.went_well) == ["Shipped checkout", "Committed abc1234: Add search", "Index"]
+    assert [text[:16] for text in texts(day.went_badly)] == ["Failed: `pytest`"]
+    assert texts(day.next) == ["Rank"]
+    assert "The queue filled up" in cli("retro", "--week").stdout
+    assert json.loads(cli("retro", "--date", "2020-01-01", "--json").stdout)["went_well"] == []
+
+
+def test_decisions_in_sessions_are_offered_once(store):
+    decision = "We decided to keep orders in Postgres."
+    session(store, f"{decision} Have we decided on a queue? Let's go with that.", "Noted.")
+    (offered,) = retro(store).decisions
+    assert offered.text == decision
+    assert not store.index.notes("kind = 'decision'")
+    review.accept(store, offered.id)
+    (note,) = store.index.notes("kind = 'decision'")
+    assert (note.text, note.source) == (decision, "codex session s1")
+    assert retro(store).decisions == []
+
+
+@pytest.mark.parametrize("command", ["loops", "log", "retro", "inbox", "dream", "profile"])
+def test_an_empty_store_gives_words_or_json(cli, command):
+    assert cli(command).stdout.strip()
+    assert isinstance(json.loads(cli(command, "--json").stdout), list | dict)
