@@ -4,6 +4,7 @@ Memory asks. It never approves a command, never refuses one for good and never r
 """
 
 import json
+import os
 from dataclasses import replace
 
 from memhooks import files
@@ -76,14 +77,15 @@ def _holds_once(questions: list[Concern], journal: Journal, event: Event) -> boo
     asked = sorted({(q.procedure.page, q.situation.command.words) for q in questions})
     key = exact_hash(ascii((event.subagent, asked)).encode())[:12]
     path, worktree = journal.path.with_suffix(f".{key}.held"), questions[0].situation.worktree
+    was_held = os.path.exists(path)
     try:
-        if path.exists():
+        if was_held:
             held_on = Fingerprint(**json.loads(path.read_bytes()))
             if not worktree.changed_since(held_on):
                 return False
         content = worktree.now
-    except (UnreadableError, ValueError, TypeError):
-        if path.exists():
+    except (UnreadableError, OSError, ValueError, TypeError):
+        if was_held:
             return False
         content = Fingerprint()
     try:

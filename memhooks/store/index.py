@@ -4,12 +4,13 @@ import hashlib
 import json
 import math
 import os
+import re
 import sqlite3
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import wraps
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -51,6 +52,14 @@ CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
+RETRY_DISK_AFTER = 60
+_DISK_FAULTS = (
+    *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY),
+    *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_PROTOCOL),
+)
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT)
+# SQLite has no code of its own for these.
+_DAMAGE_SAID = "no such (table|column)|malformed|decode|vtable|file format|already exists"
 _NOTE = "body, scope, page, topic, timeline"
 
 P = ParamSpec("P")
@@ -58,7 +67,7 @@ T = TypeVar("T")
 
 
 class DamagedError(MemhooksError):
-    """The index was corrupt, and has been deleted."""
+    """The index was corrupt or its disk failed. The next use gets a new one."""
 
 
 def again_if_damaged(work: Callable[P, T]) -> Callable[P, T]:
@@ -84,6 +93,8 @@ class Index:
         self._applied: list[dict[str, str]] = []
         self._version = -1
         self._overran = False
+        self._off_disk_until = 0.0  # set while a copy in memory stands in for the file
+        self._may_copy = True
         self.held: dict[
             str, Any
         ] = {}  # what readers keep in memory for as long as the file is open
@@ -118,6 +129,9 @@ class Index:
 
     def scrub(self) -> None:
         """Leave no trace of deleted notes in the file or its log."""
+        if self._off_disk_until:
+            self.delete()
+            return
         with self.transaction() as db:
             db.execute("INSERT INTO words(words) VALUES('optimize')")
         patience = time.monotonic() + 2  # a reader in another process keeps the log in use
@@ -127,8 +141,9 @@ class Index:
     def delete(self) -> None:
         with self._mutex:
             self.close()
-            for suffix in ("", "-wal", "-shm"):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    os.unlink(f"{self.path}{suffix}")
 
     def close(self) -> None:
         with self._mutex:
@@ -140,22 +155,38 @@ class Index:
 
     def _connection(self) -> sqlite3.Connection:
         if self._db is None:
-            try:
+            with suppress(OSError):
                 self.path.parent.mkdir(parents=True, exist_ok=True)
-                writable = os.access(self.path if self.path.exists() else self.path.parent, os.W_OK)
-            except OSError:
-                writable = False
-            target = self.path if writable else ":memory:"
+            places = filter(os.path.exists, (self.path, self.path.parent))
+            if not all(os.access(place, os.W_OK) for place in places):
+                self._leave_disk()
+            target = ":memory:" if self._off_disk_until else self.path
             db = sqlite3.connect(target, isolation_level=None, check_same_thread=False, timeout=0.5)
-            if _prepared(db) != VERSION:
-                db.close()
-                self.delete()
-                return self._connection()
-            self._db, self._file = db, self._inode()
+            self._db = db
+            try:
+                if self._off_disk_until and self._may_copy:
+                    _copy(self.path, db)
+                if _prepared(db) != VERSION:
+                    self._discard()
+                    return self._connection()
+            except BaseException:
+                self.close()
+                raise
+            self._file = self._inode()
         return self._db
 
+    def _leave_disk(self) -> None:
+        self._off_disk_until = time.monotonic() + RETRY_DISK_AFTER
+
+    def _discard(self) -> None:
+        try:
+            self.delete()
+        except OSError:
+            self._leave_disk()
+        self._may_copy = not self._off_disk_until
+
     def _inode(self) -> int:
-        return self.path.stat().st_ino if self.path.exists() else 0
+        return self.path.stat().st_ino if os.path.exists(self.path) else 0
 
     @contextmanager
     def transaction(self, patience: float = LOCK_TIMEOUT) -> Iterator[sqlite3.Connection]:
@@ -186,15 +217,22 @@ class Index:
         with self._mutex:
             try:
                 yield
-            except sqlite3.DatabaseError as error:
+            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                    self.delete()
+                if code in _DAMAGE or re.search(_DAMAGE_SAID, str(error)):
+                    self._discard()
                     raise DamagedError("the index was damaged and is rebuilt: try again") from None
+                if code in _DISK_FAULTS and not self._off_disk_until:
+                    self.close()
+                    self._leave_disk()
+                    raise DamagedError(f"the index {self.path} cannot be used: {error}") from None
                 kind = BusyError if code == sqlite3.SQLITE_BUSY else MemhooksError
                 raise kind(f"the index {self.path} cannot be used: {error}") from None
 
     def _refresh(self, scopes: Sequence[Scope], deadline: float) -> bool:
+        if 0 < self._off_disk_until < time.monotonic():
+            self.close()
+            self._off_disk_until, self._may_copy = 0.0, True
         if self._db and self._file != self._inode():
             self.close()
         current = [
@@ -220,7 +258,7 @@ class Index:
                 for key in indexed:
                     _drop_page(db, *key)
         steps = (step for change in stale for step in self._index_page(*change))
-        self._overran = bool(stale)
+        self._overran = bool(stale) and not self._off_disk_until
         while stale:
             with self.transaction(patience):
                 done = 0
@@ -266,6 +304,15 @@ class Index:
         db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
         db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
         yield len(batch) + 1
+
+
+def _copy(path: Path, db: sqlite3.Connection) -> None:
+    """Opened so, the file needs no lock or log beside it. What it lacks comes from the pages."""
+    with (
+        suppress(sqlite3.Error),
+        closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as file,
+    ):
+        file.backup(db)
 
 
 def _prepared(db: sqlite3.Connection) -> int:
