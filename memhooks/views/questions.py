@@ -35,7 +35,7 @@ _PLACE = (
 )
 _REASON = (
     r"[;:—(]|\b(?:because|since|so|as|due|reasons?|why|otherwise|after|when|caus\w+|too|but|needs?"
-    r"|for (?:its|their|(?:\w+er|more|less|speed|cost|safety|security|performance)\b)|was|were"
+    r"|for (?:\S+ \w|speed|cost|\w+(?:ty|ance|ency|ness)\b)|was|were|it\b|which\b"
     r"|(?<!decided )(?<!chose )(?<!agreed )(?<!have )(?<!going )to (?-i:[a-z]))"
 )
 _PERSON = (

@@ -75,3 +75,9 @@ def test_a_failed_or_uncited_answer_gives_way_to_quotes(home, cli, reply):
         result = cli("ask", "What port does the billing service use?")
     assert PORT in result.stdout and "9999" not in result.stdout
     assert "Quoting instead" in result.stderr
+
+
+@pytest.mark.parametrize("reason", ["for JSONB support", "for reliability", "because of joins"])
+def test_a_reason_answers_why(store, reason):
+    note = store.add(Note(f"We chose Postgres {reason}."))
+    assert [cited.id for cited in ask(store, "Why did we choose Postgres?").citations] == [note.id]
