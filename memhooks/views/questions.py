@@ -13,7 +13,7 @@ TRUST_IN_SEARCH = 0.6
 # Words that ask, and that no answer need repeat.
 _ASKING = (
     r"(?i)\b(?:how (?:many|much|long|often|big)|(?:tell|remind) me|know|remember|kind of"
-    r"|us(?:e[sd]?|ing)|gets?|takes?|lasts?|needs?|happens?|means?"
+    r"|us(?:e[sd]?|ing)|gets?|takes?|lasts?|needs?|happens?|means?|cho(?:ose|sen?)|pick(?:ed)?"
     r"|current(?:ly)?|default|max(?:imum)?|min(?:imum)?|size|amounts?|number|value|name|limit)\b"
     r"|什么|多少|哪[里个些]?|怎么|谁|吗|[何誰]|どこ|いつ|どの|いくつ|[でま]すか"
     r"|(?:무엇|뭐|누구|어디|언제|얼마|몇)\w*|(?:하나|인가|되나|할까|한가)요"
