@@ -38,3 +38,11 @@ def test_async_memory_runs_many_calls_at_once(repo):
 
     notes, card = asyncio.run(main())
     assert (len(notes), card["branch"]) == (20, "main")
+
+
+def test_an_export_is_imported_elsewhere(repo, tmp_path):
+    Memory().add("Use pnpm")
+    assert Memory().export_to(tmp_path / "all.jsonl") == 1
+    other = Memory(home=tmp_path / "other")
+    assert other.import_from(tmp_path / "all.jsonl").added == 1
+    assert [note.text for note in other.search("pnpm")] == ["Use pnpm"]

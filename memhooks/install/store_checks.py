@@ -76,7 +76,7 @@ def _check_writing(store: Store) -> Iterator[Check]:
 
 
 def _check_index(store: Store) -> Iterator[Check]:
-    home, path = store.home, store.home.cache / f"{store.project.id}.sqlite"
+    home, path = store.home, store.home.index_file(store.project.id)
     had_index = os.path.exists(path)
     if had_index and not os.access(path, os.R_OK | os.W_OK):
         yield "fault", f"the index {path} cannot be written", "delete it"

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
 
@@ -58,12 +57,6 @@ class Journal:
             return max(moment, float(rest[:30].partition(b",")[0].rstrip(b"}\n")) + 1e-4)
         except (OSError, ValueError):
             return moment
-
-    def replace(self, events: Iterable[Event]) -> None:
-        """Write a whole session at once, as an import does."""
-        self.store.home.create()
-        lines = "".join(f"{_line(sanitised(event))}\n" for event in events)
-        files.write_atomically(self.path, lines, flush=False)
 
     def events(self) -> list[Event]:
         """Shared with other readers in this process: change neither the list nor the events."""

@@ -77,7 +77,8 @@ def session(store, prompt, answer):
         Event("command", command="git commit", output="[main abc1234] Add search", **common),
         Event("stop", text=answer, **common),
     ]
-    Journal(store, "s1").replace(events)
+    for event in events:
+        Journal(store, "s1").append(event)
     compile_page(store, events, 0)
 
 

@@ -1,9 +1,10 @@
 """A made-up project with a few sessions behind it, for the page's tests and its screenshot."""
 
+import json
 import time
-from dataclasses import replace
+from dataclasses import asdict
 
-from memhooks import Memory
+from memhooks import Memory, files
 from memhooks.model import DAY, iso
 from memhooks.procedures import book, revise, runs
 from memhooks.procedures.model import stated
@@ -109,6 +110,7 @@ def _add_proposals(memory):
 
 def _backdate(store, session, branch, seconds):
     journal = Journal(store, session)
-    journal.replace([replace(event, at=event.at - seconds) for event in journal.events()])
+    rows = [asdict(event) | {"at": event.at - seconds} for event in journal.events()]
+    files.write_atomically(journal.path, "".join(f"{json.dumps(row)}\n" for row in rows))
     with editing(store, branch) as card:
         card.entries[0].at = iso(time.time() - seconds)

@@ -1,4 +1,8 @@
-"""Whether a new rule says the same as an old one, or takes its place."""
+"""Whether a new rule says the same as an old one, or takes its place.
+
+`language.statements` judges any two memories, and needs words such as "now" to let one replace the
+other. Rules are orders from one person, so here the later of two that clash simply wins.
+"""
 
 import re
 from functools import lru_cache
