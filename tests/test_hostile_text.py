@@ -206,6 +206,12 @@ def test_what_editors_leave_behind_is_not_read(cli, store):
     assert "nothing to import" in cli("import", store.scope().path("inbox"), ok=False).output
 
 
+def test_a_document_whose_name_is_masked_is_known_again(cli):
+    write(f"docs/{TOKEN}.md", "Some words")
+    assert "Imported 1" in cli("import", "docs").output
+    assert "Nothing new" in cli("import", "docs").output
+
+
 def test_a_rule_file_in_conflict_is_refused(cli):
     write("AGENTS.md", "<<<<<<< HEAD\nUse npm\n=======\nUse pnpm\n>>>>>>> other\n")
     assert "merge conflict" in cli("import", "AGENTS.md", ok=False).output

@@ -38,8 +38,8 @@ def read(store: Store, path: Path) -> list[Note]:
     path = path.resolve()
     found = _documents(path) if path.is_dir() else [path]
     # Every file is read before anything is written, so one that is refused changes nothing.
-    wanted = {store.project.relative(str(file)): _chunks_of(file) for file in found}
-    top = "" if path == store.project.root else f"{store.project.relative(str(path))}/"
+    wanted = {_name_of(store, file): _chunks_of(file) for file in found}
+    top = "" if path == store.project.root else f"{_name_of(store, path)}/"
     held: dict[tuple[str, str, str], list[Note]] = {}
     tiers: dict[str, str] = {}
     for note in store.index.notes("scope = 'project' AND page GLOB 'documents/*'"):
@@ -66,6 +66,11 @@ def chunks(text: str, markdown: bool = True) -> Iterator[Chunk]:
         for offset, piece in _pieces(redact("\n".join(lines))):
             if re.search(r"\w", piece := clean_text(piece)):
                 yield Chunk(start + offset, clean_text(headings), piece)
+
+
+def _name_of(store: Store, path: Path) -> str:
+    """As a note keeps it, so that the next import knows the file again."""
+    return clean_text(store.project.relative(str(path)))
 
 
 def _note(name: str, source: str, chunk: Chunk, tier: str) -> Note:
