@@ -1,5 +1,7 @@
 """Rules and facts from the user's own words. Nothing that a tool or an agent said gets here."""
 
+import time
+
 from memhooks.events import Event
 from memhooks.learn import requirements
 from memhooks.learn.wording.contradiction import are_related, contradicts, restates
@@ -36,7 +38,9 @@ def _take(store: Store, statement: Statement, event: Event) -> str:
     same = [old for old in standing if restates(text, old.text)]
     if any(old.tier == "core" or statement.kind != "rule" for old in same):
         return ""
-    if any(timestamp(o.at) > timestamp(at) for o in standing if contradicts(o.text, text)):
+    opposed = (timestamp(old.at) for old in standing if contradicts(old.text, text))
+    # One that is dated in the future was said before the clock was set back.
+    if any(timestamp(at) < said <= time.time() for said in opposed):
         return ""  # an old session is being imported, and the user has since said otherwise
     if statement.kind == "correction":
         reason = f"you said this in {source}; accept to make it a standing rule"

@@ -4,6 +4,7 @@ Runs are kept with the project, whoever owns the procedure: a team's page is in 
 and how a user's procedure fared in one project says nothing about another.
 """
 
+import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -72,14 +73,16 @@ def read(store: Store, procedure: Procedure, latest: int | None = None) -> list[
         lines = _path(store, procedure).read_text("utf-8", "replace").split("\n")
     except OSError:  # the preconditions hold without a record
         return []
-    runs = {}
+    runs, now, newest = {}, time.time(), 0.0
     for line in lines[-latest:] if latest else lines:
         marks = unpack(split(line)[1])
         sound = {k: v for k, v in marks.items() if type(v) is _TYPES.get(k)}
         run = replace(_BLANK, **sound)
         if run.id and run.outcome:
-            runs[run.id] = run
-    return sorted(runs.values(), key=lambda run: run.at)
+            # One dated in the future, by a clock since set back, goes by its place in the file.
+            newest = max(newest, run.at) if run.at <= now else newest
+            runs[run.id] = (min(run.at, newest), run)
+    return [run for _, run in sorted(runs.values(), key=lambda placed: placed[0])]
 
 
 def tally(runs: Iterable[Run]) -> dict[str, int]:

@@ -19,7 +19,9 @@ from memhooks.events import Event
 from memhooks.hooks import health
 from memhooks.install.doctor import examine
 from memhooks.model import DAY, Note
+from memhooks.procedures import book, runs
 from memhooks.resume.cards import read_card
+from memhooks.resume.profile import core_notes
 from memhooks.store import forgetting
 from memhooks.store.index import open_index
 from memhooks.store.journal import Journal
@@ -170,6 +172,19 @@ def test_after_the_clock_is_set_back_the_latest_still_counts(store, repo, monkey
     briefing = later.start().context
     assert "Use pnpm" in briefing and "pytest (failed" in briefing
     assert "pytest" in later.before("git push").reason and FACT in later.prompt(QUESTION).context
+
+
+def test_what_is_dated_in_the_future_gives_way_to_what_came_after(store, repo, monkeypatch):
+    push = book.save(store, "push", ["git push"])
+    for tool, exit_code in (("npm", 0), ("pnpm", 1)):
+        agent = Agent(store.home, repo)
+        agent.prompt(f"Always use {tool}.")
+        agent.run("git push", "error: refused" * exit_code, exit_code)
+        agent.stop()
+        chores.run_due(store.home)
+        set_clock(monkeypatch, -30)
+    assert [note.text for note in core_notes(store)] == ["Always use pnpm."]
+    assert [run.outcome for run in runs.read(store, push)] == ["passed", "failed"]
 
 
 def test_a_hook_that_gives_up_says_so_in_the_log(home, repo):

@@ -11,6 +11,7 @@ import pytest
 
 from memhooks.config import save_setting
 from memhooks.home import Home
+from memhooks.install.doctor import examine
 from memhooks.model import Note
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -86,6 +87,14 @@ def test_an_event_counts_once_when_the_process_was_frozen(home, repo, store):
         os.kill(pid, signal.SIGCONT)
     agent.prompt("second")
     assert prompts(store, agent) == ["first", "second"]
+
+
+def test_doctor_ends_a_frozen_process(home, repo):
+    warm_up(home, repo)
+    assert not control.is_frozen(home)
+    os.kill(servers(home)[0], signal.SIGSTOP)
+    assert any("frozen" in finding.text for finding in examine(home))
+    eventually(lambda: not servers(home))
 
 
 def test_after_a_kill_the_hook_answers_and_starts_another(home, repo, store):
