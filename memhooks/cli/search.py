@@ -8,7 +8,9 @@ import click
 
 from memhooks.cli.common import json_option, print_json, print_notes
 from memhooks.store.store import Store
+from memhooks.text import counted, cut
 
+WIDTH = 90
 TRIGGERS = {"start": "session start", "command": "failed command"}
 
 
@@ -70,10 +72,10 @@ def why(limit: int, as_json: bool) -> None:
         at = datetime.fromisoformat(record["at"]).astimezone()
         trigger = TRIGGERS.get(record["trigger"], record["trigger"])
         click.secho(f"{at:%Y-%m-%d %H:%M} {record['agent']}, {trigger}: ", bold=True, nl=False)
-        click.echo(f"{_short(record['about'])} (about {record['tokens']} tokens)")
+        click.echo(f"{cut(record['about'], WIDTH)} (about {record['tokens']} tokens)")
         for verdict, entries in (("told  ", record["injected"]), ("nearly", record["near"])):
             for entry in entries:
-                click.echo(f"  {verdict} {_short(entry['text'])}")
+                click.echo(f"  {verdict} {cut(entry['text'], WIDTH)}")
                 click.secho(
                     f"         {entry['id']} · {_grounds(entry, record['trigger'])}", dim=True
                 )
@@ -89,7 +91,7 @@ def reindex() -> None:
     from memhooks.store.index import open_index
 
     store = Store.open()
-    open_index(store.home.cache / f"{store.project.id}.sqlite").delete()
+    open_index(store.home.index_file(store.project.id)).delete()
     index = store.index
     ((count,),) = index.query("SELECT count(*) FROM notes")
     if not embedding.fetch(store.home):
@@ -99,7 +101,7 @@ def reindex() -> None:
     ) as bar:
         embedding.embed_backlog(store, bar.update)
     how = "words and meaning" if embedding.is_ready(store.home) else "words only"
-    click.echo(f"Indexed {count:,} {'memory' if count == 1 else 'memories'}, by {how}.")
+    click.echo(f"Indexed {counted(count, 'memory', 'memories')}, by {how}.")
     for problem in index.problems():
         click.echo(f"Left out: {problem}", err=True)
 
@@ -113,8 +115,3 @@ def _grounds(entry: dict[str, Any], trigger: str) -> str:
     if "meaning" in entry:
         grounds.append(f"likeness of meaning {entry['meaning']:.2f}")
     return " · ".join(grounds)
-
-
-def _short(text: str) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= 90 else f"{line[:89]}…"

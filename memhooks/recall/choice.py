@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import NamedTuple
 
+from memhooks.events import session_source
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.confidence import confidences, threshold
 from memhooks.recall.query import TERSE
@@ -36,7 +37,7 @@ def choose(store: Store, text: str, session: str = "", lately: str = "") -> list
         Choice(note, sure, sure >= threshold(note))
         for note, sure in zip(notes, confidences(notes), strict=True)
     ]
-    others = [c for c in ranked if not (session and c.source.endswith(f"session {session[:8]}"))]
+    others = [c for c in ranked if not (session and c.source.endswith(session_source("", session)))]
     if others and (line := others[0]).shelf == Shelf.EPISODES:
         sure = confidences(others)[0]
         is_wanted = sure >= EPISODE_CONFIDENCE and line.signals.get("bm25", 0) >= EPISODE_BM25

@@ -18,7 +18,6 @@ from memhooks import files
 from memhooks.config import DEFAULTS, load_config
 from memhooks.errors import MemhooksError
 from memhooks.home import Home
-from memhooks.model import Note
 from memhooks.store.postings import findable_text
 from memhooks.store.store import Store
 
@@ -74,25 +73,6 @@ def embed(home: Home, texts: Sequence[str]) -> "Floats | None":
     import numpy as np
 
     return np.array([embedded.vector for embedded in model.embed(texts)])
-
-
-def stored_vectors(store: Store, notes: Sequence[Note]) -> "Floats | None":
-    """As `embed` for those notes, but from the index."""
-    if not notes or not (model := embedder(store.home)):
-        return None
-    from memhooks.recall import vectors
-
-    embed_backlog(store)
-    select = "SELECT vector FROM vectors JOIN notes USING(row) WHERE id = ?"
-    index = store.index
-    return vectors.unpacked(
-        [
-            found[0][0]
-            if (found := index.query(select, [note.id]))
-            else vectors.packed(model.embed([note.text])[0].vector)
-            for note in notes
-        ]
-    )
 
 
 def embed_backlog(store: Store, progress: Callable[[int], object] | None = None) -> int:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memhooks import files
+from memhooks import endpoint, files
 from memhooks.errors import MemhooksError
+from memhooks.secrets import redact
 from memhooks.store.terms import ENGLISH
 
 Floats = NDArray[np.float32]
@@ -19,6 +20,7 @@ Floats = NDArray[np.float32]
 # Attention needs memory by the square of this, and the allocator keeps what it was once given.
 MAX_TOKENS = 128
 MAX_CHARACTERS = 2000
+MAX_REPLY_BYTES = 256 * 2**20
 BLOCK = 16
 
 # What texts with nothing in common still share is a model's bias, and no sign of relevance.
@@ -132,23 +134,18 @@ class LocalEmbedder(Embedder):
 class RemoteEmbedder(Embedder):
     def __init__(self, url: str, model: str, key_variable: str) -> None:
         self.name = f"{model} at {url}"
-        self._url = url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        self._url = endpoint.address(url, "/embeddings")
         self._model, self._key_variable = model, key_variable
 
     def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
-        from http.client import HTTPException
-        from urllib.request import Request, urlopen
-
-        body = json.dumps({"model": self._model, "input": [_fit(text) for text in texts]})
+        body = {"model": self._model, "input": [_fit(text) for text in texts]}
+        key = os.environ.get(self._key_variable, "")
         try:
-            request = Request(self._url, body.encode(), {"Content-Type": "application/json"})
-            if key := os.environ.get(self._key_variable):
-                request.add_unredirected_header("Authorization", f"Bearer {key}")
-            with urlopen(request, timeout=timeout) as response:
-                rows = {row["index"]: row["embedding"] for row in json.load(response)["data"]}
+            reply = endpoint.post(self._url, key, body, timeout, MAX_REPLY_BYTES)
+            rows = {row["index"]: row["embedding"] for row in json.loads(reply)["data"]}
             vectors = unit(np.array([rows[number] for number in range(len(texts))], np.float32))
-        except (OSError, HTTPException, ValueError, KeyError, TypeError) as error:
-            raise ModelError(f"{self._url} gave no embeddings: {error}") from None
+        except (endpoint.EndpointError, ValueError, KeyError, TypeError) as error:
+            raise ModelError(redact(f"{self._url} gave no embeddings: {error}")) from None
         return [Embedded(vector) for vector in vectors]
 
 

@@ -12,6 +12,7 @@ from memhooks.secrets import redact
 from memhooks.store.index import Index
 from memhooks.store.postings import EVERY_NOTE
 from memhooks.store.terms import ENGLISH, identifiers, is_unspaced, terms, words
+from memhooks.text import both_ends
 
 # Of a longer text only the start and the end are read: the request is at one or the other.
 MAX_CHARACTERS = 600
@@ -60,8 +61,8 @@ class Query:
 
 
 def parse(index: Index, text: str) -> Query:
-    text = redact(_ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode())
-    text = _ends(re.sub(_FRAME, "", text).strip() or text, MAX_CHARACTERS)
+    text = redact(both_ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode())
+    text = both_ends(re.sub(_FRAME, "", text).strip() or text, MAX_CHARACTERS)
     passages, english = _passages(text), _is_english(text)
     names = [identifiers(passage) for passage in passages]
     if len(text.split()) > TERSE:
@@ -105,10 +106,6 @@ def _is_english(text: str) -> bool:
     foreign = sum(word in FOREIGN or not word.isascii() for word in spelt)
     foreign += any(map(is_unspaced, spelt))
     return foreign < len(spelt) and foreign <= max(1, sum(word in ENGLISH for word in spelt))
-
-
-def _ends(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"
 
 
 def _respelt(word: str, changes: dict[str, str]) -> str:

@@ -95,9 +95,8 @@ class Index:
         self._overran = False
         self._off_disk_until = 0.0  # set while a copy in memory stands in for the file
         self._may_copy = True
-        self.held: dict[
-            str, Any
-        ] = {}  # what readers keep in memory for as long as the file is open
+        # What readers keep in memory for as long as the file is open.
+        self.held: dict[str, Any] = {}
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._guarded():
@@ -288,8 +287,8 @@ class Index:
         missing, version = [], None
         while True:
             # Another process may have done some of this while the lock was let go.
-            if version != (version := db.execute("PRAGMA data_version").fetchone()):
-                missing = _reconcile(db, key, digests)
+            if (current := db.execute("PRAGMA data_version").fetchone()) != version:
+                missing, version = _reconcile(db, key, digests), current
             batch, missing = missing[:BATCH], missing[BATCH:]
             notes = {position: page.note(page.bullets[position]) for position in batch}
             for note in notes.values():

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from enum import IntEnum
 
-from memhooks.model import AGENT, LEARNED, USER, Note
+from memhooks.model import AGENT, GENERAL, LEARNED, USER, Note
 from memhooks.store.terms import identifiers, paths, plain_path, terms
 
 # FTS5 is only the inverted list: terms are made, counted and scored by memhooks. Each carries its
@@ -49,7 +49,7 @@ def findable_text(note: Note) -> str:
 def terms_of(note: Note, aliases: str) -> str:
     """A note is also found by its page's names, and by `@name` for a person who wrote it."""
     text = findable_text(note)
-    untitled = note.topic == "general" or note.page.startswith("sessions/")
+    untitled = note.topic == GENERAL or note.page.startswith("sessions/")
     title = [] if untitled or note.kind == "episode" else terms(f"{note.topic} {aliases}")
     person = [] if note.author in (USER, AGENT, LEARNED) else terms(note.author)
     found = [*terms(text), *identifiers(text), *title, *(f"@{name}" for name in person)]

@@ -86,12 +86,6 @@ def test_a_change_of_model_embeds_everything_again(shop, home, model, tmp_path):
     assert search(shop, "rudder")[0].topic == "deploy"
 
 
-def test_stored_vectors_are_those_of_the_texts(shop, home, model):
-    notes = shop.index.notes()
-    fresh = embedding.embed(home, [note.text for note in notes])
-    assert np.allclose(embedding.stored_vectors(shop, notes), fresh, atol=0.005)
-
-
 def test_meaning_follows_new_and_forgotten_notes_in_a_large_store(shop, model, monkeypatch):
     monkeypatch.setattr(vectors, "SHORTLIST", 3)
     assert search(shop, "which SQL engine do we use")[0].topic == "database"
