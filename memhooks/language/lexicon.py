@@ -47,6 +47,7 @@ LINKING = _words(
 VERBS = LINKING | {"is", "must", "should", "has", "need"}
 CHOOSING = _words("use prefer 用")
 DWELLING = _words("live base locate")
+PLATFORMS = _words("linux windows macos mac ios android arm arm64 x86 firefox chrome safari")
 ACTIVE = _words("run work")
 CHANGING = _words(
     """switch move migrate change upgrade downgrade bump raise lower increase decrease reduce

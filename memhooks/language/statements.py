@@ -192,7 +192,9 @@ def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
     if not named or slot.was[0].startswith("-"):
         return None
     if _has(lexicon.ACTIVE, slot.lead_in) and last in ("on", "with"):
-        return None  # what runs or works on one thing may well do so on another
+        # What runs or works on one thing may well do so on another, so this is never sure.
+        moved = new.changed and last == "on" and not _has(lexicon.PLATFORMS, slot.now)
+        return Relation.CONTRADICTION if moved else None
     return _sure_if(verb != last) if _has(lexicon.LINKING | {"report"}, slot.lead_in) else None
 
 

@@ -7,7 +7,7 @@ from memhooks.procedures import evidence
 from memhooks.procedures.fingerprint import Worktree
 from memhooks.procedures.model import Precondition
 from memhooks.procedures.place import spans_project
-from memhooks.shell.kinds import edits, operands
+from memhooks.shell.kinds import edits, may_edit, operands
 from memhooks.shell.match import carries, covers, parts
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
@@ -32,7 +32,7 @@ class Situation:
         return bool(self.command.requires >> position & 1)
 
     def edit_from(self, position: int) -> Command | None:
-        return next((c for c, folder in self.earlier[position:] if folder and edits(c)), None)
+        return next((c for c, folder in self.earlier[position:] if folder and may_edit(c)), None)
 
 
 def missing(precondition: Precondition, situation: Situation, branches: list[str]) -> str:

@@ -78,6 +78,9 @@ _PREPARATIONS = _names(
     "submodule lfs use clean tidy"
 )
 
+_PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "bundle", "composer"}
+_MANIFEST_VERBS = {"version", "add", "install", "remove", "uninstall", "update", "require"}
+_REWRITING = r"(?:^|[_-])(?:bump|codemod|codegen|fix|format|gen|generate|patch|update)(?![a-z])"
 _FILE_EDITORS = _names("mv cp rm touch patch ln truncate tee apply_patch")
 _FORMATTERS = _names("black isort rustfmt autopep8 yapf")
 _GIT_EDITS = _names(
@@ -184,6 +187,14 @@ def edits(command: Command) -> bool:
     return any(
         re.fullmatch(r"--(fix|write|update-?[sS]napshots?)|[\w-]+:fix", w) for w in arguments
     )
+
+
+def may_edit(command: Command) -> bool:
+    """As `edits`, with what probably does: a change of manifest, a script named for it."""
+    verb, *rest = operands(command) or [""]
+    packages = command.words[0] in _PACKAGE_MANAGERS and verb in _MANIFEST_VERBS
+    script = _is_script(command) and bool(re.search(_REWRITING, command.words[0]))
+    return edits(command) or (not is_rehearsal(command) and (script or (packages and bool(rest))))
 
 
 def _targets(command: Command) -> list[str]:

@@ -126,3 +126,7 @@ def test_any_two_texts_get_a_verdict(one, other):
 def test_another_number_is_never_a_duplicate(one, other, unit):
     verdict = relate(f"The limit is {one}{unit}.", f"The limit is {other}{unit}.")
     assert verdict == (Relation.DUPLICATE if one == other else Relation.CONTRADICTION)
+
+
+def test_news_of_running_elsewhere_goes_to_review():
+    assert relate("CI runs on Jenkins", "CI now runs on GitHub Actions") == Relation.CONTRADICTION
