@@ -131,6 +131,14 @@ def stamp(path: Path | str) -> str:
     return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
+def size_in(stamp: str) -> int:
+    return int(stamp.split("-")[1])
+
+
+def modified_in(stamp: str) -> float:
+    return int(stamp.split("-")[-2]) / 1e9
+
+
 @lru_cache(maxsize=256)
 def _locks_for(path: Path) -> "tuple[threading.RLock, BaseFileLock]":
     from filelock import FileLock

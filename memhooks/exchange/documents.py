@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memhooks import files
-from memhooks.errors import MemhooksError
 from memhooks.exchange.rule_files import is_rule_file
 from memhooks.model import Note, text_hash
 from memhooks.secrets import redact
+from memhooks.store import front_matter
 from memhooks.store.intake import clean_text
-from memhooks.store.page import file_name
+from memhooks.store.page import fence_of, file_name
 from memhooks.store.store import Store
 
 MARKDOWN = (".md", ".markdown", ".mdx")
@@ -97,18 +97,19 @@ def _documents(folder: Path) -> Iterator[Path]:
 
 
 def _chunks_of(path: Path) -> list[Chunk]:
-    if path.stat().st_size > MAX_BYTES:
-        raise MemhooksError(f"{path} is over {MAX_BYTES >> 20} MB: split it")
+    files.check_size(path, MAX_BYTES)
     return list(chunks(files.read_text(path), path.suffix.lower() in MARKDOWN))
 
 
 def _sections(lines: list[str], markdown: bool) -> Iterator[tuple[int, str, list[str]]]:
     """Each section's first line number, the headings above it, and its lines."""
-    start, fence, trail = _past_front_matter(lines) if markdown else 0, "", dict[int, str]()
+    start, fence, trail = front_matter.span(lines).stop if markdown else 0, "", dict[int, str]()
     for number in range(start, len(lines) if markdown else 0):
         line = lines[number]
-        if mark := re.match(r"\s*(```++(?!.*`)|~~~+)", line):
-            fence = ("" if mark[1].startswith(fence) else fence) if fence else mark[1]
+        if not fence:
+            fence = fence_of(line)
+        elif fence_of(line).startswith(fence):
+            fence = ""
         if fence:
             continue
         if heading := re.match(r" {0,3}(#{1,6})\s(.*)", line):
@@ -121,12 +122,6 @@ def _sections(lines: list[str], markdown: bool) -> Iterator[tuple[int, str, list
         trail = {above: text for above, text in trail.items() if above < level}
         trail[level], start = redact(words)[:120], number + 1
     yield start + 1, " > ".join(trail.values()), lines[start:]
-
-
-def _past_front_matter(lines: list[str]) -> int:
-    if len(lines) > 2 and lines[0].rstrip() == "---" and re.match(r"[\w-]+:", lines[1]):
-        return next((n + 1 for n in range(1, len(lines)) if lines[n].rstrip() == "---"), 0)
-    return 0
 
 
 def _pieces(text: str) -> Iterator[tuple[int, str]]:

@@ -140,10 +140,7 @@ def _locate(home: Home, name: str) -> tuple[Path, Path] | None:
 
 
 def _downloaded(home: Home) -> dict[str, str]:
-    try:
-        return dict(json.loads(files.read_text(home.shared / "models.json")))
-    except (ValueError, TypeError, OSError, MemhooksError):
-        return {}
+    return files.read_table(home.shared / "models.json")
 
 
 def _download(home: Home, name: str) -> bool:

@@ -1,14 +1,11 @@
 """The SQLite cache of the pages that one project sees. It can be deleted at any time."""
 
-import hashlib
-import json
 import math
 import os
 import re
 import sqlite3
 import threading
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import wraps
@@ -16,42 +13,23 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from memhooks.errors import MemhooksError
-from memhooks.files import LOCK_TIMEOUT, BusyError
-from memhooks.model import Note, iso, timestamp
-from memhooks.store import bullet as codec
-from memhooks.store import postings
+from memhooks.files import LOCK_TIMEOUT, BusyError, size_in
+from memhooks.model import Note
 from memhooks.store.changes import Changes
-from memhooks.store.intake import clean_text
-from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
+from memhooks.store.tables import (
+    BATCH,
+    NOTE_COLUMNS,
+    SCHEMA,
+    VERSION,
+    drop_page,
+    note_from,
+    update_page,
+)
 
-VERSION = 5
-BATCH = 500
 HURRIED_PATIENCE = 0.02
 SMALL_CHANGE = 2**17  # bytes of pages
 SETTINGS = "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
-SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS pages(
-  scope TEXT, page TEXT, topic TEXT, topic_key TEXT, stamp TEXT, front TEXT, problem TEXT,
-  PRIMARY KEY(scope, page)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS pages_by_topic ON pages(topic_key);
-CREATE TABLE IF NOT EXISTS notes(
-  row INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT, page TEXT, position INTEGER, digest BLOB,
-  timeline INTEGER, id TEXT, topic TEXT, kind TEXT, tier TEXT,
-  shelf INTEGER, author TEXT, at REAL, since REAL, until REAL, source TEXT, metadata TEXT,
-  terms TEXT, text TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
-CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
-CREATE INDEX IF NOT EXISTS notes_by_time ON notes(at);
-CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
-CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
-CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
-CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
-{postings.SCHEMA}
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
 RETRY_DISK_AFTER = 60
 _DISK_FAULTS = (
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY),
@@ -60,7 +38,6 @@ _DISK_FAULTS = (
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CONSTRAINT)
 # SQLite has no code of its own for these.
 _DAMAGE_SAID = "no such (table|column)|malformed|decode|vtable|file format|already exists"
-_NOTE = "body, scope, page, topic, timeline"
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -104,13 +81,13 @@ class Index:
 
     def notes(self, where: str = "1", parameters: Sequence[object] = ()) -> list[Note]:
         """The notes that an SQL condition picks, in page order, ended ones included."""
-        select = f"SELECT {_NOTE} FROM notes WHERE {where} ORDER BY scope, page, position"
-        return [_note(*found) for found in self.query(select, parameters)]
+        select = f"SELECT {NOTE_COLUMNS} FROM notes WHERE {where} ORDER BY scope, page, position"
+        return [note_from(*found) for found in self.query(select, parameters)]
 
     def notes_at(self, rows: Sequence[int]) -> dict[int, Note]:
         """The notes in those rows, in that order. One that has just been removed is left out."""
-        select = f"SELECT {_NOTE} FROM notes WHERE row = ?"
-        return {row: _note(*found) for row in rows for found in self.query(select, [row])}
+        select = f"SELECT {NOTE_COLUMNS} FROM notes WHERE row = ?"
+        return {row: note_from(*found) for row in rows for found in self.query(select, [row])}
 
     def problems(self) -> list[str]:
         """Why each unreadable page is left out."""
@@ -238,6 +215,7 @@ class Index:
             self._changes.setdefault(scope.folder, Changes(scope)).stamps() for scope in scopes
         ]
         ((version,),) = self.query("PRAGMA data_version")
+        # `stamps` gives the very same table while nothing has changed.
         if version == self._version and [*map(id, current)] == [*map(id, self._applied)]:
             return True
         if time.monotonic() > deadline:
@@ -250,13 +228,14 @@ class Index:
             for name, stamp in stamps.items()
             if indexed.pop((scope.name, name), None) != stamp
         ]
-        if deadline < math.inf and self._overran and sum(map(_size, stale)) > SMALL_CHANGE:
+        is_large = sum(size_in(stamp) for _, _, stamp in stale) > SMALL_CHANGE
+        if deadline < math.inf and self._overran and is_large:
             return False  # one reply has waited for this already; it is left to the background
         if indexed:
             with self.transaction(patience) as db:
                 for key in indexed:
-                    _drop_page(db, *key)
-        steps = (step for change in stale for step in self._index_page(*change))
+                    drop_page(db, *key)
+        steps = (step for change in stale for step in update_page(self._connection(), *change))
         self._overran = bool(stale) and not self._off_disk_until
         while stale:
             with self.transaction(patience):
@@ -269,40 +248,6 @@ class Index:
                 return False
         self._applied, self._version, self._overran = current, version, False
         return True
-
-    def _index_page(self, scope: Scope, name: str, stamp: str) -> Iterator[int]:
-        """Bring one page up to date, pausing after each batch with the work it took."""
-        db, key, problem = self._connection(), (scope.name, name), ""
-        try:
-            page = scope.read(name)
-        except (MemhooksError, OSError) as error:
-            page, problem = Page("", name), str(error)
-        written = iso(int(stamp.split("-")[-2]) / 1e9)
-        front = {k: v for k, v in page.front_matter.items() if k in ("type", "tier", "aliases")}
-        aliases = str(front.get("aliases", ""))[:1000]
-        lines = (f"{page.tier}{aliases}{b.timeline}{b.body}" for b in page.bullets)
-        digests = [hashlib.blake2b(line.encode(), digest_size=8).digest() for line in lines]
-        row = (*key, page.topic, topic_of(name).casefold(), json.dumps(front), problem)
-        db.execute("REPLACE INTO pages VALUES(?, ?, ?, ?, '', ?, ?)", row)
-        missing, version = [], None
-        while True:
-            # Another process may have done some of this while the lock was let go.
-            if (current := db.execute("PRAGMA data_version").fetchone()) != version:
-                missing, version = _reconcile(db, key, digests), current
-            batch, missing = missing[:BATCH], missing[BATCH:]
-            notes = {position: page.note(page.bullets[position]) for position in batch}
-            for note in notes.values():
-                note.text = clean_text(note.text)  # it may have been typed by hand
-                note.at = note.at or written
-            postings.add(db, [_insert(db, n, p, digests[p], aliases) for p, n in notes.items()])
-            if not missing:
-                break
-            yield len(batch)
-        db.execute("DELETE FROM links WHERE scope = ? AND page = ?", key)
-        targets = [(*key, target, target.casefold()) for target in set(links_in(page.text))]
-        db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
-        db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
-        yield len(batch) + 1
 
 
 def _copy(path: Path, db: sqlite3.Connection) -> None:
@@ -328,61 +273,6 @@ def _prepared(db: sqlite3.Connection) -> int:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > patience:
                 raise
             time.sleep(0.003)
-
-
-def _size(change: tuple[Scope, str, str]) -> int:
-    return int(change[2].split("-")[1])
-
-
-def _note(body: str, scope: str, page: str, topic: str, timeline: int) -> Note:
-    note = codec.decode(body)
-    note.scope, note.page, note.topic, note.timeline = scope, page, topic, bool(timeline)
-    return note
-
-
-def _reconcile(db: sqlite3.Connection, key: tuple[str, str], digests: list[bytes]) -> list[int]:
-    """Keep the rows of unchanged lines and drop the others. Returns the positions left to add."""
-    rows = defaultdict(list)
-    for digest, row, position in db.execute(
-        "SELECT digest, row, position FROM notes WHERE scope = ? AND page = ? "
-        "ORDER BY position DESC",
-        key,
-    ):
-        rows[digest].append((row, position))
-    missing, moved = [], []
-    for position, digest in enumerate(digests):
-        if not rows.get(digest):
-            missing.append(position)
-        elif (kept := rows[digest].pop())[1] != position:
-            moved.append((position, kept[0]))
-    db.executemany("UPDATE notes SET position = ? WHERE row = ?", moved)
-    if gone := [row for left in rows.values() for row, _ in left]:
-        postings.remove(db, gone)
-        db.executemany("DELETE FROM notes WHERE row = ?", [(row,) for row in gone])
-    return missing
-
-
-def _insert(
-    db: sqlite3.Connection, note: Note, position: int, digest: bytes, aliases: str
-) -> tuple[int, Note, str]:
-    terms = postings.terms_of(note, aliases)
-    values = (
-        *(note.scope, note.page, position, digest, note.timeline),
-        *(note.id, note.topic, note.kind, note.tier, postings.shelf_of(note), note.author),
-        timestamp(note.at),
-        timestamp(note.since) if note.since else None,
-        timestamp(note.until, end_of_day=True) if note.until else None,
-        *(note.source, json.dumps(note.metadata, ensure_ascii=False)),
-        *(terms, note.text, codec.encode(note)),
-    )
-    row = db.execute(f"INSERT INTO notes VALUES(NULL{', ?' * len(values)})", values).lastrowid
-    return row or 0, note, terms
-
-
-def _drop_page(db: sqlite3.Connection, scope: str, page: str) -> None:
-    _reconcile(db, (scope, page), [])
-    for table in ("pages", "links"):
-        db.execute(f"DELETE FROM {table} WHERE scope = ? AND page = ?", (scope, page))
 
 
 _OPEN: dict[Path, Index] = {}
