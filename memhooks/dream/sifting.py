@@ -11,6 +11,7 @@ from memhooks.dream.pairs import candidate_pairs
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
 from memhooks.language.statements import Relation, may_paraphrase, relate, resemblance
+from memhooks.language.terms import terms
 from memhooks.model import AGENT, GENERAL, LEARNED, TIERS, USER, Note, iso, timestamp
 from memhooks.recall.embedding import embed
 from memhooks.secrets import redact
@@ -19,7 +20,6 @@ from memhooks.store.conflicts import last_said
 from memhooks.store.entities import relation_of
 from memhooks.store.page import Page
 from memhooks.store.store import Store
-from memhooks.store.terms import terms
 
 # A shorter statement may lean on its page for its subject: "Timeout is 30s".
 SELF_CONTAINED = 3

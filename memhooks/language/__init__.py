@@ -1,1 +1,1 @@
-"""What a statement says, and how two statements relate."""
+"""What words say, by rule and without a model: terms, sentences, and how two statements relate."""

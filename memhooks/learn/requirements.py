@@ -2,13 +2,13 @@
 
 from functools import reduce
 
+from memhooks.language.terms import terms
 from memhooks.learn import commands
 from memhooks.learn.wording.ordering import check_in, command_in, ordering
 from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import Precondition, Version
 from memhooks.store.store import Store
-from memhooks.store.terms import terms
 
 
 def require(store: Store, rule: Note) -> list[str]:

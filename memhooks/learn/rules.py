@@ -3,8 +3,8 @@
 import time
 
 from memhooks.events import Event
+from memhooks.language.overruling import are_related, contradicts, restates
 from memhooks.learn import requirements
-from memhooks.learn.wording.contradiction import are_related, contradicts, restates
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.model import USER, Note, iso, text_hash, timestamp
 from memhooks.store.review import Proposal, propose

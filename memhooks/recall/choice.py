@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memhooks.events import session_source
+from memhooks.language.terms import terms
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.confidence import confidences, threshold
 from memhooks.recall.query import TERSE
 from memhooks.recall.rank import Ranking
 from memhooks.store.postings import Shelf
 from memhooks.store.store import Store
-from memhooks.store.terms import terms
 
 NOTES_DEPTH, EPISODES_DEPTH = 10, 4
 NEARLY = 0.03

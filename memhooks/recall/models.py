@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from memhooks import endpoint, files
 from memhooks.errors import MemhooksError
+from memhooks.language.terms import ENGLISH
 from memhooks.secrets import redact
-from memhooks.store.terms import ENGLISH
 
 Floats = NDArray[np.float32]
 

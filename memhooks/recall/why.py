@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from memhooks.events import Event
+from memhooks.language.terms import terms, words
 from memhooks.model import Note, iso
 from memhooks.store.index import Index
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.postings import terms_of
 from memhooks.store.store import Store
-from memhooks.store.terms import terms, words
 
 CHARACTERS_PER_TOKEN = 4
 MAX_SESSIONS = 20

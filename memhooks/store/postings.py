@@ -4,8 +4,8 @@ import sqlite3
 from collections import Counter
 from enum import IntEnum
 
+from memhooks.language.terms import identifiers, paths, plain_path, terms
 from memhooks.model import AGENT, GENERAL, LEARNED, USER, Note
-from memhooks.store.terms import identifiers, paths, plain_path, terms
 
 # FTS5 is only the inverted list: terms are made, counted and scored by memhooks. Each carries its
 # shelf as a first digit, so that a look among the notes never wades through the session lines.

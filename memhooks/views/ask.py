@@ -8,12 +8,12 @@ from memhooks import llm
 from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
 from memhooks.language.prose import sentences
+from memhooks.language.terms import terms
 from memhooks.model import Note
 from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
-from memhooks.store.terms import terms
 from memhooks.text import shortened
 from memhooks.views.questions import support
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from memhooks.entities import graph
 from memhooks.errors import NotFoundError
+from memhooks.language.terms import terms
 from memhooks.model import Note
 from memhooks.recall.search import search
 from memhooks.store.entities import Entity, Names, Relation, listed, relation_of
 from memhooks.store.store import Store
-from memhooks.store.terms import terms
 from memhooks.views.loops import Loop, loop_of, loops
 
 MAX_MENTIONS = 15

@@ -3,9 +3,9 @@
 import re
 
 from memhooks.language.lexicon import LINKING
+from memhooks.language.terms import terms
 from memhooks.model import Note
 from memhooks.recall.query import Query
-from memhooks.store.terms import terms
 
 # Where words are missing, the search's own score makes up for this share of them.
 TRUST_IN_SEARCH = 0.6

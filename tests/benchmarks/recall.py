@@ -19,7 +19,7 @@ from pathlib import Path
 
 from memhooks import Memory
 from memhooks.home import Home
-from memhooks.store.terms import terms
+from memhooks.language.terms import terms
 from memhooks.warm import control
 from tests.benchmarks import mengram_peer
 from tests.benchmarks import recall_sets as sets

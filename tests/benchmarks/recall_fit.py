@@ -17,10 +17,10 @@ from statistics import fmean
 import numpy as np
 
 from memhooks.home import Home
+from memhooks.language.terms import terms
 from memhooks.recall import choice, confidence, embedding, search, weights
 from memhooks.recall.rank import Ranking
 from memhooks.recall.remind import MAX_NOTES
-from memhooks.store.terms import terms
 from tests.benchmarks import recall_sets as sets
 
 TERMS = ["bm25", "density", "passage_density", "coverage", "shared", "rarest"]

@@ -7,7 +7,7 @@ import json
 import sys
 from collections import Counter
 
-from memhooks.learn.wording.contradiction import contradicts
+from memhooks.language.overruling import contradicts
 from memhooks.learn.wording.statements import statements
 from memhooks.turns import users_words
 from tests.support import ROOT, SHARED

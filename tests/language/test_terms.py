@@ -1,6 +1,6 @@
 import pytest
 
-from memhooks.store.terms import identifiers, paths, terms
+from memhooks.language.terms import identifiers, paths, terms
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """Whether a new rule says the same as an old one, or takes its place.
 
-`language.statements` judges any two memories, and needs words such as "now" to let one replace the
+`statements.relate` judges any two memories, and needs words such as "now" to let one replace the
 other. Rules are orders from one person, so here the later of two that clash simply wins.
 """
 
@@ -8,7 +8,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from memhooks.store.terms import terms
+from memhooks.language.terms import terms
 
 # Things of which a project uses one, and the words for what they are used for.
 _RIVALS = (
