@@ -78,7 +78,7 @@ def _check_writing(store: Store) -> Iterator[Check]:
 def _check_index(store: Store) -> Iterator[Check]:
     home, path = store.home, store.home.index_file(store.project.id)
     had_index = os.path.exists(path)
-    if had_index and not os.access(path, os.R_OK | os.W_OK):
+    if had_index and os.access(home.cache, os.W_OK) and not os.access(path, os.R_OK | os.W_OK):
         yield "fault", f"the index {path} cannot be written", "delete it"
     try:
         is_sound = store.index.query("PRAGMA integrity_check(1)") == [("ok",)]
