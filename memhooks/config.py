@@ -59,7 +59,7 @@ _TYPE_NAMES = {
 
 
 def config_path(home: Home) -> Path:
-    return home.shared / "config.toml"
+    return files.within(home.shared, "config.toml")
 
 
 def load_config(home: Home) -> Config:

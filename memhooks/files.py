@@ -22,6 +22,12 @@ MAX_TEXT_BYTES = 128 * 2**20
 DRAFTS = ".memhooks-*.tmp"
 
 
+@lru_cache(maxsize=512)
+def within(folder: Path, *names: str) -> Path:
+    """For the paths that every hook needs: building them anew is a fifth of a hook's work."""
+    return folder.joinpath(*names)
+
+
 def bundled(name: str) -> Path:
     """A data folder: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parent

@@ -3,6 +3,7 @@
 import os
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from memhooks import files
@@ -12,7 +13,7 @@ from memhooks.model import exact_hash
 FORMAT = 1
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Home:
     path: Path
     shared: Path  # holds the config and the model's whereabouts; differs from `path` for a tenant
@@ -31,29 +32,29 @@ class Home:
         """A home of that user's own, which sees nothing of this one's memory."""
         return Home(self.shared / "users" / exact_hash(user.encode()), self.shared)
 
-    @property
+    @cached_property
     def memory(self) -> Path:
         return self.path / "memory"
 
-    @property
+    @cached_property
     def journal(self) -> Path:
         return self.path / "journal"
 
-    @property
+    @cached_property
     def cache(self) -> Path:
         return self.path / "cache"
 
-    @property
+    @cached_property
     def backups(self) -> Path:
         return self.path / "backups"
 
-    @property
+    @cached_property
     def run(self) -> Path:
         """The socket, locks and hook health: of this machine, and of no lasting worth."""
         return self.path / "run"
 
     def index_file(self, project_id: str) -> Path:
-        return self.cache / f"{project_id}.sqlite"
+        return files.within(self.cache, f"{project_id}.sqlite")
 
     def index_files(self) -> set[Path]:
         return set(self.cache.glob("*.sqlite"))
@@ -77,7 +78,7 @@ def mark_format(folder: Path) -> None:
 
 
 def check_format(folder: Path) -> None:
-    check_mark(files.read_text(folder / "FORMAT"), str(folder))
+    check_mark(files.read_text(files.within(folder, "FORMAT")), str(folder))
 
 
 def check_mark(mark: str, place: str) -> None:

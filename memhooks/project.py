@@ -56,7 +56,7 @@ class Project:
         return whole.removeprefix(top).replace(os.sep, "/")
 
     def _head_file(self) -> str:
-        return _first_line(self.git_dir / "HEAD") if self.git_dir else ""
+        return _first_line(files.within(self.git_dir, "HEAD")) if self.git_dir else ""
 
 
 def find_project(home: Home, folder: Path | str) -> Project:
@@ -68,7 +68,7 @@ def find_project(home: Home, folder: Path | str) -> Project:
     root, git_dir = found
     common = _common_dir(git_dir)
     checkout = _checkouts(home).get(str(common))
-    if checkout is None or checkout["config"] != files.stamp(common / "config"):
+    if checkout is None or checkout["config"] != files.stamp(files.within(common, "config")):
         checkout = _register(home, root, common)
     return Project(checkout["chosen"] or checkout["project"], root, git_dir, checkout["remote"])
 
@@ -133,7 +133,7 @@ def _folder_name(name: str, limit: int = 40) -> str:
 
 
 def _checkouts(home: Home) -> Checkouts:
-    path = home.path / "checkouts.json"
+    path = files.within(home.path, "checkouts.json")
     return _read_checkouts(path, files.stamp(path))
 
 
@@ -149,7 +149,10 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # Writing a file and its folder moves their times, but git writes these once and mv keeps them.
     oldest = next(p for p in (common / "description", common / "refs", common) if p.exists())
     status = oldest.stat()
-    config, settings = files.stamp(common / "config"), _git_settings(common / "config")
+    config, settings = (
+        files.stamp(files.within(common, "config")),
+        _git_settings(files.within(common, "config")),
+    )
     chosen = settings.get("memhooks.project", "")
     urls = (v for k, v in settings.items() if k.startswith("remote.") and k.endswith(".url"))
     url = settings.get("remote.origin.url") or next(urls, "")
@@ -163,7 +166,9 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # A read-only home can still be read: the id is simply worked out again next time.
     with suppress(OSError, files.BusyError), home.lock("checkouts", 0.3):
         known = _checkouts(home) | {str(common): checkout}
-        files.write_atomically(home.path / "checkouts.json", json.dumps(known, indent=1))
+        files.write_atomically(
+            files.within(home.path, "checkouts.json"), json.dumps(known, indent=1)
+        )
     return checkout
 
 

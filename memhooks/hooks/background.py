@@ -33,7 +33,8 @@ def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=Path(sys.executable).anchor,
-        env={**os.environ, "MEMHOOKS_OFF": "1"},
+        # glibc would keep a heap for each thread.
+        env={**os.environ, "MEMHOOKS_OFF": "1", "MALLOC_ARENA_MAX": "1"},
         **detached,
     )
 

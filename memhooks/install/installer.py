@@ -88,7 +88,8 @@ def how_to_trust(site: Site) -> str:
 
 def compile_package() -> None:
     """Some installers leave this to the first run, which here would be a hook's."""
-    compileall.compile_dir(Path(files.__file__).parent, quiet=2)
+    for folder in (Path(files.__file__).parent, files.bundled("hook-scripts")):
+        compileall.compile_dir(folder, quiet=2)
 
 
 def pre_approves(site: Site) -> bool:

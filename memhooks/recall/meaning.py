@@ -1,14 +1,14 @@
 """Signals from embeddings: of the whole note, and token against token (late interaction)."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.models import Embedder, Floats, products, unit
-from memhooks.recall.query import Query
+from memhooks.recall.models import Embedded, Floats, products, unit
 from memhooks.recall.vectors import Matrix
 from memhooks.store.index import Index
 
@@ -24,14 +24,22 @@ PRIOR_NOTES, BY_CHANCE = 8, 0.25
 class Meaning:
     """One query's embeddings, and how notes compare with them."""
 
-    def __init__(self, query: Query, model: Embedder, matrix: Matrix, timeout: float) -> None:
-        embedded = model.embed(query.passages, timeout)
-        self._matrix = matrix
-        self._passages = np.array([passage.vector for passage in embedded])
-        self._tokens = [passage.tokens for passage in embedded if passage.tokens is not None]
-        self.by_token = bool(self._tokens)
+    def __init__(self, embedded: Callable[[], list[Embedded]], matrix: Matrix) -> None:
+        self._embedded, self._matrix = embedded, matrix
         self._matches: dict[int, list[float]] = {}  # by row, the best match for each query token
         self._usual: Floats | None = None  # for each query token, the mean odds of a match
+
+    @cached_property
+    def _passages(self) -> Floats:
+        return np.array([passage.vector for passage in self._embedded()])
+
+    @cached_property
+    def _tokens(self) -> list[Floats]:
+        return [passage.tokens for passage in self._embedded() if passage.tokens is not None]
+
+    @property
+    def by_token(self) -> bool:
+        return bool(self._tokens)
 
     def nearest(self, shelves: Collection[int], limit: int, among: set[int] | None) -> list[int]:
         return self._matrix.nearest(self._passages, shelves, limit, among)

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -99,6 +100,11 @@ class Embedder:
     def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
         raise NotImplementedError
 
+    def begin(self, texts: Sequence[str], timeout: float) -> Callable[[], list[Embedded]]:
+        """As `embed`, but where it can, it lets the caller go on until it needs the result."""
+        embedded = self.embed(texts, timeout)
+        return lambda: embedded
+
     @cached_property
     def bias(self) -> Floats:
         return np.array([embedded.vector for embedded in self.embed(UNRELATED, timeout=1)])
@@ -114,10 +120,15 @@ class LocalEmbedder(Embedder):
     def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
         if workers == 1:
             return [self._embed(text) for text in texts]
-        from concurrent.futures import ThreadPoolExecutor
+        return self.begin(texts, timeout, workers)()
 
-        with ThreadPoolExecutor(workers) as pool:
-            return list(pool.map(self._embed, texts))
+    def begin(
+        self, texts: Sequence[str], timeout: float, workers: int = 2
+    ) -> Callable[[], list[Embedded]]:
+        pool = ThreadPoolExecutor(workers)
+        futures = [pool.submit(self._embed, text) for text in texts]
+        pool.shutdown(wait=False)
+        return lambda: [future.result() for future in futures]
 
     def _embed(self, text: str) -> Embedded:
         ids, states = self._model.run(_fit(text))

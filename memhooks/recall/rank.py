@@ -93,12 +93,14 @@ class Ranking:
             from memhooks.recall import vectors
             from memhooks.recall.meaning import Meaning
 
+            # The model runs while the words are looked up.
+            embedded = model.begin(self.query.passages, seconds)
             waiting = len(vectors.missing(self.index, model, HOOK_BACKLOG + 1))
             if waiting and (patient or waiting <= HOOK_BACKLOG):
                 with suppress(BusyError):
                     embedding.catch_up(self.index, model, seconds)
             matrix = vectors.matrix_of(self.index, model)
-            return Meaning(self.query, model, matrix, seconds) if matrix else None
+            return Meaning(embedded, matrix) if matrix else None
         except DamagedError:
             raise
         except MemhooksError:

@@ -8,7 +8,7 @@ from memhooks.recall import ties
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.choice import Choice, choose
 from memhooks.recall.frame import frame, line
-from memhooks.recall.rule_files import already_says
+from memhooks.recall.rule_files import already_says, load_rule_files
 from memhooks.recall.staleness import remark_on
 from memhooks.store.index import again_if_damaged
 from memhooks.store.journal import Journal
@@ -44,6 +44,7 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> st
     if not (choices := _choices(store, journal, event)):
         return ""
     seen = journal.seen(event.subagent)
+    loaded = list(load_rule_files(store.project.root, channel.rule_files))
 
     def is_news(candidate: Candidate) -> bool:
         # The core tier is the profile's to tell, unless the profile had no room for it.
@@ -51,7 +52,7 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> st
             return False
         if candidate.id in seen:
             return False
-        return not already_says(store.project.root, channel.rule_files, candidate.text)
+        return not already_says(loaded, candidate.text)
 
     news = [c for c in choices if c.candidate.is_current and is_news(c.candidate)]
     most = MAX_FOR_A_FILE if event.files else MAX_NOTES

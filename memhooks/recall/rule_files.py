@@ -12,10 +12,10 @@ MAX_BYTES = 2**20
 MAX_IMPORTS = 20
 
 
-def already_says(root: Path, rule_files: Iterable[str], text: str) -> bool:
+def already_says(loaded: Iterable[str], text: str) -> bool:
     """Whether one holds that text, give or take markup, wrapping and a heading put before it."""
     heading, _, rule = text.partition(": ")
-    for said in _loaded(root, rule_files):
+    for said in loaded:
         if _plain(text) in said:
             return True
         if rule and _plain(rule) in said and _plain(heading) in said:
@@ -23,15 +23,16 @@ def already_says(root: Path, rule_files: Iterable[str], text: str) -> bool:
     return False
 
 
-def _loaded(root: Path, names: Iterable[str]) -> Iterable[str]:
-    paths = [root / os.path.expanduser(name) for name in names]
+def load_rule_files(root: Path, names: Iterable[str]) -> Iterable[str]:
+    paths = [files.within(root, os.path.expanduser(name)) for name in names]
     most = len(paths) + MAX_IMPORTS
     for path in paths:  # it grows, since `@path` makes the host load that file too
         try:
             said, imports = _read(path, files.stamp(path))
         except (OSError, ValueError):
             continue
-        yield said
+        if said:
+            yield said
         paths += [other for other in imports if other not in paths][: most - len(paths)]
 
 

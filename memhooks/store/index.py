@@ -221,19 +221,13 @@ class Index:
         if time.monotonic() > deadline:
             return False
         patience = LOCK_TIMEOUT if deadline == math.inf else HURRIED_PATIENCE
-        indexed = {(s, p): t for s, p, t in self.query("SELECT scope, page, stamp FROM pages")}
-        stale = [
-            (scope, name, stamp)
-            for scope, stamps in zip(scopes, current, strict=True)
-            for name, stamp in stamps.items()
-            if indexed.pop((scope.name, name), None) != stamp
-        ]
+        stale, gone = self._differences(scopes, current)
         is_large = sum(size_in(stamp) for _, _, stamp in stale) > SMALL_CHANGE
         if deadline < math.inf and self._overran and is_large:
             return False  # one reply has waited for this already; it is left to the background
-        if indexed:
+        if gone:
             with self.transaction(patience) as db:
-                for key in indexed:
+                for key in gone:
                     drop_page(db, *key)
         steps = (step for change in stale for step in update_page(self._connection(), *change))
         self._overran = bool(stale) and not self._off_disk_until
@@ -248,6 +242,42 @@ class Index:
                 return False
         self._applied, self._version, self._overran = current, version, False
         return True
+
+    def _differences(
+        self, scopes: Sequence[Scope], current: list[dict[str, str]]
+    ) -> tuple[list[tuple[Scope, str, str]], list[tuple[str, str]]]:
+        """The pages to read again, with their stamps, and those to drop."""
+        if (stale := self._changed_lately(scopes, current)) is not None:
+            return stale, []
+        indexed = {(s, p): t for s, p, t in self.query("SELECT scope, page, stamp FROM pages")}
+        stale = [
+            (scope, name, stamp)
+            for scope, stamps in zip(scopes, current, strict=True)
+            for name, stamp in stamps.items()
+            if indexed.pop((scope.name, name), None) != stamp
+        ]
+        return stale, list(indexed)
+
+    def _changed_lately(
+        self, scopes: Sequence[Scope], current: list[dict[str, str]]
+    ) -> list[tuple[Scope, str, str]] | None:
+        """The same from what changed since the last refresh, if that explains all of the index."""
+        if len(self._applied) != len(current):
+            return None
+        stale, expected = [], sum(map(len, current))
+        for scope, now, then in zip(scopes, current, self._applied, strict=True):
+            then = {} if scope.name == "team" else then  # another worktree may have put its own
+            if now is then:
+                continue
+            if not then.keys() <= now.keys():
+                return None
+            for name in [name for name, stamp in now.items() if then.get(name) != stamp]:
+                select = "SELECT stamp FROM pages WHERE scope = ? AND page = ?"
+                found = self.query(select, [scope.name, name])
+                expected -= not found
+                if found != [(now[name],)]:
+                    stale.append((scope, name, now[name]))
+        return stale if self.query("SELECT count(*) FROM pages") == [(expected,)] else None
 
 
 def _copy(path: Path, db: sqlite3.Connection) -> None:

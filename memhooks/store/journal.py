@@ -33,7 +33,7 @@ class Journal:
         self.store, self.session = store, session
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
         name = session if plain else exact_hash(session.encode("utf-8", "replace"))
-        self.path = store.journal_folder / "sessions" / f"{name}.jsonl"
+        self.path = files.within(store.journal_folder, "sessions", f"{name}.jsonl")
         self.failure: Exception | None = None
 
     def append(self, event: Event) -> Event:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from memhooks.config import Config, load_config
 from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.files import LOCK_TIMEOUT
+from memhooks.files import LOCK_TIMEOUT, within
 from memhooks.home import Home, check_format
 from memhooks.model import TIERS, Note, composed, ended_by, iso, text_hash
 from memhooks.project import Project, find_project
@@ -64,16 +64,18 @@ class Store:
     @cached_property
     def journal_folder(self) -> Path:
         """For what is local to this project and machine: journals, evidence, progress marks."""
-        return self.home.journal / self.project.id
+        return within(self.home.journal, self.project.id)
 
     def scope(self, name: str = "project") -> Scope:
         match one_of("scope", name, SCOPES):
             case "project":
-                return Scope("project", self.home.memory / "projects" / self.project.id, self.home)
+                return Scope(
+                    "project", within(self.home.memory, "projects", self.project.id), self.home
+                )
             case "user":
-                return Scope("user", self.home.memory / "user", self.home)
+                return Scope("user", within(self.home.memory, "user"), self.home)
             case _:
-                return Scope("team", self.project.root / ".memhooks", self.home)
+                return Scope("team", within(self.project.root, ".memhooks"), self.home)
 
     @property
     def scopes(self) -> list[Scope]:
