@@ -56,6 +56,7 @@ COMMANDS = {
     },
     "Serve": {"mcp": "mcp", "serve": "web"},
 }
+_HEAVY = {"import", "reindex", "dream"}
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
 
 
@@ -106,6 +107,8 @@ def app() -> None:
 
 def main() -> None:
     prepare_streams()
+    if sys.platform != "win32" and _HEAVY.intersection(sys.argv[1:2]):
+        os.nice(10)  # so that the hooks of running sessions do not wait for a core
     try:
         app(prog_name="memhooks")
     except Exception as error:
