@@ -45,9 +45,11 @@ def brief(store: Store, topic: str) -> Brief:
     relations = graph.relations(store, entity.name)
     shown = {note.id for note in own} | {relation.note.id for relation in relations}
     elsewhere = {note.id: note for note in _mentions(store, entity) if note.id not in shown}
+    nearby = [*own, *(relation.note for relation in relations), *elsewhere.values()]
+    nearby += store.index.notes("kind = 'todo'")
     threads = [
         loop
-        for loop in loops(store)
+        for loop in loops(store, {note.id: note for note in nearby}.values())
         if loop.id in shown
         or loop.id in elsewhere
         or _is_about(f"{loop.text} {loop.source}", entity)

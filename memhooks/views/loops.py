@@ -1,7 +1,7 @@
 """Everything unresolved: tasks, open questions, unfinished work, proposals and the inbox."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -36,9 +36,10 @@ class Loop:
         return asdict(self)
 
 
-def loops(store: Store) -> list[Loop]:
-    """Oldest first within each kind."""
-    noted = filter(None, map(loop_of, store.index.notes("tier != 'archival'")))
+def loops(store: Store, among: Iterable[Note] | None = None) -> list[Loop]:
+    """Oldest first within each kind. Of the memories, all are looked at unless some are given."""
+    notes = store.index.notes() if among is None else among
+    noted = filter(None, (loop_of(note) for note in notes if note.tier != "archival"))
     return [
         *sorted(noted, key=lambda loop: (loop.kind != "task", loop.at)),
         *_on_cards(store),
