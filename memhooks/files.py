@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 LOCK_TIMEOUT = 60.0
+_APPENDING = threading.Lock()
 MAX_TEXT_BYTES = 128 * 2**20
 DRAFTS = ".memhooks-*.tmp"
 
@@ -107,7 +108,8 @@ def append_line(path: Path, line: str) -> None:
     """Add a line in one write. It starts afresh even after a line that was cut off."""
     if not path.parent.is_dir():
         path.parent.mkdir(parents=True, exist_ok=True)
-    with open(path, "a+b", buffering=0, opener=private) as file:
+    # Another thread's line, seen half written, would pass for one that was cut off.
+    with _APPENDING, open(path, "a+b", buffering=0, opener=private) as file:
         torn = False
         if file.tell():
             file.seek(-1, os.SEEK_END)
