@@ -45,7 +45,7 @@ def commit(scope: Scope, action: str = "Update") -> bool:
         if not changed:
             return False
         what = ", ".join(changed) if len(changed) <= MAX_NAMED else f"{len(changed)} files"
-        history.write(MAIN, tree, os.fsencode(f"{action} {what}\n"), head)
+        history.write(MAIN, tree, os.fsencode(f"{action} {what}\n"), head, changed)
         history.run("read-tree", MAIN)  # so that `git status` and `git diff` make sense there
         return True
 

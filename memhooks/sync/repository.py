@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
@@ -84,12 +84,22 @@ class Repository:
                 start = body + int(size) + 1
                 yield blob, decode(output[body : start - 1])
 
-    def write(self, ref: str, tree: Tree, message: bytes, parent: str = "") -> None:
-        """Point the ref at a new commit of that tree."""
+    def write(
+        self, ref: str, tree: Tree, message: bytes, parent: str = "", changed: Sequence[str] = ()
+    ) -> None:
+        """Point the ref at a new commit of that tree.
+
+        Naming all that `changed` since the parent spares git the rest, whose cost is quadratic.
+        """
         stream = [f"commit {ref}\ncommitter memhooks <memhooks@localhost> ".encode()]
         stream += [b"%d +0000\n" % time.time(), data(message)]
         if parent:
-            stream.append(f"from {parent}\ndeleteall\n".encode())
+            stream.append(f"from {parent}\n".encode())
+        if changed:
+            stream += [f"D {_quoted(name)}\n".encode() for name in changed if name not in tree]
+            tree = {name: tree[name] for name in changed if name in tree}
+        else:
+            stream.append(b"deleteall\n")
         for name, text in tree.items():
             if (blob := blob_id(text)) in self._held:
                 stream.append(f"M 100644 {blob} {_quoted(name)}\n".encode())
