@@ -17,8 +17,8 @@ REDIRECTS = frozenset(("file_redirect", "heredoc_redirect", "herestring_redirect
 _COSTLY = {"|": "\n", "<<": "<"}
 _MAX_COSTLY = 500
 _CHUNK, _MAX_READS = 1024, 4000
-# After `{` or `{1..` the grammar calls C's isdigit, which reads out of bounds past U+00FF
-# (tree-sitter-bash issue 337). It is shown the guard instead, which `text_of` takes out again.
+# After `{` or `{1..` the grammar calls C's isdigit, which reads out of bounds past U+00FF.
+# It is shown the guard instead, which `text_of` takes out again.
 _CRASHES, _GUARD = r"\{[0-9.]*+(?=[^\x00-\xff])", "\x01"
 
 
