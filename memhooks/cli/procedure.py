@@ -132,7 +132,9 @@ def report(
     """Record a run that no hook saw."""
     if ok == failed or (ok and (step is not None or reason)):
         raise click.UsageError("give either --ok, or --failed [--step N] [--reason TEXT]")
-    click.echo(revise.report(Store.open(), name, ok, step, reason, scope))
+    from memhooks.learn import workflows
+
+    click.echo(workflows.report(Store.open(), name, ok, step, reason, scope))
 
 
 @click.command()

@@ -49,7 +49,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
         saved[session] = done[-MAX_DONE:]
         for old in sorted(saved, key=lambda name: Done(*saved[name][-1]).at)[:-MAX_SESSIONS]:
             del saved[old]
-        history = {name: [Done(*row) for row in rows] for name, rows in saved.items()}
+        history = _history(table)
         notices = [*_learn_order(store, history, session)]
         for fix in fixes(events):
             notices += _learn_precondition(store, fix, history, table.setdefault("fixes", {}))
@@ -57,6 +57,25 @@ def learn(store: Store, events: list[Event]) -> list[str]:
             is_new = all(procedure.page != known.page for known in guarded)
             _count(store, procedure, history if is_new else {session: done})
     return notices
+
+
+def report(
+    store: Store, name: str, ok: bool, step: int | None, reason: str, scope: str | None = None
+) -> str:
+    """As `revise.report`, with a revision also held against the runs that sessions have shown."""
+    with state(store, "workflows") as table:
+        history = _history(table)
+
+    def counterexamples(version: Version, precondition: Precondition) -> str:
+        triggers = version.triggers if precondition.kind == "after" else ()
+        found = (_passed_without(trigger, precondition, history) for trigger in triggers)
+        return next(filter(None, found), "")
+
+    return revise.report(store, name, ok, step, reason, scope, counterexamples)
+
+
+def _history(table: dict[str, Any]) -> History:
+    return {name: [Done(*row) for row in rows] for name, rows in table.get("sessions", {}).items()}
 
 
 def _is_kept(attempt: Attempt, guarded: list[Procedure]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from memhooks.errors import MemhooksError
@@ -31,8 +32,12 @@ def report(
     step: int | None = None,
     reason: str = "",
     scope: str | None = None,
+    counterexamples: Callable[[Version, Precondition], str] | None = None,
 ) -> str:
-    """Record a run that no hook saw. A failure with a reason revises the procedure."""
+    """Record a run that no hook saw. A failure with a reason revises the procedure.
+
+    `counterexamples` says which past runs speak against the revision, if any do.
+    """
     procedure = book.find(store, name, scope)
     version, reason = procedure.current, clean_text(reason)[:300]
     if step is not None and not 1 <= step <= len(version.steps):
@@ -52,7 +57,10 @@ def report(
     evidence.unmark_set_up(store, precondition.value)
     where = f"Step {step} ({run.step})" if step else "It"
     why = f"{where} failed: {reason.rstrip('.')}. {assumption(precondition)}"
-    if objection := contradiction(store, version, precondition):
+    objection = contradiction(store, version, precondition)
+    if objection := objection or (
+        counterexamples(version, precondition) if counterexamples else ""
+    ):
         quarantine(store, procedure, version.triggers[0], precondition, why, objection)
         return f"{recorded} The revision waits in `memhooks review`: {objection}."
     revised = add_precondition(store, procedure, "", precondition, why, USER)

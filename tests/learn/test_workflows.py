@@ -113,6 +113,14 @@ def test_a_revision_against_successful_runs_is_quarantined(store):
     assert "passed 2 times without it" in pending(store)[0].reason
 
 
+@pytest.mark.parametrize(("past", "version"), [((DEPLOY, DEPLOY), 1), ((FIX, DEPLOY, DEPLOY), 2)])
+def test_a_reported_revision_is_held_against_successful_runs_too(store, cli, past, version):
+    book.save(store, "ship", [DEPLOY])
+    session(store, *past)
+    cli("procedure", "report", "ship", "--failed", "--reason", f"forgot to run `{FIX}`")
+    assert (book.find(store, "ship").version, len(pending(store))) == (version, 2 - version)
+
+
 def test_what_the_user_took_back_is_not_learned_again(store):
     book.save(store, "ship", [DEPLOY])
     session(store, FAILS, FIX, DEPLOY)
