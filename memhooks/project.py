@@ -149,10 +149,7 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # Writing a file and its folder moves their times, but git writes these once and mv keeps them.
     oldest = next(p for p in (common / "description", common / "refs", common) if p.exists())
     status = oldest.stat()
-    config, settings = (
-        files.stamp(files.within(common, "config")),
-        _git_settings(files.within(common, "config")),
-    )
+    config, settings = files.stamp(common / "config"), _git_settings(common / "config")
     chosen = settings.get("memhooks.project", "")
     urls = (v for k, v in settings.items() if k.startswith("remote.") and k.endswith(".url"))
     url = settings.get("remote.origin.url") or next(urls, "")
@@ -166,9 +163,7 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # A read-only home can still be read: the id is simply worked out again next time.
     with suppress(OSError, files.BusyError), home.lock("checkouts", 0.3):
         known = _checkouts(home) | {str(common): checkout}
-        files.write_atomically(
-            files.within(home.path, "checkouts.json"), json.dumps(known, indent=1)
-        )
+        files.write_atomically(home.path / "checkouts.json", json.dumps(known, indent=1))
     return checkout
 
 

@@ -32,7 +32,7 @@ def report(
     step: int | None = None,
     reason: str = "",
     scope: str | None = None,
-    counterexamples: Callable[[Version, Precondition], str] | None = None,
+    counterexamples: Callable[[Version, Precondition], str] = lambda *_: "",
 ) -> str:
     """Record a run that no hook saw. A failure with a reason revises the procedure.
 
@@ -58,9 +58,7 @@ def report(
     where = f"Step {step} ({run.step})" if step else "It"
     why = f"{where} failed: {reason.rstrip('.')}. {assumption(precondition)}"
     objection = contradiction(store, version, precondition)
-    if objection := objection or (
-        counterexamples(version, precondition) if counterexamples else ""
-    ):
+    if objection := objection or counterexamples(version, precondition):
         quarantine(store, procedure, version.triggers[0], precondition, why, objection)
         return f"{recorded} The revision waits in `memhooks review`: {objection}."
     revised = add_precondition(store, procedure, "", precondition, why, USER)

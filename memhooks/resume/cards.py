@@ -141,11 +141,10 @@ def correct(
     task: str | None = None,
     done: list[str] | None = None,
     remaining: list[str] | None = None,
-    lasting: bool = True,
 ) -> Entry:
     """Set what is given on a task, by default the latest, and make it the one that is resumed.
 
-    A lasting correction is the user's: later Stops, and corrections that are not lasting, keep it.
+    The correction is the user's: later Stops and the agent's own account keep it.
     """
     with editing(store, branch or current_branch(store.project)) as card:
         if entry_id or card.entries:
@@ -154,7 +153,7 @@ def correct(
             entry = Entry("", worktree=str(store.project.root), commit=store.project.commit())
         else:
             raise NotFoundError(f"{card.branch} has no card yet: give its task")
-        revise(entry, task=task, done=done, remaining=remaining, lasting=lasting)
+        revise(entry, task=task, done=done, remaining=remaining, lasting=True)
         card.bring_to_front(entry)
     return entry
 

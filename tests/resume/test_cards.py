@@ -4,7 +4,7 @@ import pytest
 
 from memhooks.resume import view
 from memhooks.resume.cards import correct, merge_cards, read_card, render_card
-from memhooks.resume.recording import record_session
+from memhooks.resume.recording import record_account, record_session
 from memhooks.resume.reports import read_report
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -173,7 +173,7 @@ def test_corrections_survive_later_stops(home, repo, store, by_hand):
     agent.prompt("continue")
     agent.edit("more.py")
     agent.stop("Next: something else.")
-    correct(store, remaining=["The agent's idea"], lasting=False)
+    record_account(store, "", [], ["The agent's idea"])
     assert card(home, repo)["remaining"] == ["Ask ops"]
     assert read_card(store).entries[0].prose == ["My own words."] * by_hand
 

@@ -8,6 +8,7 @@ from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.resume import cards
+from memhooks.resume.recording import record_account
 from memhooks.store.forgetting import forget
 from memhooks.store.notices import take_notices
 from memhooks.store.review import pending
@@ -168,10 +169,10 @@ def test_forgetting_reaches_edits_twins_and_quotes(laptop, desktop, settle, scop
 
 
 def test_a_blot_holds_though_the_memory_was_never_synced(laptop, desktop, settle):
-    cards.correct(laptop.store, task="Doors", done=[f"Noted that {PRIVATE} today"], lasting=False)
+    record_account(laptop.store, "Doors", [f"Noted that {PRIVATE} today"], [])
     settle()
     forget(laptop.store, laptop.add(PRIVATE).id)
-    cards.correct(desktop.store, remaining=["Paint them"], lasting=False)
+    record_account(desktop.store, "", [], ["Paint them"])
     settle()
     (entry,) = cards.read_card(laptop.store).entries
     assert (entry.done, entry.remaining) == (["Noted that [forgotten] today"], ["Paint them"])
