@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memhooks.api import AsyncMemory, Memory
-    from memhooks.errors import MemhooksError, NotFoundError
-    from memhooks.model import Note
+    from memhooks.base.errors import MemhooksError, NotFoundError
+    from memhooks.base.model import Note
 
 __all__ = ["AsyncMemory", "MemhooksError", "Memory", "NotFoundError", "Note"]
 

@@ -7,13 +7,12 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.home import Home
-from memhooks.model import AGENT, Note, text_hash
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.home import Home
+from memhooks.base.model import AGENT, Note, text_hash
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
-    from memhooks.dream.dream import Dream
     from memhooks.entities.extract import Extraction
     from memhooks.entities.graph import Links
     from memhooks.entities.inbox import Filing
@@ -21,8 +20,9 @@ if TYPE_CHECKING:
     from memhooks.exchange.formats import Report
     from memhooks.procedures.verdict import Verdict
     from memhooks.store.page import Page
-    from memhooks.store.review import Proposal
+    from memhooks.store.proposals import Proposal
     from memhooks.store.undo import Undone
+    from memhooks.upkeep.dream import Dream
     from memhooks.views.ask import Answer
     from memhooks.views.brief import Brief
     from memhooks.views.loops import Loop
@@ -156,7 +156,7 @@ class Memory:
 
     def show(self, target: str, level: int = 3) -> str:
         """A memory or a topic as text: at level 1 a line, at 2 an outline, at 3 all of it."""
-        from memhooks.store.outline import note_at_level, page_at_level
+        from memhooks.views.summaries import note_at_level, page_at_level
 
         found = self.find(target)
         if isinstance(found, Note):
@@ -238,7 +238,7 @@ class Memory:
         return route(self.store, apply)
 
     def dream(self, dry_run: bool = False, archive: bool = False) -> "Dream":
-        from memhooks.dream.dream import dream
+        from memhooks.upkeep.dream import dream
 
         return dream(self.store, dry_run, archive)
 
@@ -260,7 +260,7 @@ class Memory:
         return use_starter(self.store, name)
 
     def import_from(self, path: StrPath, format: str | None = None) -> "Report":
-        from memhooks.backfill import import_path
+        from memhooks.core.importing import import_path
 
         return import_path(self.store, Path(path), format)
 
@@ -270,17 +270,17 @@ class Memory:
         return export_path(self.store, Path(path), format)
 
     def review(self) -> "list[Proposal]":
-        from memhooks.store.review import pending
+        from memhooks.store.proposals import pending
 
         return pending(self.store)
 
     def accept(self, id: str, text: str | None = None) -> str:
-        from memhooks.review import accept
+        from memhooks.core.review import accept
 
         return accept(self.store, id, text)
 
     def reject(self, id: str) -> "Proposal":
-        from memhooks.review import reject
+        from memhooks.core.review import reject
 
         return reject(self.store, id)
 

@@ -7,8 +7,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from memhooks.base.home import Home
 from memhooks.cli.app import app
-from memhooks.home import Home
 from memhooks.store.store import Store
 from tests.support import make_repo
 

@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-from memhooks.config import save_setting
+from memhooks.base.config import save_setting
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 from memhooks.agents.hosts import host_ids
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from tests.hooking import Agent
@@ -39,7 +39,7 @@ COLD_HOOK = """
 import json, os, sys
 from memhooks.warm import cold
 
-cold.start_chores = lambda home: None
+cold.start_worker = lambda home: None
 cold.answer_cold(sys.argv[1], ("claude-code", "", sys.stdin.buffer.read(), {}, os.getcwd()), False)
 json.dump([name.partition(".")[0] for name in sys.modules], sys.stderr)
 """

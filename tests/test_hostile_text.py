@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 
 from memhooks import Memory
-from memhooks.chores import run_due
+from memhooks.base.secrets import RULES
 from memhooks.mcp.server import Tools
-from memhooks.secrets import RULES
-from memhooks.store.review import Proposal, pending, propose
+from memhooks.store.proposals import Proposal, pending, propose
+from memhooks.worker.jobs import run_due
 from tests.hooking import Agent
 from tests.support import ROOT, commit, git
 

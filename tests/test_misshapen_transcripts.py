@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memhooks import backfill
+from memhooks.core import importing
 from tests.strategies import json_values
 from tests.transcripts import CAPTURED
 
@@ -34,5 +34,5 @@ def test_fields_of_any_type_are_passed_over(store, tmp_path, agent, random, valu
         holder[key] = value
     path.write_text("\n".join([whole, *map(json.dumps, records)]))
     shutil.rmtree(store.home.journal, ignore_errors=True)
-    report = backfill.import_path(store, path)
+    report = importing.import_path(store, path)
     assert report.sessions or report.skipped or report.broken_lines

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from memhooks.model import iso
+from memhooks.base.model import iso
 
 CAPTURED = Path(__file__).parent / "data" / "transcripts"
 REFUSED = (

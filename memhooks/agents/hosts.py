@@ -10,8 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.files import bundled
+from memhooks.base.errors import MemhooksError
+from memhooks.base.files import bundled
 
 Table = dict[str, Any]
 

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from memhooks import git
 from memhooks.agents.hosts import Host, load
 from memhooks.agents.templates import fill
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.events import Event
-from memhooks.home import Home
-from memhooks.model import DAY
+from memhooks.base import git
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.events import Event
+from memhooks.base.home import Home
+from memhooks.base.model import DAY
 from memhooks.resume.view import FRESH_DAYS
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.store import Store

@@ -12,7 +12,7 @@ from typing import Any
 from memhooks.agents.hosts import Host, Table, as_list, expand, load
 from memhooks.agents.selectors import as_text, select, select_text
 from memhooks.agents.templates import fill
-from memhooks.events import Channel, Event, Reply
+from memhooks.base.events import Channel, Event, Reply
 
 _STATUSES = {"cancelled": "deleted", "done": "completed", "blocked": "pending"}
 

@@ -6,8 +6,8 @@ import sys
 
 import click
 
+from memhooks.base.errors import MemhooksError
 from memhooks.cli.streams import inert, prepare_streams
-from memhooks.errors import MemhooksError
 
 # Heading in --help -> command -> its module. The function is the command's name, or that and "_".
 COMMANDS = {
@@ -114,7 +114,7 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("MEMHOOKS_DEBUG"):
             raise
-        from memhooks.home import Home
+        from memhooks.base.home import Home
         from memhooks.hooks.health import log_failure
 
         log = log_failure(Home.locate(), "command", error)

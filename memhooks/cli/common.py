@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import click
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Answer yes to every question.")

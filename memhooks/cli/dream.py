@@ -2,15 +2,15 @@
 
 import click
 
+from memhooks.base.model import Note
+from memhooks.base.text import shortened
 from memhooks.cli.common import json_option, print_json
 from memhooks.cli.sections import print_section
-from memhooks.dream import dream as dreaming
-from memhooks.dream.health import Changes
 from memhooks.entities import inbox as filing
-from memhooks.model import Note
 from memhooks.store import undo as undoing
 from memhooks.store.store import Store
-from memhooks.text import shortened
+from memhooks.upkeep import dream as dreaming
+from memhooks.upkeep.inspection import SinceLastDream
 
 SHOWN = 10
 PROBLEMS = {
@@ -103,7 +103,7 @@ def _print_dream(report: dreaming.Dream) -> None:
         click.echo("`memhooks dream --undo` takes this run back.")
 
 
-def _changes(changes: Changes) -> str:
+def _changes(changes: SinceLastDream) -> str:
     if not changes.since:
         return "No dream has been run here before."
     counts = {name: len(getattr(changes, name)) for name in ("added", "edited", "ended")}

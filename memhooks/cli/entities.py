@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from memhooks import files
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.text import shortened
 from memhooks.cli.common import json_option, print_json
 from memhooks.entities import graph
-from memhooks.errors import MemhooksError
 from memhooks.store.entities import Relation
 from memhooks.store.store import Store
-from memhooks.text import shortened
 
 if TYPE_CHECKING:
     from memhooks.entities.draft import Conflict

@@ -4,18 +4,18 @@ from pathlib import Path
 
 import click
 
-from memhooks import backfill
+from memhooks.base.text import counted
 from memhooks.cli.common import json_option, print_json
+from memhooks.core import importing
 from memhooks.exchange import formats
 from memhooks.store.store import Store
-from memhooks.text import counted
 
 path_argument = click.argument("path", type=click.Path(path_type=Path))
 
 
 @click.command("import")
 @path_argument
-@click.option("--format", help=f"If it is not recognised: {', '.join(backfill.FORMATS)}.")
+@click.option("--format", help=f"If it is not recognised: {', '.join(importing.FORMATS)}.")
 @json_option
 def import_(path: Path, format: str | None, as_json: bool) -> None:
     """Read past sessions, rule files, documents or another tool's memory.
@@ -42,7 +42,7 @@ def run_import(store: Store, path: Path, format: str | None = None, as_json: boo
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("Importing", total=None)
-        report = backfill.import_path(
+        report = importing.import_path(
             store, path, format, lambda done, total: bar.update(task, completed=done, total=total)
         )
     if as_json:

@@ -8,15 +8,15 @@ from pathlib import Path
 import click
 
 from memhooks.agents.hosts import agent_named, host_ids
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.text import counted
 from memhooks.cli.common import confirm, has_terminal, json_option, print_json, yes_option
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
 from memhooks.install import installer
-from memhooks.install.changes import Changes
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import SAFE_TOOLS, Site
 from memhooks.install.trust import untrusted
 from memhooks.store.store import Store
-from memhooks.text import counted
 
 agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
@@ -38,8 +38,8 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) ->
     sites = sites or _offer_agents(root, yes or dry_run)
     trusted = [site for site in sites if _may_trust(home, site, yes or dry_run)]
 
-    def plan() -> Changes:
-        changes = Changes(home)
+    def plan() -> ConfigEdits:
+        changes = ConfigEdits(home)
         for site in sites:
             installer.install(changes, site, trust=site in trusted)
         return changes
@@ -49,7 +49,7 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) ->
         return
     with home.lock("install"):
         changes = plan()
-        first_time = not Changes(home).sites
+        first_time = not ConfigEdits(home).sites
         _save(changes, "Nothing to change: memhooks is already installed.")
     for site in sites if changes.changed else ():
         click.echo(f"Installed for {site.label}. {site.host.limits}".strip())
@@ -74,8 +74,8 @@ def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) 
     home, root = Home.locate(), installer.project_here()
     names = [agent_named(agent) for agent in agents] or host_ids()
 
-    def plan() -> Changes:
-        changes = Changes(home)
+    def plan() -> ConfigEdits:
+        changes = ConfigEdits(home)
         for site in reversed(installer.installed(changes, names, root)):
             if not project or site.project == str(root):
                 installer.uninstall(changes, site)
@@ -128,19 +128,19 @@ def _offer_agents(project: Path | None, yes: bool) -> list[Site]:
 def _may_trust(home: Home, site: Site, yes: bool) -> bool:
     if not site.host.trust:
         return False
-    installer.install(changes := Changes(home), site)
+    installer.install(changes := ConfigEdits(home), site)
     question = f"{site.host.name} runs only hooks that you trust. Record memhooks' as trusted?"
     return bool(untrusted(changes, site)) and confirm(question, yes, default=True)
 
 
-def _show(changes: Changes) -> None:
+def _show(changes: ConfigEdits) -> None:
     for text in [file.diff() for file in changes.changed] or ["Nothing to change."]:
         click.echo(text)
     for remark in changes.remarks:
         click.echo(remark, err=True)
 
 
-def _save(changes: Changes, when_unchanged: str) -> None:
+def _save(changes: ConfigEdits, when_unchanged: str) -> None:
     backups = changes.save()
     for file in changes.changed:
         click.echo(f"{'Wrote' if file.path.exists() else 'Removed'} {file.path}")
@@ -162,8 +162,8 @@ def _fetch_model(home: Home) -> None:
 
 def _offer_transcripts(home: Home) -> None:
     """--yes is not enough: reading old conversations takes a yes to that very question."""
-    from memhooks.backfill import transcript_folders
     from memhooks.cli.exchange import run_import
+    from memhooks.core.importing import transcript_folders
 
     for folder in transcript_folders(os.environ):
         if confirm(f"Learn from your past sessions in {folder}?", yes=False):

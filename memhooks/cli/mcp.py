@@ -2,7 +2,7 @@
 
 import click
 
-from memhooks.home import Home
+from memhooks.base.home import Home
 
 
 @click.command()

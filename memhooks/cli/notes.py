@@ -7,12 +7,12 @@ from typing import Any
 import click
 
 from memhooks.api import Memory
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import KINDS, TIERS, Note
+from memhooks.base.text import counted
 from memhooks.cli.common import has_terminal, json_option, print_json, print_notes, yes_option
-from memhooks.errors import MemhooksError
-from memhooks.model import KINDS, TIERS, Note
 from memhooks.store import team
 from memhooks.store.notices import tell_core_change
-from memhooks.text import counted
 
 _TIER = click.Choice(TIERS, case_sensitive=False)
 _KIND = click.Choice(tuple(KINDS), case_sensitive=False)

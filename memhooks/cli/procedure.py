@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from memhooks.agents.hosts import agent_of_shell
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import USER
 from memhooks.cli.common import json_option, print_json
-from memhooks.errors import MemhooksError
-from memhooks.model import USER
 from memhooks.procedures import book, revise, verdict, view
 from memhooks.procedures.model import Procedure, stated
 from memhooks.shell.parse import MAX_LENGTH

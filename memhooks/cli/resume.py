@@ -2,7 +2,7 @@
 
 import click
 
-from memhooks import git
+from memhooks.base import git
 from memhooks.cli.common import json_option, print_json
 from memhooks.resume.cards import all_cards, read_card
 from memhooks.resume.view import card_record, card_text, named

@@ -2,10 +2,10 @@
 
 import click
 
-from memhooks import review as decisions
+from memhooks.base.errors import MemhooksError
 from memhooks.cli.common import has_terminal, json_option, print_json
-from memhooks.errors import MemhooksError
-from memhooks.store.review import Proposal, pending
+from memhooks.core import review as decisions
+from memhooks.store.proposals import Proposal, pending
 from memhooks.store.store import Store
 
 

@@ -6,8 +6,8 @@ import click
 
 from memhooks.agents.hosts import agent_named
 from memhooks.agents.launch import become, latest_work, plan_run
-from memhooks.home import Home
-from memhooks.install.changes import Changes
+from memhooks.base.home import Home
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.installer import installed
 from memhooks.resume.cards import read_card
 from memhooks.resume.view import named
@@ -46,6 +46,6 @@ def _start(store: Store, agent: str, arguments: tuple[str, ...], new: bool) -> N
     click.echo(f"{verb} {launch.host.name} in {launch.folder}", err=True)
     if card.entries:
         click.echo(f"Task on {card.branch}: {named(card.entries[0])}", err=True)
-    if not installed(Changes(store.home), [agent], store.project.root):
+    if not installed(ConfigEdits(store.home), [agent], store.project.root):
         click.echo(f"It has no memory until you run `memhooks install {agent}`.", err=True)
     become(launch)

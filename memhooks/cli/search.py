@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from memhooks.base.text import counted, cut
 from memhooks.cli.common import json_option, print_json, print_notes
 from memhooks.store.store import Store
-from memhooks.text import counted, cut
 
 WIDTH = 90
 TRIGGERS = {"start": "session start", "command": "failed command"}
@@ -88,7 +88,7 @@ def why(limit: int, as_json: bool) -> None:
 def reindex() -> None:
     """Rebuild the index from the pages, fetching the model if it is missing."""
     from memhooks.recall import embedding
-    from memhooks.store.index import open_index
+    from memhooks.store.index.database import open_index
 
     store = Store.open()
     open_index(store.home.index_file(store.project.id)).delete()

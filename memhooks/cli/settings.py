@@ -5,8 +5,7 @@ from dataclasses import asdict
 
 import click
 
-from memhooks.cli.common import json_option, print_json
-from memhooks.config import (
+from memhooks.base.config import (
     HELP,
     config_path,
     load_config,
@@ -15,7 +14,8 @@ from memhooks.config import (
     setting_name,
     switch,
 )
-from memhooks.home import Home
+from memhooks.base.home import Home
+from memhooks.cli.common import json_option, print_json
 from memhooks.store.store import Store
 
 _project_option = click.option("--project", is_flag=True, help="Only for this project.")

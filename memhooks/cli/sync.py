@@ -4,18 +4,18 @@ from pathlib import Path
 
 import click
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.secrets import redact
+from memhooks.base.text import counted
 from memhooks.cli.common import confirm, has_terminal, json_option, print_json, yes_option
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.secrets import redact
 from memhooks.store import team
 from memhooks.store.store import Store
 from memhooks.store.texts import difference, printable
 from memhooks.sync import backup as backups
 from memhooks.sync import remote as remotes
 from memhooks.sync import versions
-from memhooks.sync.carry import Carried
-from memhooks.text import counted
+from memhooks.sync.branches import SyncResult
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -145,7 +145,7 @@ def trust(revoke: bool, yes: bool) -> None:
         click.echo(f"{scope.folder} is trusted until its content changes.")
 
 
-def _print_results(results: list[Carried]) -> None:
+def _print_results(results: list[SyncResult]) -> None:
     width = max(len(result.scope) for result in results)
     for remote in dict.fromkeys(result.remote for result in results):
         click.echo(remote)
@@ -153,7 +153,7 @@ def _print_results(results: list[Carried]) -> None:
             click.echo(f"  {result.scope:{width}}  {_news(result)}")
 
 
-def _news(result: Carried) -> str:
+def _news(result: SyncResult) -> str:
     counts = (
         (result.sent, "file", "sent"),
         (result.received, "file", "received"),

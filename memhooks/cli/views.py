@@ -5,9 +5,9 @@ from itertools import groupby
 
 import click
 
+from memhooks.base.model import Note, timestamp
 from memhooks.cli.common import json_option, print_json, print_notes
 from memhooks.cli.sections import print_section
-from memhooks.model import Note, timestamp
 from memhooks.store.conflicts import sources_of
 from memhooks.store.store import Store
 from memhooks.views import daily

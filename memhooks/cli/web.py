@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import click
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
 from memhooks.cli.common import json_option, print_json
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
 from memhooks.store.store import Store
 from memhooks.web import tokens
 from memhooks.web.limits import REQUESTS_A_MINUTE

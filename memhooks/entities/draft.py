@@ -8,10 +8,10 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import GENERAL, Note, ended_by, iso, new_id, timestamp
 from memhooks.entities.graph import POINTING, named_in
-from memhooks.errors import MemhooksError
 from memhooks.language.phrasing import Statement
-from memhooks.model import GENERAL, Note, ended_by, iso, new_id, timestamp
 from memhooks.store import conflicts
 from memhooks.store.entities import (
     Entity,
@@ -24,7 +24,7 @@ from memhooks.store.entities import (
     relation_of,
 )
 from memhooks.store.intake import admitted
-from memhooks.store.review import propose
+from memhooks.store.proposals import propose
 from memhooks.store.store import Store
 
 # Of these a subject has one at a time, and a company one holder of each of these posts.

@@ -5,16 +5,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import GENERAL, USER, Note, iso, text_hash, timestamp
 from memhooks.entities.draft import SAID_IN, Conflict, Draft
 from memhooks.entities.extraction.quantities import quantities
 from memhooks.entities.extraction.reading import Sentence, Stated, read, spelled_out
 from memhooks.entities.extraction.rules import without_legal_form
 from memhooks.entities.graph import MENTIONS
-from memhooks.errors import MemhooksError
+from memhooks.language.judge import Relation as Verdict
+from memhooks.language.judge import relate
 from memhooks.language.phrasing import Statement
-from memhooks.language.statements import Relation as Verdict
-from memhooks.language.statements import relate
-from memhooks.model import GENERAL, USER, Note, iso, text_hash, timestamp
 from memhooks.store import bullet
 from memhooks.store.conflicts import sources_of
 from memhooks.store.entities import Entity, Relation, relation_note, relation_of

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from memhooks.errors import NotFoundError
-from memhooks.model import Note, timestamp
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import Note, timestamp
 from memhooks.store.entities import RECORDS, Entity, Names, Relation, listed, name_key, relation_of
 from memhooks.store.page import links_in, topic_of
 from memhooks.store.store import Store

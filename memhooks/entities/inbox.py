@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memhooks import files
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import GENERAL, Note, iso
 from memhooks.entities.graph import MENTIONS
-from memhooks.errors import MemhooksError
-from memhooks.model import GENERAL, Note, iso
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import Names, name_key
 from memhooks.store.intake import admitted

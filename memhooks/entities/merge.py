@@ -5,17 +5,17 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import LEARNED, Note, iso, new_id
+from memhooks.base.text import counted
 from memhooks.entities.graph import dead_links
 from memhooks.entities.namesakes import Candidate
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import LEARNED, Note, iso, new_id
 from memhooks.store import bullet as codec
 from memhooks.store.entities import ARCHIVE, Entity, Names, describe, link, name_key, relation_of
 from memhooks.store.page import Page, file_name
-from memhooks.store.review import Proposal, settle
+from memhooks.store.proposals import Proposal, settle
 from memhooks.store.store import Store
 from memhooks.store.undo import Run, undoable
-from memhooks.text import counted
 
 _LINK = re.compile(r"`[^`\n]*`|\[\[([^\[\]|#\n]+)(#[^\[\]|\n]{0,200})?(\|[^\[\]\n]{0,200})?\]\]")
 

@@ -13,7 +13,7 @@ from rapidfuzz import fuzz
 from memhooks.entities.extraction.rules import PERSON, either, words
 from memhooks.recall.embedding import embed
 from memhooks.store.entities import Entity, Names, name_key
-from memhooks.store.review import Proposal
+from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
 MIN_SPELLING = 85  # rapidfuzz's ratio, of 100
@@ -55,14 +55,14 @@ class _Name(NamedTuple):
 
 def candidates(store: Store) -> list[Candidate]:
     """Apart from pairs that the user rejected, or that were merged once and taken apart again."""
-    names, graves = Names(store), store.scope().tombstones()
+    names, tombstones = Names(store), store.scope().tombstones()
     sizes = dict(store.index.query("SELECT topic, count(*) FROM notes GROUP BY topic"))
     found = []
     for one, other in _pairs([name for name in map(_parsed, names) if name.words]):
         if verdict := _compare(one, other):
             pair = sorted((one.entity, other.entity), key=lambda e: _standing(e, sizes))
             candidate = Candidate(pair[0].name, pair[1].name, *verdict)
-            if not graves & {candidate.proposal().id, candidate.reversed().proposal().id}:
+            if not tombstones & {candidate.proposal().id, candidate.reversed().proposal().id}:
                 found.append(candidate)
     checked = (_checked(store, names, c) if c.sure else c for c in found)
     return sorted(checked, key=lambda candidate: (candidate.target, candidate.source))

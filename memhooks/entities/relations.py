@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from memhooks.base.model import Note
 from memhooks.entities.draft import Conflict, Draft
-from memhooks.model import Note
 from memhooks.store import conflicts
 from memhooks.store.entities import Names, Relation, clean_name
 from memhooks.store.intake import admitted
-from memhooks.store.review import Proposal
+from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
 

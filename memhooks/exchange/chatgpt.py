@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT, LEARNED, Note, iso, text_hash
+from memhooks.base.text import shortened
 from memhooks.learn.conclusions import conclusion
-from memhooks.model import AGENT, LEARNED, Note, iso, text_hash
 from memhooks.store.journal import clip
 from memhooks.store.store import Store
-from memhooks.text import shortened
 
 MAX_BYTES = 2**30
 _CONVERSATIONS = re.compile(r"(?:.*/)?conversations(?:-\d+)?\.json", re.IGNORECASE)

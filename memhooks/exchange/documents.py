@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from memhooks import files
+from memhooks.base import files
+from memhooks.base.model import Note, text_hash
+from memhooks.base.secrets import redact
 from memhooks.exchange.rule_files import is_rule_file
-from memhooks.model import Note, text_hash
-from memhooks.secrets import redact
 from memhooks.store import front_matter
 from memhooks.store.intake import clean_text
 from memhooks.store.page import fence_of, file_name

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.text import counted
 from memhooks.exchange import (
     chatgpt,
     documents,
@@ -20,7 +21,6 @@ from memhooks.exchange import (
 )
 from memhooks.store.store import Store
 from memhooks.store.texts import is_editors
-from memhooks.text import counted
 
 MAX_LISTED = 25
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")

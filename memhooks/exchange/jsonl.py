@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.model import Note, iso
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note, iso
 from memhooks.store.intake import admitted
 from memhooks.store.page import file_name
 from memhooks.store.store import Store

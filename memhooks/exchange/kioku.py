@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.exchange.peers import Haul, kept, markdown_files, reading, tables, text_of, whole_day
-from memhooks.model import GENERAL, Note, iso
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import GENERAL, Note, iso
+from memhooks.exchange.peers import Batch, kept, markdown_files, reading, tables, text_of, whole_day
 from memhooks.store.store import Store
 
 Row = dict[str, Any]
@@ -37,23 +37,23 @@ def read(store: Store, path: Path) -> list[Note]:
     logged = {_hash(memory) for memory in memories}
     memories += [row | {"log": "data/kioku.db"} for row in rows if _hash(row) not in logged]
     hashes = {_hash(row): row.get("content_hash") for row in rows}
-    haul, stated, sources = Haul(store), defaultdict[Any, list[Row]](list), {}
+    batch, stated, sources = Batch(store), defaultdict[Any, list[Row]](list), {}
     with reading(database):
         for alias in aliases:
-            haul.entity(alias["canonical"], aliases=(alias["alias"],))
+            batch.entity(alias["canonical"], aliases=(alias["alias"],))
         for node in nodes:
-            haul.entity(node["name"], node.get("type") or "")
+            batch.entity(node["name"], node.get("type") or "")
         for edge in edges:
             stated[edge.get("source_hash")].append(edge)
     for memory in memories:
         key = hashes.get(_hash(memory)) or _hash(memory)
         with reading(path / memory["log"]):
-            haul.add(_note(memory, stated.get(key, [])))
-        sources[key] = haul.notes[-1]
+            batch.add(_note(memory, stated.get(key, [])))
+        sources[key] = batch.notes[-1]
     with reading(database):
         for edge in edges:
             said = sources.get(edge.get("source_hash"), Note("", source="kioku-lite"))
-            haul.relate(
+            batch.relate(
                 edge["source"],
                 edge["rel_type"],
                 edge["target"],
@@ -63,7 +63,7 @@ def read(store: Store, path: Path) -> list[Note]:
                 until=whole_day(edge.get("valid_until"), last=True),
                 metadata=kept(evidence=edge.get("evidence"), weight=edge.get("weight")),
             )
-    return haul.write()
+    return batch.write()
 
 
 def _logged(path: Path) -> Iterator[Row]:

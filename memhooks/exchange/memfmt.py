@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import LEARNED, Note
 from memhooks.exchange import peers
-from memhooks.exchange.peers import Document, Haul, kept, reading, whole_day
-from memhooks.model import LEARNED, Note
+from memhooks.exchange.peers import Batch, Document, kept, reading, whole_day
 from memhooks.procedures import book, runs
 from memhooks.procedures.model import Kind, Precondition, step_command
 from memhooks.shell.kinds import purpose
@@ -52,28 +52,28 @@ def read(store: Store, path: Path) -> list[Note]:
     if not typed:
         raise MemhooksError(f"no file under {path} has a memfmt_type")
     kinds = {file: d.field("memfmt_type", "mengram_type").lower() for file, d in typed.items()}
-    haul, procedures = Haul(store), []
+    batch, procedures = Batch(store), []
     for file in sorted(typed, key=lambda file: kinds[file] != "entity"):
         document = typed[file]._replace(title=typed[file].title or file.stem)
         source = f"memfmt:{file.relative_to(path).as_posix()}"
         with reading(file):
             match kinds[file]:
                 case "entity":
-                    _add_entity(haul, document, source)
+                    _add_entity(batch, document, source)
                 case "episode":
-                    haul.add(_episode(document, source))
+                    batch.add(_episode(document, source))
                 case "procedure":
                     procedures.append(_procedure(document))
-                    haul.add(_about(document, procedures[-1], source))
+                    batch.add(_about(document, procedures[-1], source))
                 case "profile":
-                    facts = {note.text for note in haul.notes}
+                    facts = {note.text for note in batch.notes}
                     for block in (block for block in document.blocks if block.text not in facts):
-                        haul.add(Note(block.text, "profile", "identity", source=source))
+                        batch.add(Note(block.text, "profile", "identity", source=source))
                 case other if other != "index":
                     raise MemhooksError("its front matter gives no known memfmt_type")
     # Both ends may list one relation.
-    haul.notes = list({(n.topic, n.text, n.at, n.since): n for n in haul.notes}.values())
-    added = haul.write()
+    batch.notes = list({(n.topic, n.text, n.at, n.since): n for n in batch.notes}.values())
+    added = batch.write()
     for procedure in procedures:
         _save(store, procedure)
     return added
@@ -87,9 +87,9 @@ def _is_typed(file: Path) -> bool:
     return bool(_TYPED.search(start)) and b"---" in start[:20]
 
 
-def _add_entity(haul: Haul, document: Document, source: str) -> None:
+def _add_entity(batch: Batch, document: Document, source: str) -> None:
     aliases = listed(document.front.get("aliases"))
-    topic = haul.entity(document.title, document.field("entity_type"), aliases)
+    topic = batch.entity(document.title, document.field("entity_type"), aliases)
     previous = None
     for block in document.blocks:
         knowledge = _KNOWLEDGE.match(block.text)
@@ -98,15 +98,15 @@ def _add_entity(haul: Haul, document: Document, source: str) -> None:
             subject, target = (topic, other) if arrow == "→" else (other, topic)
             window = {word: _day(date, word == "until") for word, date in _WINDOW.findall(detail)}
             detail = re.sub(r"(?:^|, )(?:since|until) \d{4}-\d\d-\d\d", "", detail)
-            haul.relate(subject, verb, target, detail, source=source, **window)
+            batch.relate(subject, verb, target, detail, source=source, **window)
         elif knowledge:
             text = f"{knowledge[2]}{knowledge[3]}".removeprefix(DASH)
-            haul.add(Note(text, topic, source=source, metadata={"knowledge": knowledge[1]}))
+            batch.add(Note(text, topic, source=source, metadata={"knowledge": knowledge[1]}))
         elif previous and block.text.startswith("```"):
-            haul.add(replace(haul.notes.pop(), text=f"{previous}\n{block.text}"))
+            batch.add(replace(batch.notes.pop(), text=f"{previous}\n{block.text}"))
         else:
-            haul.add(Note(block.text, topic, source=source))
-        previous = knowledge and haul.notes[-1].text
+            batch.add(Note(block.text, topic, source=source))
+        previous = knowledge and batch.notes[-1].text
 
 
 def _day(date: str, last: bool) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.model import Note, iso
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note, iso
 from memhooks.procedures import book, view
 from memhooks.procedures.model import Procedure
 from memhooks.store.entities import DASH, Entity, Names, Relation, listed, relation_of

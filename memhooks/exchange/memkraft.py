@@ -5,10 +5,10 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.exchange import peers
-from memhooks.exchange.peers import Block, Document, Haul, kept, reading, whole_day
-from memhooks.model import Note
+from memhooks.exchange.peers import Batch, Block, Document, kept, reading, whole_day
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import file_name
@@ -36,7 +36,7 @@ def recognises(path: Path) -> bool:
 def read(store: Store, path: Path) -> list[Note]:
     if not path.is_dir():
         raise MemhooksError(f"{path} is not a folder: name the one that holds entities/")
-    haul, seen = Haul(store), set[tuple[str, str, str]]()
+    batch, seen = Batch(store), set[tuple[str, str, str]]()
     documents = {
         file.relative_to(path): peers.document(file)
         for file in peers.markdown_files(path)
@@ -46,17 +46,17 @@ def read(store: Store, path: Path) -> list[Note]:
     # Entities come first, to give their spelling to whatever refers to them.
     for name in sorted(documents, key=lambda name: name.parts[0] not in ENTITY_FOLDERS):
         with reading(path / name):
-            for note in _notes(haul, name, documents[name]):
+            for note in _notes(batch, name, documents[name]):
                 # A live note lists each line twice, and the registry lists it once more.
                 key = (name_key(note.topic), note.text, note.since or note.at[:10])
                 if key not in seen:
                     seen.add(key)
-                    haul.add(note)
+                    batch.add(note)
     with reading(path / "graph.db"):
         for alias in aliases:
-            haul.entity(alias["canonical"], aliases=(alias["alias"],))
+            batch.entity(alias["canonical"], aliases=(alias["alias"],))
         for edge in edges:
-            haul.relate(
+            batch.relate(
                 edge["from_id"],
                 edge["relation"],
                 edge["to_id"],
@@ -66,11 +66,11 @@ def read(store: Store, path: Path) -> list[Note]:
                 until=whole_day(edge.get("valid_until"), last=True),
             )
     for log in sorted((path / "sessions").glob("[!.]*.jsonl")):
-        _add_events(haul, log)
-    return haul.write()
+        _add_events(batch, log)
+    return batch.write()
 
 
-def _notes(haul: Haul, name: Path, document: Document) -> list[Note]:
+def _notes(batch: Batch, name: Path, document: Document) -> list[Note]:
     folder, title = name.parts[0], document.title or name.stem
     tiers = {document.field("tier").lower()}
     tiers |= {m[1].lower() for b in document.blocks if (m := re.match(r"\**Tier: (\w+)", b.text))}
@@ -80,7 +80,7 @@ def _notes(haul: Haul, name: Path, document: Document) -> list[Note]:
     if folder in ("decisions", "runbooks", "incidents"):
         return [_record(document, replace(blank, topic=folder), title)]
     if folder in ("facts", "preferences"):
-        topic = haul.names.resolve(re.sub(r"(?i)^(?:Entity|Preferences): *", "", title))
+        topic = batch.names.resolve(re.sub(r"(?i)^(?:Entity|Preferences): *", "", title))
         kind = "fact" if folder == "facts" else "preference"
         return _dated_facts(document, replace(blank, topic=topic, kind=kind))
     if folder in ENTITY_FOLDERS:
@@ -90,10 +90,10 @@ def _notes(haul: Haul, name: Path, document: Document) -> list[Note]:
         )
         kind = next((found[1] for found in types if found), document.field("type"))
         slugs = () if name_key(name.stem) == name_key(title) else (name.stem,)
-        blank.topic = haul.entity(title, kind, slugs)
+        blank.topic = batch.entity(title, kind, slugs)
     lines = [b for b in document.blocks if b.heading.casefold() != "tracking config"]
     notes = [note for note in (_line(block, blank) for block in lines) if note]
-    return [_registered(haul, note) for note in notes] if folder == "fact-registry.md" else notes
+    return [_registered(batch, note) for note in notes] if folder == "fact-registry.md" else notes
 
 
 def _line(block: Block, blank: Note) -> Note | None:
@@ -111,9 +111,9 @@ def _line(block: Block, blank: Note) -> Note | None:
     return note if note.text and not _FILLER.match(note.text) else None
 
 
-def _registered(haul: Haul, note: Note) -> Note:
+def _registered(batch: Batch, note: Note) -> Note:
     name, _, text = note.text.partition(": ")
-    entity = haul.names.get(name)
+    entity = batch.names.get(name)
     return replace(note, topic=entity.name, text=text) if entity and text else note
 
 
@@ -169,12 +169,12 @@ def _record(document: Document, blank: Note, title: str) -> Note:
     )
 
 
-def _add_events(haul: Haul, log: Path) -> None:
+def _add_events(batch: Batch, log: Path) -> None:
     for number, line in enumerate(peers.text_of(log).split("\n"), 1):
         if line.strip():
             with reading(f"{log}, line {number}"):
                 event = json.loads(line)
-                haul.add(
+                batch.add(
                     Note(
                         event["event"],
                         kind="episode",

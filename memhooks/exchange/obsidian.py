@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note, iso, timestamp
 from memhooks.exchange import peers
 from memhooks.exchange.documents import chunks
-from memhooks.exchange.peers import Document, Haul, kept, reading
-from memhooks.model import Note, iso, timestamp
+from memhooks.exchange.peers import Batch, Document, kept, reading
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import links_in
@@ -34,21 +34,21 @@ def read(store: Store, path: Path) -> list[Note]:
     if not path.is_dir():
         raise MemhooksError(f"{path} is not a folder: name the vault")
     found = [f for f in peers.markdown_files(path) if not f.name.endswith(".excalidraw.md")]
-    stems, haul, notes = Counter(name_key(file.stem) for file in found), Haul(store), []
+    stems, batch, notes = Counter(name_key(file.stem) for file in found), Batch(store), []
     for file in found:
         name, document = file.relative_to(path), peers.document(file)
         # As in Obsidian's own links, the folder tells two notes of one name apart.
         topic = file.stem if stems[name_key(file.stem)] == 1 else name.with_suffix("").as_posix()
         aliases = listed(document.front.get("aliases") or document.front.get("alias"))
         with reading(file):
-            notes.append((file, document, haul.entity(topic, document.field("type"), aliases)))
+            notes.append((file, document, batch.entity(topic, document.field("type"), aliases)))
     for file, document, topic in notes:
         with reading(file):
-            _gather(haul, document, _blank(file, file.relative_to(path), document, topic))
+            _gather(batch, document, _blank(file, file.relative_to(path), document, topic))
     # A file's date moves with each edit, and that does not make its old lines new.
     there = set(store.index.query("SELECT topic, text FROM notes WHERE scope = 'project'"))
-    haul.notes = [note for note in haul.notes if (note.topic, note.text) not in there]
-    return haul.write()
+    batch.notes = [note for note in batch.notes if (note.topic, note.text) not in there]
+    return batch.write()
 
 
 def _blank(file: Path, name: Path, document: Document, topic: str) -> Note:
@@ -77,9 +77,9 @@ def _date(text: str) -> str:
     return text if re.match(r"\d{4}-\d\d-\d\d", text) else ""
 
 
-def _gather(haul: Haul, document: Document, blank: Note) -> None:
+def _gather(batch: Batch, document: Document, blank: Note) -> None:
     for key, value in _properties(document):
-        _add_field(haul, key, value, blank)
+        _add_field(batch, key, value, blank)
     parents: dict[int, str] = {}
     for block in document.blocks:
         depth = len(block.marker) - len(block.marker.lstrip())
@@ -91,10 +91,10 @@ def _gather(haul: Haul, document: Document, blank: Note) -> None:
         inline = [_FIELD.fullmatch(line) for line in text.split("\n")]
         if all(found and "[[" in found[2] for found in inline):
             for found in filter(None, inline):
-                _add_field(haul, found[1].strip("* "), found[2], note)
+                _add_field(batch, found[1].strip("* "), found[2], note)
         else:
             for chunk in chunks(text, markdown=False):
-                haul.add(replace(note, text=chunk.text))
+                batch.add(replace(note, text=chunk.text))
 
 
 def _properties(document: Document) -> Iterator[tuple[str, str]]:
@@ -115,12 +115,12 @@ def _flat(value: object, depth: int = 0) -> str:
     return ", ".join(filter(None, (_flat(item, depth + 1) for item in items)))
 
 
-def _add_field(haul: Haul, key: str, value: str, blank: Note) -> None:
+def _add_field(batch: Batch, key: str, value: str, blank: Note) -> None:
     """A field that holds nothing but links is a relation to each."""
     targets = links_in(value)
     if not targets or len(key) > 40 or re.sub(r"\[\[[^\[\]]*\]\]|[\s,;]", "", value):
-        haul.add(replace(blank, text=f"{key}: {value}"))
+        batch.add(replace(blank, text=f"{key}: {value}"))
         return
     shared = {name: getattr(blank, name) for name in ("source", "at", "since", "until")}
     for target in targets:
-        haul.relate(blank.topic, key.replace("-", " "), haul.names.follow(target), **shared)
+        batch.relate(blank.topic, key.replace("-", " "), batch.names.follow(target), **shared)

@@ -9,9 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.model import Note, iso, timestamp
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note, iso, timestamp
 from memhooks.store.entities import Entity, Names, clean_name, describe, has_ended, relation_note
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page, fence_of
@@ -44,7 +44,7 @@ class Document(NamedTuple):
         return [block for block in self.blocks if block.heading.casefold().rstrip(":") == heading]
 
 
-class Haul:
+class Batch:
     """All that a store holds, checked as it is gathered, so that a fault leaves nothing written."""
 
     def __init__(self, store: Store) -> None:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memhooks import files
-from memhooks.errors import MemhooksError
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT, Note, derived_id
 from memhooks.exchange.peers import markdown_files
-from memhooks.model import AGENT, Note, derived_id
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
 from memhooks.store.store import Store

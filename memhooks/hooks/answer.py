@@ -4,13 +4,13 @@ import time
 from dataclasses import dataclass
 
 from memhooks.agents import wire
-from memhooks.config import load_config
-from memhooks.events import Channel, Event, Reply
-from memhooks.home import Home, check_format
+from memhooks.base.config import load_config
+from memhooks.base.events import Channel, Event, Reply
+from memhooks.base.home import Home, check_format
+from memhooks.base.project import find_project
 from memhooks.hooks import background, health
 from memhooks.hooks.handlers import handle
 from memhooks.hooks.placing import is_off_in, project_for
-from memhooks.project import find_project
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 
@@ -26,7 +26,7 @@ class Answered:
     stdout: bytes = b""
     store: Store | None = None  # None if there was nothing to do
     new_turn: bool = False
-    chores_due: bool = False
+    jobs_due: bool = False
 
 
 def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
@@ -45,8 +45,8 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
             if journal.failure:
                 raise journal.failure
             if store.behind or event.kind in ("stop", "compact", "end"):
-                background.schedule_chores(store)
-                answered.chores_due = True
+                background.schedule_jobs(store)
+                answered.jobs_due = True
             if _opens_session(call):  # background work has no reply of its own
                 warning = health.warning_once(home)
     except Exception as error:

@@ -7,14 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memhooks import files
-from memhooks.home import Home
+from memhooks.base import files
+from memhooks.base.home import Home
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-_chores: "Popen[bytes] | None" = None
+_worker: "Popen[bytes] | None" = None
 _asked_again = False
 
 
@@ -51,36 +51,36 @@ def due_marks(home: Home) -> list[Path]:
     return list(home.run.glob("due/[!.]*"))
 
 
-def schedule_chores(store: Store) -> None:
+def schedule_jobs(store: Store) -> None:
     mark = store.home.run / "due" / store.project.id
     if not mark.exists():
         files.write_atomically(mark, os.fsencode(store.project.root), flush=False)
 
 
-def start_chores(home: Home) -> None:
+def start_worker(home: Home) -> None:
     global _asked_again
     _asked_again = True
-    tend_chores(home)
+    tend_worker(home)
 
 
-def tend_chores(home: Home) -> None:
+def tend_worker(home: Home) -> None:
     """Collect the run that has ended, and start the next if one was asked for meanwhile."""
-    global _chores, _asked_again
-    if _chores and _chores.poll() is not None:
-        _chores = None
-    if _asked_again and _chores is None:
+    global _worker, _asked_again
+    if _worker and _worker.poll() is not None:
+        _worker = None
+    if _asked_again and _worker is None:
         _asked_again = False
         with suppress(OSError):
-            _chores = spawn("memhooks.chores", str(home.path))
+            _worker = spawn("memhooks.worker.jobs", str(home.path))
             if sys.platform != "win32":
-                os.setpriority(os.PRIO_PROCESS, _chores.pid, 19)
+                os.setpriority(os.PRIO_PROCESS, _worker.pid, 19)
 
 
-def wait_for_chores(home: Home, timeout: float = 30) -> None:
+def wait_for_worker(home: Home, timeout: float = 30) -> None:
     if not home.run.is_dir():
         return
     patience = time.monotonic() + 3
     while due_marks(home) and time.monotonic() < patience:
         time.sleep(0.02)  # a run was started and has yet to take its lock
-    with suppress(files.BusyError), home.lock("chores", timeout):
+    with suppress(files.BusyError), home.lock("worker", timeout):
         pass

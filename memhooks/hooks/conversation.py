@@ -2,7 +2,7 @@
 
 import time
 
-from memhooks.events import Channel, Event
+from memhooks.base.events import Channel, Event
 from memhooks.hooks.handlers import handle
 from memhooks.learn.pipeline import catch_up
 from memhooks.recall.remind import HEADINGS, framed, recall

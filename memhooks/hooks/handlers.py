@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from memhooks import files
-from memhooks.events import Channel, Event, Reply
+from memhooks.base import files
+from memhooks.base.events import Channel, Event, Reply
+from memhooks.base.text import both_ends
 from memhooks.store.journal import Journal, read_events, sanitised
 from memhooks.store.notices import take_notices
 from memhooks.store.store import Store
-from memhooks.text import both_ends
 
 MAX_PROMPT = 50_000
 
@@ -27,9 +27,9 @@ def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
     if not channel.sends_start and not os.path.exists(journal.path):
         start = Event("start", event.agent, event.session, event.at, event.cwd, text="startup")
         _on_start(store, journal, start, Channel())
-    owed = _take_owed(store, journal, event, channel)
+    deferred = _take_deferred(store, journal, event, channel)
     reply = _HANDLERS.get(event.kind, _on_other)(store, journal, event, channel)
-    reply.context = "\n".join(filter(None, [*owed, reply.context]))
+    reply.context = "\n".join(filter(None, [*deferred, reply.context]))
     if channel.notice:
         reply.notice = "\n".join(filter(None, [reply.notice, take_notices(store)]))
     return reply
@@ -48,8 +48,8 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
 
 
 def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    from memhooks.language.turns import without_wrappers
     from memhooks.resume.turn_marks import open_turn
-    from memhooks.turns import without_wrappers
 
     event.text = without_wrappers(both_ends(event.text, MAX_PROMPT)).strip()
     journal.append(event)
@@ -114,7 +114,7 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
     """What the model should be told. Where it cannot be told now, the event is kept for later."""
     if not channel.context:
         if event.kind in ("start", "prompt") and not event.subagent:
-            files.append_line(_owed_path(journal), json.dumps(asdict(sanitised(event))))
+            files.append_line(_deferred_path(journal), json.dumps(asdict(sanitised(event))))
         return ""
     if event.kind == "start":
         from memhooks.resume.briefing import brief_session
@@ -125,8 +125,8 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
     return remind(store, journal, event, channel)
 
 
-def _take_owed(store: Store, journal: Journal, now: Event, channel: Channel) -> list[str]:
-    path = _owed_path(journal)
+def _take_deferred(store: Store, journal: Journal, now: Event, channel: Channel) -> list[str]:
+    path = _deferred_path(journal)
     if not channel.context or now.subagent or not os.path.exists(path):
         return []
     latest = {event.kind: event for event in read_events(path) if event.kind != now.kind}
@@ -134,5 +134,5 @@ def _take_owed(store: Store, journal: Journal, now: Event, channel: Channel) -> 
     return [_context(store, journal, event, channel) for event in latest.values()]
 
 
-def _owed_path(journal: Journal) -> Path:
-    return journal.path.with_suffix(".owed")
+def _deferred_path(journal: Journal) -> Path:
+    return journal.path.with_suffix(".deferred")

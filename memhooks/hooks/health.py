@@ -7,10 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.model import DAY, derived_id
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import DAY, derived_id
 from memhooks.store.journal import clip
 
 MAX_LOG_BYTES = 200_000

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from memhooks.config import Config
-from memhooks.events import Event
-from memhooks.project import Project
+from memhooks.base.config import Config
+from memhooks.base.events import Event
+from memhooks.base.project import Project
 
 TOOL_EVENTS = ("before_command", "command", "read", "edit")
 

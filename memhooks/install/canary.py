@@ -13,11 +13,11 @@ from typing import Any
 
 from memhooks.agents.hosts import Table
 from memhooks.agents.selectors import example
-from memhooks.home import Home
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.hooks import health
 from memhooks.install.commands import shell_words
 from memhooks.install.slots import Site
-from memhooks.model import Note
 from memhooks.store.store import Store
 from memhooks.warm import control
 

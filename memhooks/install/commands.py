@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.files import bundled
+from memhooks.base.errors import MemhooksError
+from memhooks.base.files import bundled
 
 _OURS = re.compile(
     r"""-I\W{1,8}-S\W.{0,4096}?hook-scripts[\\/]+hook\.py"""

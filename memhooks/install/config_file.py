@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memhooks import files
-from memhooks.errors import MemhooksError
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.secrets import redact
 from memhooks.install.commands import is_ours
 from memhooks.install.json_text import JsonText, Keys
 from memhooks.install.slots import Slot
 from memhooks.install.toml_text import TomlText
-from memhooks.secrets import redact
 
 BOM = "\ufeff"
 

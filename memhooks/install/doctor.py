@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from memhooks.agents.hosts import as_list, host_ids, load
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
 from memhooks.hooks import health
 from memhooks.install import installer
 from memhooks.install.canary import send_canary
-from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site
 from memhooks.install.store_checks import Check, ago, check_store
 from memhooks.install.trust import untrusted
@@ -32,7 +32,7 @@ class Finding:
 def examine(home: Home) -> list[Finding]:
     findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
     try:
-        sites = installer.installed(Changes(home), host_ids(), installer.project_here())
+        sites = installer.installed(ConfigEdits(home), host_ids(), installer.project_here())
     except (MemhooksError, OSError) as error:
         return [*findings, Finding("Agents", "fault", str(error), "correct or remove it")]
     with ThreadPoolExecutor(2) as pool:
@@ -62,10 +62,10 @@ def _examine_site(home: Home, site: Site) -> list[Finding]:
     if site.project and not os.path.isdir(site.project):
         fix = f"run `memhooks uninstall {site.agent}`, then install it where you want it"
         return [Finding(site.label, "note", "that folder is gone", fix)]
-    return _findings(site.label, _check_site(Changes(home), site), "correct that file")
+    return _findings(site.label, _check_site(ConfigEdits(home), site), "correct that file")
 
 
-def _check_site(changes: Changes, site: Site) -> Iterator[Check]:
+def _check_site(changes: ConfigEdits, site: Site) -> Iterator[Check]:
     host, reinstall = site.host, installer.fix_command(site)
     hooks, server, absent = _installed_commands(changes, site)
     faults: list[Check] = [("fault", text, reinstall) for text in absent]
@@ -96,7 +96,7 @@ def _check_site(changes: Changes, site: Site) -> Iterator[Check]:
 
 
 def _installed_commands(
-    changes: Changes, site: Site
+    changes: ConfigEdits, site: Site
 ) -> tuple[dict[str, str | list[str]], list[str], list[str]]:
     """Each event's command and the server's, as the host's files have them, and what is absent."""
     hooks: dict[str, str | list[str]] = {}

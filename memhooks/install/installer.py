@@ -6,12 +6,12 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from memhooks import files, git
 from memhooks.agents.hosts import as_list, host_ids, load
 from memhooks.agents.templates import fill
-from memhooks.errors import MemhooksError
-from memhooks.install.changes import Changes
+from memhooks.base import files, git
+from memhooks.base.errors import MemhooksError
 from memhooks.install.commands import is_ours
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site, with_git_exclusion
 from memhooks.install.trust import keeping_trust, untrusted
 
@@ -29,7 +29,7 @@ def project_here() -> Path:
     return Path(git.ask(Path.cwd(), "rev-parse", "--show-toplevel", timeout=10) or ".").resolve()
 
 
-def install(changes: Changes, site: Site, *, trust: bool = False) -> None:
+def install(changes: ConfigEdits, site: Site, *, trust: bool = False) -> None:
     if not site.configs:
         raise MemhooksError(f"{site.host.name} has no project settings: leave out --project")
     if not site.host.merges_scopes and not _make_only_scope(changes, site):
@@ -53,7 +53,7 @@ def install(changes: Changes, site: Site, *, trust: bool = False) -> None:
             )
 
 
-def uninstall(changes: Changes, site: Site) -> None:
+def uninstall(changes: ConfigEdits, site: Site) -> None:
     slots = with_git_exclusion(site, changes.slots(site))
     with keeping_trust(changes, site, grant=False):
         for slot in sorted(slots, key=lambda slot: bool(slot.needed_by)):
@@ -61,7 +61,7 @@ def uninstall(changes: Changes, site: Site) -> None:
     changes.sites = [other for other in changes.sites if other != site]
 
 
-def installed(changes: Changes, agents: list[str], project: Path | None) -> list[Site]:
+def installed(changes: ConfigEdits, agents: list[str], project: Path | None) -> list[Site]:
     """The sites on record, and any others here whose files run memhooks."""
     sites = [site for site in changes.sites if site.agent in agents]
     for agent in agents:
@@ -88,7 +88,7 @@ def how_to_trust(site: Site) -> str:
 
 def compile_package() -> None:
     """Some installers leave this to the first run, which here would be a hook's."""
-    for folder in (Path(files.__file__).parent, files.bundled("hook-scripts")):
+    for folder in (Path(files.__file__).parents[1], files.bundled("hook-scripts")):
         compileall.compile_dir(folder, quiet=2)
 
 
@@ -96,7 +96,7 @@ def pre_approves(site: Site) -> bool:
     return "safe_tool" in str(site.configs)
 
 
-def _make_only_scope(changes: Changes, site: Site) -> bool:
+def _make_only_scope(changes: ConfigEdits, site: Site) -> bool:
     """Hooks in both the user's and a project's settings would see each event twice."""
     others = [s for s in changes.sites if s.agent == site.agent and s.scope != site.scope]
     if site.project and any(_runs_us(path) for other in others for path in _own_files(other)):

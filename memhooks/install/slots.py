@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from memhooks import files, git
 from memhooks.agents.hosts import Host, Table, as_list, load
 from memhooks.agents.templates import fill
+from memhooks.base import files, git
 from memhooks.install.commands import command_line, hook_words, is_ours, mcp_words
 
 # None of these can delete, replace the user's words, touch the core tier or weaken a procedure.

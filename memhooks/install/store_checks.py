@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-from memhooks import files
-from memhooks.config import config_path
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
+from memhooks.base import files
+from memhooks.base.config import config_path
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import DAY
 from memhooks.hooks import health
-from memhooks.model import DAY
 from memhooks.procedures import book
 from memhooks.recall import embedding
-from memhooks.store.index import DamagedError, open_index
+from memhooks.store.index.database import DamagedError, open_index
 from memhooks.store.store import Store
 from memhooks.store.texts import is_text, is_utf8, printable
 from memhooks.warm import control

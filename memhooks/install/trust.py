@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from memhooks.agents.hosts import expand
 from memhooks.agents.templates import fill
-from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site
 from memhooks.install.toml_text import TomlText
 
@@ -21,7 +21,7 @@ class Handler(NamedTuple):
 
 
 @contextmanager
-def keeping_trust(changes: Changes, site: Site, grant: bool) -> Iterator[None]:
+def keeping_trust(changes: ConfigEdits, site: Site, grant: bool) -> Iterator[None]:
     """Around an edit of the hooks: others' trust follows their hooks, and stale trust goes."""
     before = _handlers(changes, site)
     yield
@@ -46,7 +46,7 @@ def keeping_trust(changes: Changes, site: Site, grant: bool) -> Iterator[None]:
             record.put([*table, handler.key], {rule["hash"]: handler.digest})
 
 
-def untrusted(changes: Changes, site: Site) -> list[Handler]:
+def untrusted(changes: ConfigEdits, site: Site) -> list[Handler]:
     rule = site.host.trust
     return [
         handler
@@ -57,7 +57,7 @@ def untrusted(changes: Changes, site: Site) -> list[Handler]:
     ]
 
 
-def _handlers(changes: Changes, site: Site) -> list[Handler]:
+def _handlers(changes: ConfigEdits, site: Site) -> list[Handler]:
     rule = site.host.trust
     if not rule:
         return []

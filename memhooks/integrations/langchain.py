@@ -16,8 +16,8 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.runtime import Runtime
 
 from memhooks.api import Memory
-from memhooks.errors import MemhooksError
-from memhooks.model import AGENT
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT
 from memhooks.recall.frame import frame, line
 
 _log = logging.getLogger("memhooks")

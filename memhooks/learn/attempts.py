@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memhooks.events import Event, Outcome
-from memhooks.secrets import MASK
+from memhooks.base.events import Event, Outcome
+from memhooks.base.secrets import MASK
 from memhooks.shell.kinds import MULTI_TARGET, Purpose, marks_version, operands, purpose_of
 from memhooks.shell.outcome import outcomes
 from memhooks.shell.parse import Command, parse

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import LEARNED, Note, ended_by, iso
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.state import state
-from memhooks.model import LEARNED, Note, ended_by, iso
 from memhooks.shell.kinds import CHECKS, edits
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command

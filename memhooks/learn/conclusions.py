@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from memhooks.base.text import shortened
 from memhooks.language.prose import BULLET, prose_lines, sentences
 from memhooks.resume.requests import content_words
 from memhooks.store.forgetting import FORGOTTEN
-from memhooks.text import shortened
 
 BUDGET = 330
 MAX_SENTENCE, MAX_CODE = 240, 80

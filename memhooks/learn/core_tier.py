@@ -2,10 +2,10 @@
 
 import json
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import text_hash
 from memhooks.learn.state import state
-from memhooks.model import text_hash
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
 
 SESSIONS_NEEDED = 4

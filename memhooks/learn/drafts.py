@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from memhooks import llm
-from memhooks.events import Event
-from memhooks.model import USER, Note
+from memhooks.base import llm
+from memhooks.base.events import Event
+from memhooks.base.model import USER, Note
+from memhooks.base.text import shortened
+from memhooks.language.turns import request_of
 from memhooks.resume.cards import card_name, editing, item
 from memhooks.resume.recording import TURN_ENDS
 from memhooks.shell.outcome import error_lines
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
-from memhooks.text import shortened
-from memhooks.turns import request_of
 
 MAX_LOG = 12_000
 MAX_STEPS, MAX_LESSONS, MAX_TEXT, MIN_QUOTE = 8, 3, 300, 12

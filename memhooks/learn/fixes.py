@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from memhooks.events import Event
+from memhooks.base.events import Event
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.procedures.gate import error_marks
 from memhooks.shell.kinds import edits, is_preparation, operands

@@ -1,12 +1,12 @@
 """Keeps an error's signature with what fixed it, so that the same error recalls the fix."""
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import LEARNED, Note, derived_id, iso
+from memhooks.base.text import cut
 from memhooks.learn.attempts import is_reusable
 from memhooks.learn.fixes import Fix, fixes
-from memhooks.model import LEARNED, Note, derived_id, iso
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
-from memhooks.text import cut
 
 MAX_ERROR = 160
 

@@ -4,15 +4,15 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from memhooks import files, llm
-from memhooks.events import Event
+from memhooks.base import files, llm
+from memhooks.base.events import Event
+from memhooks.base.model import DAY
+from memhooks.base.text import shortened
 from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
 from memhooks.learn.state import state
-from memhooks.model import DAY
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
-from memhooks.text import shortened
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
 LEARNERS = (lessons.learn, workflows.learn, core_tier.learn)

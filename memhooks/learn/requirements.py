@@ -2,10 +2,10 @@
 
 from functools import reduce
 
+from memhooks.base.model import Note
 from memhooks.language.terms import terms
 from memhooks.learn import commands
 from memhooks.learn.wording.ordering import check_in, command_in, ordering
-from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import Precondition, Version
 from memhooks.store.store import Store

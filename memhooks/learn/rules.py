@@ -2,14 +2,14 @@
 
 import time
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import USER, Note, iso, text_hash, timestamp
 from memhooks.language.overruling import are_related, contradicts, restates
+from memhooks.language.turns import users_words
 from memhooks.learn import requirements
 from memhooks.learn.wording.statements import Statement, statements
-from memhooks.model import USER, Note, iso, text_hash, timestamp
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
-from memhooks.turns import users_words
 
 RULES, FACTS = "rules", "facts"
 

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import LEARNED, Note, derived_id, iso, text_hash
+from memhooks.base.text import first_few, shortened
 from memhooks.language.prose import prose_lines, sentences
+from memhooks.language.turns import request_of, users_words
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
-from memhooks.model import LEARNED, Note, derived_id, iso, text_hash
 from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.resume.requests import content_words
 from memhooks.shell.kinds import purpose
@@ -20,8 +22,6 @@ from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
 from memhooks.store.store import Store
-from memhooks.text import first_few, shortened
-from memhooks.turns import request_of, users_words
 
 MAX_REQUEST, MAX_COMMAND, MAX_ERROR = 200, 70, 110
 MAX_FILES, MAX_COMMITS, MAX_FAILURES = 5, 4, 2

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from memhooks import files
+from memhooks.base import files
 from memhooks.store.store import Store
 
 

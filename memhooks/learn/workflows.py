@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import LEARNED, derived_id
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.fixes import Fix, fixes
 from memhooks.learn.state import state
-from memhooks.model import LEARNED, derived_id
 from memhooks.procedures import book, evidence, revise, runs
 from memhooks.procedures.model import Precondition, Procedure, Version
 from memhooks.shell.kinds import is_preparation

@@ -10,9 +10,9 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from memhooks.api import Memory
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.model import AGENT, KINDS, Note
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import AGENT, KINDS, Note
 from memhooks.procedures import book
 from memhooks.procedures import view as procedure_view
 from memhooks.procedures.model import stated

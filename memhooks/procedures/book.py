@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from memhooks import files
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import AGENT, LEARNED, USER, iso, new_id
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import AGENT, LEARNED, USER, iso, new_id
 from memhooks.procedures import page
 from memhooks.procedures.model import Precondition, Procedure, Version, heads
 from memhooks.shell.match import named

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from memhooks import files
-from memhooks.model import derived_id, exact_hash
+from memhooks.base import files
+from memhooks.base.model import derived_id, exact_hash
+from memhooks.base.secrets import redact
 from memhooks.procedures.fingerprint import Fingerprint
-from memhooks.secrets import redact
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
 

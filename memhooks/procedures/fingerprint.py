@@ -11,8 +11,8 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memhooks import git
-from memhooks.model import text_hash
+from memhooks.base import git
+from memhooks.base.model import text_hash
 from memhooks.store.store import Store
 
 TIME_LIMIT = 1.2  # seconds; a hook has two

@@ -7,10 +7,10 @@ import json
 import os
 from dataclasses import replace
 
-from memhooks import files
-from memhooks.events import Channel, Event, Reply
-from memhooks.model import exact_hash
-from memhooks.procedures import watch
+from memhooks.base import files
+from memhooks.base.events import Channel, Event, Reply
+from memhooks.base.model import exact_hash
+from memhooks.procedures import observer
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
 from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
 from memhooks.recall.frame import defused, frame
@@ -33,7 +33,7 @@ def before_command(store: Store, journal: Journal, event: Event, channel: Channe
     if reply.notice and not channel.notice:
         tell_user(store, reply.notice.removeprefix("memhooks: "))
     if not reply.hold:
-        watch.begin(sites, journal, event, verdict)
+        observer.begin(sites, journal, event, verdict)
     return reply
 
 
@@ -42,7 +42,7 @@ def after_command(store: Store, journal: Journal, event: Event) -> Reply:
     if event.outcome == "failed":
         # Another worktree will read this line, so it does not name this one.
         event.data |= error_marks(event.output.replace(f"{store.project.root}/", "./"))
-    watch.finish(store, journal, event)
+    observer.finish(store, journal, event)
     return Reply()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from memhooks.model import USER
+from memhooks.base.model import USER
 from memhooks.shell.kinds import purpose
 from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any, cast
 
-from memhooks.model import USER
+from memhooks.base.model import USER
 from memhooks.procedures.model import Kind, Precondition, Procedure, Version, heads
 from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text

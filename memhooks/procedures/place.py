@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 
-from memhooks.project import find_project
+from memhooks.base.project import find_project
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from memhooks.base.text import counted
 from memhooks.procedures import evidence
 from memhooks.procedures.fingerprint import Worktree
 from memhooks.procedures.model import Precondition
@@ -11,7 +12,6 @@ from memhooks.shell.kinds import edits, may_edit, operands
 from memhooks.shell.match import carries, covers, parts
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
-from memhooks.text import counted
 
 
 class UncheckableError(Exception):

@@ -5,17 +5,17 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
 
-from memhooks.errors import MemhooksError
-from memhooks.model import LEARNED, USER, new_id
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import LEARNED, USER, new_id
+from memhooks.base.text import counted
 from memhooks.procedures import book, evidence, runs
 from memhooks.procedures.model import Precondition, Procedure, Version, step_command
 from memhooks.shell.kinds import is_preparation, purpose
 from memhooks.shell.match import is_named, named
 from memhooks.store.intake import clean_text
 from memhooks.store.notices import tell_user
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
-from memhooks.text import counted
 
 NEEDLESS_RUNS = 3
 

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
-from memhooks import files
-from memhooks.events import Event
-from memhooks.model import derived_id, iso
+from memhooks.base import files
+from memhooks.base.events import Event
+from memhooks.base.model import derived_id, iso
 from memhooks.procedures.model import Procedure
 from memhooks.store.bullet import comment, escape, split, unpack
 from memhooks.store.intake import clean_text

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from memhooks.events import Event
-from memhooks.model import LEARNED, iso
+from memhooks.base.events import Event
+from memhooks.base.model import LEARNED, iso
 from memhooks.procedures import book, runs
 from memhooks.procedures.fingerprint import TIME_LIMIT, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure, step_command

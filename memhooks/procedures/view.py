@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memhooks.model import iso
+from memhooks.base.model import iso
 from memhooks.procedures import runs
 from memhooks.procedures.model import Precondition, Procedure
 from memhooks.store.store import Store

@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from memhooks.recall.query import Query
-from memhooks.store.index import Index
-from memhooks.store.postings import Shelf
+from memhooks.store.index.database import Index
+from memhooks.store.index.postings import Shelf
 
 MAX_TERMS = 32
 _TIES = ("alike", "window_words", "period", "linked")

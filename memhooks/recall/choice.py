@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from memhooks.events import session_source
+from memhooks.base.events import session_source
 from memhooks.language.terms import terms
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.confidence import confidences, threshold
 from memhooks.recall.query import TERSE
 from memhooks.recall.rank import Ranking
-from memhooks.store.postings import Shelf
+from memhooks.store.index.postings import Shelf
 from memhooks.store.store import Store
 
 NOTES_DEPTH, EPISODES_DEPTH = 10, 4

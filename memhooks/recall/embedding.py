@@ -14,16 +14,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memhooks import files
-from memhooks.config import DEFAULTS, load_config
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.store.postings import findable_text
+from memhooks.base import files
+from memhooks.base.config import DEFAULTS, load_config
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.store.index.postings import findable_text
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
     from memhooks.recall.models import Embedder, Floats, Onnx
-    from memhooks.store.index import Index
+    from memhooks.store.index.database import Index
 
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 BATCH = 64

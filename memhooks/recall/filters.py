@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping
 
-from memhooks.model import timestamp
-from memhooks.store.index import Index
-from memhooks.store.postings import Shelf
+from memhooks.base.model import timestamp
+from memhooks.store.index.database import Index
+from memhooks.store.index.postings import Shelf
 
 FIELDS = ("id", "topic", "kind", "tier", "scope", "author", "source")
 # The entry itself or, where it is a list, any member.

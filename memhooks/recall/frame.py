@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 
 MAX_SOURCE = 60
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
-from memhooks.store.index import Index
+from memhooks.store.index.database import Index
 
 HOPS = 3
 DAMPING = 0.6

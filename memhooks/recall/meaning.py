@@ -10,7 +10,7 @@ import numpy as np
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.models import Embedded, Floats, products, unit
 from memhooks.recall.vectors import Matrix
-from memhooks.store.index import Index
+from memhooks.store.index.database import Index
 
 # A unit vector's signs, scaled by this, have about the same dot products as the vector.
 SIGN_SCALE = 1.25

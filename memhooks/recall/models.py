@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memhooks import endpoint, files
-from memhooks.errors import MemhooksError
+from memhooks.base import endpoint, files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.secrets import redact
 from memhooks.language.terms import ENGLISH
-from memhooks.secrets import redact
 
 Floats = NDArray[np.float32]
 

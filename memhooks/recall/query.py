@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from memhooks.base.secrets import redact
+from memhooks.base.text import both_ends
 from memhooks.language.terms import ENGLISH, identifiers, is_unspaced, terms, words
 from memhooks.recall.weights import fitted
-from memhooks.secrets import redact
-from memhooks.store.index import Index
-from memhooks.store.postings import EVERY_NOTE
-from memhooks.text import both_ends
+from memhooks.store.index.database import Index
+from memhooks.store.index.postings import EVERY_NOTE
 
 # Of a longer text only the start and the end are read: the request is at one or the other.
 MAX_CHARACTERS = 600

@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from memhooks.errors import MemhooksError
-from memhooks.files import BusyError
-from memhooks.model import DAY, KINDS
+from memhooks.base.errors import MemhooksError
+from memhooks.base.files import BusyError
+from memhooks.base.model import DAY, KINDS
 from memhooks.recall import candidates, embedding, wording
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import parse
 from memhooks.recall.weights import fitted, probability, weighed
-from memhooks.store.index import DamagedError
+from memhooks.store.index.database import DamagedError
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from memhooks.events import Channel, Event
-from memhooks.model import Note
-from memhooks.recall import ties
+from memhooks.base.events import Channel, Event
+from memhooks.base.model import Note
+from memhooks.language.turns import request_of, users_words
+from memhooks.recall import triggers
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.choice import Choice, choose
 from memhooks.recall.frame import frame, line
 from memhooks.recall.rule_files import already_says, load_rule_files
 from memhooks.recall.staleness import remark_on
-from memhooks.store.index import again_if_damaged
+from memhooks.store.index.database import again_if_damaged
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
-from memhooks.turns import request_of, users_words
 
 MAX_NOTES = 3
 MAX_CHARACTERS = 1500
@@ -74,7 +74,7 @@ def _choices(store: Store, journal: Journal, event: Event) -> list[Choice]:
     if event.kind == "command":
         return _for_failure(store, event)
     index = store.index
-    tied = {c.row: c for path in event.files[:10] for c in ties.to_file(index, path)}
+    tied = {c.row: c for path in event.files[:10] for c in triggers.to_file(index, path)}
     return [Choice(candidate, 1.0, True) for candidate in tied.values()]
 
 
@@ -82,7 +82,7 @@ def _for_failure(store: Store, event: Event) -> list[Choice]:
     from memhooks.shell.outcome import error_lines, signature
 
     error = signature(event.output, failed=True)
-    if tied := [c for c in ties.to_error(store.index, error) if c.is_current]:
+    if tied := [c for c in triggers.to_error(store.index, error) if c.is_current]:
         return [Choice(candidate, 1.0, True) for candidate in tied]
     if not (stated := error_lines(event.output, failed=True)):
         return []

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from memhooks import files
+from memhooks.base import files
 
 MAX_BYTES = 2**20
 MAX_IMPORTS = 20

@@ -5,8 +5,8 @@ import math
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.recall import candidates, dialogue, embedding, links
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.filters import rows_where
@@ -14,8 +14,8 @@ from memhooks.recall.periods import DAYS_AFTER, Period, period_in
 from memhooks.recall.rank import Ranking, standing
 from memhooks.recall.staleness import remark_on
 from memhooks.recall.weights import fitted, probability, weighed
-from memhooks.store.index import again_if_damaged
-from memhooks.store.postings import Shelf
+from memhooks.store.index.database import again_if_damaged
+from memhooks.store.index.postings import Shelf
 from memhooks.store.store import Store
 
 DEPTH = 60

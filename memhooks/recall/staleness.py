@@ -3,9 +3,9 @@
 from functools import lru_cache
 from pathlib import Path
 
-from memhooks import files, git
-from memhooks.model import Note, timestamp
-from memhooks.project import Project
+from memhooks.base import files, git
+from memhooks.base.model import Note, timestamp
+from memhooks.base.project import Project
 
 MAX_FILES = 3
 MUCH = 0.5  # of the lines that the file then had

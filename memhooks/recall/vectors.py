@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhooks.recall.models import Embedded, Embedder, Floats, products, unit
-from memhooks.store.index import Index
-from memhooks.store.postings import Shelf
+from memhooks.store.index.database import Index
+from memhooks.store.index.postings import Shelf
 
 MAX_TOKENS = 64
 # Past this many notes, the signs of the vectors choose which are compared in full.

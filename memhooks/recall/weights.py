@@ -1,4 +1,4 @@
-"""The fitted weights. `python -m tests.benchmarks.recall_fit` writes the file."""
+"""The fitted weights. `python -m benchmarks.recall_fit` writes the file."""
 
 import json
 import math

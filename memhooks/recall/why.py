@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from memhooks.events import Event
+from memhooks.base.events import Event
+from memhooks.base.model import Note, iso
 from memhooks.language.terms import terms, words
-from memhooks.model import Note, iso
-from memhooks.store.index import Index
+from memhooks.store.index.database import Index
+from memhooks.store.index.postings import terms_of
 from memhooks.store.journal import journal_paths, read_events
-from memhooks.store.postings import terms_of
 from memhooks.store.store import Store
 
 CHARACTERS_PER_TOKEN = 4

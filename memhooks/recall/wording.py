@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import Query, Rarity
-from memhooks.store.postings import Shelf
+from memhooks.store.index.postings import Shelf
 
 USUAL_LENGTH = 20
 MAX_LENGTH = 80

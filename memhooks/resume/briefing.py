@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from memhooks.errors import MemhooksError
-from memhooks.events import Event
+from memhooks.base.errors import MemhooksError
+from memhooks.base.events import Event
 from memhooks.recall.frame import frame
 from memhooks.resume import view
 from memhooks.resume.cards import read_card

@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from memhooks import files
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import composed, derived_id, iso, new_id, text_hash, timestamp
-from memhooks.project import Project
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import composed, derived_id, iso, new_id, text_hash, timestamp
+from memhooks.base.project import Project
+from memhooks.base.text import cut
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.store import Store
-from memhooks.text import cut
 
 MAX_ENTRIES = 20
 MAX_ITEM = 400
@@ -243,11 +243,11 @@ def _parse_entry(section: str) -> Entry:
     # What no longer matches its digest was edited by hand, which is a correction like any other.
     written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
     for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
-        blotted = FORGOTTEN in repr(getattr(entry, name))
+        erased = FORGOTTEN in repr(getattr(entry, name))
         if then != now:
             typed = getattr(entry, name)
             setattr(entry, name, clean_data(typed) or typed)
-            if not blotted and name not in entry.corrected:
+            if not erased and name not in entry.corrected:
                 entry.corrected.append(name)
     return entry
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from memhooks.errors import MemhooksError
-from memhooks.model import LEARNED, Note, iso
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import LEARNED, Note, iso
+from memhooks.base.secrets import redact
 from memhooks.recall.frame import frame, line
-from memhooks.secrets import redact
 from memhooks.store.store import Store
 
 BUDGET = 5_800  # bytes, shared with the card

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from itertools import groupby
 
-from memhooks.errors import NotFoundError
-from memhooks.events import Event
-from memhooks.model import derived_id, iso, text_hash
+from memhooks.base.errors import NotFoundError
+from memhooks.base.events import Event
+from memhooks.base.model import derived_id, iso, text_hash
+from memhooks.language.turns import request_of
 from memhooks.resume.cards import (
     Card,
     Entry,
@@ -25,7 +26,6 @@ from memhooks.resume.requests import Intent, content_words, intent_of
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
-from memhooks.turns import request_of
 
 MAX_DONE, MAX_FILES, MAX_SESSIONS = 10, 40, 8
 TURN_ENDS = ("stop", "compact", "end")

@@ -1,6 +1,6 @@
 """Starter profiles: core memories that tell the agent what is worth keeping."""
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.store.intake import one_of
 from memhooks.store.store import Store
 

@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from memhooks import files
+from memhooks.base import files
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 

@@ -6,11 +6,11 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from memhooks import git
-from memhooks.model import DAY, timestamp
+from memhooks.base import git
+from memhooks.base.model import DAY, timestamp
+from memhooks.base.text import first_few
 from memhooks.resume.cards import Card, Entry, card_names, current_branch, item
 from memhooks.store.store import Store
-from memhooks.text import first_few
 
 FRESH_DAYS = 14
 MAX_COMMITS = 50

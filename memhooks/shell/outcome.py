@@ -7,8 +7,8 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from memhooks.events import Outcome
-from memhooks.secrets import redact
+from memhooks.base.events import Outcome
+from memhooks.base.secrets import redact
 from memhooks.shell.kinds import RANKED, Purpose, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from memhooks.model import AGENT, LEARNED, Note, composed, iso, new_id
+from memhooks.base.model import AGENT, LEARNED, Note, composed, iso, new_id
 from memhooks.store.bullet import Bullet
 from memhooks.store.page import Page
 from memhooks.store.scope import Scope

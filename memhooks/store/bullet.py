@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from memhooks.errors import MemhooksError
-from memhooks.model import AGENT, KINDS, TIERS, USER, Note, derived_id, timestamp
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT, KINDS, TIERS, USER, Note, derived_id, timestamp
 
 OPEN, CLOSE = "<!-- mh:", "-->"
 # What starts a list item, as Markdown, word processors and Japanese keyboards write it.

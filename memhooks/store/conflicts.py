@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.model import TIERS, Note, ended_by, iso, timestamp
-from memhooks.store.review import Proposal
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import TIERS, Note, ended_by, iso, timestamp
+from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
 Fields = dict[str, Any]

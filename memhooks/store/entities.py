@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from memhooks.errors import MemhooksError
-from memhooks.model import Note, timestamp
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note, timestamp
 from memhooks.store.intake import admitted, clean_text
 from memhooks.store.page import Page, file_name, topic_of
 from memhooks.store.scope import Scope

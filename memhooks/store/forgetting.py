@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from memhooks import files
-from memhooks.model import Note, text_hash
+from memhooks.base import files
+from memhooks.base.model import Note, text_hash
 from memhooks.store.bullet import escape
 from memhooks.store.entities import listed
-from memhooks.store.index import open_index
+from memhooks.store.index.database import open_index
 from memhooks.store.scope import LOCKS, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import decode, encode, is_text
@@ -35,7 +35,9 @@ def forget(store: Store, id: str) -> Note:
     gone = twins + drawn
     scopes = {each.scope for each in gone}
     for scope in scopes:
-        store.scope(scope).bury(mark for each in gone for mark in (each.id, text_hash(each.text)))
+        store.scope(scope).add_tombstones(
+            mark for each in gone for mark in (each.id, text_hash(each.text))
+        )
     # The memory itself goes last, so that a forget which was cut short can be run again.
     last = [each for each in gone if each.id == note.id and not each.page.startswith(QUOTING)]
     store.update_many((each, None) for each in gone if each not in last)
@@ -56,8 +58,8 @@ def _erase_quotes(store: Store, quotes: "Quotes", everywhere: bool) -> None:
         with scope.lock(*LOCKS):
             files.sweep(scope.folder, older_than=0)
             if quotes:
-                _blot_scope(scope, quotes)
-    _blot_journals(store, quotes)
+                _erase_in_scope(scope, quotes)
+    _erase_in_journals(store, quotes)
 
 
 def _erase_from_indexes(store: Store, everywhere: bool) -> None:
@@ -86,7 +88,7 @@ class Quotes:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    def blotted(self, content: str) -> str:
+    def erased(self, content: str) -> str:
         lowered = content.lower()
         for text, word in self._texts.items():
             for spelling in _spellings(text) if word in lowered else ():
@@ -95,12 +97,12 @@ class Quotes:
 
     def cleared(self, name: str, content: str) -> str | None:
         """What becomes of that file of a scope; None if it goes."""
-        if not name.startswith(QUOTING) or (blotted := self.blotted(content)) == content:
+        if not name.startswith(QUOTING) or (erased := self.erased(content)) == content:
             return content
         # A rule that lost its command would guard nothing.
         if name.rpartition("/")[0] == "procedures":
-            return re.sub(r"(?m)^- Why: .*", lambda line: self.blotted(line[0]), content)
-        return None if name.startswith("review/") else blotted
+            return re.sub(r"(?m)^- Why: .*", lambda line: self.erased(line[0]), content)
+        return None if name.startswith("review/") else erased
 
 
 def clue(text: str) -> str:
@@ -126,7 +128,7 @@ def _without(spelling: str, content: str) -> str:
     )
 
 
-def _blot_scope(scope: Scope, quotes: Quotes) -> None:
+def _erase_in_scope(scope: Scope, quotes: Quotes) -> None:
     for path in [path for folder in QUOTING for path in scope.path(folder).rglob("*")]:
         name = path.relative_to(scope.folder).as_posix()
         if is_text(name) and path.is_file():
@@ -137,9 +139,9 @@ def _blot_scope(scope: Scope, quotes: Quotes) -> None:
                 scope.write(name, cleared)
 
 
-def _blot_journals(store: Store, quotes: Quotes) -> None:
+def _erase_in_journals(store: Store, quotes: Quotes) -> None:
     for path in store.home.journal.rglob("*"):
         with suppress(FileNotFoundError):  # hooks keep files here for a moment
             content = decode(path.read_bytes()) if path.is_file() else ""
-            if (blotted := quotes.blotted(content)) != content:
-                files.write_atomically(path, encode(blotted))
+            if (erased := quotes.erased(content)) != content:
+                files.write_atomically(path, encode(erased))

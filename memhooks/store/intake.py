@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.model import GENERAL, KINDS, TIERS, Note, composed, timestamp
-from memhooks.secrets import redact
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import GENERAL, KINDS, TIERS, Note, composed, timestamp
+from memhooks.base.secrets import redact
 
 MAX_TEXT = 200_000
 MAX_NESTING = 32

@@ -7,12 +7,12 @@ import threading
 from dataclasses import fields, replace
 from pathlib import Path
 
-from memhooks import files
-from memhooks.events import Event
-from memhooks.model import exact_hash
+from memhooks.base import files
+from memhooks.base.events import Event
+from memhooks.base.model import exact_hash
+from memhooks.base.text import both_ends
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
-from memhooks.text import both_ends
 
 MAX_TEXT = 4000
 MAX_COMMAND = 2000

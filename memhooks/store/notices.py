@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 
-from memhooks import files
-from memhooks.model import Note
+from memhooks.base import files
+from memhooks.base.model import Note
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 

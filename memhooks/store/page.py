@@ -6,8 +6,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.model import TIERS, Note, composed
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import TIERS, Note, composed
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
 from memhooks.store.bullet import Bullet

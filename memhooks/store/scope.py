@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass
 from pathlib import Path
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.home import FORMAT, Home, check_format
-from memhooks.model import exact_hash
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import FORMAT, Home, check_format
+from memhooks.base.model import exact_hash
 from memhooks.store import team
 from memhooks.store.page import Page
 from memhooks.store.texts import encode, is_kept, is_utf8
@@ -109,7 +109,7 @@ class Scope:
             return set()
         return self._marks()
 
-    def bury(self, marks: Iterable[str]) -> None:
+    def add_tombstones(self, marks: Iterable[str]) -> None:
         with self.lock():
             self.write(TOMBSTONES, tombstone_text(self._marks().union(marks)))
 

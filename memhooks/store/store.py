@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memhooks.config import Config, load_config
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.files import LOCK_TIMEOUT, within
-from memhooks.home import Home, check_format
-from memhooks.model import TIERS, Note, composed, ended_by, iso, text_hash
-from memhooks.project import Project, find_project
+from memhooks.base.config import Config, load_config
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.files import LOCK_TIMEOUT, within
+from memhooks.base.home import Home, check_format
+from memhooks.base.model import TIERS, Note, composed, ended_by, iso, text_hash
+from memhooks.base.project import Project, find_project
 from memhooks.store import team
 from memhooks.store.adding import Added, by_page, with_notes
 from memhooks.store.bullet import Bullet
@@ -24,7 +24,7 @@ from memhooks.store.page import Page, file_name
 from memhooks.store.scope import Scope
 
 if TYPE_CHECKING:
-    from memhooks.store.index import Index
+    from memhooks.store.index.database import Index
 
 SCOPES = ("project", "user", "team")
 
@@ -86,7 +86,7 @@ class Store:
     @property
     def index(self) -> "Index":
         """The index, up to date with the pages."""
-        from memhooks.store.index import open_index
+        from memhooks.store.index.database import open_index
 
         if not self.home.run.is_dir() and os.access(self.home.path.parent, os.W_OK):
             self.home.create()
@@ -183,8 +183,10 @@ class Store:
             note.scope = one_of("scope", note.scope, SCOPES)
             note.page = note.page or f"topics/{file_name(note.topic)}"
         if incoming and not asked:
-            graves = self.tombstones()
-            incoming = [n for n in incoming if not graves or not graves & {n.id, text_hash(n.text)}]
+            tombstones = self.tombstones()
+            incoming = [
+                n for n in incoming if not tombstones or not tombstones & {n.id, text_hash(n.text)}
+            ]
         results: dict[int, Added] = {}
         for scope in map(self.scope, {note.scope for note in incoming}):
             with scope.lock():

@@ -14,11 +14,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memhooks import files, git
-from memhooks.errors import MemhooksError
-from memhooks.project import find_project
+from memhooks.base import files, git
+from memhooks.base.errors import MemhooksError
+from memhooks.base.project import find_project
+from memhooks.store.inotify import Watch
 from memhooks.store.texts import Tree, decode, is_text
-from memhooks.store.watch import Watch
 
 if TYPE_CHECKING:
     from memhooks.store.scope import Scope

@@ -18,10 +18,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
-from memhooks import files
-from memhooks.errors import NotFoundError
-from memhooks.model import iso, text_hash
-from memhooks.secrets import redact
+from memhooks.base import files
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import iso, text_hash
+from memhooks.base.secrets import redact
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.page import Page
 from memhooks.store.store import Store
@@ -191,7 +191,7 @@ def _restored(text: str) -> str:
 
 
 def _revert(store: Store, changes: list[Change]) -> int:
-    graves = store.tombstones()
+    tombstones = store.tombstones()
     pages = [_blocks(store.scope(change.scope).read(change.name)) for change in changes]
     places = [
         _places(change.digests, blocks) for change, blocks in zip(changes, pages, strict=True)
@@ -204,10 +204,10 @@ def _revert(store: Store, changes: list[Change]) -> int:
             else:
                 kept.add(identity)
         for _, text, identity, marks in change.removed:
-            if marks and (graves.intersection(marks) or FORGOTTEN in text):
+            if marks and (tombstones.intersection(marks) or FORGOTTEN in text):
                 kept.add(identity)
     # A twin stays merged if the memory that stands for it was corrected or forgotten since.
-    kept |= {id for id, by in successors.items() if by and (by in kept or by in graves)}
+    kept |= {id for id, by in successors.items() if by and (by in kept or by in tombstones)}
     kept.discard("")
     texts = [_reverted(*page, kept) for page in zip(changes, pages, places, strict=True)]
     # Pages that gain text come first, so that a crash in between loses nothing.

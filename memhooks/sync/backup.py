@@ -13,10 +13,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.git import GitError
-from memhooks.home import Home, check_format
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.git import GitError
+from memhooks.base.home import Home, check_format
 from memhooks.store.scope import LOCKS, Scope
 from memhooks.sync import history
 from memhooks.sync.repository import Repository

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from memhooks.errors import NotFoundError
-from memhooks.model import ended_by, iso
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import ended_by, iso
 from memhooks.resume.cards import correct, editing
 from memhooks.store.page import Page, topic_of
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree

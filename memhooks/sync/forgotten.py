@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
-from memhooks.model import Note, text_hash
+from memhooks.base.model import Note, text_hash
 from memhooks.store.bullet import unescape
 from memhooks.store.forgetting import FORGOTTEN, QUOTING, Quotes
 from memhooks.store.page import Page
-from memhooks.store.review import proposal_file
+from memhooks.store.proposals import proposal_file
 from memhooks.store.scope import TOMBSTONES, holds_memories
 from memhooks.store.texts import Tree
 
@@ -27,17 +27,17 @@ def without_forgotten(
     A tree's own tombstones do not apply to it: what it holds despite them was remembered anew.
     `texts` and `other_marks` are another scope's, whose memories these trees may quote.
     """
-    graves = set[str]().union(*map(marks_of, trees))
-    settled = set(map(proposal_file, graves))
+    tombstones = set[str]().union(*map(marks_of, trees))
+    settled = set(map(proposal_file, tombstones))
     cleaned, removed = [], set(texts)
     for tree in trees:
         kept = {name: text for name, text in tree.items() if name not in settled}
-        if fresh := graves - marks_of(tree):
+        if fresh := tombstones - marks_of(tree):
             for name in filter(holds_memories, kept):
                 kept[name], notes = without_notes(kept[name], name, _marked_by(fresh))
                 removed.update(note.text for note in notes)
         cleaned.append(kept)
-    removed |= _blotted_elsewhere(cleaned, graves.union(other_marks))
+    removed |= _blotted_elsewhere(cleaned, tombstones.union(other_marks))
     quotes = Quotes(removed)
     return [_without_quotes(tree, quotes) if quotes else tree for tree in cleaned], removed
 
@@ -58,7 +58,7 @@ def _without_quotes(tree: Tree, quotes: Quotes) -> Tree:
     return {name: text for name, text in cleared.items() if text is not None}
 
 
-def _blotted_elsewhere(trees: Sequence[Tree], graves: set[str]) -> set[str]:
+def _blotted_elsewhere(trees: Sequence[Tree], tombstones: set[str]) -> set[str]:
     """Forgotten words that one version still quotes where another has a blot.
 
     This finds them when no version has the memory itself, as when it was never synced.
@@ -68,7 +68,9 @@ def _blotted_elsewhere(trees: Sequence[Tree], graves: set[str]) -> set[str]:
         versions = {tree[name] for tree in trees if name in tree}
         for version in versions:
             for other in versions - {version}:
-                found |= {q for q in _in_place_of_blots(version, other) if text_hash(q) in graves}
+                found |= {
+                    q for q in _in_place_of_blots(version, other) if text_hash(q) in tombstones
+                }
     return found
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from memhooks.git import GitError
+from memhooks.base.git import GitError
 from memhooks.store.scope import MAX_PAGE_BYTES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree, decode, is_kept

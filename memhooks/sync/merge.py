@@ -5,17 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from memhooks.model import text_hash
+from memhooks.base.model import text_hash
 from memhooks.store import bullet as codec
 from memhooks.store.scope import TOMBSTONES, holds_memories, tombstone_text
 from memhooks.store.texts import Tree
 from memhooks.sync.forgotten import marks_of
-from memhooks.sync.outline import Key, Line, Outline, outline_of
+from memhooks.sync.page_lines import Key, Line, Outline, outline_of
 from memhooks.sync.records import Conflict, clash, merge_card, merge_front, merge_line, pick
 
 
 def merge(base: Tree, ours: Tree, theirs: Tree) -> tuple[Tree, list[Conflict]]:
-    sides, graves = (base, ours, theirs), marks_of(ours) | marks_of(theirs)
+    sides, tombstones = (base, ours, theirs), marks_of(ours) | marks_of(theirs)
     merged: dict[str, str | None] = {}
     conflicts, pages = [], []
     for name in sorted(ours.keys() | theirs.keys() | base.keys()):
@@ -32,16 +32,16 @@ def merge(base: Tree, ours: Tree, theirs: Tree) -> tuple[Tree, list[Conflict]]:
             merged[name], found = merge_card(name, old or "", mine, other)
             conflicts += found
         elif is_text:
-            merged[name] = _Pages(sides, [name], graves).text(name)
+            merged[name] = _Pages(sides, [name], tombstones).text(name)
         else:
             stem, suffix = os.path.splitext(name)
             merged[f"{stem} (conflict {text_hash(ascii(mine))[:6]}){suffix}"] = mine
     if ours != base != theirs:
-        together = _Pages(sides, pages, graves)
+        together = _Pages(sides, pages, tombstones)
         merged |= {name: together.text(name) for name in pages}
         conflicts += together.conflicts
-    if graves:
-        merged[TOMBSTONES] = tombstone_text(graves)
+    if tombstones:
+        merged[TOMBSTONES] = tombstone_text(tombstones)
     return {name: text for name, text in merged.items() if text is not None}, conflicts
 
 
@@ -72,7 +72,7 @@ class _Side:
 class _Pages:
     """Pages that merge together, so that a line which moved between them is followed."""
 
-    def __init__(self, trees: tuple[Tree, ...], names: list[str], graves: set[str]) -> None:
+    def __init__(self, trees: tuple[Tree, ...], names: list[str], tombstones: set[str]) -> None:
         outlines = [{n: outline_of(tree.get(n, ""), n) for n in names} for tree in trees]
         lines = [[line for page in side.values() for line in page.lines] for side in outlines]
         stated = {line.stated_id for side in lines for line in side} - {""}
@@ -90,7 +90,7 @@ class _Pages:
                 kept[1:] = [copy for copy in kept[1:] if copy.stated_id not in stated]
                 self.conflicts += conflicts
             else:
-                kept = [line for line in (mine, other) if line and _survives(old, line, graves)]
+                kept = [line for line in (mine, other) if line and _survives(old, line, tombstones)]
             if kept:
                 self.pages[kept[0].page][key] = kept
 
@@ -135,12 +135,12 @@ class _Pages:
             yield from lines
 
 
-def _survives(old: Line | None, line: Line, graves: set[str]) -> bool:
+def _survives(old: Line | None, line: Line, tombstones: set[str]) -> bool:
     """A line that only one side has: it is new, or it changed while the other side deleted it."""
     if old is None:
         return True
     has_changed = (old.page, old.section, old.body) != (line.page, line.section, line.body)
-    return has_changed and _id_of(line) not in graves
+    return has_changed and _id_of(line) not in tombstones
 
 
 def _ordered(

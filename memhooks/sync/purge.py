@@ -5,9 +5,9 @@ import shutil
 from collections import defaultdict
 from collections.abc import Callable
 
-from memhooks.errors import NotFoundError
-from memhooks.model import Note, text_hash
-from memhooks.secrets import redact
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import Note, text_hash
+from memhooks.base.secrets import redact
 from memhooks.store.forgetting import Quotes, clue, erase_traces, quoting_scopes
 from memhooks.store.page import Page
 from memhooks.store.scope import Scope, holds_memories
@@ -59,7 +59,7 @@ def _scrubber(scope: Scope, id: str, texts: set[str]) -> Callable[[str, str], st
         if holds_memories(name):
             content = without_notes(content, name, is_gone)[0]
         rows = content.splitlines(keepends=True)
-        return "".join(r if r.rstrip("\r\n") in live_rows else quotes.blotted(r) for r in rows)
+        return "".join(r if r.rstrip("\r\n") in live_rows else quotes.erased(r) for r in rows)
 
     return scrubbed
 
@@ -87,7 +87,7 @@ def _elsewhere(store: Store, owners: set[str], texts: set[str]) -> list[str]:
     lines, quotes = [], Quotes(texts)
     for scope in history.own_scopes(store):
         for name, content in history.snapshot(scope).items():
-            if quotes.blotted(content) != content:
+            if quotes.erased(content) != content:
                 lines.append(f"Its words also stand in {scope.path(name)}, which was left alone.")
     branches = defaultdict[str, set[str]](set)
     for id, enrolment in enrolments(store.home).items():

@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
-from memhooks.model import derived_id
+from memhooks.base.model import derived_id
 from memhooks.resume.cards import CORRECTABLE, Entry, merge_cards, parse_card, render_card
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
-from memhooks.sync.outline import Line
+from memhooks.sync.page_lines import Line
 
 T = TypeVar("T")
 

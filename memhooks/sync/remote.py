@@ -6,15 +6,15 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from memhooks import files, git
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.model import exact_hash
-from memhooks.project import Project
-from memhooks.secrets import redact
+from memhooks.base import files, git
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import exact_hash
+from memhooks.base.project import Project
+from memhooks.base.secrets import redact
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
-from memhooks.sync.carry import Carried, carry
+from memhooks.sync.branches import SyncResult, sync_scope
 from memhooks.sync.transport import Remote, RemoteError
 
 FAILURES_BEFORE_NOTICE = 5
@@ -48,7 +48,7 @@ def sync(
     name: str = "",
     with_user: bool | None = None,
     attended: bool = False,
-) -> list[Carried]:
+) -> list[SyncResult]:
     """With a remote: enrol this project there, and sync all that goes there. Else every remote."""
     with store.home.lock("sync"):
         known = enrolments(store.home)
@@ -100,7 +100,7 @@ def auto_sync(store: Store) -> None:
 
 def _sync(
     store: Store, remote: Remote, known: dict[str, Enrolment], *, only: bool = False
-) -> list[Carried]:
+) -> list[SyncResult]:
     """The user scope, then the remote's projects or `only` this one. Each may fail alone."""
     here = {id: enrolment for id, enrolment in known.items() if enrolment.url == remote.url}
     jobs = [(store, "user", "user")] if any(e.with_user for e in here.values()) else []
@@ -117,7 +117,7 @@ def _sync(
         return [_failed(remote, branch, error) for *_, branch in jobs]
     for owner, scope, branch in jobs:
         try:
-            result = carry(owner, owner.scope(scope), remote, branch, tips, users_forgotten)
+            result = sync_scope(owner, owner.scope(scope), remote, branch, tips, users_forgotten)
             if scope == "user":
                 users_forgotten = result.forgotten
         except (MemhooksError, OSError) as error:
@@ -126,8 +126,8 @@ def _sync(
     return results
 
 
-def _failed(remote: Remote, branch: str, error: Exception) -> Carried:
-    return Carried(branch.removeprefix("projects/"), redact(remote.url), error=str(error))
+def _failed(remote: Remote, branch: str, error: Exception) -> SyncResult:
+    return SyncResult(branch.removeprefix("projects/"), redact(remote.url), error=str(error))
 
 
 def _enrolment(

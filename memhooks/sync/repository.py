@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-from memhooks import files, git
+from memhooks.base import files, git
 from memhooks.store.texts import Tree, decode, encode, is_kept
 
 BLOBS_AT_ONCE = 200

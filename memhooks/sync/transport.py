@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from memhooks import files, git
-from memhooks.home import Home
-from memhooks.model import exact_hash, new_id
-from memhooks.secrets import redact
+from memhooks.base import files, git
+from memhooks.base.home import Home
+from memhooks.base.model import exact_hash, new_id
+from memhooks.base.secrets import redact
 from memhooks.store.texts import Tree
 from memhooks.sync.repository import Repository
 

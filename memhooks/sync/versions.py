@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import Note, iso
-from memhooks.secrets import redact
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import Note, iso
+from memhooks.base.secrets import redact
 from memhooks.store.page import Page, topic_of
 from memhooks.store.scope import LOCKS, Scope, holds_memories
 from memhooks.store.store import Store

@@ -4,17 +4,17 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from memhooks import llm
-from memhooks.errors import MemhooksError
+from memhooks.base import llm
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
+from memhooks.base.text import shortened
 from memhooks.language.phrasing import Statement
 from memhooks.language.prose import sentences
 from memhooks.language.terms import terms
-from memhooks.model import Note
 from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
-from memhooks.text import shortened
 from memhooks.views.questions import support
 
 UNKNOWN = "Memory does not know."

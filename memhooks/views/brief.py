@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import Note
 from memhooks.entities import graph
-from memhooks.errors import NotFoundError
 from memhooks.language.terms import terms
-from memhooks.model import Note
 from memhooks.recall.search import search
 from memhooks.store.entities import Entity, Names, Relation, listed, relation_of
 from memhooks.store.store import Store

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime, time, timedelta
 
-from memhooks.errors import MemhooksError
-from memhooks.model import USER, Note, iso, timestamp
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import USER, Note, iso, timestamp
 from memhooks.store.entities import listed
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store

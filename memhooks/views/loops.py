@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from memhooks.base.model import Note, iso
 from memhooks.entities import inbox
-from memhooks.model import Note, iso
 from memhooks.resume.cards import all_cards
 from memhooks.store.entities import RECORDS
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from memhooks.store.store import Store
 from memhooks.views.daily import DAILY, tags_of
 

@@ -2,9 +2,9 @@
 
 import re
 
+from memhooks.base.model import Note
 from memhooks.language.lexicon import LINKING
 from memhooks.language.terms import terms
-from memhooks.model import Note
 from memhooks.recall.query import Query
 
 # Where words are missing, the search's own score makes up for this share of them.

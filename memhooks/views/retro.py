@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
+from memhooks.base.model import Note, iso, timestamp
 from memhooks.language.phrasing import Statement
 from memhooks.language.prose import BULLET, prose_lines, sentences
-from memhooks.model import Note, iso, timestamp
+from memhooks.language.turns import users_words
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.journal import journal_paths, read_events
-from memhooks.store.review import Proposal, pending, propose
+from memhooks.store.proposals import Proposal, pending, propose
 from memhooks.store.store import Store
-from memhooks.turns import users_words
 from memhooks.views import daily
 from memhooks.views.loops import loops
 

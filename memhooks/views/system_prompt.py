@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.model import DAY, GENERAL, KINDS, TIERS, Note, text_hash, timestamp
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import DAY, GENERAL, KINDS, TIERS, Note, text_hash, timestamp
 from memhooks.resume import starters
 from memhooks.store.conflicts import last_said
 from memhooks.store.store import Store

@@ -3,9 +3,9 @@
 import gc
 import sys
 
-from memhooks.home import Home
+from memhooks.base.home import Home
 from memhooks.hooks.answer import HookCall, answer
-from memhooks.hooks.background import start_chores
+from memhooks.hooks.background import start_worker
 
 
 def answer_cold(home_path: str, call: HookCall, start_warm: bool) -> None:
@@ -16,8 +16,8 @@ def answer_cold(home_path: str, call: HookCall, start_warm: bool) -> None:
     sys.stdout.buffer.flush()
     if answered.store is None:
         return
-    if answered.chores_due:
-        start_chores(home)
+    if answered.jobs_due:
+        start_worker(home)
     if start_warm:
         from memhooks.warm.control import start
 

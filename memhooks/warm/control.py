@@ -9,11 +9,11 @@ from contextlib import chdir, suppress
 from dataclasses import astuple
 from typing import Any
 
-from memhooks import files
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.hooks.background import spawn, wait_for_chores
-from memhooks.model import Note
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
+from memhooks.hooks.background import spawn, wait_for_worker
 from memhooks.store.store import Store
 
 SOCKET = "warm.sock"
@@ -69,7 +69,7 @@ def stop(home: Home) -> None:
         except OSError:
             pass  # it is still starting, or already leaving
         time.sleep(0.02)
-    wait_for_chores(home)
+    wait_for_worker(home)
 
 
 def search(store: Store, query: str, **options: Any) -> list[Note]:

@@ -10,13 +10,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from memhooks import files
-from memhooks.config import Config, load_config
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
+from memhooks.base import files
+from memhooks.base.config import Config, load_config
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
 from memhooks.hooks import health
 from memhooks.hooks.answer import INDEX_PATIENCE, answer
-from memhooks.hooks.background import end_if_stuck, start_chores, tend_chores
+from memhooks.hooks.background import end_if_stuck, start_worker, tend_worker
 from memhooks.store.store import Store
 from memhooks.warm import control
 
@@ -75,7 +75,7 @@ class Server:
             if time.monotonic() - checked >= TICK:
                 checked = time.monotonic()
                 end_if_stuck(STUCK_AFTER)
-                tend_chores(self.home)
+                tend_worker(self.home)
                 if not self._is_wanted(idle=checked - called):
                     return
 
@@ -105,8 +105,8 @@ class Server:
         with suppress(OSError):
             link.sendall(answered.stdout)
             link.shutdown(socket.SHUT_WR)
-        if answered.chores_due:
-            start_chores(self.home)
+        if answered.jobs_due:
+            start_worker(self.home)
         if answered.store and answered.new_turn:
             self.embedder.add(answered.store)
         return True

@@ -14,8 +14,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.files import BusyError
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.files import BusyError
 from memhooks.web.limits import MAX_AT_ONCE, MAX_BODY
 from memhooks.web.routes import cards, insight, memories, procedures
 from memhooks.web.tenants import ForbiddenError

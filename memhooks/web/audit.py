@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from memhooks import files
-from memhooks.home import Home
-from memhooks.model import iso
+from memhooks.base import files
+from memhooks.base.home import Home
+from memhooks.base.model import iso
 from memhooks.web.tokens import Grant
 
 READ_BYTES = 256 * 1024

@@ -10,7 +10,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memhooks.home import Home
+from memhooks.base.home import Home
 from memhooks.mcp.server import build
 from memhooks.store.store import Store
 from memhooks.web import tokens

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.home import Home, check_format
-from memhooks.model import USER, Note
-from memhooks.project import Project
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home, check_format
+from memhooks.base.model import USER, Note
+from memhooks.base.project import Project
 from memhooks.store.intake import admitted, one_of
 from memhooks.store.page import file_name
 from memhooks.store.scope import OTHER_FOLDERS, TOMBSTONES, Scope
@@ -83,10 +83,10 @@ class TeamScope(Scope):
     """What a team's users share. All of them read it, and each writes one folder of it."""
 
     mine: str
-    on_bury: Callable[[Iterable[str]], None]
+    on_tombstones: Callable[[Iterable[str]], None]
 
-    def bury(self, marks: Iterable[str]) -> None:
-        self.on_bury(marks)
+    def add_tombstones(self, marks: Iterable[str]) -> None:
+        self.on_tombstones(marks)
 
     def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
         """Every write and deletion passes here. Being in the team takes the place of trust."""
@@ -105,7 +105,7 @@ class TenantStore(AuditedStore):
             return super().scope(name)
         shared = self.home.shared
         folder = shared / "server" / "teams" / self.grant.team
-        return TeamScope("team", folder, Home(shared, shared), self._mine, self._bury_shared)
+        return TeamScope("team", folder, Home(shared, shared), self._mine, self._tombstone_shared)
 
     @property
     def scopes(self) -> list[Scope]:
@@ -136,10 +136,10 @@ class TenantStore(AuditedStore):
             self._scrub_team_indexes()
         return updated
 
-    def _bury_shared(self, marks: Iterable[str]) -> None:
+    def _tombstone_shared(self, marks: Iterable[str]) -> None:
         """The first write of a forget. What one user forgets is not barred to the others."""
         self._check_mine(self.asked_for)
-        self.scope("user").bury(marks)
+        self.scope("user").add_tombstones(marks)
 
     def _scrub_team_indexes(self) -> None:
         """A forgotten memory leaves teammates' caches now, not at their next request."""

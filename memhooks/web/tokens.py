@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from memhooks import files
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.home import Home
-from memhooks.model import AGENT, LEARNED, USER, iso, new_id
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.home import Home
+from memhooks.base.model import AGENT, LEARNED, USER, iso, new_id
 from memhooks.store.store import Store
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from memhooks.agents.hosts import agent_of_shell, host_ids, load
 from memhooks.agents.wire import decode, encode
-from memhooks.events import Reply
+from memhooks.base.events import Reply
 from tests.support import ROOT
 
 PAYLOADS = Path(__file__).parent / "payloads"

@@ -1,6 +1,6 @@
 import json
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.store import team
 from tests.support import make_repo
 from tests.sync.machines import bare_repo, every_object

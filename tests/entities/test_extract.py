@@ -1,15 +1,15 @@
 import pytest
 
-from memhooks import review
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT, Note
+from memhooks.core import review
 from memhooks.entities import graph
 from memhooks.entities.extract import extract
-from memhooks.errors import MemhooksError
-from memhooks.model import AGENT, Note
 from memhooks.recall.search import search
 from memhooks.resume.profile import profile_text
 from memhooks.store.entities import Names
 from memhooks.store.forgetting import forget
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from tests.support import files_holding
 
 NOTES = """# Standup

@@ -2,10 +2,10 @@ from itertools import combinations
 
 import pytest
 
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import Note
 from memhooks.entities import graph
 from memhooks.entities.relations import annotate
-from memhooks.errors import NotFoundError
-from memhooks.model import Note
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from memhooks.base.model import Note
 from memhooks.entities.inbox import folder, route, rules_path
-from memhooks.model import Note
 
 
 def drop(store, name, content):

@@ -1,14 +1,14 @@
 import pytest
 
-from memhooks import review
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
+from memhooks.core import review
 from memhooks.entities import graph
 from memhooks.entities.merge import merge
 from memhooks.entities.namesakes import candidates
 from memhooks.entities.relations import annotate, save
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
 from memhooks.store.entities import Entity, Names
-from memhooks.store.review import pending, propose
+from memhooks.store.proposals import pending, propose
 from memhooks.store.undo import undo
 
 BY_HAND = """---

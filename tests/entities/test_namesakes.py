@@ -1,8 +1,8 @@
 import pytest
 
+from memhooks.base.model import Note
 from memhooks.entities.namesakes import candidates
 from memhooks.entities.relations import save
-from memhooks.model import Note
 from memhooks.recall.embedding import fetch
 
 

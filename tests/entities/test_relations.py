@@ -1,9 +1,9 @@
 import pytest
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.entities import graph
 from memhooks.entities.relations import annotate, save
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
 from memhooks.recall.search import search
 from memhooks.store.entities import Entity, Names
 from memhooks.store.forgetting import forget

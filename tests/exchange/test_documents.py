@@ -1,6 +1,6 @@
 import pytest
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
 from memhooks.exchange import documents
 from memhooks.recall.remind import recall
 from memhooks.recall.search import search

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from memhooks.errors import MemhooksError
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.exchange.jsonl import export_rows, import_rows
-from memhooks.home import Home
-from memhooks.model import Note
 from memhooks.store.store import Store
 
 THANKS = {"text": "Thanks!", "kind": "episode", "author": "A", "at": "2023-05-08T13:56:00"}

@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from memhooks.base.errors import MemhooksError
 from memhooks.entities import graph
-from memhooks.errors import MemhooksError
 from memhooks.exchange import formats, kioku
 from memhooks.store.entities import Names
 from tests.support import ROOT

@@ -9,12 +9,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from memfmt import cli as reference_cli
 
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.entities import graph
 from memhooks.entities.relations import save
-from memhooks.errors import MemhooksError
 from memhooks.exchange import memfmt, memfmt_export
-from memhooks.home import Home
-from memhooks.model import Note
 from memhooks.procedures import book, runs, view
 from memhooks.procedures.model import stated
 from memhooks.store.entities import Names

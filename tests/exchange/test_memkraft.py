@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from memhooks.base.errors import MemhooksError
 from memhooks.entities import graph
-from memhooks.errors import MemhooksError
 from memhooks.exchange import formats, memkraft
 from memhooks.store.entities import Names
 from tests.support import ROOT

@@ -1,6 +1,6 @@
 import pytest
 
-from memhooks.backfill import import_path
+from memhooks.core.importing import import_path
 
 RULES = """\
 # CLAUDE.md

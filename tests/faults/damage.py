@@ -9,10 +9,10 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import Precondition
-from memhooks.store.index import open_index
+from memhooks.store.index.database import open_index
 from memhooks.store.store import Store
 
 RULE = "Never use tabs"

@@ -13,19 +13,20 @@ from pathlib import Path
 
 import pytest
 
-from memhooks import chores, files
 from memhooks.api import Memory
-from memhooks.events import Event
+from memhooks.base import files
+from memhooks.base.events import Event
+from memhooks.base.model import DAY, Note
 from memhooks.hooks import health
 from memhooks.install.doctor import examine
-from memhooks.model import DAY, Note
 from memhooks.procedures import book, runs
 from memhooks.resume.cards import read_card
 from memhooks.resume.profile import core_notes
 from memhooks.store import forgetting
-from memhooks.store.index import open_index
+from memhooks.store.index.database import open_index
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
+from memhooks.worker import jobs
 from tests.faults.damage import EVERYTHING, FACT, QUESTION, RULE, TASK, fill, what_works
 from tests.hooking import Agent, client_command
 from tests.support import files_holding, make_repo
@@ -126,7 +127,7 @@ def test_a_forget_that_was_cut_short_can_be_run_again(store, repo, monkeypatch):
     note = store.add(Note(FACT))
     Agent(store.home, repo).prompt(FACT)
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(forgetting, "_blot_journals", fail)
+        patch.setattr(forgetting, "_erase_in_journals", fail)
         forgetting.forget(store, note.id)
     forgetting.forget(store, note.id)
     assert not files_holding(store.home.path, "pgbouncer")
@@ -140,7 +141,7 @@ def test_a_killed_writers_draft_is_never_read_and_does_not_stay(store, repo):
         shutil.copy(page, draft)
     os.utime(old, (0, 0))
     assert len(store.index.notes()) == 1
-    chores.sweep_drafts(store)
+    jobs.sweep_drafts(store)
     assert new.exists() and not old.exists()
     forgetting.forget(store, note.id)
     assert not files_holding(store.home.path, "pgbouncer")
@@ -162,12 +163,12 @@ def test_after_the_clock_is_set_back_the_latest_still_counts(store, repo, monkey
     agent.prompt("Migrate the billing tables to the new schema")
     agent.run("pytest", "3 passed in 0.1s")
     agent.stop()
-    chores.run_due(store.home)
+    jobs.run_due(store.home)
     set_clock(monkeypatch, -30)
     agent.prompt("From now on, use pnpm instead of npm.")
     agent.run("pytest", "1 failed in 0.1s", 1)
     agent.stop()
-    chores.run_due(store.home)
+    jobs.run_due(store.home)
     later = Agent(store.home, repo)
     briefing = later.start().context
     assert "Use pnpm" in briefing and "pytest (failed" in briefing
@@ -181,7 +182,7 @@ def test_what_is_dated_in_the_future_gives_way_to_what_came_after(store, repo, m
         agent.prompt(f"Always use {tool}.")
         agent.run("git push", "error: refused" * exit_code, exit_code)
         agent.stop()
-        chores.run_due(store.home)
+        jobs.run_due(store.home)
         set_clock(monkeypatch, -30)
     assert [note.text for note in core_notes(store)] == ["Always use pnpm."]
     assert [run.outcome for run in runs.read(store, push)] == ["passed", "failed"]
@@ -222,8 +223,8 @@ def test_work_for_a_removed_checkout_takes_nothing_from_the_one_round_it(home, r
     Agent(home, inner).stop()
     id, seen = Store.open(home, inner).project.id, []
     shutil.rmtree(inner)
-    monkeypatch.setattr(chores, "CHORES", {"look": lambda store: seen.append(store.project)})
-    chores.run_due(home)
+    monkeypatch.setattr(jobs, "JOBS", {"look": lambda store: seen.append(store.project)})
+    jobs.run_due(home)
     assert [(project.id, project.root, project.git_dir) for project in seen] == [(id, inner, None)]
 
 

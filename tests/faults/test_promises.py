@@ -9,13 +9,13 @@ from pathlib import Path
 import pytest
 
 from memhooks.api import Memory
-from memhooks.chores import run_due
+from memhooks.base.model import Note
 from memhooks.hooks import health
 from memhooks.hooks.background import spawn
-from memhooks.model import Note
 from memhooks.resume.cards import read_card
 from memhooks.store.store import Store
 from memhooks.warm import control
+from memhooks.worker.jobs import run_due
 from tests.faults.damage import EVERYTHING, FACT, QUESTION, RULE, TASK, fill, what_works
 from tests.hooking import Agent, client_command
 from tests.support import files_holding, make_repo
@@ -41,7 +41,7 @@ def test_a_default_session_uses_no_network_and_runs_only_git(store, repo, monkey
 
 def test_hooks_are_off_in_a_process_that_memhooks_started(monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", lambda _, **options: options["env"])
-    assert spawn("memhooks.chores")["MEMHOOKS_OFF"] == "1"
+    assert spawn("memhooks.worker.jobs")["MEMHOOKS_OFF"] == "1"
 
 
 def test_an_install_and_a_session_leave_the_repository_as_it_was(cli, store, repo):

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from memhooks.chores import run_due
-from memhooks.events import Channel, Event
+from memhooks.base.events import Channel, Event
+from memhooks.base.model import Note
 from memhooks.hooks import health
 from memhooks.hooks.handlers import handle
-from memhooks.model import Note
 from memhooks.store.journal import Journal
+from memhooks.worker.jobs import run_due
 from tests.hooking import Agent, client_command
 from tests.support import files_holding, git, make_repo
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from memhooks import files
 from memhooks.agents.hosts import agent_named
 from memhooks.agents.launch import plan_run
+from memhooks.base import files
+from memhooks.base.model import Note
 from memhooks.hooks import health
 from memhooks.install import commands
-from memhooks.model import Note
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.warm import control
 from tests.hosts import hostlab

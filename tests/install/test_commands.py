@@ -7,10 +7,10 @@ from pathlib import Path
 import pytest
 
 from memhooks.agents.hosts import load
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.install.commands import command_line, is_ours
-from memhooks.model import Note
 from memhooks.store.store import Store
 
 WORDS = [r"C:\Zoë O'Neil\python.exe", "-I", "-S", r"C:\m\hook-scripts\hook.py", r"C:\$h", "codex"]

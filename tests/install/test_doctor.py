@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from memhooks.agents.hosts import host_ids, load
-from memhooks.config import save_setting
+from memhooks.base.config import save_setting
+from memhooks.base.model import Note
 from memhooks.hooks import health
 from memhooks.install import canary, installer
 from memhooks.install.doctor import examine
-from memhooks.model import Note
 
 
 @pytest.fixture

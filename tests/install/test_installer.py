@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from memhooks.agents.hosts import host_ids, load
+from memhooks.base.model import Note
 from memhooks.install import installer
-from memhooks.install.changes import Changes
 from memhooks.install.commands import is_ours
+from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import SAFE_TOOLS, Site
-from memhooks.model import Note
 from tests.support import commit, git, shared
 
 THEIRS = {"hooks": [{"type": "command", "command": "their-tool"}]}
@@ -38,7 +38,7 @@ def write(path, text):
 
 
 def config_files(home, agent):
-    slots = Changes(home).slots(Site.here(agent))
+    slots = ConfigEdits(home).slots(Site.here(agent))
     return list(dict.fromkeys(slot.file for slot in slots if slot.mode in ("set", "append")))
 
 
@@ -102,7 +102,7 @@ def test_a_project_install_stays_out_of_git(cli, repo, agent):
 def test_all_agents_at_once_can_leave_in_any_order(cli, home):
     before = snapshot()
     cli("install", *host_ids(), "--yes")
-    found_from_home = installer.installed(Changes(home), host_ids(), Path.home())
+    found_from_home = installer.installed(ConfigEdits(home), host_ids(), Path.home())
     assert [site.scope for site in found_from_home] == ["user"] * len(host_ids())
     for agent in host_ids():
         cli("uninstall", agent)

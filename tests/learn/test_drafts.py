@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from memhooks import llm
-from memhooks.config import save_setting
+from memhooks.base import llm
+from memhooks.base.config import save_setting
+from memhooks.core.review import accept
 from memhooks.learn.pipeline import catch_up
 from memhooks.resume.cards import correct, read_card
-from memhooks.review import accept
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from tests.hooking import Agent
 from tests.llm_server import serving
 

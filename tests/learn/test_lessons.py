@@ -1,10 +1,10 @@
 import pytest
 
-from memhooks import review
+from memhooks.core import review
 from memhooks.learn import lessons
 from memhooks.shell.outcome import signature
 from memhooks.store.forgetting import forget
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from tests.procedures.agent import Agent
 
 MISSING = "Error: @prisma/client did not initialize yet in /srv/a/index.js:12"

@@ -1,12 +1,12 @@
 import json
 import time
 
+from memhooks.base.model import Note
 from memhooks.hooks.refusals import add_refusals
 from memhooks.learn.pipeline import catch_up
-from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.store.forgetting import forget
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from tests.hooking import Agent
 from tests.support import files_holding
 from tests.transcripts import ClaudeTranscript

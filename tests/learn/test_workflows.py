@@ -3,7 +3,7 @@ import pytest
 from memhooks.learn import workflows
 from memhooks.procedures import book, revise, view
 from memhooks.procedures.verdict import check
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from memhooks.store.store import Store
 from tests.procedures.agent import ATTENDED, Agent
 from tests.support import git

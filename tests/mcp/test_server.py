@@ -4,9 +4,9 @@ import sys
 import pytest
 from mcp import Client, StdioServerParameters
 
-from memhooks.config import save_setting
+from memhooks.base.config import save_setting
+from memhooks.base.model import Note
 from memhooks.mcp.server import build
-from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.resume.cards import read_card

@@ -3,7 +3,7 @@
 import itertools
 import time
 
-from memhooks.events import Channel, Event
+from memhooks.base.events import Channel, Event
 from memhooks.hooks.handlers import handle
 from memhooks.store.journal import Journal
 

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memhooks import review
-from memhooks.errors import MemhooksError
-from memhooks.model import AGENT
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import AGENT
+from memhooks.core import review
 from memhooks.procedures import book, page, runs, view
 from memhooks.procedures.model import Precondition, Version, stated
 from memhooks.procedures.verdict import check
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from tests.procedures.agent import Agent
 
 TYPED = "# Push\n\nWhy we do this.\n\n- On: `git push`\n- After: pytest\n- Clean\n\n1. Tag it\n"

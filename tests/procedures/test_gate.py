@@ -1,6 +1,6 @@
 import pytest
 
-from memhooks.events import Channel, Reply
+from memhooks.base.events import Channel, Reply
 from memhooks.procedures import book, fingerprint, view
 from memhooks.procedures.model import stated
 from memhooks.procedures.verdict import Sites, check, judge
@@ -194,7 +194,7 @@ def test_nothing_is_written_into_the_repository_and_no_secret_elsewhere(agent, r
 
 
 def test_an_ordinary_command_costs_no_git(agent, monkeypatch):
-    monkeypatch.setattr("memhooks.git.run", lambda *_, **__: pytest.fail("ran git"))
+    monkeypatch.setattr("memhooks.base.git.run", lambda *_, **__: pytest.fail("ran git"))
     for line in ("ls -la | head", "git status", "npm install", "pytest -k one"):
         assert agent.run(line) == Reply()
 

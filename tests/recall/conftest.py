@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from memhooks.events import Channel, Event
-from memhooks.model import Note
+from memhooks.base.events import Channel, Event
+from memhooks.base.model import Note
 from memhooks.recall import embedding
 from memhooks.recall.remind import remind
 from memhooks.store.journal import Journal

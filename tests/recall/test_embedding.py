@@ -11,9 +11,9 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from memhooks.config import save_setting
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
+from memhooks.base.config import save_setting
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.recall import embedding, vectors
 from memhooks.recall.remind import recall
 from memhooks.recall.search import search
@@ -103,7 +103,7 @@ def test_recall_needs_no_environment_no_cache_and_no_hub(shop, home, model, sema
     script = f"""
 import sys
 from memhooks.recall.search import Store, search
-from memhooks.home import Home
+from memhooks.base.home import Home
 store = Store.open(Home.locate({str(home.path)!r}))
 store.semantic = {semantic}
 print(bool(search(store, "SQL engine")), {unwanted!r} in sys.modules)"""

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from memhooks.model import Note, iso
+from memhooks.base.model import Note, iso
 from memhooks.recall.remind import MAX_CHARACTERS, recall
 from memhooks.recall.why import recent
 from memhooks.shell.outcome import signature

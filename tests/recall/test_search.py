@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
+from benchmarks import recall_sets
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.recall.frame import frame, line
 from memhooks.recall.periods import period_in
 from memhooks.recall.search import search
-from tests.benchmarks import recall_sets
 
 
 def texts(*arguments, **options):

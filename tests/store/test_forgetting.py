@@ -15,12 +15,12 @@ TEXT = 'The "Zürich" cluster is being retired\nat the end of the third quarter.
     ],
 )
 def test_each_spelling_of_a_quote_is_blotted(quote):
-    assert Quotes([TEXT]).blotted(f"Said: {quote}, twice…") == "Said: [forgotten], twice…"
+    assert Quotes([TEXT]).erased(f"Said: {quote}, twice…") == "Said: [forgotten], twice…"
 
 
 def test_other_text_that_starts_alike_stays():
     other = 'The "Zürich" cluster is being retired at the start of…'
-    assert Quotes([TEXT, "cluster"]).blotted(other) == other
+    assert Quotes([TEXT, "cluster"]).erased(other) == other
 
 
 def test_a_procedure_keeps_its_rules():

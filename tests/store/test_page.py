@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import given
 
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page, file_name, links_in, topic_of
 from tests.strategies import markdown

@@ -2,7 +2,7 @@ import sqlite3
 import time
 from contextlib import closing
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.recall.remind import recall
 from memhooks.recall.search import search
 from memhooks.store.forgetting import forget

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from memhooks import Memory
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import AGENT, Note
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import AGENT, Note
 from memhooks.store.forgetting import forget
 from memhooks.store.store import Store
 from tests.hooking import Agent

@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.model import Note, text_hash
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note, text_hash
 from memhooks.store import team
 from memhooks.store.forgetting import forget
 from memhooks.store.store import Store

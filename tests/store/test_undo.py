@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memhooks.errors import NotFoundError
-from memhooks.model import Note
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import Note
 from memhooks.store.forgetting import forget
 from memhooks.store.undo import undo, undoable
 from tests.support import files_holding

@@ -2,8 +2,8 @@
 
 import subprocess
 
-from memhooks.home import Home
-from memhooks.model import Note
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.store.store import Store
 from memhooks.sync import history, remote
 from memhooks.sync.conflicts import is_about_user

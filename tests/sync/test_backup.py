@@ -3,11 +3,11 @@ import tarfile
 
 import pytest
 
-from memhooks.config import load_config, save_setting
+from memhooks.base.config import load_config, save_setting
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.entities.inbox import rules_path
-from memhooks.errors import MemhooksError
-from memhooks.home import Home
-from memhooks.model import Note
 from memhooks.store import team
 from memhooks.store.store import Store
 from memhooks.sync import remote

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pytest
 
-from memhooks import files, git
-from memhooks.model import Note
+from memhooks.base import files, git
+from memhooks.base.model import Note
 from memhooks.resume import cards
 from memhooks.store.forgetting import forget
 from memhooks.sync import remote

@@ -1,7 +1,7 @@
 import pytest
 
-from memhooks.errors import MemhooksError, NotFoundError
-from memhooks.model import Note
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.store.forgetting import forget

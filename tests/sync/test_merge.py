@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.resume.cards import Card, Entry, parse_card, render_card
 from memhooks.store.bullet import comment
 from memhooks.store.page import Page

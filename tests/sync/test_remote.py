@@ -2,17 +2,17 @@ import shutil
 
 import pytest
 
-from memhooks.config import save_setting
-from memhooks.errors import MemhooksError
-from memhooks.model import Note
+from memhooks.base.config import save_setting
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.resume import cards
 from memhooks.resume.recording import record_account
 from memhooks.store.forgetting import forget
 from memhooks.store.notices import take_notices
-from memhooks.store.review import pending
-from memhooks.store.review import settle as settle_proposal
+from memhooks.store.proposals import pending
+from memhooks.store.proposals import settle as settle_proposal
 from memhooks.store.store import Store
 from memhooks.sync import conflicts, history, remote
 from memhooks.sync.purge import purge
@@ -168,7 +168,7 @@ def test_forgetting_reaches_edits_twins_and_quotes(laptop, desktop, settle, scop
     assert files_holding(laptop.home.path, "mauve heron") == []
 
 
-def test_a_blot_holds_though_the_memory_was_never_synced(laptop, desktop, settle):
+def test_a_erase_in_holds_though_the_memory_was_never_synced(laptop, desktop, settle):
     record_account(laptop.store, "Doors", [f"Noted that {PRIVATE} today"], [])
     settle()
     forget(laptop.store, laptop.add(PRIVATE).id)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.views.ask import UNKNOWN, ask
 from tests.llm_server import serving
 

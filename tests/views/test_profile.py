@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from memhooks.model import Note
+from memhooks.base.model import Note
 from memhooks.resume.starters import STARTERS
 from memhooks.views.system_prompt import system_prompt, tokens_in
-from tests.dream.planted import filler
+from tests.upkeep.planted import filler
 
 
 def profile(cli, *options):

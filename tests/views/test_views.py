@@ -3,11 +3,11 @@ import time
 
 import pytest
 
-from memhooks import review
+from memhooks.base.events import Event
+from memhooks.base.model import Note
+from memhooks.core import review
 from memhooks.entities.relations import save
-from memhooks.events import Event
 from memhooks.learn.sessions import compile_page
-from memhooks.model import Note
 from memhooks.resume.cards import correct
 from memhooks.store.journal import Journal
 from memhooks.views import daily

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from memhooks.config import save_setting
-from memhooks.home import Home
+from memhooks.base.config import save_setting
+from memhooks.base.home import Home
+from memhooks.base.model import Note
 from memhooks.install.doctor import examine
-from memhooks.model import Note
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 from memhooks.warm import control

@@ -4,15 +4,16 @@ import json
 import time
 from dataclasses import asdict
 
-from memhooks import Memory, files
-from memhooks.model import DAY, iso
+from memhooks import Memory
+from memhooks.base import files
+from memhooks.base.model import DAY, iso
 from memhooks.procedures import book, revise, runs
 from memhooks.procedures.model import stated
 from memhooks.recall.embedding import embed_backlog
 from memhooks.resume.cards import editing
 from memhooks.store import conflicts
 from memhooks.store.journal import Journal
-from memhooks.store.review import Proposal, propose
+from memhooks.store.proposals import Proposal, propose
 from tests.hooking import Agent
 from tests.support import commit, git
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from memhooks.base.home import Home
 from memhooks.cli.web import VIEWS
-from memhooks.home import Home
 from memhooks.recall.embedding import fetch
 from memhooks.store.store import Store
 from tests.support import ROOT, make_repo

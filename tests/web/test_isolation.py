@@ -12,9 +12,9 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from memhooks import Memory
-from memhooks.events import Event
+from memhooks.base.events import Event
 from memhooks.store.journal import Journal
-from memhooks.store.review import propose
+from memhooks.store.proposals import propose
 from memhooks.web import tokens
 from memhooks.web.tenants import store_for
 from tests.web.sample import rule

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from memhooks import Memory
+from memhooks.base.model import Note
 from memhooks.cli.web import VIEWS
-from memhooks.model import Note
 from memhooks.procedures import book
 from memhooks.resume.cards import correct, read_card
-from memhooks.store.review import pending, propose
+from memhooks.store.proposals import pending, propose
 from tests.hooking import Agent
 from tests.web.sample import TASK, fill, rule
 from tests.web.serving import chromium_path, local_page

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
-from memhooks.events import Event
+from memhooks.base.events import Event
 
 AGENT = "claude-code"
 FOLDER = "projects"

@@ -17,7 +17,7 @@ from urllib.request import url2pathname
 
 from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
-from memhooks.events import Event
+from memhooks.base.events import Event
 
 AGENT = "codex"
 FOLDER = "sessions"

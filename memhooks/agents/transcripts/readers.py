@@ -7,7 +7,7 @@ from typing import Protocol
 
 from memhooks.agents.transcripts import claude_code, codex, gemini
 from memhooks.agents.transcripts.records import Record, Transcript
-from memhooks.events import Event
+from memhooks.base.events import Event
 
 RECORDS_TRIED = 500  # bookkeeping may come before the first message
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memhooks.errors import MemhooksError
-from memhooks.events import Event
-from memhooks.model import timestamp
+from memhooks.base.errors import MemhooksError
+from memhooks.base.events import Event
+from memhooks.base.model import timestamp
 
 MAX_LINE = 64 * 2**20  # characters; a record with pasted images takes several million
 _NO_NAME = "[\0\ud800-\udfff]"

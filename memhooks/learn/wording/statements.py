@@ -3,6 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
+from memhooks.base.model import text_hash
 from memhooks.language.prose import sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.habits import (
@@ -16,7 +17,6 @@ from memhooks.learn.wording.habits import (
 )
 from memhooks.learn.wording.pasting import Announced, own_sentences
 from memhooks.learn.wording.phrases import bare, has, starts, unquoted
-from memhooks.model import text_hash
 from memhooks.store.forgetting import FORGOTTEN
 
 Kind = Literal["rule", "fact", "correction"]
@@ -65,13 +65,13 @@ def statements(typed: str, refusing: bool = False) -> list[Statement]:
     return found
 
 
-def without_forgotten(text: str, graves: set[str]) -> str:
-    """The text with each sentence blotted out that says something which was forgotten."""
-    if not graves:
+def without_forgotten(text: str, tombstones: set[str]) -> str:
+    """The text with each sentence erased out that says something which was forgotten."""
+    if not tombstones:
         return text
     said = [(sentence, sentence) for line in text.splitlines() for sentence in sentences(line)]
     for sentence, words in said + [(found.sentence, found.text) for found in statements(text)]:
-        if text_hash(words) in graves:
+        if text_hash(words) in tombstones:
             text = text.replace(sentence, FORGOTTEN)
     return text
 

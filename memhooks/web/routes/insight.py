@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from memhooks import review
+from memhooks.base.model import KINDS, TIERS
+from memhooks.core import review
 from memhooks.entities import graph
-from memhooks.model import KINDS, TIERS
 from memhooks.procedures import book
 from memhooks.recall import why
-from memhooks.store.review import pending
+from memhooks.store.proposals import pending
 from memhooks.web.routes.common import Body, Record, TheStore
 
 router = APIRouter(tags=["insight"])

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from memhooks.api import Memory
-from memhooks.model import KINDS, TIERS, Note, timestamp
+from memhooks.base.model import KINDS, TIERS, Note, timestamp
 from memhooks.recall.search import search
 from memhooks.store.intake import one_of
 from memhooks.store.store import SCOPES
@@ -41,7 +41,7 @@ class StoredMemory(BaseModel):
         return cls(**note.record(), current=note.holds())
 
 
-class Changes(Body):
+class MemoryFields(Body):
     text: str | None = None
     kind: str | None = Field(None, description=", ".join(KINDS))
     tier: str | None = Field(None, description=", ".join(TIERS))
@@ -53,7 +53,7 @@ class Changes(Body):
     metadata: Record | None = None
 
 
-class NewMemory(Changes):
+class NewMemory(MemoryFields):
     text: str
     topic: str | None = None
     author: Literal["user", "agent"] | None = Field(None, description="Who chose these words")
@@ -108,7 +108,7 @@ def get_memory(store: TheStore, id: str) -> StoredMemory:
 
 
 @router.patch("/memories/{id}")
-def edit_memory(store: TheStore, id: str, body: Changes) -> StoredMemory:
+def edit_memory(store: TheStore, id: str, body: MemoryFields) -> StoredMemory:
     """Set the fields that are given. Setting `tier` promotes or demotes."""
     return StoredMemory.of(Memory.of(store).update(id, **body.given()))
 

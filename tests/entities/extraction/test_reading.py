@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.extraction import measure
 from memhooks.entities.extraction.reading import read
 from memhooks.store.entities import Entity
-from tests.benchmarks.extraction import measure
 
 
 def names(text, known=()):

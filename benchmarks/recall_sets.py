@@ -1,0 +1,108 @@
+"""The labelled recall sets, stores that hold them, and the measures."""
+
+import json
+import random
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+from memhooks.base.model import Note
+from memhooks.recall import embedding
+from memhooks.store.store import Store
+from tests.support import ROOT, SHARED
+
+CODING = ROOT / "tests" / "data" / "recall" / "coding"
+LOCOMO = SHARED / "data" / "recall" / "locomo"
+REAL_PROMPTS = SHARED / "data" / "real" / "prompts.jsonl"
+# These came first, and the others were written to be like them.
+ORIGINAL = ("mise", "pydantic-ai", "vitest")
+TOP = 20
+
+
+@dataclass
+class Labelled:
+    name: str
+    memories: list[dict]
+    prompts: list[dict]
+
+
+def load(folder):
+    def rows(path):
+        return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
+
+    return [
+        Labelled(path.parent.name, rows(path.with_name("memories.jsonl")), rows(path))
+        for path in sorted(folder.glob("*/prompts.jsonl"))
+    ]
+
+
+def fill(home, folder, labelled):
+    """A store with the set's memories. Each one's source is its label."""
+    folder.mkdir(parents=True)
+    store, fields = Store.open(home, folder), ("topic", "kind", "author", "at")
+    store.add_new(
+        Note(row["text"], source=row["id"], **{name: row[name] for name in fields if name in row})
+        for row in labelled.memories
+    )
+    embedding.embed_backlog(store)
+    return store
+
+
+def tiny(labelled, size=5):
+    """The set dealt into small stores. Each gets the prompts that it answers, and some others."""
+    chance = random.Random(labelled.name)
+    memories = chance.sample(labelled.memories, len(labelled.memories))
+    for start in range(0, len(memories) - size + 1, size):
+        held = memories[start : start + size]
+        ids = {row["id"] for row in held}
+        prompts = [p | {"relevant": sorted(ids & {*p["relevant"]})} for p in labelled.prompts]
+        others = chance.sample([p for p in prompts if not p["relevant"]], 12)
+        yield Labelled(labelled.name, held, [p for p in prompts if p["relevant"]] + others)
+
+
+def crowded(labelled, every, size=10_000):
+    """The set among distractors: halves of the other projects' memories, joined at random."""
+    others = [other for other in every if other.name != labelled.name]
+    filler = []
+    for other in others:
+        chance = random.Random(other.name)
+        for _ in range(size // len(others)):
+            first, second = chance.sample(other.memories, 2)
+            head, tail = first["text"].split(), second["text"].split()
+            text = " ".join(head[: len(head) // 2] + tail[len(tail) // 2 :])
+            filler.append({"id": "filler", "topic": f"{other.name} {first['topic']}", "text": text})
+    return replace(labelled, memories=labelled.memories + filler[: size - len(labelled.memories)])
+
+
+def foreign(labelled, every, count=100):
+    """The set's memories with other projects' prompts, which they are taken not to answer."""
+    others = [p for s in every if s.name != labelled.name for p in s.prompts if p["relevant"]]
+    chosen = random.Random(labelled.name).sample(others, count)
+    return replace(labelled, prompts=[p | {"relevant": [], "acceptable": []} for p in chosen])
+
+
+def coding_measures(results):
+    """From (prompt, the labels of what was injected)."""
+    fine = [[id in p["relevant"] + p["acceptable"] for id in told] for p, told in results]
+    return {
+        "hit": fmean(bool({*p["relevant"]} & {*told}) for p, told in results if p["relevant"]),
+        "quiet": fmean(
+            all(f) for (p, _), f in zip(results, fine, strict=True) if not p["relevant"]
+        ),
+        "precision": fmean([one for each in fine for one in each] or [0]),
+    }
+
+
+def locomo_measures(results):
+    """From (question, the labels of the results in order)."""
+    ranks = [
+        [n for n, id in enumerate(found[:TOP], 1) if id in q["relevant"]] for q, found in results
+    ]
+    return {
+        "hit@20": fmean(map(bool, ranks)),
+        "recall@20": sum(map(len, ranks)) / sum(len(q["relevant"]) for q, _ in results),
+        "MRR": fmean(1 / found[0] if found else 0 for found in ranks),
+    }
+
+
+def report(title, measures):
+    print(f"{title:52}", *(f"{name} {value:.3f}" for name, value in measures.items()), flush=True)

@@ -1,0 +1,30 @@
+"""Calling an OpenAI-compatible endpoint, for a completion or for embeddings."""
+
+import json
+
+from memhooks.base.errors import MemhooksError
+from memhooks.base.secrets import redact
+
+
+class EndpointError(MemhooksError):
+    """It could not be reached, or refused."""
+
+
+def address(base: str, route: str) -> str:
+    """The user may have given the route already."""
+    return base.rstrip("/").removesuffix(route) + route
+
+
+def post(url: str, key: str, body: object, timeout: float, max_bytes: int) -> bytes:
+    """The body of the reply. The key is not sent on to wherever the endpoint redirects."""
+    from http.client import HTTPException
+    from urllib.request import Request, urlopen
+
+    try:
+        request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
+        if key:
+            request.add_unredirected_header("Authorization", f"Bearer {key}")
+        with urlopen(request, timeout=timeout) as response:
+            return bytes(response.read(max_bytes))
+    except (OSError, HTTPException, ValueError) as error:
+        raise EndpointError(redact(f"no answer from {url}: {error}")) from None

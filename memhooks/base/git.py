@@ -1,0 +1,63 @@
+"""Running git."""
+
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from memhooks.base.errors import MemhooksError
+
+# Set inside git's own hooks; inherited, they would point every call at that repository.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+)
+
+
+class GitError(MemhooksError):
+    """git is missing, took too long or reported a failure."""
+
+
+def run(
+    folder: Path | str,
+    *arguments: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> bytes:
+    import subprocess
+
+    inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
+    try:
+        done = subprocess.run(
+            ["git", "--no-optional-locks", "-C", os.fspath(folder), *arguments],
+            input=stdin,
+            capture_output=True,
+            env={**inherited, **(env or {})},
+            timeout=timeout,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise GitError(f"could not run git: {error}") from None
+    if done.returncode:
+        raise GitError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def ask(folder: Path | str, *arguments: str, timeout: float = 1.0) -> str | None:
+    """git's answer to a quick question, or None if it has none."""
+    try:
+        return run(folder, *arguments, timeout=timeout).decode(errors="replace").rstrip("\n")
+    except GitError:
+        return None
+
+
+def worktrees(folder: Path | str) -> dict[str, str] | None:
+    """The folder in which each branch is checked out now; None outside a repository."""
+    if (listing := ask(folder, "worktree", "list", "--porcelain", timeout=10)) is None:
+        return None
+    found = re.findall(r"(?m)^worktree (.+)\nHEAD \w+\nbranch refs/heads/(.+)", listing)
+    return {branch: worktree for worktree, branch in found if os.path.isdir(worktree)}

@@ -1,0 +1,1 @@
+"""Each operation once, with its policy. It is the only way in."""

@@ -1,0 +1,54 @@
+"""Accepting and rejecting proposals. Either way, one does not come back."""
+
+from collections.abc import Callable
+
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.entities import merge, relations
+from memhooks.learn import core_tier, drafts, lessons, rules
+from memhooks.procedures import revise
+from memhooks.store import conflicts
+from memhooks.store.proposals import Proposal, pending, settle
+from memhooks.store.store import Store
+from memhooks.sync.conflicts import accept as accept_conflict
+from memhooks.upkeep import inspection
+from memhooks.views import retro
+
+# Each takes the proposal and its text as the user left it, and says what it did.
+ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
+    "rule": rules.accept,
+    "core": core_tier.accept,
+    "draft": drafts.accept,
+    "lesson": lessons.accept,
+    "revision": revise.accept,
+    "merge": merge.accept,
+    "duplicate": conflicts.accept,
+    "contradiction": relations.accept,
+    "archive": inspection.accept,
+    "decision": retro.accept,
+    "conflict": accept_conflict,
+}
+
+
+def find(store: Store, id: str) -> Proposal:
+    for proposal in pending(store):
+        if proposal.id == id.strip().lower():
+            return proposal
+    raise NotFoundError(f"no proposal has the id {id!r}: `memhooks review` lists them")
+
+
+def accept(store: Store, id: str, text: str | None = None) -> str:
+    """Do what was proposed, in the user's wording if they give one."""
+    proposal = find(store, id)
+    if proposal.kind not in ACCEPT:
+        raise MemhooksError(f"this memhooks cannot accept a {proposal.kind!r} proposal: upgrade it")
+    if text is not None and not text.strip():
+        raise MemhooksError("the new text is empty: to drop the proposal, reject it")
+    done = ACCEPT[proposal.kind](store, proposal, text or proposal.text)
+    settle(store, proposal)
+    return done
+
+
+def reject(store: Store, id: str) -> Proposal:
+    proposal = find(store, id)
+    settle(store, proposal)
+    return proposal

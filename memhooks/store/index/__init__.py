@@ -1,0 +1,1 @@
+"""The SQLite cache of the pages, and every query on it."""

@@ -1,0 +1,173 @@
+"""Bringing one scope and its branch on a remote to the same state."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from memhooks.base.errors import MemhooksError
+from memhooks.base.home import check_mark
+from memhooks.base.secrets import redact
+from memhooks.store.bullet import CLOSE, OPEN
+from memhooks.store.forgetting import erase_traces
+from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
+from memhooks.store.store import Store
+from memhooks.store.texts import Tree, decode
+from memhooks.sync import conflicts, history
+from memhooks.sync.forgotten import without_forgotten
+from memhooks.sync.merge import merge
+from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
+
+ATTEMPTS = 8
+# So many new files reach the disk sooner all at once than one by one.
+BULK = 500
+
+_BOOKKEEPING = re.compile(f"({re.escape(OPEN)}[^<>\n]*{CLOSE})")
+
+
+@dataclass(slots=True)
+class SyncResult:
+    """What happened to one scope. `sent` and `received` count files."""
+
+    scope: str
+    remote: str
+    sent: int = 0
+    received: int = 0
+    conflicts: int = 0
+    error: str = ""
+    forgotten: set[str] = field(default_factory=set)  # texts that a tombstone removed
+
+    def record(self) -> dict[str, object]:
+        names = ("scope", "remote", "sent", "received", "conflicts", "error")
+        return {name: getattr(self, name) for name in names}
+
+
+def sync_scope(
+    store: Store,
+    scope: Scope,
+    remote: Remote,
+    name: str,
+    tips: dict[str, str],
+    forgotten: Collection[str] = (),
+) -> SyncResult:
+    """Fetch, merge, write, push; again if the remote or the pages changed in the meantime.
+
+    Each step leaves a state from which the next sync carries on, so it may stop at any point.
+    """
+    result = SyncResult(name.removeprefix("projects/"), redact(remote.url))
+    if name not in tips and not scope.folder.is_dir():
+        return result
+    with scope.lock(), history.opened(scope) as local:
+        pass
+    for _ in range(ATTEMPTS):
+        with scratch(store.home) as transit:
+            branch = Branch(remote, name, local, transit)
+            base, theirs = branch.fetch(tips.get(name, ""))
+            check_mark(theirs.get("FORMAT", ""), result.remote)
+            history.commit(scope)
+            on_disk = history.snapshot(scope)
+            ours = _fit_to_leave(on_disk, base)
+            sides, texts = without_forgotten(
+                _one_spelling(base, ours, theirs), forgotten, store.scope("user").tombstones()
+            )
+            merged, clashes = merge(*sides)
+            if queued := conflicts.queue(store, scope, merged, clashes):
+                result.conflicts += queued
+                continue  # so that the proposals travel too
+            incoming = _changed(ours, merged)
+            if not _write(scope, on_disk, merged, incoming):
+                continue
+            result.received += len(incoming - {"FORMAT"})
+            if texts:
+                erase_traces(store, texts, everywhere=scope.name == "user")
+            result.forgotten |= texts
+            with history.opened(scope):
+                branch.set_base(sides[2])
+            history.commit(scope, "Sync")
+            if not (outgoing := _changed(theirs, merged)):
+                return result
+            started_from = branch.tip
+            try:
+                branch.push(merged)
+            except RemoteError as error:
+                refusal = error
+            else:
+                with history.opened(scope):
+                    branch.set_base(merged)
+                result.sent = len(outgoing - {"FORMAT"})
+                return result
+        tips = remote.tips(store.home)
+        if tips.get(name, "") == started_from:
+            raise refusal
+    raise MemhooksError(f"{result.scope} kept changing during the sync: run it again")
+
+
+def _changed(before: Tree, after: Tree) -> set[str]:
+    return {name for name, _ in before.items() ^ after.items()}
+
+
+def _fit_to_leave(tree: Tree, base: Tree) -> Tree:
+    """A secret typed into a page by hand stays on this machine."""
+    return {
+        name: _redacted(text) if text != base.get(name) and _may_be_typed(name) else text
+        for name, text in tree.items()
+        if not conflicts.is_about_user(name, text)
+    }
+
+
+def _may_be_typed(name: str) -> bool:
+    return name != TOMBSTONES and not name.startswith("review/")
+
+
+def _redacted(text: str) -> str:
+    parts = _BOOKKEEPING.split(text)
+    parts[::2] = map(redact, parts[::2])
+    return "".join(parts)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _one_spelling(*trees: Tree) -> list[Tree]:
+    """Names that differ only in case are one file on most desktops, so they are one page here."""
+    base, ours, theirs = trees
+    names = sorted([*ours, *theirs], key=lambda name: name not in base)  # a renaming wins
+    spellings = {_folded(name): name for name in (*base, *names)}
+    respelled = []
+    for tree in trees:
+        pages: Tree = {}
+        for name in sorted(tree):
+            page = {(spelling := spellings[_folded(name)]): tree[name]}
+            pages |= merge({}, page, {spelling: pages[spelling]})[0] if spelling in pages else page
+        respelled.append(pages)
+    return respelled
+
+
+def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
+    """False, with nothing written, if one of those files has changed since it was read."""
+    if not names:
+        return True
+    with scope.lock(*LOCKS):
+        spellings = {_folded(name): name for name in read}
+        for name in {*names, TOMBSTONES}:
+            name = name if name in read else spellings.get(_folded(name), name)
+            path = scope.path(name)
+            if (decode(path.read_bytes()) if path.exists() else None) != read.get(name):
+                return False
+        # Pages that gain go first, so that a memory which moves is never on neither. Tombstones
+        # go last: next to them, what they have yet to remove would count as remembered anew.
+        growth = {name: len(merged.get(name, "")) - len(read.get(name, "")) for name in names}
+        renamed, is_bulk = set(), len(names) > BULK and hasattr(os, "sync")
+        for name in sorted(names, key=lambda n: (n == TOMBSTONES, n not in merged, -growth[n])):
+            if name in merged:
+                if name not in read and (old := spellings.get(_folded(name))):
+                    scope.path(old).rename(scope.path(name))
+                    renamed.add(old)
+                scope.write(name, merged[name], flush=name in read or not is_bulk)
+            elif name not in renamed:
+                scope.delete(name)
+    if is_bulk:
+        os.sync()
+    return True

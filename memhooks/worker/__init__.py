@@ -1,0 +1,1 @@
+"""The short-lived process that does slow work after a hook."""

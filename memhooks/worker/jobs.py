@@ -1,0 +1,68 @@
+"""The slow work that follows a Stop. One process does it for every project that is due."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from memhooks.base import files
+from memhooks.base.home import Home, check_format
+from memhooks.base.project import Project, find_project
+from memhooks.hooks import health
+from memhooks.hooks.background import due_marks, end_if_stuck
+from memhooks.hooks.refusals import add_refusals
+from memhooks.learn.pipeline import catch_up
+from memhooks.store.store import Store
+from memhooks.sync.history import commit_all
+from memhooks.sync.remote import auto_sync
+from memhooks.upkeep.dream import dream_if_due
+
+MAX_SECONDS = 3600
+
+
+def sweep_drafts(store: Store) -> None:
+    files.sweep(store.home.path, deep=False)
+    for folder in (*(scope.folder for scope in store.scopes), store.journal_folder, store.home.run):
+        files.sweep(folder)
+
+
+JOBS: dict[str, Callable[[Store], object]] = {
+    "transcript": add_refusals,
+    "learning": catch_up,
+    "dream": dream_if_due,
+    "history": commit_all,
+    "sync": auto_sync,
+    "index": lambda store: store.index,
+    "sweep": sweep_drafts,
+}
+
+
+def run_due(home: Home) -> None:
+    # Looking again after letting go of the lock leaves no moment at which work could be missed.
+    with suppress(files.BusyError):
+        while due_marks(home):
+            with home.lock("worker", timeout=0):
+                for mark in due_marks(home):
+                    folder = os.fsdecode(mark.read_bytes())
+                    mark.unlink()
+                    _run_for(home, mark.name, folder)
+
+
+def _run_for(home: Home, project_id: str, folder: str) -> None:
+    check_format(home.memory)
+    if (project := find_project(home, folder)).id != project_id:
+        project = Project(project_id, Path(folder))  # it is gone, and what lay round it is another
+    store = Store(home, project, semantic=False)  # the model stays in the warm process alone
+    for name, job in JOBS.items():
+        if not home.run.is_dir() or store.is_off:
+            return
+        try:
+            job(store)
+        except Exception as error:
+            health.log_failure(home, name, error)
+
+
+if __name__ == "__main__":
+    end_if_stuck(MAX_SECONDS)
+    run_due(Home.locate(sys.argv[1]))

@@ -1,0 +1,33 @@
+import json
+
+import pytest
+
+from memhooks.language.turns import request_of, users_words
+from tests.support import shared
+
+
+@pytest.mark.parametrize(
+    ("turn", "words"),
+    [
+        ("<ide_opened_file>a.py</ide_opened_file>\nfix it", "fix it"),
+        ("<hook_context><memhooks>x</memhooks></hook_context>\n\nfix it", "fix it"),
+        ("fix it <system-reminder>be good</system-reminder>", "fix it"),
+        ("<task-notification>done</task-notification>", ""),
+        ("[Request interrupted by user]", ""),
+        ("<div>this</div> renders badly", "<div>this</div> renders badly"),
+    ],
+)
+def test_only_the_users_words_are_left(turn, words):
+    assert users_words(turn) == words
+
+
+def test_an_approved_plan_is_a_request_but_not_the_users_words():
+    turn = "Implement the following plan:\n\n# Plan: Fix errors\n\nNever panic."
+    assert (users_words(turn), request_of(turn)) == ("", "Implement the plan: Fix errors")
+
+
+def test_real_host_turns_have_no_users_words():
+    rows = map(json.loads, shared("data/real/machine-turns.jsonl").read_text().split("\n")[:-1])
+    # A subagent's task reads like any request; readers know it by the transcript's flags.
+    turns = [row["prompt"] for row in rows if row["kind"] != "subagent-task"]
+    assert [turn[:60] for turn in turns if users_words(turn)] == []
