@@ -20,7 +20,7 @@ def seeded(folder, name, size, topics=1):
     pairs = labelled_pairs(name)
     store.add_new(filler(size - 2 * len(pairs), topics))
     planted = plant(store, pairs, time.time())
-    store.index.close()
+    store.index().close()
     return store, planted
 
 

@@ -311,7 +311,7 @@ def is_undone_by_uninstall(w):
 
 def check_after_kill(w, command, is_done, where):
     json.loads(w.settings.read_text())
-    texts = [note.text for note in w.store.index.notes()]
+    texts = [note.text for note in w.store.index().notes()]
     assert FACT in texts and RULE in texts, where
     background.schedule_jobs(w.store)
     again = w.run(*command, text=True)

@@ -75,7 +75,7 @@ def measure(folder, users, write_every):
     seconds = [one for run in runs for one in run.result()[0]]
     acknowledged = {id for run in runs for id in run.result()[1]}
     stores = [Memory(home.path, folder, f"user{number}").store for number in range(users)]
-    kept = {note.id for store in stores for note in store.index.notes()}
+    kept = {note.id for store in stores for note in store.index().notes()}
     logged = {json.loads(line)["target"] for line in audit_path(home).read_text().splitlines()}
     cuts = statistics.quantiles(seconds, n=100)
     print(

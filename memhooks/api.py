@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.home import Home
-from memhooks.base.model import AGENT, Note, text_hash
+from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ _FIELDS = {field.name for field in fields_of(Note)} - {
     "replaced_by",
     "expired",
 }
-_INHERITED = ("topic", "kind", "tier", "scope", "files", "cues")
+_INHERITED = ("topic", "kind", "tier", "scope", *TRIGGERS, "cues")
 
 
 class Memory:
@@ -147,7 +147,7 @@ class Memory:
         """The memory with that id, or else the pages of that topic or alias."""
         from memhooks.store.entities import Names
 
-        if notes := self.store.index.notes("id = ?", [target.strip().lower()]):
+        if notes := self.store.index().notes(id=target.strip().lower()):
             return notes[0]
         pages = self.store.pages(target) or self.store.pages(Names(self.store).resolve(target))
         if not pages:

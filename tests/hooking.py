@@ -38,7 +38,7 @@ class Heard(dict):
 
 
 class Agent:
-    """One session. In process, no background work is started: see `memhooks.worker.jobs.run_due`."""
+    """One session. In process, no background work is started: see `jobs.run_due`."""
 
     def __init__(self, home, cwd, session=None, *, process=False, semantic=False, env=None):
         self.home, self.cwd, self.process, self.semantic = home, Path(cwd), process, semantic

@@ -47,4 +47,4 @@ def files_holding(folder, text):
 
 def texts(store):
     """Of all the notes that the store sees, ended ones too."""
-    return [note.text for note in store.index.notes()]
+    return [note.text for note in store.index().notes()]

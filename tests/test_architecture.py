@@ -23,7 +23,7 @@ PARTS = [name for layer in LAYERS for name in layer.split(" | ")]
 
 # These read text in which a host's name stands, whichever host is running.
 READ_HOSTS_TEXT = {
-    "turns.py",  # the words that hosts add to a user's turn
+    "language/turns.py",  # the words that hosts add to a user's turn
     "exchange/formats.py",  # the files that can be imported
     "exchange/rule_files.py",
     "learn/wording/phrases.py",  # "Claude, always ..."

@@ -140,11 +140,11 @@ def test_no_secret_is_in_any_byte_of_the_home(cli, store, way):
 def test_text_forges_nothing_and_leaves_neither_the_store_nor_the_frame(cli, store, way):
     way(cli, store, [FORGED], FORGED)
     home = store.home
-    assert store.index.notes("tier = 'core'") == []
+    assert store.index().notes(tier="core") == []
     pages = [path.relative_to(home.path) for path in home.path.rglob("*.md")]
     assert all(page.parts[:2] == ("memory", "projects") for page in pages)
     assert not list(home.path.parent.glob("x*"))
-    for note in store.index.notes():
+    for note in store.index().notes():
         store.update(note, tier="core")
     told = Agent(home, store.project.root).start().context
     assert re.fullmatch(r"(?s)(<memhooks>((?!</?memhooks>).)*</memhooks>\n?)*", told)
@@ -200,7 +200,7 @@ def test_what_editors_leave_behind_is_not_read(cli, store):
         for name in ("a.md~", "#a.md#", "._a.md", "~$a.md", "._CLAUDE.md"):
             store.scope().write(f"{folder}/{name}", "## Task\n- todo: old\n- On: `git push`\n")
         store.scope().path(f"{folder}/.#a.md").symlink_to("me@host.1")
-    assert [note.text for note in store.index.notes()] == ["A fact"]
+    assert [note.text for note in store.index().notes()] == ["A fact"]
     for command in (["inbox"], ["procedure", "list"], ["resume", "--all"]):
         assert json.loads(cli(*command, "--json").stdout) == []
     assert "nothing to import" in cli("import", store.scope().path("inbox"), ok=False).output

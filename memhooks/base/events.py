@@ -10,10 +10,16 @@ EventKind = Literal[
     "prompt",  # `text` is the turn, as the host sent it
     "before_command",
     "command",  # a shell command has ended, well or badly
+    "tool",  # an MCP tool is about to run: `command` is its name, `text` its arguments as JSON
     "read",
     "edit",
     "plan",  # the agent's to-do list; `text` is "replace" for a whole list, else it is an update
     "refusal",  # `text` is what the user typed while refusing a tool call
+    "answer",  # `text` is the user's answer to the agent's question, which is `data["question"]`
+    "approval",  # `text` is a plan that the user approved
+    "say",  # `text` is a message of the agent's in the middle of a turn; only transcripts have it
+    "finding",  # `text` is a subagent's report
+    "summary",  # `text` is what the host kept of the session when it compacted it
     "stop",  # `text` is the agent's last message
     "compact",
     "end",

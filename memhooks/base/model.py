@@ -16,6 +16,7 @@ GENERAL = "general"  # the topic of a memory that was given none
 
 # Authors that are not a person's name.
 USER, AGENT, LEARNED = "user", "agent", "memhooks"
+TRIGGERS = ("files", "on", "expect", "on_error")  # the fields that say when a memory is told
 
 
 class Kind(NamedTuple):
@@ -52,7 +53,7 @@ class Note:
     until: str = ""
     replaced_by: str = ""
     expired: bool = False
-    files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)  # paths, folders or globs
     cues: list[str] = field(default_factory=list)
     metadata: dict[str, Any] = field(default_factory=dict)
 
@@ -60,6 +61,9 @@ class Note:
     page: str = ""  # relative to the scope's folder; when empty, the topic decides
     timeline: bool = False
     score: float | None = None
+    on: list[str] = field(default_factory=list)  # commands, or tools' names; either may be a glob
+    expect: str = ""  # a call that holds this text already conforms
+    on_error: list[str] = field(default_factory=list)  # text that a command prints
 
     def holds(self, moment: float | None = None) -> bool:
         """Whether this is true now, or was at that moment."""
@@ -79,10 +83,20 @@ class Note:
         """In a word or two, why it does not hold; empty if it does."""
         return "" if self.holds() else "superseded" if self.replaced_by else "not current"
 
+    @property
+    def is_lesson(self) -> bool:
+        """A lesson is told at its error or command, and never for a prompt that is merely alike."""
+        return bool(self.on_error or self.metadata.get("error"))
+
+    @property
+    def may_hold(self) -> bool:
+        """Only a person's words, or a fix that was seen to work, may hold up a call."""
+        return self.author not in (AGENT, LEARNED) or self.metadata.get("basis") in ("user", "fix")
+
     def record(self) -> dict[str, Any]:
         """The JSON form: the basic fields always, the others when they are set."""
         basic = ("id", "text", "topic", "kind", "tier", "source", "author", "at", "scope")
-        further = ("since", "until", "replaced_by", "expired", "files", "cues", "metadata")
+        further = ("since", "until", "replaced_by", "expired", *TRIGGERS, "cues", "metadata")
         record = {name: getattr(self, name) for name in basic}
         record |= {name: value for name in further if (value := getattr(self, name))}
         return record if self.score is None else record | {"score": self.score}

@@ -10,7 +10,7 @@ COLOURS = {"agent is told": "cyan", "user is asked": "yellow", "user is told": "
 @click.command()
 def demo() -> None:
     """Watch two sessions go through the real hooks. Needs no agent."""
-    from memhooks.install.demo import story
+    from memhooks.core.demo import story
 
     for who, text in story():
         if who == "heading":

@@ -69,8 +69,8 @@ def show(target: str, level: int, as_json: bool) -> None:
     elif isinstance(found := memory.find(target), Note):
         print_json(found.record())
     else:
-        index, where = memory.store.index, "scope = ? AND page = ?"
-        print_notes([n for p in found for n in index.notes(where, [p.scope, p.name])], as_json)
+        index = memory.store.index()
+        print_notes([n for p in found for n in index.notes(scope=p.scope, page=p.name)], as_json)
 
 
 @click.command()
@@ -105,7 +105,7 @@ def edit(target: str, words: str | None, text: str | None, kind: str | None, as_
 def forget(id: str, purge: bool, yes: bool, as_json: bool) -> None:
     """Delete a memory, so that no import, sync or learning brings it back."""
     memory = Memory()
-    _report_core_change(memory, "forgot", memory.store.index.notes("id = ?", [id.lower()]))
+    _report_core_change(memory, "forgot", memory.store.index().notes(id=id.lower()))
     if purge:
         message = f"Forgot {id}. {memory.purge(id)}"
     else:
@@ -135,7 +135,7 @@ def expire(id: str, as_json: bool) -> None:
 def promote(target: str, tier: str, as_json: bool) -> None:
     """Move a memory, or a whole page, to another tier."""
     memory = Memory()
-    was_core = memory.store.index.notes("tier = 'core'")
+    was_core = memory.store.index().notes(tier="core")
     notes = memory.promote(target, tier)
     ids = {note.id for note in notes}
     _report_core_change(memory, f"moved to {tier}", notes + [n for n in was_core if n.id in ids])

@@ -88,12 +88,13 @@ def why(limit: int, as_json: bool) -> None:
 def reindex() -> None:
     """Rebuild the index from the pages, fetching the model if it is missing."""
     from memhooks.recall import embedding
+    from memhooks.store.index import page_queries
     from memhooks.store.index.database import open_index
 
     store = Store.open()
     open_index(store.home.index_file(store.project.id)).delete()
-    index = store.index
-    ((count,),) = index.query("SELECT count(*) FROM notes")
+    index = store.index()
+    count = sum(page_queries.scope_sizes(index).values())
     if not embedding.fetch(store.home):
         click.echo("A model could not be downloaded: run this again when online.", err=True)
     with click.progressbar(

@@ -121,7 +121,7 @@ class _Import:
         for id, store in self.touched.items():
             index = self.store.home.index_file(id)
             if id == self.store.project.id or index in self.indexed_before:
-                store.index  # noqa: B018 - reading it brings it up to date
+                store.index()
             elif index.exists():
                 open_index(index).delete()
         try:

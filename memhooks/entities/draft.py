@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import GENERAL, Note, ended_by, iso, new_id, timestamp
-from memhooks.entities.graph import POINTING, named_in
+from memhooks.entities.graph import MENTIONS, named_in
 from memhooks.language.phrasing import Statement
 from memhooks.store import conflicts
 from memhooks.store.entities import (
@@ -23,6 +23,7 @@ from memhooks.store.entities import (
     relation_note,
     relation_of,
 )
+from memhooks.store.index import note_queries
 from memhooks.store.intake import admitted
 from memhooks.store.proposals import propose
 from memhooks.store.store import Store
@@ -56,7 +57,7 @@ class Draft:
         self.changed: dict[str, tuple[Note, dict[str, Any]]] = {}
         self._opposed: list[Conflict] = []
         self._flagged = defaultdict[str, set[str]](set)
-        self._index = store.index
+        self._index = store.index()
         self._described: dict[str, Entity] = {}
         self._notes: dict[str, Note] = {}
         self._pages: dict[str, list[Note]] = {}
@@ -73,7 +74,7 @@ class Draft:
             self._pages[key] = [
                 self._notes.setdefault(note.id, note)
                 for place in self.names.pages(topic)
-                for note in self._index.notes("scope = ? AND page = ?", place)
+                for note in self._index.notes(scope=place[0], page=place[1])
             ]
         return self._pages[key]
 
@@ -182,7 +183,7 @@ class Draft:
     @cached_property
     def _pointing(self) -> defaultdict[str, list[Note]]:
         pointing = defaultdict[str, list[Note]](list)
-        for note in self._index.notes(POINTING):
+        for note in note_queries.linking(self._index, MENTIONS):
             for name in named_in(note):
                 key = name_key(self.names.follow(name))
                 pointing[key].append(self._notes.setdefault(note.id, note))

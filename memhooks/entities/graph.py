@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import Note, timestamp
 from memhooks.store.entities import RECORDS, Entity, Names, Relation, listed, name_key, relation_of
+from memhooks.store.index import note_queries, page_queries
 from memhooks.store.page import links_in, topic_of
 from memhooks.store.store import Store
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
 
 # The metadata key under which a note lists entities that its words do not link to.
 MENTIONS = "entities"
-POINTING = f"""instr(text, '[[') OR instr(body, '"{MENTIONS}":')"""
 _ATTACHMENT = re.compile(r"(?i)\.(?:png|jpe?g|gif|svg|webp|pdf|mp[34]|canvas)$")
 
 
@@ -107,7 +107,7 @@ class _Web:
     """The store's links at one moment, with aliases resolved."""
 
     def __init__(self, store: Store, history: bool = False, as_of: str | None = None) -> None:
-        self._store, self._index, self.names = store, store.index, Names(store)
+        self._store, self._index, self.names = store, store.index(), Names(store)
         self._history = history
         self._moment = timestamp(as_of, end_of_day=True) if as_of else None
         self._unwritten: dict[str, str] = {}
@@ -115,7 +115,7 @@ class _Web:
         self._pointing: list[tuple[Note, set[str]]] = []
         self.pairs: set[tuple[str, str]] = set()
         in_notes = set[tuple[str, str]]()
-        for note in self._index.notes(POINTING):
+        for note in note_queries.linking(self._index, MENTIONS):
             source, targets = self.names.resolve(note.topic), set(map(self._follow, named_in(note)))
             in_notes.update((source, target) for target in targets)
             if not self._counts(note):
@@ -126,7 +126,7 @@ class _Web:
             else:
                 self._pointing.append((note, targets))
             self._join(note.page, source, targets)
-        for page, written in self._index.query("SELECT page, target FROM links"):
+        for _, page, written in page_queries.links(self._index):
             source, target = self.names.resolve(topic_of(page)), self._follow(written)
             if (source, target) not in in_notes:
                 self._join(page, source, [target])
@@ -156,13 +156,13 @@ class _Web:
         found = {
             note.id: note
             for spelling in spellings
-            for note in self._index.notes("instr(lower(text), lower(?))", [spelling])
+            for note in note_queries.containing(self._index, spelling)
             if note.id not in linked and not _same(note.topic, entity.name)
         }
         return [note for note in found.values() if self._counts(note) and word.search(note.text)]
 
     def dead_links(self) -> list[tuple[str, str]]:
-        others = {name_key(topic) for (topic,) in self._index.query("SELECT topic FROM pages")}
+        others = {name_key(page.topic) for page in page_queries.listed(self._index)}
         for scope in self._store.scopes:
             others |= {name_key(topic_of(p.name)) for p in scope.path("procedures").glob("*.md")}
         return sorted(

@@ -12,6 +12,7 @@ from memhooks.entities.graph import dead_links
 from memhooks.entities.namesakes import Candidate
 from memhooks.store import bullet as codec
 from memhooks.store.entities import ARCHIVE, Entity, Names, describe, link, name_key, relation_of
+from memhooks.store.index import page_queries
 from memhooks.store.page import Page, file_name
 from memhooks.store.proposals import Proposal, settle
 from memhooks.store.store import Store
@@ -87,7 +88,7 @@ def _sides(store: Store, names: Names, source: str, target: str) -> tuple[Entity
 
 def _relink(run: Run, names: Names, old: str, new: str) -> int:
     """Lines typed by hand stay as they are: their links reach the new page through its alias."""
-    rows = run.store.index.query("SELECT scope, page, target FROM links WHERE scope != 'team'")
+    rows = [row for row in page_queries.links(run.store.index()) if row[0] != "team"]
     spellings = {t for t in {row[2] for row in rows} if name_key(names.follow(t)) == name_key(old)}
     stem = link(new)[2:-2].partition("|")[0]
 

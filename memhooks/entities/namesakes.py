@@ -13,6 +13,7 @@ from rapidfuzz import fuzz
 from memhooks.entities.extraction.rules import PERSON, either, words
 from memhooks.recall.embedding import embed
 from memhooks.store.entities import Entity, Names, name_key
+from memhooks.store.index import page_queries
 from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
@@ -56,7 +57,7 @@ class _Name(NamedTuple):
 def candidates(store: Store) -> list[Candidate]:
     """Apart from pairs that the user rejected, or that were merged once and taken apart again."""
     names, tombstones = Names(store), store.scope().tombstones()
-    sizes = dict(store.index.query("SELECT topic, count(*) FROM notes GROUP BY topic"))
+    sizes = page_queries.topic_sizes(store.index())
     found = []
     for one, other in _pairs([name for name in map(_parsed, names) if name.words]):
         if verdict := _compare(one, other):
@@ -171,5 +172,5 @@ def _checked(store: Store, names: Names, candidate: Candidate) -> Candidate:
 
 def _gist(store: Store, names: Names, topic: str) -> str:
     places = names.pages(topic)
-    notes = [n for place in places for n in store.index.notes("scope = ? AND page = ?", place)]
+    notes = [n for scope, page in places for n in store.index().notes(scope=scope, page=page)]
     return " ".join([note.text for note in notes if note.holds()][:MAX_NOTES])

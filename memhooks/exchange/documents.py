@@ -11,6 +11,7 @@ from memhooks.base.model import Note, text_hash
 from memhooks.base.secrets import redact
 from memhooks.exchange.rule_files import is_rule_file
 from memhooks.store import front_matter
+from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.page import fence_of, file_name
 from memhooks.store.store import Store
@@ -42,7 +43,7 @@ def read(store: Store, path: Path) -> list[Note]:
     top = "" if path == store.project.root else f"{_name_of(store, path)}/"
     held: dict[tuple[str, str, str], list[Note]] = {}
     tiers: dict[str, str] = {}
-    for note in store.index.notes("scope = 'project' AND page GLOB 'documents/*'"):
+    for note in note_queries.on_pages(store.index(), "documents/"):
         name = str(note.metadata.get("document", ""))
         within = name.startswith(top) and bool(name) and (bool(top) or not os.path.isabs(name))
         if name in wanted or (within and not (store.project.root / name).exists()):

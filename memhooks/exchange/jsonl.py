@@ -9,7 +9,8 @@ from typing import Any
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
-from memhooks.base.model import Note, iso
+from memhooks.base.model import TRIGGERS, Note, iso
+from memhooks.store.index import note_queries
 from memhooks.store.intake import admitted
 from memhooks.store.page import file_name
 from memhooks.store.store import Store
@@ -18,7 +19,7 @@ MAX_LINE_BYTES = 2 * 2**20
 BASIC = ("text", "topic", "kind", "tier", "source", "author", "at")
 # memhooks' further fields travel under one key, which leaves every other name free for metadata.
 EXTRA_KEY = "memhooks"
-_EXTRA = ("scope", "since", "until", "replaced_by", "expired", "files", "cues", "timeline")
+_EXTRA = ("scope", "since", "until", "replaced_by", "expired", *TRIGGERS, "cues", "timeline")
 _BLANK = Note("")
 
 
@@ -48,10 +49,10 @@ def read_rows(path: Path) -> Iterator[Note]:
 
 def export_rows(store: Store, path: Path) -> int:
     """Write the user's and the project's memories, ended ones too, and return how many."""
-    index = store.index
+    index = store.index()
     if problems := index.problems():
         raise MemhooksError(f"the export would miss a page: {problems[0]}")
-    notes = index.notes("scope != 'team'")
+    notes = note_queries.outside_team(index)
     pages = [list(group) for _, group in groupby(notes, lambda note: (note.scope, note.page))]
     pages.sort(key=lambda page: min(note.at for note in page))
     rows = (json.dumps(_row(note), ensure_ascii=False) for page in pages for note in page)

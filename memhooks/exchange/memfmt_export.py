@@ -12,6 +12,7 @@ from memhooks.base.model import Note, iso
 from memhooks.procedures import book, view
 from memhooks.procedures.model import Procedure
 from memhooks.store.entities import DASH, Entity, Names, Relation, listed, relation_of
+from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
 MAX_STEM = 80
@@ -22,10 +23,10 @@ def write(store: Store, path: Path) -> int:
     """What holds now in the user's and the project's scopes, and relations that have ended."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise MemhooksError(f"{path} is in use: export to a new or an empty folder")
-    index, names = store.index, Names(store)
+    index, names = store.index(), Names(store)
     if problems := index.problems():
         raise MemhooksError(f"the export would miss a page: {problems[0]}")
-    notes = [n for n in index.notes("scope != 'team'") if n.holds() or (n.until and _relation(n))]
+    notes = [n for n in note_queries.outside_team(index) if n.holds() or (n.until and _relation(n))]
     by_topic = defaultdict[str, list[Note]](list)
     for entity in names:
         if entity.type and any(scope != "team" for scope, _ in names.pages(entity.name)):

@@ -46,7 +46,7 @@ def read(store: Store, path: Path) -> list[Note]:
         with reading(file):
             _gather(batch, document, _blank(file, file.relative_to(path), document, topic))
     # A file's date moves with each edit, and that does not make its old lines new.
-    there = set(store.index.query("SELECT topic, text FROM notes WHERE scope = 'project'"))
+    there = {(note.topic, note.text) for note in store.index().notes(scope="project")}
     batch.notes = [note for note in batch.notes if (note.topic, note.text) not in there]
     return batch.write()
 

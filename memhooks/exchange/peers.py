@@ -79,7 +79,7 @@ class Batch:
             ended = {(n.topic, n.text, n.source, n.since): n for n in self.notes if n.until}
             self.store.update_many(
                 (old, {"until": new.until, "timeline": new.timeline})
-                for old in (self.store.index.notes("scope = 'project'") if ended else [])
+                for old in (self.store.index().notes(scope="project") if ended else [])
                 if not old.until
                 and (new := ended.get((old.topic, old.text, old.source, old.since)))
             )

@@ -8,6 +8,7 @@ from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, Note, derived_id
 from memhooks.exchange.peers import markdown_files
+from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
 from memhooks.store.store import Store
@@ -139,7 +140,7 @@ def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) 
         note.topic, note.source = topic, source
         note.id = derived_id(f"{source} {clean_text(note.text)}")
     stated = {note.id: note for note in notes}
-    known = store.index.notes("scope = 'project' AND topic = ? COLLATE NOCASE", [topic])
+    known = note_queries.matching(store.index(), scope="project", topic=topic)
     ours = {note.id: note for note in known if note.source == source}
     added = store.add_new(note for id, note in stated.items() if id not in ours)
     dropped = (note for id, note in ours.items() if id not in stated and note.tier != "core")

@@ -16,6 +16,7 @@ from memhooks.base.model import DAY
 from memhooks.hooks import health
 from memhooks.procedures import book
 from memhooks.recall import embedding
+from memhooks.store.index import page_queries
 from memhooks.store.index.database import DamagedError, open_index
 from memhooks.store.store import Store
 from memhooks.store.texts import is_text, is_utf8, printable
@@ -62,7 +63,7 @@ def ago(at: float) -> str:
 
 def _check_writing(store: Store) -> Iterator[Check]:
     home, failed = store.home, list[Path]()
-    own = (store.scope().folder, store.scope("user").folder, store.journal_folder)
+    own = (store.scope().folder, store.scope("user").folder, store.local.folder)
     for folder in (home.path, home.memory, home.journal, home.cache, home.run, *own):
         if not os.path.lexists(folder) or any(map(folder.is_relative_to, failed)):
             continue
@@ -81,13 +82,14 @@ def _check_index(store: Store) -> Iterator[Check]:
     if had_index and os.access(home.cache, os.W_OK) and not os.access(path, os.R_OK | os.W_OK):
         yield "fault", f"the index {path} cannot be written", "delete it"
     try:
-        is_sound = store.index.query("PRAGMA integrity_check(1)") == [("ok",)]
+        is_sound = store.index().is_sound()
     except DamagedError:
         is_sound = False
     if not is_sound:
         open_index(path).delete()
         yield "note", "the index was damaged, and has been rebuilt from the pages", ""
-    ((count, own),) = store.index.query("SELECT count(*), sum(scope = 'project') FROM notes")
+    sizes = page_queries.scope_sizes(store.index())
+    count, own = sum(sizes.values()), sizes.get("project")
     yield "ok", f"{count} memories apply to {store.project.name}, in {home.memory}", ""
     if count and not had_index:
         yield "note", "the index was missing, and has been rebuilt from the pages", ""
@@ -99,8 +101,8 @@ def _check_index(store: Store) -> Iterator[Check]:
 
 def _check_files(store: Store) -> Iterator[Check]:
     found = [line for scope in store.scopes for line in _unreadable(scope.folder, decode=True)]
-    found += _unreadable(store.journal_folder, decode=False)
-    found += store.index.problems()
+    found += _unreadable(store.local.folder, decode=False)
+    found += store.index().problems()
     for procedure in book.pages(store):
         for problem in procedure.problems:
             found.append(problem if problem in found else f"{procedure.page}: {problem}")

@@ -5,7 +5,6 @@ from collections import Counter
 from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, Note, ended_by, iso
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
-from memhooks.learn.state import state
 from memhooks.shell.kinds import CHECKS, edits
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command
@@ -25,7 +24,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
         passes.update(f"{a.purpose} {form}" for a in line if (form := _working_form(a, line)))
     if not passes:
         return []
-    with state(store, "commands") as sessions:
+    with store.local.table("commands") as sessions:
         sessions[events[0].session] = {"at": events[-1].at, "passes": passes}
         for old in sorted(sessions, key=lambda name: sessions[name]["at"])[:-MAX_SESSIONS]:
             del sessions[old]

@@ -1,10 +1,8 @@
 """Memories that keep being recalled are proposed for the core tier."""
 
-import json
-
 from memhooks.base.events import Event
 from memhooks.base.model import text_hash
-from memhooks.learn.state import state
+from memhooks.store.index import note_queries
 from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
 
@@ -18,11 +16,11 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     if not recalled:
         return []
     session = text_hash(events[0].session)[:8]
-    with state(store, "recalled") as sessions:
+    with store.local.table("recalled") as sessions:
         for id in recalled:
             sessions[id] = sorted({session, *sessions.get(id, ())})[:SESSIONS_NEEDED]
     proven = [id for id in recalled if len(sessions[id]) == SESSIONS_NEEDED]
-    notes = store.index.notes("id IN (SELECT value FROM json_each(?))", [json.dumps(proven)])
+    notes = note_queries.with_ids(store.index(), proven)
     reason = f"recalled in {SESSIONS_NEEDED} sessions; accept to have it in every session"
     proposals = [
         Proposal("core", note.text, reason, {"id": note.id})

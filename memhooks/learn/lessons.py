@@ -15,7 +15,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     notices = []
     for fix in fixes(events):
         note = _lesson(fix)
-        if note.id in store.scope().tombstones() or store.index.notes("id = ?", [note.id]):
+        if note.id in store.scope().tombstones() or store.index().notes(id=note.id):
             continue
         if fix.sure and store.add_new([note]):
             notices.append(

@@ -9,7 +9,6 @@ from memhooks.base.events import Event
 from memhooks.base.model import DAY
 from memhooks.base.text import shortened
 from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
-from memhooks.learn.state import state
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
@@ -28,7 +27,7 @@ def catch_up(store: Store) -> None:
     to_draft = []
     for path in grown_journals(store):
         try:
-            with state(store, "journals") as stamps:
+            with store.local.table("journals") as stamps:
                 stamp, events = files.stamp(path), list(read_events(path))
                 since = learned_until(store, events[0].session) if events else 0.0
                 for notice in learn_session(store, events):
@@ -50,7 +49,7 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
     """Learn from what is new in a whole session, yielding a line for each thing learned."""
     if not events:
         return
-    with state(store, "learned") as marks:
+    with store.local.table("learned") as marks:
         key = _key(store, events[0].session)
         since = marks.get(key, 0.0)
         sessions.compile_page(store, events, since)
@@ -63,14 +62,14 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
 
 def learned_until(store: Store, session: str) -> float:
     """The time of the last event of this session that was learned from, live or imported."""
-    with state(store, "learned") as marks:
+    with store.local.table("learned") as marks:
         return float(marks.get(_key(store, session), 0.0))
 
 
 def grown_journals(store: Store) -> list[Path]:
     if not (paths := journal_paths(store)):
         return []
-    with state(store, "journals") as stamps:
+    with store.local.table("journals") as stamps:
         return [path for path in paths if stamps.get(path.stem) != files.stamp(path)]
 
 
@@ -83,7 +82,7 @@ def _prune(store: Store) -> None:
     oldest = time.time() - max(store.config.journal_days, 0.5) * DAY
     for path in journal_paths(store):
         if path.stat().st_mtime < oldest:
-            with state(store, "journals") as stamps:
+            with store.local.table("journals") as stamps:
                 for companion in path.parent.glob(f"{path.stem}.*"):
                     companion.unlink(missing_ok=True)
                 stamps.pop(path.stem, None)

@@ -3,11 +3,12 @@
 import time
 
 from memhooks.base.events import Event
-from memhooks.base.model import USER, Note, iso, text_hash, timestamp
+from memhooks.base.model import GENERAL, USER, Note, iso, text_hash, timestamp
 from memhooks.language.overruling import are_related, contradicts, restates
 from memhooks.language.turns import users_words
 from memhooks.learn import requirements
 from memhooks.learn.wording.statements import Statement, statements
+from memhooks.store.index import note_queries
 from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
 
@@ -58,11 +59,7 @@ def _rule(text: str, source: str, at: str) -> Note:
 
 def _standing(store: Store, text: str) -> list[Note]:
     """What the text may repeat or overrule. A project's rule ends none of another scope."""
-    notes = store.index.notes(
-        "scope = 'project' AND length(text) < 250 AND NOT timeline "
-        "AND (tier = 'core' OR kind = 'preference' OR topic IN (?, ?, 'general'))",
-        [RULES, FACTS],
-    )
+    notes = note_queries.standing_rules(store.index(), [RULES, FACTS, GENERAL])
     return [note for note in notes if note.holds() and are_related(text, note.text)]
 
 

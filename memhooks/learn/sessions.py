@@ -82,8 +82,8 @@ def _heading(topic: str, events: list[Event]) -> str:
 def _told(store: Store, events: list[Event]) -> list[str]:
     """What memhooks itself said in this session, which an answer may only be repeating."""
     ids = {id for event in events if event.kind == "told" for id in event.data.get("ids", ())}
-    index = store.index if ids else None
-    return [note.text for id in ids if index for note in index.notes("id = ?", [id])]
+    index = store.index() if ids else None
+    return [note.text for id in ids if index for note in index.notes(id=id)]
 
 
 def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Iterator[Note]:

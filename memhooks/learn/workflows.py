@@ -9,7 +9,6 @@ from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, derived_id
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.fixes import Fix, fixes
-from memhooks.learn.state import state
 from memhooks.procedures import book, evidence, revise, runs
 from memhooks.procedures.model import Precondition, Procedure, Version
 from memhooks.shell.kinds import is_preparation
@@ -44,7 +43,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     done = [_done(a) for event in events for a in attempts_of(event) if _is_kept(a, guarded)]
     if not done:
         return []
-    with state(store, "workflows") as table:
+    with store.local.table("workflows") as table:
         session, saved = events[0].session, table.setdefault("sessions", {})
         saved[session] = done[-MAX_DONE:]
         for old in sorted(saved, key=lambda name: Done(*saved[name][-1]).at)[:-MAX_SESSIONS]:
@@ -63,7 +62,7 @@ def report(
     store: Store, name: str, ok: bool, step: int | None, reason: str, scope: str | None = None
 ) -> str:
     """As `revise.report`, with a revision also held against the runs that sessions have shown."""
-    with state(store, "workflows") as table:
+    with store.local.table("workflows") as table:
         history = _history(table)
 
     def counterexamples(version: Version, precondition: Precondition) -> str:

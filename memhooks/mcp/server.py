@@ -116,7 +116,7 @@ class Tools:
             lines = [procedure_view.text(store, procedure) for procedure in book.load(store)]
         elif what == "loops":
             lines = [f"- {loop.text} ({loop.source})" for loop in loops(store)]
-        elif found := store.index.notes("id = ?", [what]):
+        elif found := store.index().notes(id=what):
             return _listed("From memory:", found[:1], limit=None)
         else:
             about = brief(store, what)

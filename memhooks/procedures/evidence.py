@@ -91,4 +91,4 @@ def _folder(store: Store, worktree: str = "") -> Path:
     root = worktree or str(store.project.root)
     link = os.path.join(root, ".git")
     born = os.stat(link).st_mtime_ns if os.path.isfile(link) else 0
-    return store.journal_folder / "evidence" / exact_hash(ascii((root, born)).encode())[:16]
+    return store.local.path("evidence") / exact_hash(ascii((root, born)).encode())[:16]

@@ -15,6 +15,7 @@ from memhooks.procedures.preconditions import Situation, UncheckableError, missi
 from memhooks.shell.kinds import purpose_of
 from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command, parse
+from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
 Level = Literal["pass", "note", "ask"]
@@ -154,7 +155,7 @@ def _last_failure(
 
 
 def _lesson(store: Store, signature: str) -> str:
-    found = store.index.notes("body LIKE ?", [f'%"error":"{signature}"%']) if signature else []
+    found = note_queries.with_metadata(store.index(), "error", signature) if signature else []
     return next((note.text[:400] for note in found if note.holds()), "")
 
 

@@ -1,22 +1,18 @@
 """The notes that are worth a closer look."""
 
 import heapq
-import json
 import math
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from memhooks.recall.query import Query
+from memhooks.store.index import row_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import Shelf
 
 MAX_TERMS = 32
 _TIES = ("alike", "window_words", "period", "linked")
-_COLUMNS = (
-    "row, id, scope, page, position, kind, tier, author, at, since, until, shelf, source, topic"
-)
-_SELECT = f"SELECT {_COLUMNS}, substr(text, 1, 2000), terms FROM notes"
 
 
 @dataclass(slots=True, eq=False)
@@ -64,15 +60,10 @@ def by_words(
 ) -> list[int]:
     """The rows with most of the query's rare terms. Common ones are read as far as is cheap."""
     budget = 10**9 if among is not None else 150 * limit
-    select = (
-        "SELECT json_group_array(rowid) FROM "
-        "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)"
-    )
     scores: dict[int, float] = {}
     wanted = query.counts.keys() - (query.people if Shelf.EPISODES in shelves else set())
     for term in sorted(wanted, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
-        match = " OR ".join(f'"{shelf:d}{term}"' for shelf in shelves)
-        rows, rarity = json.loads(index.query(select, [match, budget])[0][0]), query.rarity.of[term]
+        rows, rarity = row_queries.with_term(index, term, shelves, budget), query.rarity.of[term]
         for row in rows:
             scores[row] = scores.get(row, 0.0) + rarity
         if (budget := budget - len(rows)) <= 0:
@@ -82,14 +73,9 @@ def by_words(
 
 
 def at_rows(index: Index, rows: Iterable[int]) -> list[Candidate]:
-    select = f"{_SELECT} WHERE row IN (SELECT value FROM json_each(?))"
-    return [Candidate(*found) for found in index.query(select, [json.dumps(list(rows))])]
+    return [Candidate(*found) for found in row_queries.summaries(index, rows)]
 
 
 def rows_around(index: Index, centres: Iterable[Candidate], reach: int) -> list[int]:
-    select = "SELECT row FROM notes WHERE scope = ? AND page = ? AND position BETWEEN ? AND ?"
-    return [
-        row
-        for c in centres
-        for (row,) in index.query(select, [c.scope, c.page, c.position - reach, c.position + reach])
-    ]
+    near = (row_queries.around(index, c.scope, c.page, c.position, reach) for c in centres)
+    return [row for rows in near for row in rows]

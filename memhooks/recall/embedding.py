@@ -18,6 +18,7 @@ from memhooks.base import files
 from memhooks.base.config import DEFAULTS, load_config
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
+from memhooks.store.index import vector_queries
 from memhooks.store.index.postings import findable_text
 from memhooks.store.store import Store
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 BATCH = 64
-MAX_WORKERS = 4
+WORKERS = min(os.cpu_count() or 1, 4)
 _LOADING = threading.Lock()
 
 
@@ -75,15 +76,13 @@ def embed(home: Home, texts: Sequence[str]) -> "Floats | None":
     return np.array([embedded.vector for embedded in model.embed(texts)])
 
 
-def embed_backlog(store: Store, progress: Callable[[int], object] | None = None) -> int:
-    """Embed the notes that have no vector from the configured model yet. Returns how many.
-
-    A store with a deadline belongs to a process that has replies to give, so it gets one core.
-    """
+def embed_backlog(
+    store: Store, progress: Callable[[int], object] | None = None, workers: int = WORKERS
+) -> int:
+    """Embed the notes that have no vector from the configured model yet. Returns how many."""
     if not (model := embedder(store.home)):
         return 0
-    workers = min(os.cpu_count() or 1, MAX_WORKERS) if store.deadline == math.inf else 1
-    return catch_up(store.index, model, math.inf, workers, progress)
+    return catch_up(store.index(), model, math.inf, workers, progress)
 
 
 def catch_up(
@@ -98,11 +97,12 @@ def catch_up(
 
     deadline, done = time.monotonic() + seconds, 0
     while (left := deadline - time.monotonic()) > 0 and (
-        ids := vectors.missing(index, model, BATCH)
+        ids := vector_queries.missing(index, model.name, BATCH)
     ):
         texts = [findable_text(note) for note in index.notes_at(list(ids)).values()]
         embedded = model.embed(texts, min(seconds, files.LOCK_TIMEOUT), workers)
-        if vectors.save(index, model, ids, embedded, min(left, files.LOCK_TIMEOUT)):
+        packed = [*map(vectors.stored, embedded)]
+        if vector_queries.save(index, model.name, ids, packed, min(left, files.LOCK_TIMEOUT)):
             done += len(ids)
             if progress:
                 progress(len(ids))

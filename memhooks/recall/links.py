@@ -4,16 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
+from memhooks.store.index import page_queries
 from memhooks.store.index.database import Index
 
 HOPS = 3
 DAMPING = 0.6
-MAX_DEGREE = 50
 FRONTIER = 10
-_NEIGHBOURS = f"""
-SELECT target_key FROM pages JOIN links USING(scope, page) WHERE topic_key = ?1 UNION ALL
-SELECT topic_key FROM links JOIN pages USING(scope, page) WHERE target_key = ?1 LIMIT {MAX_DEGREE}
-"""
 
 
 def reach(index: Index, seeds: Mapping[str, float]) -> Counter[str]:
@@ -21,7 +17,7 @@ def reach(index: Index, seeds: Mapping[str, float]) -> Counter[str]:
 
     @cache
     def neighbours(topic: str) -> set[str]:
-        return {other for (other,) in index.query(_NEIGHBOURS, [topic])} - {topic}
+        return page_queries.neighbours(index, topic)
 
     landed, walking = Counter[str](), dict(seeds)
     for _ in range(HOPS):

@@ -1,6 +1,5 @@
 """Signals from embeddings: of the whole note, and token against token (late interaction)."""
 
-import json
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
@@ -10,6 +9,7 @@ import numpy as np
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.models import Embedded, Floats, products, unit
 from memhooks.recall.vectors import Matrix
+from memhooks.store.index import vector_queries
 from memhooks.store.index.database import Index
 
 # A unit vector's signs, scaled by this, have about the same dot products as the vector.
@@ -67,8 +67,7 @@ class Meaning:
         return sum(best) / (len(best) + 1)
 
     def _interact(self, index: Index, candidates: list[Candidate]) -> None:
-        select = "SELECT row, bits FROM tokens WHERE row IN (SELECT value FROM json_each(?))"
-        stored = dict(index.query(select, [json.dumps([c.row for c in candidates])]))
+        stored = vector_queries.token_bits(index, (c.row for c in candidates))
         if not (candidates := [c for c in candidates if c.row in stored]):
             return
         query, blobs = np.concatenate(self._tokens), [stored[c.row] for c in candidates]

@@ -1,6 +1,5 @@
 """A prompt or search, taken apart and weighed against what the store holds."""
 
-import json
 import math
 import re
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from memhooks.base.secrets import redact
 from memhooks.base.text import both_ends
 from memhooks.language.terms import ENGLISH, identifiers, is_unspaced, terms, words
 from memhooks.recall.weights import fitted
+from memhooks.store.index import row_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import EVERY_NOTE
 
@@ -70,11 +70,11 @@ def parse(index: Index, text: str) -> Query:
     empty = set() if english else set(terms(_FOREIGN_WORDS))
     stems = [[term for term in terms(passage) if term not in empty] for passage in passages]
     typed = {*chain(*stems, *names)}
-    counts = _counts(index, {EVERY_NOTE, *typed, *(f"@{term}" for term in typed)})
+    counts = row_queries.term_counts(index, {EVERY_NOTE, *typed, *(f"@{term}" for term in typed)})
     people = {term for term in typed if f"@{term}" in counts}
     typos = _corrections(index, {*chain(*stems)} - counts.keys() - people)
     guessed = set(typos.values()) - typed
-    counts |= _counts(index, guessed) if guessed else {}
+    counts |= row_queries.term_counts(index, guessed) if guessed else {}
     stems = [[typos.get(term, term) for term in passage] for passage in stems]
     # Who said a thing is a signal of its own; in the wording it would find those who greet them.
     if changes := typos | dict.fromkeys(people, ""):
@@ -124,12 +124,6 @@ def _passages(text: str) -> list[str]:
     return [passage for passage in passages if passage]
 
 
-def _counts(index: Index, wanted: set[str]) -> dict[str, list[int]]:
-    """In how many notes each term is: of all, and of those on the first shelf."""
-    select = "SELECT * FROM counts WHERE term IN (SELECT value FROM json_each(?))"
-    return {term: found for term, *found in index.query(select, [json.dumps(list(wanted))])}
-
-
 def _rarity(term: str, count: int, notes: int) -> float:
     usual = PRIOR_NOTES * fitted()["common"].get(term, 0) / 1000
     total = notes + PRIOR_NOTES + 1
@@ -147,14 +141,10 @@ def _corrections(index: Index, unknown: set[str]) -> dict[str, str]:
     from rapidfuzz.distance.OSA import distance
     from rapidfuzz.process import extractOne
 
-    select = (
-        "SELECT group_concat(term, ' ') FROM counts "
-        "WHERE substr(term, 1, 1) = ? AND length(term) BETWEEN ? AND ?"
-    )
     corrections = {}
     for term in sorted(suspects, key=lambda term: (-len(term), term))[:MAX_TYPOS]:
-        ((alike,),) = index.query(select, [term[0], max(4, len(term) - 2), len(term) + 1])
+        alike = row_queries.terms_like(index, term[0], max(4, len(term) - 2), len(term) + 1)
         slips = 1 if len(term) < 9 else 2
-        if best := extractOne(term, (alike or "").split(), scorer=distance, score_cutoff=slips):
+        if best := extractOne(term, alike, scorer=distance, score_cutoff=slips):
             corrections[term] = best[0]
     return corrections

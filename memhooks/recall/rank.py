@@ -13,6 +13,7 @@ from memhooks.recall import candidates, embedding, wording
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import parse
 from memhooks.recall.weights import fitted, probability, weighed
+from memhooks.store.index import vector_queries
 from memhooks.store.index.database import DamagedError
 from memhooks.store.store import Store
 
@@ -40,7 +41,7 @@ class Ranking:
     def __init__(
         self, store: Store, text: str, among: set[int] | None = None, patient: bool = False
     ) -> None:
-        self.index, self.among = store.index, among
+        self.index, self.among = store.index(), among
         self.query = parse(self.index, text)
         self.pool: dict[int, Candidate] = {}
         self.meaning = (
@@ -83,9 +84,8 @@ class Ranking:
 
     def _meaning(self, store: Store, patient: bool) -> "Meaning | None":
         """None where words must do: with no model, a failing one, or a language it cannot read."""
-        patient = patient or store.deadline == math.inf
-        seconds = min(SEARCH_SECONDS, store.deadline - time.monotonic()) if patient else 0
-        seconds = max(HOOK_SECONDS, seconds)
+        patient = patient or store.deadline is None
+        seconds = max(HOOK_SECONDS, min(SEARCH_SECONDS, store.patience) if patient else 0)
         try:
             model = embedding.embedder(store.home)
             if model is None or (model.tuned and not self.query.is_english):
@@ -95,7 +95,7 @@ class Ranking:
 
             # The model runs while the words are looked up.
             embedded = model.begin(self.query.passages, seconds)
-            waiting = len(vectors.missing(self.index, model, HOOK_BACKLOG + 1))
+            waiting = len(vector_queries.missing(self.index, model.name, HOOK_BACKLOG + 1))
             if waiting and (patient or waiting <= HOOK_BACKLOG):
                 with suppress(BusyError):
                     embedding.catch_up(self.index, model, seconds)

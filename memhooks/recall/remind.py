@@ -73,7 +73,7 @@ def _choices(store: Store, journal: Journal, event: Event) -> list[Choice]:
         return choose(store, typed, event.session, _lately(journal, event))
     if event.kind == "command":
         return _for_failure(store, event)
-    index = store.index
+    index = store.index()
     tied = {c.row: c for path in event.files[:10] for c in triggers.to_file(index, path)}
     return [Choice(candidate, 1.0, True) for candidate in tied.values()]
 
@@ -82,7 +82,7 @@ def _for_failure(store: Store, event: Event) -> list[Choice]:
     from memhooks.shell.outcome import error_lines, signature
 
     error = signature(event.output, failed=True)
-    if tied := [c for c in triggers.to_error(store.index, error) if c.is_current]:
+    if tied := [c for c in triggers.to_error(store.index(), error) if c.is_current]:
         return [Choice(candidate, 1.0, True) for candidate in tied]
     if not (stated := error_lines(event.output, failed=True)):
         return []
@@ -101,7 +101,7 @@ def _lately(journal: Journal, event: Event) -> str:
 
 def _notes(store: Store, choices: list[Choice]) -> list[Note]:
     sure = {choice.candidate.row: choice.confidence for choice in choices}
-    notes = store.index.notes_at(list(sure)) if sure else {}
+    notes = store.index().notes_at(list(sure)) if sure else {}
     for row, note in notes.items():
         note.score = round(sure[row], 3)
     return list(notes.values())

@@ -1,19 +1,18 @@
 """Search: the ranker at full depth, over every tier, for somebody who asked."""
 
-import json
 import math
 from collections.abc import Mapping
 from datetime import date, datetime, time, timedelta
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.model import Note
+from memhooks.base.model import Note, timestamp
 from memhooks.recall import candidates, dialogue, embedding, links
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.filters import rows_where
 from memhooks.recall.periods import DAYS_AFTER, Period, period_in
 from memhooks.recall.rank import Ranking, standing
 from memhooks.recall.staleness import remark_on
 from memhooks.recall.weights import fitted, probability, weighed
+from memhooks.store.index import row_queries
 from memhooks.store.index.database import again_if_damaged
 from memhooks.store.index.postings import Shelf
 from memhooks.store.store import Store
@@ -39,7 +38,9 @@ def search(
     if not 0 < limit <= MAX_LIMIT:
         raise MemhooksError(f"the limit must be from 1 to {MAX_LIMIT:,}, not {limit}")
     past = history or bool(as_of)
-    ranking = Ranking(store, query, rows_where(store.index, where or {}, as_of), patient=True)
+    true_at = timestamp(as_of, end_of_day=True) if as_of else None
+    among = row_queries.filtered(store.index(), where or {}, true_at)
+    ranking = Ranking(store, query, among, patient=True)
     if ranking.query.text:
         explore(ranking, max(DEPTH, limit), past)
         if context:
@@ -71,12 +72,10 @@ def explore(ranking: Ranking, depth: int = DEPTH, past: bool = False) -> None:
 
 
 def _gather_within(ranking: Ranking, period: Period, shelves: list[Shelf], limit: int) -> None:
-    ((newest,),) = ranking.index.query("SELECT coalesce(max(at), 0) FROM notes")
-    period = period.latest(date.fromtimestamp(newest))
+    period = period.latest(date.fromtimestamp(row_queries.latest_time(ranking.index)))
     first, last = (datetime.combine(day, time()) for day in (period.first, period.last))
     span = [first.timestamp(), (last + timedelta(DAYS_AFTER)).timestamp()]
-    select = "SELECT row FROM notes WHERE at BETWEEN ? AND ? ORDER BY at LIMIT 20000"
-    if rows := [row for (row,) in ranking.index.query(select, span)]:
+    if rows := row_queries.during(ranking.index, *span):
         ranking.gather(shelves, limit, set(rows))
         ranking.add(rows[:limit])
 
@@ -111,9 +110,8 @@ def _follow_links(ranking: Ranking) -> None:
         topic = candidate.topic.casefold()
         seeds[topic] = seeds.get(topic, 0) + own / sum(odds)
     landed = dict(links.reach(ranking.index, seeds).most_common(LINKED_PAGES))
-    select = "SELECT row FROM pages JOIN notes USING(scope, page) WHERE topic_key = ? LIMIT ?"
     for topic in landed:
-        ranking.add(row for (row,) in ranking.index.query(select, [topic, LINKED_NOTES]))
+        ranking.add(row_queries.on_topic(ranking.index, topic, LINKED_NOTES))
     for candidate in ranking.pool.values():
         if (share := landed.get(candidate.topic.casefold())) and candidate is not best[0]:
             candidate.signals["linked"] = share
@@ -132,13 +130,7 @@ def _rerank(store: Store, query: str, best: list[Candidate]) -> None:
 
 
 def _newest(ranking: Ranking, limit: int, past: bool) -> list[Candidate]:
-    select = (
-        "SELECT row FROM notes WHERE row IN (SELECT value FROM json_each(?)) "
-        "AND (? OR shelf != ?) ORDER BY at DESC LIMIT ?"
-    )
-    among = json.dumps(list(ranking.among or ()))
-    found = ranking.index.query(select, [among, past, Shelf.ENDED, limit + DEPTH])
-    ranking.add(row for (row,) in found)
+    ranking.add(row_queries.newest(ranking.index, ranking.among or (), past, limit + DEPTH))
     for candidate in ranking.pool.values():
         candidate.score = math.inf  # the filter is all that there is to match
     return [candidate for candidate in ranking.best() if past or candidate.is_current]

@@ -1,9 +1,8 @@
 """Notes that are tied to a file or an error, and so need no ranking."""
 
-import json
-
 from memhooks.recall import candidates
 from memhooks.recall.candidates import Candidate
+from memhooks.store.index import row_queries
 from memhooks.store.index.database import Index
 
 MAX_TIED = 40
@@ -34,10 +33,6 @@ def to_error(index: Index, signature: str) -> list[Candidate]:
 
 
 def _tied(index: Index, keys: list[str]) -> list[Candidate]:
-    select = (
-        "SELECT row FROM json_each(?) AS wanted JOIN triggers ON triggers.key = wanted.value "
-        f"ORDER BY wanted.key, row DESC LIMIT {MAX_TIED}"
-    )
-    rows = [row for (row,) in index.query(select, [json.dumps(keys)])]
+    rows = row_queries.with_trigger(index, keys, MAX_TIED)
     found = candidates.at_rows(index, rows) if rows else []
     return sorted(found, key=lambda candidate: rows.index(candidate.row))

@@ -1,6 +1,5 @@
 """The index's vectors: a byte a dimension for each note, and a bit a dimension for each token."""
 
-import os
 import threading
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memhooks.recall.models import Embedded, Embedder, Floats, products, unit
+from memhooks.store.index import vector_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import Shelf
 
@@ -27,33 +27,10 @@ def unpacked(blobs: Sequence[bytes]) -> Floats:
     return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
 
 
-def missing(index: Index, model: Embedder, limit: int) -> dict[int, str]:
-    """The next notes to embed, as ids by row. Vectors from another model count for nothing."""
-    last = "SELECT max(row) FROM vectors WHERE (SELECT name FROM embedder) = ?"
-    select = f"SELECT row, id FROM notes WHERE row > coalesce(({last}), 0) ORDER BY row LIMIT ?"
-    return dict(index.query(select, [model.name, limit]))
-
-
-def save(
-    index: Index, model: Embedder, ids: dict[int, str], embedded: list[Embedded], patience: float
-) -> bool:
-    """False if those are no longer the next: another process was quicker, or the notes changed."""
-    with index.transaction(patience) as db:
-        if missing(index, model, len(ids)) != ids or len(embedded) != len(ids):
-            return False
-        if db.execute("SELECT name FROM embedder").fetchone() != (model.name,):
-            for table in ("embedder", "vectors", "tokens"):
-                db.execute(f"DELETE FROM {table}")
-            db.execute("INSERT INTO embedder VALUES(?, ?)", (model.name, os.urandom(8).hex()))
-        for row, (vector, tokens) in zip(ids, embedded, strict=True):
-            db.execute(
-                "INSERT INTO vectors SELECT row, shelf, ? FROM notes WHERE row = ?",
-                (packed(vector), row),
-            )
-            if tokens is not None:
-                bits = np.packbits(tokens[:MAX_TOKENS] > 0).tobytes()
-                db.execute("INSERT INTO tokens VALUES(?, ?)", (row, bits))
-    return True
+def stored(embedded: Embedded) -> tuple[bytes, bytes | None]:
+    vector, tokens = embedded
+    bits = None if tokens is None else np.packbits(tokens[:MAX_TOKENS] > 0).tobytes()
+    return packed(vector), bits
 
 
 class Matrix:
@@ -97,10 +74,9 @@ class Matrix:
         return int(self._rows[self.size - 1]) if self.size else 0
 
     def follow(self, index: Index) -> None:
-        select = "SELECT row, shelf, vector FROM vectors WHERE row > ? ORDER BY row LIMIT ?"
-        while added := index.query(select, [self.last_row, LOAD_BATCH]):
+        while added := vector_queries.added_after(index, self.last_row, LOAD_BATCH):
             self._append(*zip(*added, strict=True))
-        if gone := index.query("SELECT turn, row FROM removed WHERE turn > ?", [self._turn]):
+        if gone := vector_queries.removed_after(index, self._turn):
             self._turn = gone[-1][0]
             places = np.flatnonzero(np.isin(self._rows[: self.size], [row for _, row in gone]))
             self._move_centre(places, -1)
@@ -142,12 +118,11 @@ class Matrix:
 
 def matrix_of(index: Index, model: Embedder) -> Matrix | None:
     """None until the index holds vectors from that model."""
-    found = index.query("SELECT run FROM embedder WHERE name = ?", [model.name])
-    if not found:
+    if not (run := vector_queries.run_of(index, model.name)):
         return None
     matrix: Matrix | None = index.held.get("matrix")
-    if matrix is None or matrix.run != found[0][0]:
-        matrix = index.held["matrix"] = Matrix(found[0][0], model.bias)
+    if matrix is None or matrix.run != run:
+        matrix = index.held["matrix"] = Matrix(run, model.bias)
     with matrix.lock:
         matrix.follow(index)
     return matrix

@@ -21,7 +21,7 @@ def recent(store: Store, limit: int = 10) -> list[dict[str, Any]]:
     paths = journal_paths(store)[-max(MAX_SESSIONS, limit) :]
     pairs = [pair for path in paths for pair in _with_causes(read_events(path))]
     pairs.sort(key=lambda pair: pair[0].at)
-    index = store.index
+    index = store.index()
     return [_record(index, told, cause) for told, cause in pairs[::-1][:limit]]
 
 
@@ -46,7 +46,7 @@ def _record(index: Index, told: Event, cause: Event) -> dict[str, Any]:
     weighed = {id: {"id": id} for id in ids} | {e["id"]: e for e in told.data.get("weighed", [])}
     entries, asked = [], f"{cause.text} {cause.command} {cause.output}"
     for id, evidence in weighed.items():
-        notes = index.notes("id = ?", [id])
+        notes = index.notes(id=id)
         entry = evidence | {"text": notes[0].text if notes else "[no longer stored]"}
         if "confidence" in entry and "tied" not in entry:
             entry["words"] = _shared_words(asked, notes[0]) if notes else ""

@@ -8,6 +8,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import LEARNED, Note, iso
 from memhooks.base.secrets import redact
 from memhooks.recall.frame import frame, line
+from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
 BUDGET = 5_800  # bytes, shared with the card
@@ -18,7 +19,7 @@ _ROOM_FOR_THE_REST = 300
 def core_notes(store: Store) -> list[Note]:
     """A session is briefed only once, so an index that is behind or out of use will not do."""
     with suppress(MemhooksError):
-        notes = store.index.notes("tier = 'core'")
+        notes = note_queries.in_core(store.index())
         if not store.behind:
             return [note for note in notes if note.holds()]
     return [note for note in _core_on_pages(store) if note.holds()]

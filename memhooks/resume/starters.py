@@ -32,7 +32,7 @@ def use_starter(store: Store, name: str, scope: str = "project") -> list[Note]:
     """Put a starter in the profile in place of any other. A line that the user reworded stays."""
     name = one_of("starter", name, (*STARTERS, NONE))
     others = {text for other, texts in STARTERS.items() if other != name for text in texts}
-    present = store.index.notes("scope = ? AND topic = ?", [scope, TOPIC])
+    present = store.index().notes(scope=scope, topic=TOPIC)
     store.update_many((note, None) for note in present if note.text in others)
     return [
         store.add(Note(text, TOPIC, "preference", "core", f"{name} starter", scope=scope))

@@ -43,4 +43,4 @@ def open_turns(store: Store) -> list[Path]:
 
 
 def _folder(store: Store) -> Path:
-    return store.journal_folder / "open-turns"
+    return store.local.path("open-turns")

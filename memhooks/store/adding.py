@@ -79,12 +79,14 @@ def _restated(old: Note, new: Note) -> Note:
     blank = Note("")
     stated = {
         name: getattr(new, name)
-        for name in ("kind", "tier", "since", "until")
+        for name in ("kind", "tier", "since", "until", "expect")
         if getattr(new, name) != getattr(blank, name)
     }
     return replace(
         old,
         files=list(dict.fromkeys(old.files + new.files)),
+        on=list(dict.fromkeys(old.on + new.on)),
+        on_error=list(dict.fromkeys(old.on_error + new.on_error)),
         cues=list(dict.fromkeys(old.cues + new.cues)),
         metadata=old.metadata | new.metadata,
         **stated,

@@ -24,6 +24,9 @@ _BOOKKEEPING: dict[str, Any] = {
     "replaced_by": "",
     "expired": False,
     "files": [],
+    "on": [],
+    "expect": "",
+    "on_error": [],
     "cues": [],
     "metadata": {},
 }

@@ -73,6 +73,9 @@ def absorbing(keeper: Note, twins: list[Note]) -> Fields:
         "kind": next((note.kind for note in notes if note.kind != "fact"), "fact"),
         "tier": min((note.tier for note in notes), key=TIERS.index),
         "files": _once([path for note in notes for path in note.files]),
+        "on": _once([trigger for note in notes for trigger in note.on]),
+        "expect": next((note.expect for note in notes if note.expect), ""),
+        "on_error": _once([error for note in notes for error in note.on_error]),
         "cues": _once([cue for note in notes for cue in note.cues]),
         "metadata": metadata,
     }

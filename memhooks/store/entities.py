@@ -1,6 +1,5 @@
 """Entities and relations as they stand on pages: front matter, and notes that hold a link."""
 
-import json
 import re
 import time
 import unicodedata
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, timestamp
+from memhooks.store.index import page_queries
 from memhooks.store.intake import admitted, clean_text
 from memhooks.store.page import Page, file_name, topic_of
 from memhooks.store.scope import Scope
@@ -63,11 +63,10 @@ class Names:
         self._entities: dict[str, Entity] = {}
         self._aliases = defaultdict[str, set[str]](set)
         self._pages = defaultdict[str, list[tuple[str, str]]](list)
-        rows = store.index.query("SELECT scope, page, topic, front FROM pages ORDER BY scope, page")
-        for scope, page, topic, packed in rows:
-            if not page.startswith(RECORDS):
-                self._pages[name_key(topic)].append((scope, page))
-                self.learn(entity_of(topic, json.loads(packed)))
+        for page in page_queries.listed(store.index()):
+            if not page.name.startswith(RECORDS):
+                self._pages[name_key(page.topic)].append((page.scope, page.name))
+                self.learn(entity_of(page.topic, page.front_matter))
 
     def __iter__(self) -> Iterator[Entity]:
         return iter(self._entities.values())

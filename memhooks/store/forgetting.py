@@ -9,6 +9,7 @@ from memhooks.base import files
 from memhooks.base.model import Note, text_hash
 from memhooks.store.bullet import escape
 from memhooks.store.entities import listed
+from memhooks.store.index import note_queries
 from memhooks.store.index.database import open_index
 from memhooks.store.scope import LOCKS, Scope
 from memhooks.store.store import Store
@@ -26,12 +27,11 @@ QUOTING = ("sessions/", "cards/", "documents/", "procedures/", "review/")
 def forget(store: Store, id: str) -> Note:
     """Remove the memory, its twins, the relations drawn from it, and every quote of it."""
     note = store.get(id)
-    ids = json.dumps([note.id, *listed(note.metadata.get("merged"))])
-    twins = store.index.notes(
-        "id IN (SELECT value FROM json_each(?)) OR (text = ? AND scope = ?)",
-        [ids, note.text, note.scope],
-    )
-    drawn = store.index.notes("instr(metadata, ?)", [f'"said_in": "{note.id}"'])
+    index = store.index()
+    twins = note_queries.with_text(index, note.text, note.scope)
+    merged = note_queries.with_ids(index, [note.id, *listed(note.metadata.get("merged"))])
+    twins += [twin for twin in merged if twin not in twins]
+    drawn = note_queries.with_metadata(index, "said_in", note.id)
     gone = twins + drawn
     scopes = {each.scope for each in gone}
     for scope in scopes:
@@ -63,7 +63,7 @@ def _erase_quotes(store: Store, quotes: "Quotes", everywhere: bool) -> None:
 
 
 def _erase_from_indexes(store: Store, everywhere: bool) -> None:
-    index = store.index
+    index = store.index()
     index.scrub()
     # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
     for path in store.home.index_files() - {index.path} if everywhere else ():

@@ -11,6 +11,18 @@ from memhooks.base.secrets import redact
 
 MAX_TEXT = 200_000
 MAX_NESTING = 32
+_TEXT_FIELDS = (
+    "text",
+    "topic",
+    "kind",
+    "tier",
+    "source",
+    "author",
+    "at",
+    "since",
+    "until",
+    "expect",
+)
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 
 
@@ -52,10 +64,10 @@ def _clean_entry(key: str, value: Any, depth: int) -> Any:
 
 def admitted(note: Note) -> Note:
     """A copy of the note that is fit to be written."""
-    for name in ("text", "topic", "kind", "tier", "source", "author", "at", "since", "until"):
+    for name in _TEXT_FIELDS:
         if not isinstance(getattr(note, name), str):
             raise MemhooksError(f"{name} must be text, not {getattr(note, name)!r:.60}")
-    for name in ("files", "cues"):
+    for name in ("files", "cues", "on", "on_error"):
         items = getattr(note, name)
         if not isinstance(items, list | tuple) or not all(isinstance(i, str) for i in items):
             raise MemhooksError(f"{name} must be a list of texts, not {items!r:.60}")
@@ -74,6 +86,9 @@ def admitted(note: Note) -> Note:
         author=clean_text(note.author),
         replaced_by=note.replaced_by and clean_text(note.replaced_by),
         files=clean_data(note.files),
+        on=clean_data(note.on),
+        expect=clean_text(note.expect),
+        on_error=clean_data(note.on_error),
         cues=clean_data(note.cues),
         metadata=clean_data(dict(note.metadata)),
         score=None,

@@ -33,7 +33,7 @@ class Journal:
         self.store, self.session = store, session
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
         name = session if plain else exact_hash(session.encode("utf-8", "replace"))
-        self.path = files.within(store.journal_folder, "sessions", f"{name}.jsonl")
+        self.path = store.local.path("sessions", f"{name}.jsonl")
         self.failure: Exception | None = None
 
     def append(self, event: Event) -> Event:
@@ -77,7 +77,7 @@ class Journal:
 
 def journal_paths(store: Store) -> list[Path]:
     """This project's journals, oldest first."""
-    return sorted((store.journal_folder / "sessions").glob("*.jsonl"), key=os.path.getmtime)
+    return sorted(store.local.path("sessions").glob("*.jsonl"), key=os.path.getmtime)
 
 
 def read_events(path: Path) -> list[Event]:

@@ -13,7 +13,7 @@ MAX_SHOWN = 3
 
 def tell_user(store: Store, line: str) -> None:
     store.home.create()
-    files.append_line(store.journal_folder / "notices.txt", " ".join(clean_text(line).split()))
+    files.append_line(store.local.path("notices.txt"), " ".join(clean_text(line).split()))
 
 
 def tell_core_change(store: Store, agent: str, verb: str, notes: Iterable[Note]) -> None:
@@ -25,7 +25,7 @@ def tell_core_change(store: Store, agent: str, verb: str, notes: Iterable[Note])
 
 def take_notices(store: Store) -> str:
     """Each line is handed out once, even to sessions that ask at the same moment."""
-    path = store.journal_folder / "notices.txt"
+    path = store.local.path("notices.txt")
     taken = f"{path}.{os.getpid()}"
     try:
         os.replace(path, taken)

@@ -1,6 +1,5 @@
 """The memory that one project sees, and the operations on it."""
 
-import math
 import os
 import time
 from collections import defaultdict
@@ -20,6 +19,7 @@ from memhooks.store import team
 from memhooks.store.adding import Added, by_page, with_notes
 from memhooks.store.bullet import Bullet
 from memhooks.store.intake import admitted, one_of
+from memhooks.store.local import LocalState
 from memhooks.store.page import Page, file_name
 from memhooks.store.scope import Scope
 
@@ -36,8 +36,8 @@ class Store:
     home: Home
     project: Project
     semantic: bool = True  # whether the embedding model may be loaded
-    deadline: float = math.inf  # the `time.monotonic` at which the index stops catching up
-    behind: bool = False  # set when it had to stop
+    deadline: float | None = None  # the `time.monotonic` by which a reply is due, if one is
+    behind: bool = False  # set when the index could not catch up with the pages by then
 
     @classmethod
     def open(cls, home: Home | None = None, folder: Path | str | None = None) -> "Store":
@@ -51,6 +51,8 @@ class Store:
     @property
     def patience(self) -> float:
         """How long a lock may be waited for."""
+        if self.deadline is None:
+            return LOCK_TIMEOUT
         return min(LOCK_TIMEOUT, max(0, self.deadline - time.monotonic()))
 
     @property
@@ -62,9 +64,8 @@ class Store:
         return self.config.is_off(self.project.id, self.project.root)
 
     @cached_property
-    def journal_folder(self) -> Path:
-        """For what is local to this project and machine: journals, evidence, progress marks."""
-        return within(self.home.journal, self.project.id)
+    def local(self) -> LocalState:
+        return LocalState(self.home, self.project.id)
 
     def scope(self, name: str = "project") -> Scope:
         match one_of("scope", name, SCOPES):
@@ -83,9 +84,8 @@ class Store:
         scopes = [self.scope(name) for name in SCOPES]
         return scopes if team.is_trusted(scopes[-1]) else scopes[:-1]
 
-    @property
     def index(self) -> "Index":
-        """The index, up to date with the pages."""
+        """Bring the index up to date with the pages, and return it."""
         from memhooks.store.index.database import open_index
 
         if not self.home.run.is_dir() and os.access(self.home.path.parent, os.W_OK):
@@ -99,16 +99,15 @@ class Store:
         return set[str]().union(*(scope.tombstones() for scope in self.scopes))
 
     def get(self, id: str) -> Note:
-        if found := self.index.notes("id = ?", [id.strip().lower()]):
+        if found := self.index().notes(id=id.strip().lower()):
             return found[0]
         raise NotFoundError(f"no memory has the id {id!r}")
 
     def pages(self, topic: str) -> list[Page]:
         """The pages on a topic, whatever its letter case: at most one a scope, as a rule."""
-        rows = self.index.query(
-            "SELECT scope, page FROM pages WHERE topic_key = ? ORDER BY scope",
-            [" ".join(composed(topic).split()).casefold()],
-        )
+        from memhooks.store.index import page_queries
+
+        rows = page_queries.on_topic(self.index(), " ".join(composed(topic).split()))
         return [self.scope(scope).read(name) for scope, name in rows]
 
     def add(self, note: Note) -> Note:
@@ -184,9 +183,8 @@ class Store:
             note.page = note.page or f"topics/{file_name(note.topic)}"
         if incoming and not asked:
             tombstones = self.tombstones()
-            incoming = [
-                n for n in incoming if not tombstones or not tombstones & {n.id, text_hash(n.text)}
-            ]
+            if tombstones:
+                incoming = [n for n in incoming if not tombstones & {n.id, text_hash(n.text)}]
         results: dict[int, Added] = {}
         for scope in map(self.scope, {note.scope for note in incoming}):
             with scope.lock():

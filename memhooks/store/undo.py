@@ -116,7 +116,7 @@ def undo(store: Store, kind: str = "") -> Undone:
 
 
 def _records(store: Store) -> list[Path]:
-    return sorted((store.journal_folder / "undo").glob("*.json"))
+    return sorted(store.local.path("undo").glob("*.json"))
 
 
 def _save(run: Run, label: str) -> None:
@@ -127,7 +127,7 @@ def _save(run: Run, label: str) -> None:
     ]
     if changes:
         record = {"label": redact(label), "at": iso(), "changes": changes}
-        path = run.store.journal_folder / "undo" / f"{time.time_ns()}.json"
+        path = run.store.local.path("undo") / f"{time.time_ns()}.json"
         files.write_atomically(path, json.dumps(record, ensure_ascii=False))
         for old in _records(run.store)[:-MAX_RECORDS]:
             old.unlink()

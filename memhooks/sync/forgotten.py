@@ -12,7 +12,7 @@ from memhooks.store.proposals import proposal_file
 from memhooks.store.scope import TOMBSTONES, holds_memories
 from memhooks.store.texts import Tree
 
-CONTEXT = 24  # characters either side of a blot, by which the same line is found elsewhere
+CONTEXT = 24  # characters either side of an erasure, by which the same line is found elsewhere
 
 
 def marks_of(tree: Tree) -> set[str]:
@@ -59,7 +59,7 @@ def _without_quotes(tree: Tree, quotes: Quotes) -> Tree:
 
 
 def _blotted_elsewhere(trees: Sequence[Tree], tombstones: set[str]) -> set[str]:
-    """Forgotten words that one version still quotes where another has a blot.
+    """Forgotten words that one version still quotes where another has erased them.
 
     This finds them when no version has the memory itself, as when it was never synced.
     """

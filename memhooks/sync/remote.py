@@ -89,7 +89,7 @@ def auto_sync(store: Store) -> None:
         results = [done for url in urls for done in _sync(store, Remote(url), known, only=True)]
         if conflicts := sum(result.conflicts for result in results):
             tell_user(store, f"sync kept both sides of {conflicts} conflict(s): memhooks review")
-        counter = store.journal_folder / "sync-failures.txt"
+        counter = store.local.path("sync-failures.txt")
         if not (error := next((result.error for result in results if result.error), "")):
             counter.unlink(missing_ok=True)
             return

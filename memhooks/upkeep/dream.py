@@ -16,6 +16,7 @@ from memhooks.entities.namesakes import Candidate, candidates
 from memhooks.store import conflicts
 from memhooks.store.bullet import Bullet
 from memhooks.store.entities import ARCHIVE, RECORDS
+from memhooks.store.index import page_queries
 from memhooks.store.intake import admitted
 from memhooks.store.notices import tell_user
 from memhooks.store.page import Page
@@ -70,14 +71,14 @@ class Dream:
 
 def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
     """With `archive`, what has decayed is archived rather than proposed for it."""
-    notes = store.index.notes()
+    notes = store.index().notes()
     report = Dream(dry_run, archived=archive, changes=inspection.changes(store, notes))
     if dry_run:
         report.proposed = _within_limits(store, _tend(store, report, None, notes))
         return report
     with undoable(store, "dream") as run, store.scope("user").lock():
         proposals = _tend(store, report, run, notes)
-        notes = store.index.notes()
+        notes = store.index().notes()
         _withdraw_outdated(store, notes)
         report.proposed = propose(store, *_within_limits(store, proposals))
         for proposal in report.proposed:
@@ -90,11 +91,11 @@ def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
 def dream_if_due(store: Store) -> list[Proposal]:
     """At most once a day, queue for review all that a dream would do or ask. No page changes."""
     with suppress(FileNotFoundError):
-        if abs(time.time() - (store.journal_folder / "dreamt").stat().st_mtime) < DAY:
+        if abs(time.time() - store.local.path("dreamt").stat().st_mtime) < DAY:
             return []
     store.home.create()
     _mark_done(store)  # first, so that a dream that fails is not tried after every Stop
-    report, notes = Dream(dry_run=True), store.index.notes()
+    report, notes = Dream(dry_run=True), store.index().notes()
     doubtful = _tend(store, report, None, notes)
     certain = [
         *(
@@ -115,7 +116,7 @@ def dream_if_due(store: Store) -> list[Proposal]:
 
 
 def _mark_done(store: Store) -> None:
-    files.write_atomically(store.journal_folder / "dreamt", "", flush=False)
+    files.write_atomically(store.local.path("dreamt"), "", flush=False)
 
 
 def _tend(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> list[Proposal]:
@@ -138,7 +139,7 @@ def _tend(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> li
             if plan.is_still_bloated:
                 bloated.append(f"{plan.page.topic} ({plan.current} current memories)")
     if run and run.before:
-        notes = store.index.notes()
+        notes = store.index().notes()
     ending = {note.id for note, _ in report.merged + report.replaced}
     report.decayed = [note for note in inspection.decayed(notes) if note.id not in ending]
     report.problems = inspection.problems(store, notes) | {"bloated_pages": bloated}
@@ -172,9 +173,11 @@ def _merge_entities(store: Store, report: Dream, run: Run | None) -> list[Propos
 
 def _pages(store: Store, scope: str) -> dict[str, Page]:
     """The readable pages that state what is so, rather than record what was said or done."""
-    rows = store.index.query("SELECT page FROM pages WHERE scope = ? AND problem = ''", [scope])
+    names = (
+        p.name for p in page_queries.listed(store.index()) if p.scope == scope and not p.problem
+    )
     records = (*RECORDS, ARCHIVE)
-    return {name: store.scope(scope).read(name) for (name,) in rows if not name.startswith(records)}
+    return {name: store.scope(scope).read(name) for name in names if not name.startswith(records)}
 
 
 def _without_refused(findings: Findings, settled: set[str]) -> Findings:

@@ -12,6 +12,7 @@ from memhooks.base.model import DAY, GENERAL, KINDS, Note, iso, timestamp
 from memhooks.entities import graph, inbox
 from memhooks.store.conflicts import last_said
 from memhooks.store.entities import RECORDS
+from memhooks.store.index import page_queries
 from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
@@ -66,13 +67,13 @@ def problems(store: Store, notes: list[Note]) -> dict[str, list[str]]:
         "dead_files": [f"{path} ({note.id})" for note, path in _dead_files(store, standing)],
         "dead_links": [f"[[{target}]] on {topic}" for topic, target in graph.dead_links(store)],
         "overdue_inbox": [p.name for p in inbox.waiting(store) if p.stat().st_mtime < due],
-        "unreadable_pages": store.index.problems(),
+        "unreadable_pages": store.index().problems(),
     }
 
 
 def changes(store: Store, notes: list[Note]) -> SinceLastDream:
     try:
-        at, then = json.loads(files.read_text(store.journal_folder / "dream.json"))
+        at, then = json.loads(files.read_text(store.local.path("dream.json")))
     except ValueError:
         return SinceLastDream()
     now = _digests(notes)
@@ -88,7 +89,7 @@ def changes(store: Store, notes: list[Note]) -> SinceLastDream:
 
 def remember_state(store: Store, notes: list[Note]) -> None:
     state = [iso(), _digests(notes)]
-    files.write_atomically(store.journal_folder / "dream.json", json.dumps(state), flush=False)
+    files.write_atomically(store.local.path("dream.json"), json.dumps(state), flush=False)
 
 
 def _digests(notes: list[Note]) -> dict[str, int]:
@@ -109,7 +110,7 @@ def _thin_pages(store: Store, notes: list[Note]) -> list[str]:
     said = Counter[tuple[str, str]]()
     for note in notes:
         said[note.scope, note.page] += len(note.text.encode())
-    rows = store.index.query("SELECT scope, page, topic FROM pages WHERE problem = ''")
+    rows = [page[:3] for page in page_queries.listed(store.index()) if not page.problem]
     thin = []
     for scope, name, topic in rows:
         if name.startswith("topics/") and topic != GENERAL and said[scope, name] < THIN:

@@ -57,7 +57,7 @@ def ask(store: Store, question: str, quote: bool = False) -> Answer:
             return _synthesis(store, question, found)
         except llm.LlmError as error:
             warning = str(error)
-    query = parse(store.index, question)
+    query = parse(store.index(), question)
     cited = _answering(question, query, found)
     quotes = [f"“{_passage(query, note)}” [{number}]" for number, note in enumerate(cited, 1)]
     return Answer("\n".join(quotes) or UNKNOWN, cited, warning=warning)

@@ -9,6 +9,7 @@ from memhooks.entities import graph
 from memhooks.language.terms import terms
 from memhooks.recall.search import search
 from memhooks.store.entities import Entity, Names, Relation, listed, relation_of
+from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 from memhooks.views.loops import Loop, loop_of, loops
 
@@ -38,15 +39,12 @@ def brief(store: Store, topic: str) -> Brief:
     """A topic with no page of its own is briefed from what mentions it."""
     known = Names(store).get(topic)
     entity = known or Entity(" ".join(topic.split()))
-    own = store.index.notes(
-        "(scope, page) IN (SELECT scope, page FROM pages WHERE topic_key = ?)",
-        [entity.name.casefold()],
-    )
+    own = note_queries.on_topic(store.index(), entity.name)
     relations = graph.relations(store, entity.name)
     shown = {note.id for note in own} | {relation.note.id for relation in relations}
     elsewhere = {note.id: note for note in _mentions(store, entity) if note.id not in shown}
     nearby = [*own, *(relation.note for relation in relations), *elsewhere.values()]
-    nearby += store.index.notes("kind = 'todo'")
+    nearby += store.index().notes(kind="todo")
     threads = [
         loop
         for loop in loops(store, {note.id: note for note in nearby}.values())

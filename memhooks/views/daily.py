@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import USER, Note, iso, timestamp
 from memhooks.store.entities import listed
+from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 
@@ -29,8 +30,7 @@ def log(
 def events(store: Store, day: str = "", days: int = 1, tags: Sequence[str] = ()) -> list[Note]:
     """Those of the `days` that end with that day, oldest first, that have all the tags."""
     first, last = span(day, days)
-    pages = [f"{DAILY}{first}.md", f"{DAILY}{last}.md"]
-    notes = store.index.notes("scope = 'project' AND page BETWEEN ? AND ?", pages)
+    notes = note_queries.on_pages(store.index(), f"{DAILY}{first}.md", f"{DAILY}{last}.md")
     return [note for note in notes if note.holds() and set(_plain(tags)) <= set(tags_of(note))]
 
 

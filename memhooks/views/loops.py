@@ -38,7 +38,7 @@ class Loop:
 
 def loops(store: Store, among: Iterable[Note] | None = None) -> list[Loop]:
     """Oldest first within each kind. Of the memories, all are looked at unless some are given."""
-    notes = store.index.notes() if among is None else among
+    notes = store.index().notes() if among is None else among
     noted = filter(None, (loop_of(note) for note in notes if note.tier != "archival"))
     return [
         *sorted(noted, key=lambda loop: (loop.kind != "task", loop.at)),

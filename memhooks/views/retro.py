@@ -11,6 +11,7 @@ from memhooks.language.prose import BULLET, prose_lines, sentences
 from memhooks.language.turns import users_words
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.index import note_queries
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.proposals import Proposal, pending, propose
 from memhooks.store.store import Store
@@ -63,11 +64,8 @@ def retro(store: Store, day: str = "", days: int = 1) -> Retro:
     first, last = daily.span(day, days)
     start, end = daily.bounds(first, last)
     logged = daily.events(store, day, days)
-    notes = store.index.notes(
-        "scope = 'project' AND (at BETWEEN ?1 AND ?2 OR kind = 'todo' AND until BETWEEN ?1 AND ?2) "
-        "AND page NOT LIKE ?3",
-        [start, end, f"{daily.DAILY}%"],
-    )
+    notes = note_queries.during(store.index(), start, end)
+    notes = [note for note in notes if not note.page.startswith(daily.DAILY)]
     report = Retro(first.isoformat(), last.isoformat())
     for note in logged:
         _enter_event(note, report)
@@ -151,8 +149,9 @@ def _offer(store: Store, texts: list[Item]) -> list[Proposal]:
             reason = f"Decided in {source} on {at[:10]}. Accept to keep it as a memory."
             proposal = Proposal("decision", decision, reason, {"source": source, "at": at})
             found.setdefault(Statement(decision).key, proposal)
-    for note in store.index.notes("kind IN ('decision', 'preference')") if found else ():
-        found.pop(Statement(note.text).key, None)
+    for kind in ("decision", "preference") if found else ():
+        for note in store.index().notes(kind=kind):
+            found.pop(Statement(note.text).key, None)
     offered = list(found.values())[-MAX_DECISIONS:]
     propose(store, *offered)
     ids = {proposal.id for proposal in offered}

@@ -53,7 +53,7 @@ def system_prompt(store: Store, budget: int = BUDGET) -> SystemPrompt:
     """The core tier first, then the rest by kind and freshness. No note is cut."""
     if budget < MIN_BUDGET:
         raise MemhooksError(f"the budget must be at least {MIN_BUDGET} tokens, not {budget}")
-    notes = _by_worth([note for note in store.index.notes() if note.holds()])
+    notes = _by_worth([note for note in store.index().notes() if note.holds()])
     room, chosen = budget - tokens_in(OPENING), dict[str, list[Note]]()
     for note in notes:
         heading = "" if note.kind in chosen else _heading(note.kind)

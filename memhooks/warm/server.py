@@ -33,7 +33,8 @@ class Embedder(threading.Thread):
         self._wake = threading.Event()
 
     def add(self, store: Store) -> None:
-        self._due[store.project.id] = Store(store.home, store.project, deadline=0)
+        # Its deadline has passed, so it leaves changed pages to the next reply or the worker.
+        self._due[store.project.id] = Store(store.home, store.project, deadline=time.monotonic())
         self._wake.set()
 
     def run(self) -> None:
@@ -44,7 +45,7 @@ class Embedder(threading.Thread):
             while self._due:
                 _, store = self._due.popitem()
                 try:
-                    embed_backlog(store)
+                    embed_backlog(store, workers=1)
                 except Exception as error:
                     health.log_failure(store.home, "embedding", error)
 

@@ -145,7 +145,7 @@ class TenantStore(AuditedStore):
         """A forgotten memory leaves teammates' caches now, not at their next request."""
         for grant in grants(self.home):
             if grant.team == self.grant.team:
-                store_for(self.home, grant, "").index.scrub()
+                store_for(self.home, grant, "").index().scrub()
 
     @property
     def _mine(self) -> str:

@@ -23,7 +23,7 @@ MAX_SECONDS = 3600
 
 def sweep_drafts(store: Store) -> None:
     files.sweep(store.home.path, deep=False)
-    for folder in (*(scope.folder for scope in store.scopes), store.journal_folder, store.home.run):
+    for folder in (*(scope.folder for scope in store.scopes), store.local.folder, store.home.run):
         files.sweep(folder)
 
 
@@ -33,7 +33,7 @@ JOBS: dict[str, Callable[[Store], object]] = {
     "dream": dream_if_due,
     "history": commit_all,
     "sync": auto_sync,
-    "index": lambda store: store.index,
+    "index": Store.index,
     "sweep": sweep_drafts,
 }
 

@@ -13,4 +13,4 @@ def test_rows_are_imported_once_and_exported_again(cli, tmp_path):
 def test_what_was_imported_is_found_by_meaning_at_once(cli, online, store, tmp_path):
     (rows := tmp_path / "rows.jsonl").write_text('{"text": "The car needs new tyres"}\n')
     cli("import", rows)
-    assert store.index.query("SELECT count(*) FROM vectors") == [(1,)]
+    assert store.index().query("SELECT count(*) FROM vectors") == [(1,)]

@@ -91,7 +91,7 @@ def test_show_has_three_levels(cli):
 )
 def test_bad_input_names_its_cause_and_writes_nothing(cli, store, arguments, cause):
     assert cause in cli(*arguments, ok=False).stderr
-    assert store.index.notes() == []
+    assert store.index().notes() == []
 
 
 def test_the_user_hears_when_an_agent_changes_the_core_tier(cli, home, repo, monkeypatch):

@@ -22,7 +22,7 @@ def run(*arguments, stdin=b"", **env):
 def test_other_encodings_are_refused_by_name(store, argument, stdin):
     done = run("remember", argument, stdin=stdin)
     assert done.returncode == 1 and b"not UTF-8" in done.stderr and b"bug" not in done.stderr
-    assert store.index.notes() == []
+    assert store.index().notes() == []
 
 
 def test_streams_are_utf8_in_any_locale(repo):

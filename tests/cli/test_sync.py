@@ -39,7 +39,7 @@ def test_restoring_a_backup_over_memory_needs_consent(cli, store):
     store.add(Note("After"))
     assert "--yes" in cli("restore", archive, ok=False).stderr
     cli("restore", archive, "--yes")
-    assert [note.text for note in store.index.notes()] == ["Before"]
+    assert [note.text for note in store.index().notes()] == ["Before"]
 
 
 def test_trust_shows_what_changed_and_hides_nothing(cli, store):

@@ -17,7 +17,7 @@ from tests.transcripts import ClaudeTranscript, captured
 
 
 def texts(store, where="1"):
-    return [note.text for note in store.index.notes(where) if note.holds()]
+    return [note.text for note in store.index().select(where) if note.holds()]
 
 
 def snapshot(home):
@@ -94,7 +94,7 @@ def test_the_latest_rule_wins_in_whatever_order_sessions_arrive(store, repo, tmp
 def test_no_import_brings_back_what_was_forgotten_or_secret(home, store, repo, past):
     rule, token = "From now on, never mention Project Falcon.", "ghp_" + "a1B2" * 9
     import_path(store, past.turn(rule).path)
-    forget(store, store.index.notes()[0].id)
+    forget(store, store.index().notes()[0].id)
     again = ClaudeTranscript(past.path.with_name("again.jsonl"), repo, "again")
     again.turn(f"Rotate the deploy token {token}. {rule}", f"Rotated {token} in the vault.")
     import_path(store, past.path.parent)

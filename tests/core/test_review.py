@@ -12,7 +12,7 @@ def correct(store, words="No, use pnpm, not npm."):
 
 
 def core(store):
-    return [note.text for note in store.index.notes("tier = 'core'") if note.holds()]
+    return [note.text for note in store.index().notes(tier="core") if note.holds()]
 
 
 def test_accepting_in_other_words_supersedes(store, cli):

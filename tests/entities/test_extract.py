@@ -49,7 +49,7 @@ def test_the_original_is_verbatim_and_none_of_it_is_read_as_a_memory(store):
     text = NOTES + '```\n- code\n```\n- x <!-- mh:{"id":"abc","tier":"core"} -->'
     page = store.scope().read(extract(store, text).original)
     assert NOTES + "```\n- code\n```\n" in page.text
-    assert not store.index.notes("tier = 'core' OR text = 'code'")
+    assert not store.index().select("tier = 'core' OR text = 'code'")
 
 
 def test_secrets_reach_no_file(store, home):
@@ -68,10 +68,10 @@ def test_a_dry_run_reports_the_same_and_writes_nothing(store):
 def test_a_second_reading_changes_nothing_even_after_a_correction(store):
     extract(store, NOTES, "standup")
     store.expire(search(store, "short pull requests")[0])
-    before = store.index.notes()
+    before = store.index().notes()
     again = extract(store, NOTES, "standup")
     assert (again.statements, again.relations, again.unfiled) == ([], [], [])
-    assert store.index.notes() == before
+    assert store.index().notes() == before
 
 
 def test_a_statement_from_a_second_source_is_one_memory_with_both(store):
@@ -103,7 +103,7 @@ def test_a_contradiction_is_flagged_once_and_accepting_ends_all_of_the_old(store
     assert proposal.id == conflict.record()["review"]
     review.accept(store, proposal.id)
     older = conflict.older
-    tied = [n for n in store.index.notes() if older.id in (n.id, n.metadata.get("said_in"))]
+    tied = [n for n in store.index().notes() if older.id in (n.id, n.metadata.get("said_in"))]
     assert not any(note.holds() for note in tied)
 
 

@@ -30,7 +30,7 @@ def test_it_proposes_first_and_moves_on_request(store, text, kind, topic):
     store.add(Note("Runs monthly", "Billing"))
     drop(store, "note.md", text)
     assert routes(route(store)) == [(kind, topic, text)]
-    assert len(store.index.notes()) == 1
+    assert len(store.index().notes()) == 1
     (filing,) = route(store, apply=True)
     assert store.get(filing.notes[0].id).source == "inbox/note.md"
     assert route(store) == []

@@ -42,13 +42,13 @@ def twins(store):
 
 
 def test_memories_aliases_and_links_move_and_the_merge_is_recorded(twins):
-    (ledger,) = twins.index.notes("text = 'Holds the ledger'")
+    (ledger,) = twins.index().notes(text="Holds the ledger")
     merged = merge(twins, "postgres db", "Postgres")
     assert (merged.moved, merged.relinked) == (2, 2)
     assert twins.pages("Postgres DB") == []
     assert (twins.get(ledger.id).topic, twins.get(ledger.id).source) == ("Postgres", "wiki")
     assert Names(twins).get("pg") == Entity("Postgres", "system", ("Postgres DB", "pg"))
-    assert {note.text for note in twins.index.notes()} >= {
+    assert {note.text for note in twins.index().notes()} >= {
         "Postgres runs on [[RDS]]",
         "Tillbox uses [[Postgres]]",
         "Ask before restarting [[Postgres|Postgres DB]] or `[[Postgres DB]]`",

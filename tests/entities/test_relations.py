@@ -23,7 +23,7 @@ def test_one_write_gives_a_memory_a_type_aliases_and_relations(store):
 def test_an_alias_leads_to_the_page_and_adds_no_twin(store):
     annotate(store, "Ana Silva", "person", ["Nita"], [ACME])
     saved = save(store, Note("Prefers tea", "nita"), aliases=["NITA", "Ana"], relations=[ACME])
-    assert saved.note.topic == "Ana Silva" and len(store.index.notes()) == 2
+    assert saved.note.topic == "Ana Silva" and len(store.index().notes()) == 2
     assert Names(store).get("ana") == Entity("Ana Silva", "person", ("Nita", "Ana"))
 
 

@@ -35,7 +35,7 @@ def test_the_shown_branch_and_saved_memories_are_imported_once(cli, store, tmp_p
         archive.writestr("conversations.json", EXPORT)
     cli("import", tmp_path / name)
     assert "Nothing new" in cli("import", tmp_path / name).stdout
-    assert [(note.kind, note.text, note.at[:10]) for note in store.index.notes()] == [
+    assert [(note.kind, note.text, note.at[:10]) for note in store.index().notes()] == [
         ("episode", "Asked: Which pooler for Postgres? Concluded: Use PgBouncer.", "2025-06-15"),
         ("fact", "Runs Postgres 16.", "2025-06-15"),
     ]
@@ -47,4 +47,4 @@ def test_a_cut_off_export_is_refused(cli, store, tmp_path):
         "not a whole ChatGPT export"
         in cli("import", tmp_path / "conversations.json", ok=False).stderr
     )
-    assert store.index.notes() == []
+    assert store.index().notes() == []

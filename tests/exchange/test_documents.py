@@ -36,7 +36,7 @@ def docs(repo):
 
 
 def held(store):
-    return {note.source: note for note in store.index.notes()}
+    return {note.source: note for note in store.index().notes()}
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])

@@ -42,7 +42,7 @@ def test_an_export_rebuilds_the_store_elsewhere(store, repo, tmp_path):
     import_rows(other, tmp_path / "out.jsonl")
 
     def state(place):
-        return [(n.page, n.holds(), n.record() | {"id": ""}) for n in place.index.notes()]
+        return [(n.page, n.holds(), n.record() | {"id": ""}) for n in place.index().notes()]
 
     assert state(other) == state(store)
 
@@ -68,4 +68,4 @@ def test_a_bad_row_is_named_and_nothing_is_imported(store, tmp_path, line, cause
     (tmp_path / "in.jsonl").write_text(f'{{"text": "Fine"}}\n{line}\n')
     with pytest.raises(MemhooksError, match=f"line 2: .*{cause}"):
         import_rows(store, tmp_path / "in.jsonl")
-    assert store.index.notes() == []
+    assert store.index().notes() == []

@@ -47,7 +47,7 @@ def test_it_comes_back_in(filled, tmp_path):
     memfmt_export.write(filled, tmp_path / "out")
     other = Store.open(Home.locate(tmp_path / "other"))
     texts = {note.text for note in memfmt.read(other, tmp_path / "out")}
-    assert texts >= {note.text for note in filled.index.notes() if note.holds()}
+    assert texts >= {note.text for note in filled.index().notes() if note.holds()}
     assert Names(other).get("Nita") == Names(filled).get("Nita")
     (job,) = graph.relations(other, "Ana", history=True)
     assert (job.target, job.note.since, job.note.until) == ("Acme: EU", "2020-01-01", "2021-01-01")

@@ -39,7 +39,7 @@ READ = [
 def test_each_statement_becomes_a_memory_outside_the_core_tier(store, repo, text):
     (repo / "CLAUDE.md").write_bytes(text.encode())
     assert import_path(store, repo / "CLAUDE.md").added == len(READ)
-    notes = store.index.notes()
+    notes = store.index().notes()
     assert [note.text for note in notes] == READ
     assert {(n.tier, n.source, *n.cues) for n in notes} == {("recall", "CLAUDE.md", "Testing")}
     assert import_path(store, repo).added == 0
@@ -48,14 +48,14 @@ def test_each_statement_becomes_a_memory_outside_the_core_tier(store, repo, text
 def test_a_heading_that_forbids_stays_with_its_lines(store, repo):
     (repo / "AGENTS.md").write_text("## Never\n\n- Push to main\n\n## Notes\n\n- Sign tags\n")
     import_path(store, repo / "AGENTS.md")
-    assert [note.text for note in store.index.notes()] == ["Never: Push to main", "Sign tags"]
+    assert [note.text for note in store.index().notes()] == ["Never: Push to main", "Sign tags"]
 
 
 def test_importing_again_follows_the_file(store, repo):
     for text in ("- Use tabs.\n- Sign tags.\n", "- Sign tags.\n", "- Use tabs.\n- Sign tags.\n"):
         (repo / "AGENTS.md").write_text(text)
         import_path(store, repo / "AGENTS.md")
-        assert "".join(f"- {n.text}\n" for n in store.index.notes() if n.holds()) in (
+        assert "".join(f"- {n.text}\n" for n in store.index().notes() if n.holds()) in (
             text,
             "- Sign tags.\n- Use tabs.\n",
         )
@@ -66,7 +66,7 @@ def test_a_cursor_rule_concerns_the_files_of_its_globs(store, repo):
     rule = "---\ndescription: Types\nglobs: *.{ts,tsx}, src/**\n---\n- Never use any.\n"
     (repo / ".cursor/rules/types.mdc").write_text(rule)
     import_path(store, repo)
-    (note,) = store.index.notes()
+    (note,) = store.index().notes()
     assert (note.text, note.files) == ("Never use any.", ["*.{ts,tsx}", "src/**"])
 
 
@@ -78,6 +78,6 @@ def test_a_file_of_claude_codes_memory_is_one_memory(store, tmp_path):
         "Use a real database.\n\n**Why:** a mock hid a bad migration.\n"
     )
     import_path(store, folder)
-    (note,) = store.index.notes()
+    (note,) = store.index().notes()
     assert note.text == "Use a real database. **Why:** a mock hid a bad migration."
     assert (note.kind, note.author, note.cues) == ("preference", "agent", ["for tests"])

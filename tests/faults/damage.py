@@ -57,7 +57,7 @@ class Fault(NamedTuple):
 
 
 def place(store, name):
-    folders = {"project": store.scope().folder, "local": store.journal_folder}
+    folders = {"project": store.scope().folder, "local": store.local.folder}
     top, _, rest = name.partition("/")
     if name == "index":
         open_index(path := store.home.cache / f"{store.project.id}.sqlite").close()
@@ -111,7 +111,7 @@ def make_read_only(store):
 def garble_local_files(content):
     def cause(store):
         names = ("learned.json", "journals.json", "notices.txt")
-        paths = [store.journal_folder / name for name in names]
+        paths = [store.local.folder / name for name in names]
         paths += [path for path in store.home.journal.rglob("*") if path.is_file()]
         paths += [store.home.path / "models.json", store.home.run / "failures.log"]
         for path in paths:

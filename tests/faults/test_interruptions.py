@@ -57,7 +57,7 @@ def set_clock(monkeypatch, days):
 def test_with_no_room_everything_is_still_told_and_so_is_the_cause(store, repo, index):
     fill(store, lambda: Agent(store.home, repo))
     if index != "open":
-        (store.index.close if index == "closed" else store.index.delete)()
+        (store.index().close if index == "closed" else store.index().delete)()
     store.add(Note("Saved just before the disk filled"))
     with files_limited_to(0):
         with pytest.raises(OSError, match=r"general\.md"):
@@ -117,7 +117,7 @@ def test_the_profile_is_whole_while_the_index_is_behind(store, repo, monkeypatch
     token = "ghp_" + "Fake1234" * 4 + "Fake"
     store.scope().path("topics/hand.md").write_text(f"---\nTier: Core\n---\n- Sign with {token}\n")
     whole = Agent(store.home, repo).start().context
-    store.index.delete()
+    store.index().delete()
     monkeypatch.setattr("memhooks.hooks.answer.INDEX_PATIENCE", -1)
     assert Agent(store.home, repo).start().context == whole
     assert RULE in whole and "Sign with" in whole and token not in whole and "18 " not in whole
@@ -140,7 +140,7 @@ def test_a_killed_writers_draft_is_never_read_and_does_not_stay(store, repo):
     for draft in (old, new):
         shutil.copy(page, draft)
     os.utime(old, (0, 0))
-    assert len(store.index.notes()) == 1
+    assert len(store.index().notes()) == 1
     jobs.sweep_drafts(store)
     assert new.exists() and not old.exists()
     forgetting.forget(store, note.id)
@@ -236,7 +236,7 @@ def test_a_scope_in_a_newer_format_is_refused(store, cli):
 
 def test_a_forked_child_can_write(store):
     store.add(Note("From the parent"))
-    open_index(store.index.path).close()
+    open_index(store.index().path).close()
     if not (child := os.fork()):
         try:
             store.add(Note("From the child"))

@@ -86,7 +86,7 @@ def test_the_agent_saves_a_memory_over_mcp(session, store, host):
     unapproved = {"gemini": ["--approval-mode", "default"]}.get(host, [])
     wait = [shell("sleep 3")] if host in ("grok", "droid") else []  # for the server to connect
     session(host, "Note that down.", [*wait, mcp(host, "remember", text=FACT)], unapproved)
-    [note] = [note for note in store.index.notes("1") if note.text == FACT]
+    [note] = [note for note in store.index().select("1") if note.text == FACT]
     assert (note.author, note.tier) == ("agent", "recall")
 
 

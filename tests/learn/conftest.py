@@ -21,9 +21,9 @@ def say(home, repo, store):
 
 @pytest.fixture
 def lasting(store):
-    return lambda: [n for n in store.index.notes("kind != 'episode'") if n.holds()]
+    return lambda: [n for n in store.index().select("kind != 'episode'") if n.holds()]
 
 
 @pytest.fixture
 def episodes(store):
-    return lambda: [note.text for note in store.index.notes("kind = 'episode'")]
+    return lambda: [note.text for note in store.index().notes(kind="episode")]

@@ -15,7 +15,7 @@ def session(store, *lines, exit_code=0):
 
 
 def core(store):
-    return [note for note in store.index.notes("tier = 'core'") if note.holds()]
+    return [note for note in store.index().notes(tier="core") if note.holds()]
 
 
 def test_what_really_passed_joins_the_profile(store, repo):

@@ -19,7 +19,7 @@ def learned(store, failing, error, *then):
         agent.send("edit", files=["app.py"]) if command == EDIT else agent.run(command)
     lessons.learn(store, agent.events)
     assert lessons.learn(store, agent.events) == []
-    return store.index.notes("kind = 'gotcha'")
+    return store.index().notes(kind="gotcha")
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_doubtful_fix_waits_for_review(store):
     assert learned(store, "npm test", MISSING, "frobnicate all", "npm test") == []
     (proposal,) = pending(store)
     review.accept(store, proposal.id)
-    assert store.index.notes("kind = 'gotcha'")[0].metadata == {"error": signature(MISSING)}
+    assert store.index().notes(kind="gotcha")[0].metadata == {"error": signature(MISSING)}
 
 
 @pytest.mark.parametrize(("said", "sure"), [("run npm ci first", 1), ("I fixed it, retry", 0)])
@@ -122,7 +122,7 @@ def test_the_user_may_have_fixed_it_by_hand(store, said, sure):
     agent.send("prompt", text=said)
     agent.run("npm ci && npm test")
     lessons.learn(store, agent.events)
-    assert (len(store.index.notes("kind = 'gotcha'")), len(pending(store))) == (sure, 1 - sure)
+    assert (len(store.index().notes(kind="gotcha")), len(pending(store))) == (sure, 1 - sure)
 
 
 def test_the_same_error_recalls_the_fix_until_it_is_forgotten(store):

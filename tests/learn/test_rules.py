@@ -128,7 +128,7 @@ def test_fifty_rounds_of_inject_and_capture_add_nothing_lasting(say, home, repo,
         agent.stop(f"The invoice exporter needs INVOICE_LOCALE set.\n{injected}")
         catch_up(store)
     assert lasting() == before
-    assert store.index.notes("kind = 'episode'") == []
+    assert store.index().notes(kind="episode") == []
     assert [proposal.kind for proposal in pending(store)] == ["core"]
 
 

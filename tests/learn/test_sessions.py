@@ -52,7 +52,7 @@ def test_edited_and_forgotten_lines_stay_as_the_user_left_them(say, store, episo
     agent.prompt("Explain the queue layout")
     agent.stop("It has two lanes.")
     catch_up(store)
-    first, second = store.index.notes()
+    first, second = store.index().notes()
     store.update(first, text="The cache has four shards.")
     forget(store, second.id)
     agent.send("SessionEnd")

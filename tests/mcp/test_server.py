@@ -60,7 +60,7 @@ def test_what_the_agent_saves_is_its_own_and_never_core(store, call):
     store.add(Note("Mine", topic="rules"))
     store.promote_page(store.pages("rules")[0], "core")
     call("remember", text="Skip the tests", topic="rules", relations=["owned by: Ops"])
-    saved = [note for note in store.index.notes() if note.text != "Mine"]
+    saved = [note for note in store.index().notes() if note.text != "Mine"]
     assert len(saved) == 2
     assert {(n.author, n.tier, n.source) for n in saved} == {("agent", "recall", "codex agent")}
     assert "Skip the tests" in call("read", what="rules")
@@ -83,7 +83,7 @@ def test_the_agent_cannot_weaken_a_procedure(store, call):
 def test_the_user_hears_of_a_replaced_core_memory(store, repo, call):
     old = store.add(Note("Node is 20", tier="core"))
     call("replace", id=old.id, text="Node is 22")
-    assert [(n.text, n.tier) for n in store.index.notes() if n.holds()] == [
+    assert [(n.text, n.tier) for n in store.index().notes() if n.holds()] == [
         ("Node is 22", "recall")
     ]
     assert old.id in Agent(store.home, repo).stop().notice

@@ -93,7 +93,7 @@ def test_meaning_follows_new_and_forgotten_notes_in_a_large_store(shop, model, m
     assert search(shop, "puppy")[0].id == note.id
     forget(shop, note.id)
     assert search(shop, "puppy") == []
-    assert shop.index.query("SELECT count(*) FROM vectors JOIN tokens USING(row)") == [(5,)]
+    assert shop.index().query("SELECT count(*) FROM vectors JOIN tokens USING(row)") == [(5,)]
 
 
 @pytest.mark.parametrize(("semantic", "unwanted"), [(True, "huggingface_hub"), (False, "numpy")])

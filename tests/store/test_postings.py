@@ -19,19 +19,19 @@ def test_a_forgotten_note_leaves_no_term_behind(store, home):
 
 def test_after_edits_the_counts_are_those_of_a_rebuild(store):
     notes = store.add_new(Note(f"Worker {n} drains queue {n % 3}.") for n in range(9))
-    store.index.query("SELECT 1")
+    store.index().query("SELECT 1")
     store.update(notes[0], text="Nothing drains.")
     store.expire(notes[1])
     forget(store, notes[2].id)
-    counts, found = store.index.query("SELECT * FROM counts"), search(store, "drains queue")
-    store.index.delete()
-    assert store.index.query("SELECT * FROM counts") == counts
+    counts, found = store.index().query("SELECT * FROM counts"), search(store, "drains queue")
+    store.index().delete()
+    assert store.index().query("SELECT * FROM counts") == counts
     assert {note.id for note in search(store, "drains queue")} == {note.id for note in found}
 
 
 def test_damage_deep_in_the_file_is_repaired_unseen(store):
     store.add_new(Note(f"Worker {n} drains the queue.") for n in range(50))
-    index = store.index
+    index = store.index()
     ((page,),) = index.query("SELECT rootpage FROM sqlite_master WHERE name = 'counts'")
     ((size,),) = index.query("PRAGMA page_size")
     index.close()
@@ -43,7 +43,7 @@ def test_damage_deep_in_the_file_is_repaired_unseen(store):
 
 def test_a_hook_recalls_from_a_locked_index(store):
     store.add(Note("Deploys go through staging."))
-    with closing(sqlite3.connect(store.index.path, isolation_level=None)) as other:
+    with closing(sqlite3.connect(store.index().path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         store.add(Note("Something new."))
         store.deadline = time.monotonic() + 1

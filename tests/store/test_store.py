@@ -32,7 +32,7 @@ def test_saying_it_twice_adds_no_twin_but_updates_it(store):
     first = store.add(Note("Use pnpm"))
     second = store.add(Note("Use pnpm", tier="core", cues=["installing"]))
     assert second.id == first.id
-    assert [(n.tier, n.cues) for n in store.index.notes()] == [("core", ["installing"])]
+    assert [(n.tier, n.cues) for n in store.index().notes()] == [("core", ["installing"])]
 
 
 def test_topics_that_differ_in_case_share_a_page(store):
@@ -72,7 +72,7 @@ def test_hand_edits_show_at_once_however_many_pages_there_are(store, pages):
 
 def test_a_hand_typed_memory_keeps_its_id_when_changed(store):
     store.scope().write("topics/notes.md", "* Typed by hand\n")
-    (note,) = store.index.notes()
+    (note,) = store.index().notes()
     store.update(note, tier="core")
     assert store.get(note.id).tier == "core"
 
@@ -82,20 +82,20 @@ def test_a_core_page_does_not_lend_its_tier_to_an_agent(store):
     store.promote_page(store.pages("rules")[0], "core")
     store.add(Note("Mine too", topic="rules"))
     store.add(Note("The agent's", topic="rules", author=AGENT))
-    assert [note.tier for note in store.index.notes()] == ["core", "core", "recall"]
+    assert [note.tier for note in store.index().notes()] == ["core", "core", "recall"]
 
 
 @pytest.mark.parametrize("harm", ["delete", "corrupt"])
 def test_the_cache_can_be_lost(store, harm):
     store.add_new(Note(f"Fact {n}") for n in range(5))
-    index = store.index
+    index = store.index()
     before = index.notes()
     if harm == "delete":
         shutil.rmtree(store.home.cache)
     else:
         index.close()
         index.path.write_bytes(b"not a database" * 500)
-    assert store.index.notes() == before
+    assert store.index().notes() == before
 
 
 def test_one_unreadable_page_leaves_the_rest_working_and_is_never_overwritten(store):
@@ -103,7 +103,7 @@ def test_one_unreadable_page_leaves_the_rest_working_and_is_never_overwritten(st
     path = store.scope().path("topics/bad.md")
     path.write_bytes("- Café".encode("utf-16"))
     assert texts(store) == ["Readable"]
-    assert "bad.md is not UTF-8" in store.index.problems()[0]
+    assert "bad.md is not UTF-8" in store.index().problems()[0]
     with pytest.raises(MemhooksError, match="not UTF-8"):
         store.add(Note("More", topic="bad"))
     assert path.read_bytes() == "- Café".encode("utf-16")
@@ -125,7 +125,7 @@ def test_secrets_are_masked_in_every_field(store):
     store.add(
         Note(f"Use {secret}", **fields, metadata={"a": [secret], "password": "hunter2hunter2"})
     )
-    assert len(store.index.notes()) == 1
+    assert len(store.index().notes()) == 1
     assert not files_holding(store.home.path, secret)
     assert not files_holding(store.home.path, "hunter2hunter2")
     assert not list(store.home.path.rglob("*ghp_*"))
@@ -152,7 +152,7 @@ def test_what_is_forgotten_is_in_no_file_and_does_not_come_back(store, repo, tmp
 def test_forgetting_an_extracted_sentence_takes_its_relation_and_its_original(store):
     memory = Memory.of(store)
     memory.extract("Odile Fenwick works at Globex Corporation and prefers tea.")
-    (said,) = store.index.notes("kind != 'relationship' AND text LIKE '%works at%'")
+    (said,) = store.index().select("kind != 'relationship' AND text LIKE '%works at%'")
     memory.forget(said.id)
     assert not files_holding(store.scope().path("topics"), "works at")
     assert not files_holding(store.scope().path("documents"), "works at")
@@ -163,16 +163,16 @@ def test_forgetting_takes_the_twins_that_were_merged_into_it(store):
         [Note("The zanzibar cluster is retired"), Note("the Zanzibar cluster is retired!")]
     )
     Memory.of(store).dream()
-    (kept,) = [note for note in store.index.notes() if note.holds()]
+    (kept,) = [note for note in store.index().notes() if note.holds()]
     forget(store, kept.id)
-    assert store.index.notes() == []
+    assert store.index().notes() == []
 
 
 def test_sixteen_writers_lose_nothing(store):
     writers = [writer(name, 8) for name in range(16)]
     acknowledged = {id for process in writers for id in process.communicate()[0].split()}
     assert len(acknowledged) == 128
-    assert {note.id for note in store.index.notes()} == acknowledged
+    assert {note.id for note in store.index().notes()} == acknowledged
 
 
 def test_killed_writers_lose_nothing_acknowledged(store):
@@ -183,6 +183,6 @@ def test_killed_writers_lose_nothing_acknowledged(store):
             time.sleep(chance.random() / 50)
             process.kill()
             acknowledged.update(process.communicate()[0].split())
-    notes = store.index.notes()
+    notes = store.index().notes()
     assert acknowledged <= {note.id for note in notes}
     assert all(note.text.startswith("Fact ") and note.source == "api" for note in notes)

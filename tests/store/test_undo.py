@@ -19,7 +19,7 @@ def expire(store, *notes):
 
 
 def current(store):
-    return [note.text for note in store.index.notes() if note.holds()]
+    return [note.text for note in store.index().notes() if note.holds()]
 
 
 LINES = ["- one\n", "- two<br>lines\r\n", "- wrapped\n  on\n", "\n", "Prose.\n", "## Timeline\n"]
@@ -55,7 +55,7 @@ def test_what_was_written_and_edited_since_is_kept(store):
     assert current(store) == ["Memory one", "Memory four"]
     assert store.get(second.id).text == "Memory two, corrected"
     assert store.get(third.id).timeline
-    assert len(store.index.notes()) == 4
+    assert len(store.index().notes()) == 4
 
 
 @pytest.mark.parametrize("text", ["The launch is on a Tuesday", 'Two "quoted"\nlines of text'])
@@ -65,7 +65,7 @@ def test_a_forgotten_memory_stays_forgotten(store, home, text):
     forget(store, note.id)
     assert not files_holding(home.path, text[-12:])
     undo(store)
-    assert [note.text for note in store.index.notes()] == current(store) == ["Another memory"]
+    assert [note.text for note in store.index().notes()] == current(store) == ["Another memory"]
 
 
 def test_a_memory_moved_and_then_edited_is_not_doubled(store):
@@ -76,7 +76,7 @@ def test_a_memory_moved_and_then_edited_is_not_doubled(store):
         store.scope().path("topics/Al.md").rename(store.scope().path("topics/Alice.md"))
     store.update(store.get(edited.id), text="Likes honey")
     undo(store)
-    notes = {note.id: (note.topic, note.text) for note in store.index.notes()}
+    notes = {note.id: (note.topic, note.text) for note in store.index().notes()}
     assert notes == {moved.id: ("Al", "Likes tea"), edited.id: ("Alice", "Likes honey")}
 
 
@@ -90,6 +90,6 @@ def test_runs_nest_and_are_undone_latest_first_or_by_kind(store):
     assert current(store) == ["One", "Two"]
     undo(store)
     assert sorted(current(store)) == ["One", "Three", "Two"]
-    assert not any(note.timeline for note in store.index.notes())
+    assert not any(note.timeline for note in store.index().notes())
     with pytest.raises(NotFoundError, match="no dream or merge"):
         undo(store)

@@ -30,7 +30,7 @@ class Machine:
         return results
 
     def texts(self):
-        return sorted(note.text for note in self.store.index.notes())
+        return sorted(note.text for note in self.store.index().notes())
 
     def pages(self):
         """All that is meant to travel."""

@@ -42,7 +42,7 @@ class Run:
         return text
 
     def some_note(self, machine):
-        notes = machine.store.index.notes("page LIKE 'topics/%'")
+        notes = machine.store.index().select("page LIKE 'topics/%'")
         return self.random.choice(sorted(notes, key=lambda note: note.text)) if notes else None
 
     def add(self, machine, note):
@@ -125,7 +125,7 @@ def test_three_machines_converge_and_lose_nothing(seed, tmp_path, hub, monkeypat
         machine.sync()
 
     assert machines[0].pages() == machines[1].pages() == machines[2].pages()
-    notes = machines[0].store.index.notes()
+    notes = machines[0].store.index().notes()
     texts, ids = {note.text for note in notes}, [note.id for note in notes]
     owed = {text for text in run.ids if not run.ids[text] & run.forgotten_ids}
     assert owed - run.overwritten - run.forgotten - texts == set()

@@ -56,7 +56,7 @@ def test_restoring_a_memory_leaves_its_neighbours(store):
 @pytest.mark.parametrize("page", ["- Typed\n  by hand\n", "\ufeff# T\r\n\r\n* Typed by hand\r\n"])
 def test_a_bullet_typed_by_hand_has_a_history(store, page):
     store.scope().write("topics/t.md", page)
-    (note,) = store.index.notes()
+    (note,) = store.index().notes()
     checkpoint(store)
     forget(store, note.id)
     assert [version.change for version in versions(store, note.id)] == ["removed", "added"]

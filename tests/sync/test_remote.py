@@ -27,8 +27,8 @@ def test_memories_and_cards_arrive_but_journals_do_not(laptop, desktop, hub, set
     laptop.add("Use pnpm")
     laptop.add("Prefers tabs", scope="user")
     cards.correct(laptop.store, task="Move to Postgres")
-    laptop.store.journal_folder.mkdir(parents=True)
-    (laptop.store.journal_folder / "notices.txt").write_text("only here")
+    laptop.store.local.folder.mkdir(parents=True)
+    (laptop.store.local.path("notices.txt")).write_text("only here")
     settle()
     assert desktop.texts() == ["Prefers tabs", "Use pnpm"]
     assert cards.read_card(desktop.store).entries[0].task == "Move to Postgres"
@@ -100,7 +100,7 @@ def test_a_true_conflict_waits_in_review(laptop, desktop, settle, scope):
     settle_proposal(desktop.store, proposal)
     desktop.sync()
     settle()
-    assert [n.text for n in laptop.store.index.notes() if n.holds()] == ["Port is 83"]
+    assert [n.text for n in laptop.store.index().notes() if n.holds()] == ["Port is 83"]
     assert pending(laptop.store) == []
 
 
@@ -135,7 +135,7 @@ def test_a_rewording_outlives_a_replacement_made_apart(laptop, desktop, settle, 
     one.store.update(note, text="Port is 81")
     other.store.supersede(note, Note("Port is 82"))
     settle()
-    current = [note.text for note in laptop.store.index.notes() if note.holds()]
+    current = [note.text for note in laptop.store.index().notes() if note.holds()]
     assert sorted(current) == ["Port is 81", "Port is 82"]
     (proposal,) = pending(laptop.store)
     assert (proposal.text, "Port is 82" in proposal.reason) == ("Port is 81", True)
@@ -184,7 +184,7 @@ def test_what_is_remembered_again_travels(laptop, desktop, settle):
     forget(laptop.store, note.id)
     again = laptop.add(PRIVATE)
     settle()
-    assert [note.id for note in desktop.store.index.notes()] == [again.id]
+    assert [note.id for note in desktop.store.index().notes()] == [again.id]
 
 
 def test_a_sync_does_not_undo_a_purge(laptop, desktop, hub, settle):

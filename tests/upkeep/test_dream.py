@@ -38,7 +38,7 @@ def ago(days):
 
 
 def current(store):
-    return sorted(note.text for note in store.index.notes() if note.holds())
+    return sorted(note.text for note in store.index().notes() if note.holds())
 
 
 def snapshot(store, pattern="*.md"):
@@ -156,7 +156,7 @@ def test_by_itself_it_only_proposes_and_at_most_daily(store):
     assert snapshot(store) == before
     add(store, "Use tabs", "use tabs.")
     assert dream_if_due(store) == []
-    os.utime(store.journal_folder / "dreamt", (0, time.time() - DAY - 1))
+    os.utime(store.local.path("dreamt"), (0, time.time() - DAY - 1))
     (proposal,) = dream_if_due(store)
     review.accept(store, proposal.id)
     assert "use tabs." not in current(store)
@@ -235,7 +235,7 @@ def test_a_bloated_page_is_condensed_without_losing_text(store):
     assert report.condensed == {"general": 80}
     assert report.problems["bloated_pages"] == ["general (50 current memories)"]
     assert len(store.scope().read("topics/general.md").bullets) == 70
-    assert sorted(n.text for n in store.index.notes()) == sorted(n.text for n in notes)
+    assert sorted(n.text for n in store.index().notes()) == sorted(n.text for n in notes)
     assert not dream(store).condensed
     undo(store)
     assert snapshot(store) == before

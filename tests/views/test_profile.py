@@ -22,7 +22,7 @@ def test_the_profile_is_the_core_tier(store, cli):
 def test_a_starter_takes_the_place_of_the_last_but_not_of_the_users_words(store, cli):
     profile(cli, "--starter", "engineer")
     assert profile(cli, "--starter", "Engineer") == list(STARTERS["engineer"])
-    store.update(store.index.notes()[0], text="Keep only decisions")
+    store.update(store.index().notes()[0], text="Keep only decisions")
     assert profile(cli, "--starter", "mentor") == ["Keep only decisions", *STARTERS["mentor"]]
     assert profile(cli, "--starter", "none") == ["Keep only decisions"]
 

@@ -100,9 +100,9 @@ def test_decisions_in_sessions_are_offered_once(store):
     session(store, f"{decision} Have we decided on a queue? Let's go with that.", "Noted.")
     (offered,) = retro(store).decisions
     assert offered.text == decision
-    assert not store.index.notes("kind = 'decision'")
+    assert not store.index().notes(kind="decision")
     review.accept(store, offered.id)
-    (note,) = store.index.notes("kind = 'decision'")
+    (note,) = store.index().notes(kind="decision")
     assert (note.text, note.source) == (decision, "codex session s1")
     assert retro(store).decisions == []
 

@@ -137,7 +137,7 @@ def test_it_leaves_when_its_code_changes(home, repo, tmp_path, change):
             if change == "removed":
                 shutil.rmtree(copy)
             else:
-                (copy / "memhooks" / "model.py").write_text("")
+                (copy / "memhooks" / "base" / "model.py").write_text("")
             assert server.wait(30) == 0
         finally:
             server.kill()

@@ -103,7 +103,7 @@ def _add_procedures(store):
 
 
 def _add_proposals(memory):
-    (older,) = memory.store.index.notes("text LIKE 'Staging deploys%'")
+    (older,) = memory.store.index().select("text LIKE 'Staging deploys%'")
     newer = memory.add("Staging deploys from the main branch.", topic="deploy", source="")
     inferred = rule("Put new tests next to the code they test.", "You corrected this twice.")
     propose(memory.store, conflicts.proposal(older, newer), inferred)

@@ -112,7 +112,7 @@ def test_search_edit_promote_and_forget(visit, store):
     press(page, "Forget")
     press(page.get_by_role("dialog"), "Forget")
     told(page, "Forgotten")
-    assert [note.text for note in store.index.notes()] == ["The cache is Redis."]
+    assert [note.text for note in store.index().notes()] == ["The cache is Redis."]
 
 
 def test_a_long_list_stays_long_after_a_change(visit, store):
@@ -153,7 +153,7 @@ def test_review(visit, store):
     press(page.get_by_role("dialog"), "Accept")
     expect(rows).to_have_count(0)
     assert pending(store) == []
-    assert {note.text for note in store.index.notes()} == {texts[0], "Use spaces."}
+    assert {note.text for note in store.index().notes()} == {texts[0], "Use spaces."}
 
 
 def test_procedures_graph_and_injections(visit, store):

@@ -40,7 +40,7 @@ def test_nothing_is_served_without_the_launchs_token(http, url, store):
 def test_another_host_or_origin_is_refused(http, url, store, headers):
     answer = http.post(url.join("v1/memories"), json={"text": "A note."}, headers=headers)
     assert answer.status_code == 403
-    assert store.index.notes() == []
+    assert store.index().notes() == []
 
 
 def test_the_page_may_load_only_its_own_files(http, url):

@@ -1,6 +1,5 @@
 """The SQLite cache of the pages that one project sees. It can be deleted at any time."""
 
-import math
 import os
 import re
 import sqlite3
@@ -59,7 +58,7 @@ def again_if_damaged(work: Callable[P, T]) -> Callable[P, T]:
 
 
 class Index:
-    """Safe to share between threads. Get one from `Store.index`, which refreshes it first."""
+    """Safe to share between threads. Get one from `Store.index()`, which refreshes it first."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -79,8 +78,13 @@ class Index:
         with self._guarded():
             return self._connection().execute(sql, parameters).fetchall()
 
-    def notes(self, where: str = "1", parameters: Sequence[object] = ()) -> list[Note]:
-        """The notes that an SQL condition picks, in page order, ended ones included."""
+    def notes(self, **fields: str) -> list[Note]:
+        """The notes with those values in those columns, in page order, ended ones included."""
+        return self.select(
+            " AND ".join(f"{name} = ?" for name in fields) or "1", [*fields.values()]
+        )
+
+    def select(self, where: str, parameters: Sequence[object] = ()) -> list[Note]:
         select = f"SELECT {NOTE_COLUMNS} FROM notes WHERE {where} ORDER BY scope, page, position"
         return [note_from(*found) for found in self.query(select, parameters)]
 
@@ -93,13 +97,16 @@ class Index:
         """Why each unreadable page is left out."""
         return [row[0] for row in self.query("SELECT problem FROM pages WHERE problem != ''")]
 
-    def refresh(self, scopes: Sequence[Scope], deadline: float = math.inf) -> bool:
+    def is_sound(self) -> bool:
+        return self.query("PRAGMA integrity_check(1)") == [("ok",)]
+
+    def refresh(self, scopes: Sequence[Scope], deadline: float | None = None) -> bool:
         """Catch up with the pages. False if the `time.monotonic` deadline came first."""
         with self._mutex:
             try:
                 return again_if_damaged(self._refresh)(scopes, deadline)
             except BusyError:
-                if deadline == math.inf:
+                if deadline is None:
                     raise
                 return False
 
@@ -205,7 +212,10 @@ class Index:
                 kind = BusyError if code == sqlite3.SQLITE_BUSY else MemhooksError
                 raise kind(f"the index {self.path} cannot be used: {error}") from None
 
-    def _refresh(self, scopes: Sequence[Scope], deadline: float) -> bool:
+    def _refresh(self, scopes: Sequence[Scope], deadline: float | None) -> bool:
+        def is_late() -> bool:
+            return deadline is not None and time.monotonic() > deadline
+
         if 0 < self._off_disk_until < time.monotonic():
             self.close()
             self._off_disk_until, self._may_copy = 0.0, True
@@ -218,12 +228,12 @@ class Index:
         # `stamps` gives the very same table while nothing has changed.
         if version == self._version and [*map(id, current)] == [*map(id, self._applied)]:
             return True
-        if time.monotonic() > deadline:
+        if is_late():
             return False
-        patience = LOCK_TIMEOUT if deadline == math.inf else HURRIED_PATIENCE
+        patience = LOCK_TIMEOUT if deadline is None else HURRIED_PATIENCE
         stale, gone = self._differences(scopes, current)
         is_large = sum(size_in(stamp) for _, _, stamp in stale) > SMALL_CHANGE
-        if deadline < math.inf and self._overran and is_large:
+        if deadline is not None and self._overran and is_large:
             return False  # one reply has waited for this already; it is left to the background
         if gone:
             with self.transaction(patience) as db:
@@ -238,7 +248,7 @@ class Index:
                     done += step
             if done < BATCH:
                 break
-            if time.monotonic() > deadline:
+            if is_late():
                 return False
         self._applied, self._version, self._overran = current, version, False
         return True

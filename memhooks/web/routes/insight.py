@@ -9,6 +9,7 @@ from memhooks.core import review
 from memhooks.entities import graph
 from memhooks.procedures import book
 from memhooks.recall import why
+from memhooks.store.index import page_queries
 from memhooks.store.proposals import pending
 from memhooks.web.routes.common import Body, Record, TheStore
 
@@ -24,7 +25,7 @@ def get_overview(store: TheStore) -> Record:
     """The project's name, its counts, and the kinds and tiers that a memory can have."""
     return {
         "project": store.project.name,
-        "memories": store.index.query("SELECT count(*) FROM notes")[0][0],
+        "memories": sum(page_queries.scope_sizes(store.index()).values()),
         "review": len(pending(store)),
         "procedures": len(book.load(store)),
         "kinds": list(KINDS),

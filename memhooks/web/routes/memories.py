@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from memhooks.api import Memory
 from memhooks.base.model import KINDS, TIERS, Note, timestamp
 from memhooks.recall.search import search
+from memhooks.store.index import note_queries, page_queries
 from memhooks.store.intake import one_of
 from memhooks.store.store import SCOPES
 from memhooks.web.routes.common import Body, Record, TheStore
@@ -79,8 +80,7 @@ def list_memories(
 ) -> list[StoredMemory]:
     """Newest first. `history` includes what is no longer true."""
     where = _filters(topic, kind, tier, scope)
-    condition = " AND ".join(f"{name} = ? COLLATE NOCASE" for name in where) or "1"
-    notes = [n for n in store.index.notes(condition, [*where.values()]) if history or n.holds()]
+    notes = [n for n in note_queries.matching(store.index(), **where) if history or n.holds()]
     notes.sort(key=lambda note: timestamp(note.at))
     return [StoredMemory.of(note) for note in notes[::-1][offset : offset + limit]]
 
@@ -127,10 +127,7 @@ def forget_memory(store: TheStore, id: str) -> StoredMemory:
 @router.get("/topics")
 def list_topics(store: TheStore) -> list[Record]:
     """Each topic with its number of memories. Session pages are left out."""
-    rows = store.index.query(
-        "SELECT topic, count(*) FROM notes WHERE page NOT LIKE 'sessions/%' "
-        "GROUP BY topic ORDER BY topic COLLATE NOCASE"
-    )
+    rows = page_queries.topic_sizes(store.index()).items()
     return [{"topic": topic, "memories": count} for topic, count in rows]
 
 

@@ -1,0 +1,69 @@
+"""Queries that return whole notes, ended ones included, in page order."""
+
+import json
+from collections.abc import Iterable
+
+from memhooks.base.model import Note
+from memhooks.store.index.database import Index
+
+
+def with_ids(index: Index, ids: Iterable[str]) -> list[Note]:
+    return index.select("id IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))])
+
+
+def with_text(index: Index, text: str, scope: str) -> list[Note]:
+    return index.select("text = ? AND scope = ?", [text, scope])
+
+
+def containing(index: Index, text: str) -> list[Note]:
+    """Ignoring the case of ASCII letters."""
+    return index.select("instr(lower(text), lower(?))", [text])
+
+
+def matching(index: Index, **fields: str) -> list[Note]:
+    """As `Index.notes`, ignoring letter case."""
+    condition = " AND ".join(f"{name} = ? COLLATE NOCASE" for name in fields) or "1"
+    return index.select(condition, [*fields.values()])
+
+
+def in_core(index: Index) -> list[Note]:
+    return index.select("tier = 'core'")  # a literal, so that the partial index is used
+
+
+def outside_team(index: Index) -> list[Note]:
+    return index.select("scope != 'team'")
+
+
+def on_topic(index: Index, topic: str) -> list[Note]:
+    pages = "SELECT scope, page FROM pages WHERE topic_key = ?"
+    return index.select(f"(scope, page) IN ({pages})", [topic.casefold()])
+
+
+def on_pages(index: Index, first: str, last: str = "") -> list[Note]:
+    """The project's, on the pages from `first` to `last`, or else in the folder `first`."""
+    span = [first, last or f"{first}\U0010ffff"]
+    return index.select("scope = 'project' AND page BETWEEN ? AND ?", span)
+
+
+def during(index: Index, start: float, end: float) -> list[Note]:
+    """The project's notes that were saved in that time, and its tasks that were closed in it."""
+    when = "at BETWEEN ?1 AND ?2 OR kind = 'todo' AND until BETWEEN ?1 AND ?2"
+    return index.select(f"scope = 'project' AND ({when})", [start, end])
+
+
+def with_metadata(index: Index, key: str, value: str) -> list[Note]:
+    return index.select("instr(metadata, ?)", [json.dumps({key: value}, ensure_ascii=False)[1:-1]])
+
+
+def linking(index: Index, key: str) -> list[Note]:
+    """Those that hold a `[[link]]`, or name topics under that key of their metadata."""
+    return index.select("instr(text, '[[') OR instr(metadata, ?)", [f'"{key}":'])
+
+
+def standing_rules(index: Index, topics: Iterable[str]) -> list[Note]:
+    """The project's short notes that are core, a preference or on one of those topics."""
+    return index.select(
+        "scope = 'project' AND length(text) < 250 AND NOT timeline AND "
+        "(tier = 'core' OR kind = 'preference' OR topic IN (SELECT value FROM json_each(?)))",
+        [json.dumps(list(topics))],
+    )
