@@ -11,7 +11,7 @@ from functools import cache
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from memhooks.language import lexicon
+from memhooks.language import lexicon, overruling
 from memhooks.language.phrasing import Claim, Statement, stem, stems
 
 MIN_RESEMBLANCE = 0.5
@@ -37,9 +37,18 @@ class _Slot(NamedTuple):
     rest: Words
 
 
-def relate(older: str | Statement, newer: str | Statement) -> Relation:
-    """Pass `Statement`s to compare one text many times: each is then taken apart only once."""
+def relate(older: str | Statement, newer: str | Statement, *, by_user: bool = False) -> Relation:
+    """Pass `Statement`s to compare one text many times: each is then taken apart only once.
+
+    `by_user` says that the newer is the user's latest word, which needs no "now" to replace.
+    """
     old, new = (Statement(s) if isinstance(s, str) else s for s in (older, newer))
+    if by_user and overruling.restates(new.text, old.text):
+        return Relation.DUPLICATE
+    if by_user and (
+        overruling.contradicts(new.text, old.text) or overruling.restates(old.text, new.text)
+    ):
+        return Relation.REPLACES
     if old.key == new.key:
         return Relation.DUPLICATE
     verdicts = {_conflict(one, other) for one in _telling(old) for other in _telling(new)}

@@ -103,17 +103,17 @@ class Statement:
         # NFKC would also turn 10² into 102.
         wide = re.sub(r"[\uff01-\uff9f]+", lambda m: unicodedata.normalize("NFKC", m[0]), text)
         plain = unicodedata.normalize("NFC", wide).translate(_QUOTES)
-        self._text = " ".join(re.sub(r"\*\*(\w[^*]{0,200})\*\*", r"\1", plain).split())
+        self.text = " ".join(re.sub(r"\*\*(\w[^*]{0,200})\*\*", r"\1", plain).split())
 
     @property
     def is_short(self) -> bool:
         """Whether its claims can hold all of it."""
-        return len(self._text) <= MAX_CLAIM_LENGTH
+        return len(self.text) <= MAX_CLAIM_LENGTH
 
     @cached_property
     def key(self) -> tuple[str, ...]:
         """Equal for two statements only if they say the same."""
-        return tuple(word for word, _ in _tokens(_respelled(self._text))) or (self._text,)
+        return tuple(word for word, _ in _tokens(_respelled(self.text))) or (self.text,)
 
     @cached_property
     def values(self) -> set[str]:
@@ -122,7 +122,7 @@ class Statement:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        clauses = _pattern(r"(?<=[.!?]) |[;。]| - (?!\d)").split(self._text, MAX_CLAIMS)
+        clauses = _pattern(r"(?<=[.!?]) |[;。]| - (?!\d)").split(self.text, MAX_CLAIMS)
         return [_claim(clause[:MAX_CLAIM_LENGTH]) for clause in clauses if clause.strip()]
 
     @cached_property

@@ -1,26 +1,113 @@
-"""Cutting Markdown and typed text into sentences."""
+"""Reading Markdown and typed text: what each line is, and where its sentences end.
+
+Hooks read with this, so it imports no parser: markdown-it takes longer to import than a hook has.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+WRAPPED_LINE = 60  # a shorter line was ended on purpose
+
+Kind = Literal["text", "item", "heading", "quote", "table", "rule", "fence", "code", "blank"]
 
 BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
-_BREAK = re.compile(
-    r"`[^`\n]{1,200}`|((?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)(?<!\bvs\.)(?<!\s\.)\s+|(?<=[。！？]))"
+_ITEM = r"(?:[-*+–—]\s+|[•◦▪●○■‣・·]\s*|\d{1,3}[.)]\s+)(?:\[([ xX])\](?:\s+|$))?"
+_FENCE = r'(?:[-*+] +|\d{1,3}[.)] +)?(```++(?!.*`)|~~~++(?!.*~~~)|"""(?!.*"""))'
+# Code spans and short quotations are matched only so that nothing inside them is.
+_SENTENCE_END = (
+    r"``.{1,200}?``|`[^`\n]{1,200}`|「[^「」\n]{1,200}」"
+    r"|([.!?](?:\*\*|[\"”)](?=\s+[A-Z*`]))?\s+|[。！？]+(?![」）]))"
+)
+# Full stops that end no sentence, each with the character after the space where that decides.
+_ABBREVIATED = (
+    r"(?:\b(?i:e\.g|i\.e|vs|cf|approx|incl)|\b(?:Dr|Mrs?|Ms|Prof|St)|\s|(?:^|[:,;] )\d)\. .?$"
+    r"|(?:\b(?:etc|Inc|Ltd|Corp|Co|[JS]r|U\.[SK]|[ap]\.m)|\.\.)\. [a-z(]$|\bCo\. L$"
+    r"|\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|Fig|No)\. \d$"
 )
 
 
-def sentences(line: str) -> list[str]:
-    """Never cut inside a code span."""
-    cuts = [0, *(found.end() for found in _BREAK.finditer(line) if found[1] is not None)]
-    parts = (line[start:end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True))
+class Line(NamedTuple):
+    kind: Kind
+    text: str  # without its indent and the mark of its kind
+    raw: str
+    level: int = 0  # of a heading
+    checked: bool | None = None  # of an item that has a check box
+
+
+def read_lines(text: str) -> Iterator[Line]:
+    """One for each line of the text. A code block that is never closed runs to the end."""
+    fence = ""
+    for raw in re.split(r"\r\n?|\n", text.removeprefix("\ufeff")):
+        line = raw.strip()
+        if fence:
+            closes = line.endswith(fence) and fence not in line.rstrip(fence[0])
+            yield Line("fence" if closes else "code", line, raw)
+            fence = "" if closes else fence
+        elif opening := re.match(_FENCE, line):
+            fence = opening[1]
+            yield Line("fence", line[opening.end() :], raw)
+        else:
+            yield _outside_code(line, raw)
+
+
+def paragraphs(text: str) -> list[str]:
+    """The running text and list items, with wrapped lines joined again."""
+    groups: list[list[str]] = []
+    last = ""
+    for line in read_lines(text):
+        is_open = line.kind == "text" and last and last[-1] not in ".!?:。！？"
+        if is_open and (len(last) >= WRAPPED_LINE or line.text[0].islower()):
+            groups[-1].append(line.text)
+        elif line.kind in ("text", "item"):
+            groups.append([line.text])
+        last = line.text if line.kind in ("text", "item") else ""
+    return [" ".join(group) for group in groups]
+
+
+def sentences(paragraph: str) -> list[str]:
+    """Never cut in a code span or after an abbreviation. A sentence needs no capital letter."""
+    cuts = [0]
+    for found in re.finditer(_SENTENCE_END, paragraph):
+        before = paragraph[max(0, found.start() - 8) : found.start() + 1]
+        after = paragraph[found.end() : found.end() + 1]
+        if found[1] and not re.search(_ABBREVIATED, f"{before} {after}"):
+            cuts.append(found.end())
+    parts = (paragraph[start:end].strip() for start, end in pairwise([*cuts, len(paragraph)]))
     return [part for part in parts if part]
+
+
+def prose_sentences(text: str) -> list[str]:
+    """The sentences of a whole text, without its code blocks, headings, quotations and tables."""
+    return [sentence for part in paragraphs(text) for sentence in sentences(plain(part))]
+
+
+def plain(text: str) -> str:
+    """Without bold marks and the addresses of links. Code spans stay as they are."""
+    marks = (
+        r"(`[^`\n]{1,200}`)|(?<![/\w*])\*\*(?=[^\s/*])([^\n]{1,300}?)(?<![\s/])\*\*"
+        r"|\[([^\[\]]{1,200})\]\([^()\s]{1,400}\)"
+    )
+    return re.sub(marks, r"\1\2\3", text)
+
+
+def _outside_code(line: str, raw: str) -> Line:
+    if not line:
+        return Line("blank", "", raw)
+    if heading := re.match(r"(#{1,6})(?:\s|$)", line):
+        return Line("heading", line[heading.end() :].strip(" \t#"), raw, len(heading[1]))
+    if re.fullmatch(r"==+|--+|(?:[-*_] *){3,}+", line):
+        return Line("rule", line, raw)
+    if item := re.match(_ITEM, line):
+        return Line("item", line[item.end() :], raw, checked=item[1] != " " if item[1] else None)
+    if line[0] == ">":
+        return Line("quote", line.lstrip("> "), raw)
+    return Line("table" if line[0] == "|" else "text", line, raw)
 
 
 def prose_lines(text: str) -> Iterator[str]:
     """The lines outside code fences, quotations and tables. Those leave empty lines."""
-    fenced = False
-    for line in text.splitlines():
-        start = line.lstrip()
-        is_fence = start.startswith(("```", "~~~", '"""'))
-        fenced ^= is_fence and line.count(start[:3]) == 1
-        yield "" if fenced or is_fence or start.startswith((">", "|")) else line
+    hidden = ("fence", "code", "quote", "table")
+    lines = read_lines("\n".join(text.splitlines())) if text else iter(())
+    return ("" if line.kind in hidden else line.raw for line in lines)

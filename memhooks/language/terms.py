@@ -8,7 +8,7 @@ from typing import Any
 MAX_TERM = 80
 MAX_WORD = 1000
 
-_ENGLISH_WORDS = """
+_STOP_WORDS = """
 a about after again all also am an and any are aren as at be because been before being both but by
 can cant could couldn d did didn didnt do does doesn doesnt doing don done dont each for from had
 has have having he her here hers him his how i if im in into is isn isnt it its ive just let lets
@@ -17,7 +17,14 @@ same she should shouldn so some such t than thanks that thats the their them the
 this those through to too up us ve very was wasn we were what whats when where which while who whom
 why will with won wont would yes you your
 """
-ENGLISH = frozenset(_ENGLISH_WORDS.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
+# What people say around a request. A search keeps these words, since "time" or "right" may count.
+_FILLER = """
+ahead amazing anything awesome back brilliant cheers cool else excellent fine first go good great
+hello hey hi hmm keep know last left lgtm like look lovely much next nice nope now one perfect pls
+right second see sorry sounds still sure thank thing time try wait want well wonderful yeah yep
+yesterday yet
+"""
 
 # Scripts that are written without spaces, or that join endings to their words.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
@@ -38,6 +45,17 @@ def words(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     """Stems in order, with identifiers split and function words left out."""
     return [term for word in words(text) for term in _terms_of(word[:MAX_WORD])]
+
+
+def content_words(text: str) -> set[str]:
+    """The terms that say what a message is about: no filler, bare numbers or single letters."""
+    return {term for term in terms(text) if len(term) > 1 and not term.isdigit()} - _filler()
+
+
+def stem(word: str) -> str:
+    """The Snowball stem of a word in lower case: Russian for Cyrillic, else English."""
+    language = "russian" if "\u0400" <= word[:1] <= "\u04ff" else "english"
+    return str(_stemmer(language).stemWord(word))
 
 
 def identifiers(text: str) -> list[str]:
@@ -74,9 +92,13 @@ def _terms_of(word: str) -> tuple[str, ...]:
         ideographs = [c for c in word if "\u3400" <= c <= "\u9fff" or len(word) == 1]
         return (*(word[n : n + 2] for n in range(len(word) - 1)), *ideographs)
     parts = re.findall(_PART, word) if word.isascii() and not word.islower() else [word]
-    stemmer = _stemmer("russian" if "\u0400" <= word[0] <= "\u04ff" else "english")
     plain = (part.casefold()[:MAX_TERM] for part in parts)
-    return tuple(stemmer.stemWord(p) for p in plain if p not in ENGLISH)
+    return tuple(stem(p) for p in plain if p not in STOP_WORDS)
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return frozenset(terms(_FILLER))
 
 
 @cache

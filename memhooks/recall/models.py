@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from memhooks.base import endpoint, files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.secrets import redact
-from memhooks.language.terms import ENGLISH
+from memhooks.language.terms import STOP_WORDS
 
 Floats = NDArray[np.float32]
 
@@ -138,7 +138,7 @@ class LocalEmbedder(Embedder):
         if not self.tuned:
             return Embedded(vector)
         pieces = (self._model.tokenizer.id_to_token(id) or "" for id in ids)
-        telling = [piece.lstrip("#").isalnum() and piece not in ENGLISH for piece in pieces]
+        telling = [piece.lstrip("#").isalnum() and piece not in STOP_WORDS for piece in pieces]
         return Embedded(vector, unit(states[telling]) if any(telling) else vector[None])
 
 

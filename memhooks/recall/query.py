@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memhooks.base.secrets import redact
 from memhooks.base.text import both_ends
-from memhooks.language.terms import ENGLISH, identifiers, is_unspaced, terms, words
+from memhooks.language.terms import STOP_WORDS, identifiers, is_unspaced, terms, words
 from memhooks.recall.weights import fitted
 from memhooks.store.index import row_queries
 from memhooks.store.index.database import Index
@@ -105,7 +105,7 @@ def _is_english(text: str) -> bool:
     spelt = [word.lower() for word in words(text)]
     foreign = sum(word in FOREIGN or not word.isascii() for word in spelt)
     foreign += any(map(is_unspaced, spelt))
-    return foreign < len(spelt) and foreign <= max(1, sum(word in ENGLISH for word in spelt))
+    return foreign < len(spelt) and foreign <= max(1, sum(word in STOP_WORDS for word in spelt))
 
 
 def _respelt(word: str, changes: dict[str, str]) -> str:
