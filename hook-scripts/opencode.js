@@ -76,7 +76,7 @@ export const Memhooks = async ({ client, directory }) => {
     },
 
     "tool.execute.before": async (input, output) => {
-      if (input.tool !== "bash") return
+      if (input.tool !== "bash" && !input.tool.includes("_")) return
       const { hold, context } = await send("tool.execute.before", input.sessionID, { input, output })
       if (hold) throw new Error(hold)
       if (context) notes.set(input.callID, context)

@@ -34,11 +34,17 @@ class ClaudeTranscript:
         return self
 
     def turn(self, prompt, answer="Done."):
-        return self.record("user", prompt).record("assistant", [{"type": "text", "text": answer}])
+        return self.record("user", prompt).say(answer)
+
+    def say(self, text):
+        return self.record("assistant", [{"type": "text", "text": text}])
 
     def run(self, command, output="", failed=False, **fields):
+        return self.call("Bash", {"command": command}, output, failed, **fields)
+
+    def call(self, tool, arguments, output="", failed=False, **fields):
         id = f"call-{self.at}"
-        call = {"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}
+        call = {"type": "tool_use", "id": id, "name": tool, "input": arguments}
         result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
         return self.record("assistant", [call], **fields).record("user", [result], **fields)
 

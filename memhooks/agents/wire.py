@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from memhooks.agents.selectors import as_text, select, select_text
 from memhooks.agents.templates import fill
 from memhooks.base.events import Channel, Event, Reply
 
+_SAID = ("prompt", "answer", "approval", "finding", "summary")
+_OWN_TOOL = re.compile(r"(?:mcp_+)?memhooks[-_]")
 _STATUSES = {"cancelled": "deleted", "done": "completed", "blocked": "pending"}
 
 
@@ -123,7 +126,8 @@ def _plain(name: str) -> str:
 
 def _rule_for(host: Host, name: str, payload: Table, env: Mapping[str, str]) -> Table | None:
     for rule in _rules(host.id).get(_plain(name), ()):
-        if "tools" in rule and select_text(rule["tool"], payload, env) not in rule["tools"]:
+        tools = "|".join(rule.get("tools", ()))
+        if tools and not re.fullmatch(tools, select_text(rule["tool"], payload, env)):
             continue
         if select(rule.get("skip"), payload, env) is None:
             return rule
@@ -142,6 +146,15 @@ def _event(
     event.text, event.call = text("text"), text("call")
     if transcript := text("transcript"):
         event.data["transcript"] = transcript
+    if text("scripted"):
+        event.data["scripted"] = True
+    if event.kind == "tool":
+        event.command = text("tool")
+        event.text = json.dumps(select(rule["arguments"], payload, env) or {}, ensure_ascii=False)
+        return None if _OWN_TOOL.match(event.command) else event
+    if event.kind == "answer" and isinstance(given := select(rule["answers"], payload, env), dict):
+        event.text = "\n".join(" ".join(as_text(answer).split()) for answer in given.values())
+        event.data["question"] = "\n".join(" ".join(question.split()) for question in given)
     if event.kind in ("before_command", "command"):
         event.command, event.output = text("command"), text("output")
         if workdir := text("workdir"):
@@ -154,7 +167,7 @@ def _event(
         names = text("files").splitlines()
         event.files = [os.path.normpath(os.path.join(cwd, name)) for name in names]
         return event if event.files else None
-    if event.kind == "prompt" and not event.text:
+    if event.kind in _SAID and not event.text.strip():
         return None
     if event.kind == "plan":
         steps = select(rule["steps"], payload, env) if "steps" in rule else payload

@@ -7,7 +7,7 @@ Outcome = Literal["passed", "failed", "unknown"]
 
 EventKind = Literal[
     "start",  # a session or subagent begins; `text` is startup, resume, clear, compact or fork
-    "prompt",  # `text` is the turn, as the host sent it
+    "prompt",  # `text` is the turn, as the host sent it; `data["scripted"]` if no person is there
     "before_command",
     "command",  # a shell command has ended, well or badly
     "tool",  # an MCP tool is about to run: `command` is its name, `text` its arguments as JSON
@@ -15,7 +15,7 @@ EventKind = Literal[
     "edit",
     "plan",  # the agent's to-do list; `text` is "replace" for a whole list, else it is an update
     "refusal",  # `text` is what the user typed while refusing a tool call
-    "answer",  # `text` is the user's answer to the agent's question, which is `data["question"]`
+    "answer",  # `text` has the user's answers, and `data["question"]` the questions, one a line
     "approval",  # `text` is a plan that the user approved
     "say",  # `text` is a message of the agent's in the middle of a turn; only transcripts have it
     "finding",  # `text` is a subagent's report

@@ -7,7 +7,7 @@ from memhooks.base.config import Config
 from memhooks.base.events import Event
 from memhooks.base.project import Project
 
-TOOL_EVENTS = ("before_command", "command", "read", "edit")
+TOOL_EVENTS = ("before_command", "command", "tool", "read", "edit")
 
 
 def project_for(event: Event, own: Project, here: Project) -> Project:

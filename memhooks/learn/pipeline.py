@@ -28,7 +28,7 @@ def catch_up(store: Store) -> None:
     for path in grown_journals(store):
         try:
             with store.local.table("journals") as stamps:
-                stamp, events = files.stamp(path), list(read_events(path))
+                stamp, events = files.stamp(path), sorted(read_events(path), key=lambda e: e.at)
                 since = learned_until(store, events[0].session) if events else 0.0
                 for notice in learn_session(store, events):
                     tell_user(store, shortened(notice, MAX_NOTICE))

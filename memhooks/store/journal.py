@@ -14,13 +14,13 @@ from memhooks.base.text import both_ends
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.store import Store
 
-MAX_TEXT = 4000
+MAX_TEXT = 12_000
 MAX_COMMAND = 2000
 MAX_OUTPUT = {"failed": 3000, "passed": 400, "unknown": 400}
 # Of a huge text, this much beyond what is kept is redacted too: more than the longest private key.
 MARGIN = 7_000
 MAX_CACHED = 16
-LAST_LINE = 32_000  # bytes that nearly always hold it
+LAST_LINE = 40_000  # bytes that nearly always hold it
 
 _BLANK = Event("end")
 _FIELDS = tuple(field.name for field in fields(Event))
@@ -111,7 +111,7 @@ def sanitised(event: Event) -> Event:
     """The event as a journal keeps it: redacted first, then cut."""
     return replace(
         event,
-        text=clip(event.text, MAX_TEXT),
+        text=clip(event.text, MAX_COMMAND if event.kind == "tool" else MAX_TEXT),
         command=clip(event.command, MAX_COMMAND),
         output=clip(event.output, MAX_OUTPUT[event.outcome]),
         files=clean_data(event.files[:200]),

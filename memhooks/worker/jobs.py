@@ -11,12 +11,12 @@ from memhooks.base.home import Home, check_format
 from memhooks.base.project import Project, find_project
 from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
-from memhooks.hooks.refusals import add_refusals
 from memhooks.learn.pipeline import catch_up
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
 from memhooks.upkeep.dream import dream_if_due
+from memhooks.worker.transcripts import complete_journals
 
 MAX_SECONDS = 3600
 
@@ -28,7 +28,7 @@ def sweep_drafts(store: Store) -> None:
 
 
 JOBS: dict[str, Callable[[Store], object]] = {
-    "transcript": add_refusals,
+    "transcript": complete_journals,
     "learning": catch_up,
     "dream": dream_if_due,
     "history": commit_all,

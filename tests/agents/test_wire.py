@@ -39,6 +39,12 @@ CAPTURED = {
     "claude-code/PostToolUse-todowrite": {"text": "replace", "plan": STEP},
     "claude-code/PostToolUse-taskupdate": {"plan": [{"id": "1", "status": "completed"}]},
     "claude-code/PostToolUse-mcp": None,
+    "claude-code/PreToolUse-mcp": None,  # our own tool
+    "claude-code/SubagentStop": {"kind": "finding", "text": "Subagent report."},
+    "claude-code/SubagentStop-compaction": None,
+    "claude-code/PostCompact-auto": {"kind": "summary", "text": "We did one thing."},
+    "codex/SubagentStop": {"kind": "finding", "text": "Report."},
+    "gemini/AfterTool-invoke_agent": {"kind": "finding", "text": "Report."},
     "claude-code/PostToolUseFailure-read": None,
     "codex/PostToolUse-bash-failing": {"exit_code": None},
     "codex/PostToolUse-apply_patch-relative": {"files": ["/home/user/project/a.txt"]},
@@ -104,6 +110,39 @@ def test_captured_payloads(name):
 @pytest.mark.parametrize(("agent", "event", "payload", "expected"), DOCUMENTED)
 def test_documented_payloads(agent, event, payload, expected):
     assert_event(sent(agent, event, payload), expected)
+
+
+@pytest.mark.parametrize(
+    "name", ["claude-code/PreToolUse", "codex/PreToolUse", "gemini/BeforeTool"]
+)
+def test_an_mcp_call_is_an_event_that_can_be_held(name):
+    call = captured(f"{name}-mcp", tool_name="mcp__linear__create_issue")
+    assert_event(call, {"command": "mcp__linear__create_issue", "text": '{"query": "x"}'})
+    assert call.event.kind == "tool" and call.channel.hold
+
+
+@pytest.mark.parametrize(("attended", "data"), [("0", {"scripted": True}), ("1", {})])
+def test_a_prompt_with_nobody_there_is_marked_as_scripted(attended, data):
+    env = {"CLAUDE_CODE_SESSION_ATTENDED": attended}
+    assert captured("claude-code/UserPromptSubmit", env).event.data == data
+
+
+def test_codex_says_in_its_transcript_that_a_run_is_scripted():
+    transcript = str(ROOT / "tests" / "data" / "transcripts" / "codex.jsonl")
+    assert captured("codex/UserPromptSubmit", transcript_path=transcript).event.data["scripted"]
+    assert captured("codex/UserPromptSubmit").event.data == {}
+
+
+def test_answers_keep_their_questions():
+    answers = {"Which\nformat?": "CSV", "Keep the old one?": "No"}
+    call = captured(
+        "claude-code/PostToolUse-mcp",
+        tool_name="AskUserQuestion",
+        tool_response={"answers": answers},
+    )
+    assert_event(
+        call, {"text": "CSV\nNo", "data": {"question": "Which format?\nKeep the old one?"}}
+    )
 
 
 def test_codex_exit_code_comes_from_that_commands_line_of_the_transcript(tmp_path):

@@ -2,11 +2,11 @@ import json
 import time
 
 from memhooks.base.model import Note
-from memhooks.hooks.refusals import add_refusals
 from memhooks.learn.pipeline import catch_up
 from memhooks.procedures import book
 from memhooks.store.forgetting import forget
 from memhooks.store.proposals import pending
+from memhooks.worker.transcripts import complete_journals
 from tests.hooking import Agent
 from tests.support import files_holding
 from tests.transcripts import ClaudeTranscript
@@ -92,7 +92,7 @@ def test_words_typed_while_refusing_a_call_are_learned(home, repo, store, tmp_pa
     transcript.refuse("git push --force", "never force-push in this repo")
     for _ in range(2):
         agent.send("Stop", transcript_path=str(transcript.path))
-        add_refusals(store)
+        complete_journals(store)
         catch_up(store)
     assert [note.text for note in lasting()] == ["Never force-push in this repo"]
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
@@ -20,6 +19,11 @@ _NEVER_RAN = (
     r"<tool_use_error>|\[Request interrupted|Permission (?:to use|for this)|This command requires"
     r"|Claude requested permissions|\w+:\w+ hook|The user doesn't want"
 )
+_WANTS_TO_CLARIFY = "The user wants to clarify these questions."  # the host's words
+_ANSWER = r'(?s)"(.{1,2000}?)"="(.{0,4000}?)"(?=, "|\. You can now| user notes|\.?$)'
+_IN_BACKGROUND = r"Async agent launched|\s*$"
+_REPORT_FOOTER = r"(?s)\nagentId: \w+ \(.*"
+_SUMMARY_FRAME = r"\AThis session is being continued.*|\n(?:Please c|C)ontinue the conversation.*"
 _HOST_FLAGS = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly")
 
 
@@ -33,12 +37,6 @@ def read(transcript: Transcript) -> Iterator[Event]:
     yield from transcript.sound(reader.end_turn())
 
 
-def refusals(path: Path) -> Iterator[Event]:
-    """Only the words typed while refusing tool calls, found without parsing the other lines."""
-    transcript = Transcript(path)
-    return transcript.events(transcript.records(holding=_REFUSED), _refusals)
-
-
 class _Reader:
     def __init__(self) -> None:
         self.calls: dict[str, Record] = {}
@@ -47,7 +45,7 @@ class _Reader:
     def read(self, record: Record) -> Iterator[Event]:
         kind, attachment = record.get("type"), record.get("attachment") or {}
         if kind == "assistant":
-            self._assistant(record)
+            yield from self._assistant(record)
         elif kind == "user":
             yield from self._user(record)
         elif record.get("subtype") == "compact_boundary":
@@ -60,14 +58,22 @@ class _Reader:
         if answer:
             yield answer
 
-    def _assistant(self, record: Record) -> None:
+    def _assistant(self, record: Record) -> Iterator[Event]:
         message = record["message"]
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             return
         if (text := text_of(message["content"]).strip()) and not record.get("isSidechain"):
+            yield from self._go_on()
             self.answer = replace(_blank(record), kind="stop", text=text)
         for call in _parts(record, "tool_use"):
-            self.calls[call["id"]], self.answer = call, None
+            self.calls[call["id"]] = call
+            yield from self._go_on()
+            if call["name"].startswith("mcp__"):
+                yield from _event("PreToolUse", record, call)
+
+    def _go_on(self) -> Iterator[Event]:
+        """The last message did not end the turn after all."""
+        return (replace(said, kind="say") for said in list(self.end_turn()))
 
     def _user(self, record: Record) -> Iterator[Event]:
         yield from _refusals(record)
@@ -75,28 +81,57 @@ class _Reader:
         for result in results:
             if call := self.calls.pop(result["tool_use_id"], None):
                 yield from _tool_event(record, call, result)
+        if record.get("isCompactSummary") and not record.get("isSidechain"):
+            summary = re.sub(_SUMMARY_FRAME, "", text_of(record["message"]["content"]))
+            yield replace(_blank(record), kind="summary", text=summary.strip())
         if results or record.get("isSidechain") or any(map(record.get, _HOST_FLAGS)):
             return
         yield from self.end_turn()
         if (record.get("origin") or {}).get("kind", "human") == "human":
-            yield replace(_blank(record), kind="prompt", text=text_of(record["message"]["content"]))
+            prompt = replace(
+                _blank(record), kind="prompt", text=text_of(record["message"]["content"])
+            )
+            if record.get("entrypoint") == "sdk-cli":
+                prompt.data["scripted"] = True
+            yield prompt
 
 
 def _refusals(record: Record) -> Iterator[Event]:
     for result in _parts(record, "tool_result"):
         output = text_of(result.get("content")) if result.get("is_error") else ""
         if output.startswith(_REFUSED) and (words := re.search(_USERS_REASON, output)):
+            if words[1].startswith(_WANTS_TO_CLARIFY):
+                continue
             # These are the user's words, even if the call was a subagent's.
             blank = replace(_blank(record), subagent="")
             yield replace(blank, kind="refusal", text=words[1], call=result["tool_use_id"])
 
 
 def _tool_event(record: Record, call: Record, result: Record) -> Iterator[Event]:
-    blank, output = _blank(record), text_of(result.get("content"))
-    failed = result.get("is_error")
+    output, failed = text_of(result.get("content")), result.get("is_error")
     if failed and re.match(_NEVER_RAN, output):
         return
     response = record.get("toolUseResult")
+    if not isinstance(response, dict):  # early versions keep only the text
+        is_question = call["name"] == "AskUserQuestion"
+        response = (
+            {"answers": dict(re.findall(_ANSWER, output))} if is_question else {"stdout": output}
+        )
+    if call["name"] in ("Task", "Agent"):
+        if not failed and not re.match(_IN_BACKGROUND, output):
+            report = re.sub(_REPORT_FOOTER, "", output)
+            yield replace(_blank(record), kind="finding", text=report, subagent=call["id"])
+        return
+    name = "PostToolUseFailure" if failed else "PostToolUse"
+    for event in _event(name, record, call, tool_response=response, error=output):
+        if failed and event.exit_code is None and not event.unfinished:
+            event.exit_code = 1  # early versions say that a command failed, but not how
+        yield event
+
+
+def _event(name: str, record: Record, call: Record, **result: object) -> Iterator[Event]:
+    """What the hook of that name would have made of the call."""
+    blank = _blank(record)
     payload = {
         "session_id": blank.session,
         "cwd": blank.cwd,
@@ -104,12 +139,9 @@ def _tool_event(record: Record, call: Record, result: Record) -> Iterator[Event]
         "tool_name": call["name"],
         "tool_input": call["input"],
         "tool_use_id": call["id"],
-        "tool_response": response if isinstance(response, dict) else {"stdout": output},
-        "error": output,
+        **result,
     }
-    if event := event_from(AGENT, "PostToolUseFailure" if failed else "PostToolUse", payload):
-        if failed and event.exit_code is None and not event.unfinished:
-            event.exit_code = 1  # early versions say that a command failed, but not how
+    if event := event_from(AGENT, name, payload):
         yield replace(event, at=blank.at, branch=blank.branch)
 
 

@@ -40,6 +40,7 @@ class _Reader:
         self.blank = Event("start", AGENT)
         self.calls: dict[str, Record] = {}
         self.running: dict[str, Record] = {}  # by the number that later polls give
+        self.marks: Record = {}  # what goes with every prompt
         self.ended: set[str] = set()
         self.answer: Event | None = None
 
@@ -55,17 +56,22 @@ class _Reader:
             case "user_message" | "UserMessage" if not self.blank.subagent:
                 yield from self.end_turn()
                 text = text_of(payload.get("message") or payload.get("content"))
-                yield replace(self.blank, kind="prompt", text=text)
+                yield replace(self.blank, kind="prompt", text=text, data=dict(self.marks))
             case "agent_message" | "AgentMessage" if not self.blank.subagent:
                 text = text_of(payload.get("message") or payload.get("content"))
-                if payload.get("phase") != "commentary":
-                    self.answer = replace(self.blank, kind="stop", text=text)
+                yield from self._go_on(unless=text)
+                self.answer = replace(self.blank, kind="stop", text=text)
+                if payload.get("phase") == "commentary":
+                    yield from self._go_on()
             case "task_complete":
                 yield from self.end_turn()
             case "compacted":
                 yield replace(self.blank, kind="compact")
             case "function_call" | "custom_tool_call":
-                self.calls[payload["call_id"]], self.answer = payload, None
+                self.calls[payload["call_id"]] = payload
+                yield from self._go_on()
+                if (name := payload.get("namespace", "") + payload["name"]).startswith("mcp__"):
+                    yield replace(self.blank, kind="tool", command=name, text=payload["arguments"])
             case "function_call_output" | "custom_tool_call_output":
                 if call := self.calls.pop(payload["call_id"], None):
                     yield from self._result(call, text_of(payload["output"]))
@@ -81,12 +87,18 @@ class _Reader:
         if answer:
             yield answer
 
+    def _go_on(self, unless: str = "") -> Iterator[Event]:
+        """The last message did not end the turn after all. Some versions record one twice."""
+        return (replace(said, kind="say") for said in list(self.end_turn()) if said.text != unless)
+
     def _begin(self, meta: Record) -> None:
         git, id = meta.get("git") or {}, str(meta["id"])
         self.blank.cwd, self.blank.branch = _folder(meta["cwd"]), str(git.get("branch") or "")
         self.blank.session = str(meta.get("session_id") or meta.get("parent_thread_id") or id)
         if isinstance(source := meta.get("source"), dict) and "subagent" in source:
             self.blank.subagent = id
+        elif source == "exec":
+            self.marks["scripted"] = True
 
     def _result(self, call: Record, output: str) -> Iterator[Event]:
         given: Record = {}

@@ -58,11 +58,11 @@ def _load(transcript: Transcript) -> tuple[Record, list[Record]]:
 def _events(blank: Event, message: Record) -> Iterator[Event]:
     blank = replace(blank, at=time_of(message))
     text, calls = text_of(message.get("content")), message.get("toolCalls") or ()
-    if text.strip() and not calls and not blank.subagent:
+    if text.strip() and not blank.subagent:
         if message["type"] == "user":
             yield replace(blank, kind="prompt", text=text)
         elif message["type"] == "gemini":
-            yield replace(blank, kind="stop", text=text)
+            yield replace(blank, kind="say" if calls else "stop", text=text)
     for call in calls:
         if call.get("status") != "success":
             continue
@@ -73,8 +73,13 @@ def _events(blank: Event, message: Record) -> Iterator[Event]:
             "tool_input": {"file_path": call["args"].get("absolute_path")} | call["args"],
             "tool_response": {"llmContent": re.sub(_OLD_FRAME, "", _output(call))},
         }
-        if event := event_from(AGENT, "AfterTool", payload):
+        if event := event_from(AGENT, "AfterTool", payload) or _mcp_call(payload):
             yield replace(event, at=blank.at, subagent=blank.subagent)
+
+
+def _mcp_call(payload: Record) -> Event | None:
+    event = event_from(AGENT, "BeforeTool", payload)
+    return event if event and event.kind == "tool" else None
 
 
 def _output(call: Record) -> str:

@@ -39,8 +39,3 @@ def agent_of(path: Path) -> str:
                 if reader.recognises(record):
                     return agent
     return ""
-
-
-def refusals(path: Path) -> Iterator[Event]:
-    """What the user typed while refusing tool calls. Only Claude Code takes such words."""
-    return claude_code.refusals(path)

@@ -26,11 +26,13 @@ class Transcript:
 
     path: Path
     broken: int = 0
+    start: int = 0  # the byte from which it is read
 
-    def records(self, holding: str = "") -> Iterator[Record]:
+    def records(self) -> Iterator[Record]:
         with open(self.path, encoding="utf-8-sig", errors="replace") as file:
+            file.seek(self.start)
             lines = iter(lambda: file.readline(MAX_LINE), "")
-            for line in (line for line in lines if holding in line and not line.isspace()):
+            for line in (line for line in lines if not line.isspace()):
                 record = None
                 with suppress(ValueError, RecursionError):
                     record = json.loads(line)

@@ -1,0 +1,51 @@
+"""Adding to journals what no hook reports: refusals, and the agent's words within a turn."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from memhooks.agents.transcripts.readers import READERS
+from memhooks.agents.transcripts.records import Transcript
+from memhooks.base.events import Event
+from memhooks.hooks.placing import is_off_in
+from memhooks.learn.pipeline import grown_journals
+from memhooks.store.journal import Journal, read_events
+from memhooks.store.store import Store
+
+TAIL = 16 * 2**20  # bytes of a transcript that are read after each turn
+
+
+def complete_journals(store: Store) -> None:
+    for path in grown_journals(store):
+        events = list(read_events(path))
+        last = next((event for event in reversed(events) if "transcript" in event.data), None)
+        if last and last.agent in READERS and (source := Path(last.data["transcript"])).is_file():
+            transcript = Transcript(source, start=max(0, source.stat().st_size - TAIL))
+            for event in _missing(events, READERS[last.agent].read(transcript)):
+                if not is_off_in(store.config, store.project, event.cwd or last.cwd):
+                    Journal(store, last.session).append(replace(event, session=last.session))
+
+
+def _missing(journalled: list[Event], transcribed: Iterator[Event]) -> Iterator[Event]:
+    refused = {event.call for event in journalled if event.kind == "refusal"}
+    said_until = max((event.at for event in journalled if event.kind == "say"), default=0)
+    latest, turns = max(event.at for event in journalled), _turn_spans(journalled)
+    for event in transcribed:
+        if event.kind == "refusal" and event.call not in refused and event.at >= journalled[0].at:
+            # Dated last, so that it counts as new even if its turn was already learned from.
+            yield replace(event, at=(latest := math.nextafter(latest, math.inf)))
+        is_new = event.kind == "say" and event.at > said_until
+        if is_new and any(start <= event.at <= end for start, end in turns):
+            yield event
+
+
+def _turn_spans(events: list[Event]) -> list[list[float]]:
+    """When each turn began and was last heard from. Between turns, memhooks may have been off."""
+    spans: list[list[float]] = []
+    for event in events:
+        if event.kind == "prompt":
+            spans.append([event.at, event.at])
+        elif spans and event.kind not in ("start", "end", "refusal", "say"):
+            spans[-1][1] = event.at
+    return spans
