@@ -5,12 +5,26 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import exact_hash
 
 FORMAT = 1
+
+# Every kind of file in `Home.run`, other than locks. A project's own are in store/local.py.
+RunFile = Literal[
+    "due",  # for each project with background work waiting, the path of a worktree
+    "fired",  # a file for each agent and event, whose time is that of the hook's last call
+    "warned",  # a file for each failure that the user was told of, by week
+    "failures.log",  # a JSON line for each failure; the hook client appends to it too
+    "failures.old",  # the log before it was last started afresh
+    "llm-calls.txt",  # a line for each of today's model calls
+    "warm.sock",
+    "warm.failed",  # left by a warm process that could not serve, so that hooks do not retry
+    "transit.git",  # holds a remote's commits during a sync
+]
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,9 @@ class Home:
     def run(self) -> Path:
         """The socket, locks and hook health: of this machine, and of no lasting worth."""
         return self.path / "run"
+
+    def run_file(self, kind: RunFile, *names: str) -> Path:
+        return files.within(self.run, kind, *names)
 
     def index_file(self, project_id: str) -> Path:
         return files.within(self.cache, f"{project_id}.sqlite")

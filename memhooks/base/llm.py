@@ -62,7 +62,7 @@ def complete_json(home: Home, instructions: str, text: str) -> dict[str, Any]:
 
 
 def _count_call(home: Home, cap: int) -> None:
-    path, today = home.run / "llm-calls.txt", time.strftime("%Y-%m-%d")
+    path, today = home.run_file("llm-calls.txt"), time.strftime("%Y-%m-%d")
     with home.lock("llm"):
         calls = files.read_text(path).split().count(today)
         if calls >= cap:

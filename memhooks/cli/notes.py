@@ -45,7 +45,7 @@ def remember(
     fields["cues"] = list(cues) or None
     fields["scope"] = fields["scope"] or None
     if fields["scope"] == "team":
-        fields["author"] = team.author(memory.store)
+        fields["author"] = team.author(memory.store.project)
     old = [memory.get(replaces)] if replaces else []
     words = sys.stdin.read() if text == ("-",) else " ".join(text)
     note = memory.add(words, replaces=replaces, **fields)

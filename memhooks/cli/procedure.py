@@ -54,7 +54,7 @@ def add(
 ) -> None:
     """Make a procedure, or add to the one called NAME."""
     store, rules = Store.open(), stated(after, branch, clean, checks)
-    author = team.author(store) if scope == "team" else USER
+    author = team.author(store.project) if scope == "team" else USER
     saved = book.save(store, name, triggers, steps, rules, scope or "project", author, "", replace)
     _tell_user(store, saved)
     _show(store, saved, as_json)

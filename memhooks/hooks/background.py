@@ -48,11 +48,11 @@ def end_if_stuck(seconds: float) -> None:
 
 def due_marks(home: Home) -> list[Path]:
     """A file for each project with work waiting, which names a worktree of it."""
-    return list(home.run.glob("due/[!.]*"))
+    return list(home.run_file("due").glob("[!.]*"))
 
 
 def schedule_jobs(store: Store) -> None:
-    mark = store.home.run / "due" / store.project.id
+    mark = store.home.run_file("due", store.project.id)
     if not mark.exists():
         files.write_atomically(mark, os.fsencode(store.project.root), flush=False)
 

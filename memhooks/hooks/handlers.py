@@ -4,7 +4,6 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.events import Channel, Event, Reply
@@ -114,7 +113,7 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
     """What the model should be told. Where it cannot be told now, the event is kept for later."""
     if not channel.context:
         if event.kind in ("start", "prompt") and not event.subagent:
-            files.append_line(_deferred_path(journal), json.dumps(asdict(sanitised(event))))
+            files.append_line(journal.file("deferred"), json.dumps(asdict(sanitised(event))))
         return ""
     if event.kind == "start":
         from memhooks.resume.briefing import brief_session
@@ -126,13 +125,9 @@ def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> 
 
 
 def _take_deferred(store: Store, journal: Journal, now: Event, channel: Channel) -> list[str]:
-    path = _deferred_path(journal)
+    path = journal.file("deferred")
     if not channel.context or now.subagent or not os.path.exists(path):
         return []
     latest = {event.kind: event for event in read_events(path) if event.kind != now.kind}
     path.unlink(missing_ok=True)
     return [_context(store, journal, event, channel) for event in latest.values()]
-
-
-def _deferred_path(journal: Journal) -> Path:
-    return journal.path.with_suffix(".deferred")

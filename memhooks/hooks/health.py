@@ -25,17 +25,17 @@ class Failure(NamedTuple):
 
 
 def mark_fired(home: Home, agent: str, event_name: str) -> None:
-    path = f"{home.run}/fired/{agent}@{event_name}"
+    path = home.run_file("fired", f"{agent}@{event_name}")
     try:
         os.utime(path)
     except OSError:
         with suppress(OSError):
             home.create()
-            files.write_atomically(Path(path), "", flush=False)
+            files.write_atomically(path, "", flush=False)
 
 
 def last_fired(home: Home) -> dict[tuple[str, str], float]:
-    marks = (home.run / "fired").glob("*@*")
+    marks = home.run_file("fired").glob("*@*")
     return {(p.name.partition("@")[0], p.name.partition("@")[2]): p.stat().st_mtime for p in marks}
 
 
@@ -43,7 +43,7 @@ def log_failure(home: Home, where: str, error: BaseException) -> Path | None:
     """Returns the log, or None if that cannot be written either."""
     import traceback
 
-    path = home.run / "failures.log"
+    path = home.run_file("failures.log")
     expected = isinstance(error, MemhooksError | OSError)
     message = str(error) if expected else f"{type(error).__name__}: {error}"
     trace = "".join(traceback.format_tb(error.__traceback__))
@@ -52,7 +52,7 @@ def log_failure(home: Home, where: str, error: BaseException) -> Path | None:
         if not home.run.is_dir():
             home.create()
         if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
-            path.replace(path.with_suffix(".old"))
+            path.replace(home.run_file("failures.old"))
         files.append_line(path, json.dumps(failure._asdict()))
         return path
     return None
@@ -62,7 +62,7 @@ def failures(home: Home) -> list[Failure]:
     """Oldest first."""
     logged = []
     with suppress(OSError):
-        for line in (home.run / "failures.log").read_bytes().splitlines():
+        for line in home.run_file("failures.log").read_bytes().splitlines():
             with suppress(ValueError, TypeError):
                 logged.append(Failure(**json.loads(line)))
     return logged
@@ -76,7 +76,8 @@ def warning_once(home: Home) -> str:
         same = [f for f in recent if f.message[:30] == cause[:30]]
         if len(same) >= PERSISTENT:
             week = int(time.time() // (7 * DAY))
-            (home.run / f"warned-{week}-{derived_id(cause[:30])}").touch(exist_ok=False)
+            home.run_file("warned").mkdir(exist_ok=True)
+            home.run_file("warned", f"{week}-{derived_id(cause[:30])}").touch(exist_ok=False)
             return warning(cause)
     return ""
 

@@ -143,4 +143,4 @@ def _check_failures(home: Home) -> Iterator[Check]:
         tried = fired.get(last.where) or max(fired.values(), default=0)
         lasting = times >= health.PERSISTENT and tried <= last.at <= time.time()
         text = f"{last.where} failed ({times}x, last {ago(last.at)}): {last.message}"
-        yield "fault" if lasting else "note", text, f"see {home.run / 'failures.log'}"
+        yield "fault" if lasting else "note", text, f"see {home.run_file('failures.log')}"

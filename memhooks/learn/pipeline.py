@@ -83,6 +83,5 @@ def _prune(store: Store) -> None:
     for path in journal_paths(store):
         if path.stat().st_mtime < oldest:
             with store.local.table("journals") as stamps:
-                for companion in path.parent.glob(f"{path.stem}.*"):
-                    companion.unlink(missing_ok=True)
+                store.local.delete_session_files(path.stem)
                 stamps.pop(path.stem, None)

@@ -76,7 +76,7 @@ def _holds_once(questions: list[Concern], journal: Journal, event: Event) -> boo
     """False if this session was already held at these commands, on this content."""
     asked = sorted({(q.procedure.page, q.situation.command.words) for q in questions})
     key = exact_hash(ascii((event.subagent, asked)).encode())[:12]
-    path, worktree = journal.path.with_suffix(f".{key}.held"), questions[0].situation.worktree
+    path, worktree = journal.file("held", key), questions[0].situation.worktree
     was_held = os.path.exists(path)
     try:
         if was_held:

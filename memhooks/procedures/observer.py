@@ -1,6 +1,5 @@
 """Watches the commands that procedures care about, and writes down evidence and runs."""
 
-import glob
 import json
 import time
 from contextlib import suppress
@@ -86,8 +85,7 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
 
 def _forget_holds(journal: Journal) -> None:
     """An error that has come back is news, also to a session that was held over it before."""
-    for path in journal.path.parent.glob(f"{glob.escape(journal.path.stem)}.*.held"):
-        path.unlink(missing_ok=True)
+    journal.store.local.delete_session_files(journal.name, "held")
 
 
 def _preconditions(procedures: list[Procedure]) -> list[Precondition]:
@@ -172,7 +170,7 @@ def _content_run_on(
 
 def _start_path(journal: Journal, event: Event) -> Path:
     key = derived_id(ascii(event.call or (event.subagent, event.command[:2000])))
-    return journal.path.with_suffix(f".{key}.running")
+    return journal.file("running", key)
 
 
 def _take_start(journal: Journal, event: Event) -> dict[str, Any]:

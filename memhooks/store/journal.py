@@ -12,6 +12,7 @@ from memhooks.base.events import Event
 from memhooks.base.model import exact_hash
 from memhooks.base.text import both_ends
 from memhooks.store.intake import clean_data, clean_text
+from memhooks.store.local import SessionFile
 from memhooks.store.store import Store
 
 MAX_TEXT = 12_000
@@ -32,9 +33,13 @@ class Journal:
     def __init__(self, store: Store, session: str) -> None:
         self.store, self.session = store, session
         plain = re.fullmatch(r"[A-Za-z0-9][\w-]{0,80}", session, re.ASCII)
-        name = session if plain else exact_hash(session.encode("utf-8", "replace"))
-        self.path = store.local.path("sessions", f"{name}.jsonl")
+        self.name = session if plain else exact_hash(session.encode("utf-8", "replace"))
+        self.path = store.local.journal(self.name)
         self.failure: Exception | None = None
+
+    def file(self, kind: SessionFile, key: str = "") -> Path:
+        """A file that is deleted together with this journal."""
+        return self.store.local.session_file(self.name, kind, key)
 
     def append(self, event: Event) -> Event:
         """Write the event and return it as written. A full disk sets `failure`; recall goes on."""
@@ -77,7 +82,7 @@ class Journal:
 
 def journal_paths(store: Store) -> list[Path]:
     """This project's journals, oldest first."""
-    return sorted(store.local.path("sessions").glob("*.jsonl"), key=os.path.getmtime)
+    return store.local.journals()
 
 
 def read_events(path: Path) -> list[Event]:

@@ -3,7 +3,9 @@
 Every kind of such file is named here. Losing one loses no memory.
 """
 
+import glob
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +15,7 @@ from memhooks.base import files
 from memhooks.base.home import Home
 
 Kind = Literal[
-    "sessions",  # each session's journal, and beside it the files that end with it
+    "sessions",  # each session's journal and its `SessionFile`s
     "open-turns",  # a mark for each session that is in the middle of a turn
     "evidence",  # by worktree, which commands passed on which content
     "undo",  # a record for each dream or merge
@@ -21,6 +23,11 @@ Kind = Literal[
     "dreamt",  # its time is that of the last dream
     "dream.json",  # what that dream saw
     "sync-failures.txt",  # a line for each automatic sync that has failed in a row
+]
+SessionFile = Literal[
+    "held",  # a call was held once; it has the worktree's content at that time
+    "running",  # a command has started; it has the worktree's content before it
+    "deferred",  # events whose context waits for a hook that can deliver it
 ]
 Table = Literal[
     "journals",  # the stamp of each journal when it was last learned from
@@ -38,6 +45,22 @@ class LocalState:
 
     def path(self, kind: Kind, *names: str) -> Path:
         return files.within(self.folder, kind, *names)
+
+    def journal(self, session: str) -> Path:
+        """`session` must be safe in a file's name, here and below."""
+        return self.path("sessions", f"{session}.jsonl")
+
+    def journals(self) -> list[Path]:
+        """Oldest first."""
+        return sorted(self.path("sessions").glob("*.jsonl"), key=os.path.getmtime)
+
+    def session_file(self, session: str, kind: SessionFile, key: str = "") -> Path:
+        return self.path("sessions", ".".join(filter(None, (session, key, kind))))
+
+    def delete_session_files(self, session: str, kind: SessionFile | None = None) -> None:
+        """Those of one kind, or else all of them and the journal."""
+        for path in self.path("sessions").glob(f"{glob.escape(session)}.*{kind or ''}"):
+            path.unlink(missing_ok=True)
 
     @contextmanager
     def table(self, name: Table) -> Iterator[dict[str, Any]]:

@@ -12,17 +12,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from memhooks.base import files, git
 from memhooks.base.errors import MemhooksError
-from memhooks.base.project import find_project
+from memhooks.base.home import Home
+from memhooks.base.project import Project, find_project
 from memhooks.store.inotify import Watch
 from memhooks.store.texts import Tree, decode, is_text
-
-if TYPE_CHECKING:
-    from memhooks.store.scope import Scope
-    from memhooks.store.store import Store
 
 MAX_ENTRIES = 2000
 MAX_BYTES = 32 * 2**20
@@ -33,15 +30,27 @@ WORTH_WATCHING = 2000
 Stamps = tuple[tuple[str, int, int, int], ...]  # name, size, inode, change time
 
 
-def author(store: "Store") -> str:
+class TeamFolder(Protocol):
+    """The part of a `Scope` that trust depends on."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def home(self) -> Home: ...
+
+    def __hash__(self) -> int: ...
+
+
+def author(project: Project) -> str:
     """The name that the user's commits to this repository carry."""
     import getpass
 
-    name = os.environ.get("GIT_AUTHOR_NAME") or git.ask(store.project.root, "config", "user.name")
+    name = os.environ.get("GIT_AUTHOR_NAME") or git.ask(project.root, "config", "user.name")
     return name or getpass.getuser()
 
 
-def is_trusted(scope: "Scope") -> bool:
+def is_trusted(scope: TeamFolder) -> bool:
     """Every hook asks, so files are read only when one of them has changed."""
     if not os.access(scope.folder, os.F_OK):
         return False
@@ -53,7 +62,7 @@ def is_trusted(scope: "Scope") -> bool:
         return False
 
 
-def is_waiting(scope: "Scope") -> bool:
+def is_waiting(scope: TeamFolder) -> bool:
     """Whether the repository has team pages that the user has not approved."""
     try:
         return not is_trusted(scope) and any(name.endswith(".md") for name, *_ in _stamps(scope))
@@ -61,16 +70,16 @@ def is_waiting(scope: "Scope") -> bool:
         return not _holds_home(scope)
 
 
-def content(scope: "Scope") -> Tree:
+def content(scope: TeamFolder) -> Tree:
     """All that memhooks might read there."""
     return {name: decode((scope.folder / name).read_bytes()) for name, *_ in _stamps(scope)}
 
 
-def last_approved(scope: "Scope") -> Tree:
+def last_approved(scope: TeamFolder) -> Tree:
     return dict(_record(scope).get("content", {}))
 
 
-def approve(scope: "Scope", reviewed: Tree) -> None:
+def approve(scope: TeamFolder, reviewed: Tree) -> None:
     """Trust that content, whatever the folder holds by now."""
     with scope.home.lock("trust"):
         digests = dict.fromkeys([_digest(reviewed), *_record(scope).get("digests", [])])
@@ -79,14 +88,14 @@ def approve(scope: "Scope", reviewed: Tree) -> None:
     _verdict.cache_clear()
 
 
-def revoke(scope: "Scope") -> None:
+def revoke(scope: TeamFolder) -> None:
     with scope.home.lock("trust"):
         files.write_atomically(_record_path(scope), "{}")
     _verdict.cache_clear()
 
 
 @contextmanager
-def own_change(scope: "Scope", name: str, text: str | None) -> Iterator[None]:
+def own_change(scope: TeamFolder, name: str, text: str | None) -> Iterator[None]:
     """Around the user's own write or deletion: it needs no review, but vouches for nothing else."""
     with scope.home.lock("trust"):
         before = content(scope)
@@ -96,7 +105,7 @@ def own_change(scope: "Scope", name: str, text: str | None) -> Iterator[None]:
             approve(scope, after if text is None or not is_text(name) else after | {name: text})
 
 
-def check_path(scope: "Scope", name: str = "") -> None:
+def check_path(scope: TeamFolder, name: str = "") -> None:
     """A repository chooses where its links lead, so none is followed."""
     if _holds_home(scope):
         raise MemhooksError(f"{scope.folder} is memhooks' own home, not a folder of team pages")
@@ -109,7 +118,7 @@ def check_path(scope: "Scope", name: str = "") -> None:
 class _Listing:
     """A long-lived process on Linux asks the kernel whether anything changed, not each file."""
 
-    def __init__(self, scope: "Scope") -> None:
+    def __init__(self, scope: TeamFolder) -> None:
         self._scope, self._mutex = scope, threading.Lock()
         self._watch = Watch()
         self._looked_at, self._inode = 0, 0
@@ -133,15 +142,15 @@ _listing = lru_cache(maxsize=8)(_Listing)
 
 
 @lru_cache(maxsize=32)
-def _verdict(scope: "Scope", approvals: str, stamps: Stamps) -> bool:
+def _verdict(scope: TeamFolder, approvals: str, stamps: Stamps) -> bool:
     return _is_approved(scope, content(scope)) and _stamps(scope) == stamps
 
 
-def _is_approved(scope: "Scope", tree: Tree) -> bool:
+def _is_approved(scope: TeamFolder, tree: Tree) -> bool:
     return _digest(tree) in _record(scope).get("digests", ())
 
 
-def _stamps(scope: "Scope", before_listing: Callable[[str], object] = str) -> Stamps:
+def _stamps(scope: TeamFolder, before_listing: Callable[[str], object] = str) -> Stamps:
     check_path(scope)
     found, folders, seen = [], [""] if scope.folder.exists() else [], 0
     for within in folders:
@@ -162,7 +171,7 @@ def _stamps(scope: "Scope", before_listing: Callable[[str], object] = str) -> St
     return tuple(found)
 
 
-def _holds_home(scope: "Scope") -> bool:
+def _holds_home(scope: TeamFolder) -> bool:
     return f"{scope.home.shared}{os.sep}".startswith(f"{scope.folder}{os.sep}")
 
 
@@ -174,9 +183,9 @@ def _digest(tree: Tree) -> str:
     return hashlib.sha256(json.dumps(tree, sort_keys=True).encode()).hexdigest()
 
 
-def _record_path(scope: "Scope") -> Path:
+def _record_path(scope: TeamFolder) -> Path:
     return scope.home.path / "trust" / f"{find_project(scope.home, scope.folder.parent).id}.json"
 
 
-def _record(scope: "Scope") -> dict[str, Any]:
+def _record(scope: TeamFolder) -> dict[str, Any]:
     return files.read_table(_record_path(scope))

@@ -58,7 +58,7 @@ class Remote:
 
 
 def scratch_folder(home: Home) -> Path:
-    return home.run / "transit.git"
+    return home.run_file("transit.git")
 
 
 @contextmanager

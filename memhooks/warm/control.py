@@ -11,16 +11,14 @@ from typing import Any
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
-from memhooks.base.home import Home
+from memhooks.base.home import Home, RunFile
 from memhooks.base.model import Note
 from memhooks.hooks.background import spawn, wait_for_worker
 from memhooks.store.store import Store
 
-SOCKET = "warm.sock"
+SOCKET: RunFile = "warm.sock"
 ACCEPTED = b"+"
 CLIENT = files.bundled("hook-scripts") / "hook.py"
-# Left by a process that could not serve, so that each hook does not try again.
-GAVE_UP = "warm.failed"
 RETRY_AFTER = 300
 MAX_SOCKET_PATH = 100
 _CHANGING_FOLDER = threading.Lock()
@@ -32,7 +30,7 @@ def start(store: Store) -> None:
     if sys.platform == "win32" or os.environ.get("MEMHOOKS_WARM") == "0":
         return
     with suppress(FileNotFoundError):
-        if 0 <= time.time() - (home.run / GAVE_UP).stat().st_mtime < RETRY_AFTER:
+        if 0 <= time.time() - home.run_file("warm.failed").stat().st_mtime < RETRY_AFTER:
             return
     with suppress(OSError):
         if (lock := _take_lock(home)) is not None:
@@ -120,7 +118,7 @@ def _connect(home: Home, timeout: float) -> Any:
     link = socket.socket(socket.AF_UNIX)
     link.settimeout(timeout)
     try:
-        if len(path := os.fsencode(home.run / SOCKET)) < MAX_SOCKET_PATH:
+        if len(path := os.fsencode(home.run_file(SOCKET))) < MAX_SOCKET_PATH:
             link.connect(path)
         else:
             with _CHANGING_FOLDER, chdir(home.run):

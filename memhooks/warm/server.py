@@ -61,7 +61,7 @@ class Server:
         self.listener.bind(control.SOCKET)
         self.listener.listen(128)
         self.listener.settimeout(TICK)
-        self.socket_stamp = files.stamp(home.run / control.SOCKET)
+        self.socket_stamp = files.stamp(home.run_file(control.SOCKET))
 
     def serve(self) -> None:
         self.embedder.start()
@@ -118,7 +118,7 @@ class Server:
         return files.stamp(client) == stamp == files.stamp(control.CLIENT)
 
     def _owns_socket(self) -> bool:
-        return files.stamp(self.home.run / control.SOCKET) == self.socket_stamp
+        return files.stamp(self.home.run_file(control.SOCKET)) == self.socket_stamp
 
     def _is_wanted(self, idle: float) -> bool:
         try:
@@ -162,7 +162,7 @@ def main(home_path: str, folder: str) -> None:
         server = Server(home)
     except Exception as error:
         health.log_failure(home, "warm process", error)
-        (home.run / control.GAVE_UP).touch()
+        home.run_file("warm.failed").touch()
         return
     gc.freeze()
     try:
