@@ -17,10 +17,10 @@ from urllib.parse import urlencode, urlsplit
 
 from memhooks import Memory
 from memhooks.base.home import Home
+from memhooks.core import tokens
+from memhooks.core.audit import audit_path
 from memhooks.recall.embedding import fetch
 from memhooks.store.store import Store
-from memhooks.web import tokens
-from memhooks.web.audit import audit_path
 
 CLIENTS, REQUESTS = 50, 40
 # Label, users that the clients are spread over, and one request in how many is a write.

@@ -4,10 +4,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from memhooks.api import AsyncMemory, Memory
-    from memhooks.base.errors import MemhooksError, NotFoundError
+    from memhooks.base.errors import MemhooksError, NotFoundError, OffError, StaleError
     from memhooks.base.model import Note
 
-__all__ = ["AsyncMemory", "MemhooksError", "Memory", "NotFoundError", "Note"]
+__all__ = [
+    "AsyncMemory",
+    "MemhooksError",
+    "Memory",
+    "NotFoundError",
+    "Note",
+    "OffError",
+    "StaleError",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""The one exception that entry points show to the user without a traceback."""
+"""The errors that entry points show to the user without a traceback."""
 
 
 class MemhooksError(Exception):
@@ -7,3 +7,19 @@ class MemhooksError(Exception):
 
 class NotFoundError(MemhooksError):
     """No memory, page, card or procedure goes by that name."""
+
+
+class OffError(MemhooksError):
+    """An agent called while memhooks is off."""
+
+
+class ForbiddenError(MemhooksError):
+    """The caller may see this, but not change it."""
+
+
+class StaleError(MemhooksError):
+    """It has changed since the caller read it. `present` is its record now."""
+
+    def __init__(self, message: str, present: dict[str, object]) -> None:
+        super().__init__(message)
+        self.present = present

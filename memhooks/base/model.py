@@ -93,6 +93,13 @@ class Note:
         """Only a person's words, or a fix that was seen to work, may hold up a call."""
         return self.author not in (AGENT, LEARNED) or self.metadata.get("basis") in ("user", "fix")
 
+    @property
+    def version(self) -> str:
+        """Changes whenever the memory does, by whatever means. What a search adds is left out."""
+        metadata = sorted(item for item in self.metadata.items() if item[0] != "stale")
+        fields = self.record() | {"metadata": metadata, "score": None}
+        return exact_hash(ascii(sorted(fields.items())).encode())[:12]
+
     def record(self) -> dict[str, Any]:
         """The JSON form: the basic fields always, the others when they are set."""
         basic = ("id", "text", "topic", "kind", "tier", "source", "author", "at", "scope")

@@ -5,8 +5,8 @@ import click
 from memhooks.base.errors import MemhooksError
 from memhooks.cli.common import has_terminal, json_option, print_json
 from memhooks.core import review as decisions
-from memhooks.store.proposals import Proposal, pending
-from memhooks.store.store import Store
+from memhooks.core.actor import Actor, in_shell
+from memhooks.core.review import Proposal, pending
 
 
 @click.group(invoke_without_command=True)
@@ -19,7 +19,7 @@ def review(context: click.Context, as_json: bool) -> None:
     """
     if context.invoked_subcommand:
         return
-    store = Store.open()
+    store = in_shell()
     proposals = pending(store)
     if as_json:
         print_json([proposal.record() for proposal in proposals])
@@ -41,14 +41,14 @@ def review(context: click.Context, as_json: bool) -> None:
 @click.option("--text", help="Accept it in these words instead.")
 def accept(id: str, text: str | None) -> None:
     """Do what a proposal suggests."""
-    click.echo(decisions.accept(Store.open(), id, text))
+    click.echo(decisions.accept(in_shell(), id, text))
 
 
 @review.command()
 @click.argument("id")
 def reject(id: str) -> None:
     """Drop a proposal. It is not made again."""
-    click.echo(f"Rejected: {decisions.reject(Store.open(), id).text}")
+    click.echo(f"Rejected: {decisions.reject(in_shell(), id).text}")
 
 
 def _show(proposal: Proposal) -> None:
@@ -57,7 +57,7 @@ def _show(proposal: Proposal) -> None:
     click.secho(f"  {' · '.join(filter(None, labels))}", dim=True)
 
 
-def _decide(store: Store, proposal: Proposal) -> bool:
+def _decide(store: Actor, proposal: Proposal) -> bool:
     """False when the user has had enough."""
     question = "  [a]ccept, [e]dit, [r]eject, [s]kip or [q]uit"
     keys = click.Choice(list("aersq"), case_sensitive=False)

@@ -7,8 +7,8 @@ import click
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.cli.common import json_option, print_json
+from memhooks.core import tokens
 from memhooks.store.store import Store
-from memhooks.web import tokens
 from memhooks.web.limits import REQUESTS_A_MINUTE
 
 VIEWS = ("card", "memories", "review", "procedures", "graph", "why")

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.core.actor import Actor
 from memhooks.entities import merge, relations
 from memhooks.learn import core_tier, drafts, lessons, rules
 from memhooks.procedures import revise
-from memhooks.store import conflicts
-from memhooks.store.proposals import Proposal, pending, settle
+from memhooks.store import conflicts, proposals
+from memhooks.store.proposals import Proposal as Proposal
 from memhooks.store.store import Store
 from memhooks.sync.conflicts import accept as accept_conflict
 from memhooks.upkeep import inspection
@@ -29,26 +30,31 @@ ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
 }
 
 
-def find(store: Store, id: str) -> Proposal:
-    for proposal in pending(store):
+def pending(actor: Actor) -> list[Proposal]:
+    """What waits for the user's decision, oldest first."""
+    return proposals.pending(actor.store)
+
+
+def _find(actor: Actor, id: str) -> Proposal:
+    for proposal in pending(actor):
         if proposal.id == id.strip().lower():
             return proposal
     raise NotFoundError(f"no proposal has the id {id!r}: `memhooks review` lists them")
 
 
-def accept(store: Store, id: str, text: str | None = None) -> str:
+def accept(actor: Actor, id: str, text: str | None = None) -> str:
     """Do what was proposed, in the user's wording if they give one."""
-    proposal = find(store, id)
+    proposal = _find(actor, id)
     if proposal.kind not in ACCEPT:
         raise MemhooksError(f"this memhooks cannot accept a {proposal.kind!r} proposal: upgrade it")
     if text is not None and not text.strip():
         raise MemhooksError("the new text is empty: to drop the proposal, reject it")
-    done = ACCEPT[proposal.kind](store, proposal, text or proposal.text)
-    settle(store, proposal)
+    done = ACCEPT[proposal.kind](actor.store, proposal, text or proposal.text)
+    proposals.settle(actor.store, proposal)
     return done
 
 
-def reject(store: Store, id: str) -> Proposal:
-    proposal = find(store, id)
-    settle(store, proposal)
+def reject(actor: Actor, id: str) -> Proposal:
+    proposal = _find(actor, id)
+    proposals.settle(actor.store, proposal)
     return proposal

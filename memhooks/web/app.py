@@ -16,9 +16,9 @@ from starlette.types import ASGIApp
 
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.files import BusyError
+from memhooks.core.tenants import ForbiddenError
 from memhooks.web.limits import MAX_AT_ONCE, MAX_BODY
 from memhooks.web.routes import cards, insight, memories, procedures
-from memhooks.web.tenants import ForbiddenError
 
 STATUSES = {NotFoundError: 404, ForbiddenError: 403, BusyError: 503}
 

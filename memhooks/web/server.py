@@ -11,13 +11,13 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memhooks.base.home import Home
+from memhooks.core import tokens
+from memhooks.core.tenants import store_for
 from memhooks.mcp.server import build
 from memhooks.store.store import Store
-from memhooks.web import tokens
 from memhooks.web.app import make_app, refusal, server_for
 from memhooks.web.limits import MAX_BODY, REQUESTS_A_MINUTE, RateLimit
 from memhooks.web.routes import events, turns
-from memhooks.web.tenants import store_for
 
 _store = ContextVar[Store]("store")
 

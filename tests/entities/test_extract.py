@@ -3,6 +3,7 @@ import pytest
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, Note
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.entities import graph
 from memhooks.entities.extract import extract
 from memhooks.recall.search import search
@@ -101,7 +102,7 @@ def test_a_contradiction_is_flagged_once_and_accepting_ends_all_of_the_old(store
     assert store.get(conflict.older.id).holds() and store.get(conflict.newer.id).holds()
     (proposal,) = pending(store)
     assert proposal.id == conflict.record()["review"]
-    review.accept(store, proposal.id)
+    review.accept(Actor(store), proposal.id)
     older = conflict.older
     tied = [n for n in store.index().notes() if older.id in (n.id, n.metadata.get("said_in"))]
     assert not any(note.holds() for note in tied)
@@ -131,10 +132,10 @@ def test_a_line_that_leaves_its_subject_to_the_page_is_contradicted_too(store):
 def test_a_relation_that_the_newer_sentence_keeps_outlives_the_older_one(store):
     extract(store, "Tillbox uses PostgreSQL 15 for the ledger.")
     extract(store, "Tillbox uses PostgreSQL 16 for the ledger.")
-    review.accept(store, pending(store)[0].id)
+    review.accept(Actor(store), pending(store)[0].id)
     assert [relation.target for relation in graph.relations(store, "Tillbox")] == ["PostgreSQL"]
     extract(store, "Tillbox uses MySQL 16 for the ledger.")
-    review.accept(store, pending(store)[0].id)
+    review.accept(Actor(store), pending(store)[0].id)
     assert [relation.target for relation in graph.relations(store, "Tillbox")] == ["MySQL"]
 
 

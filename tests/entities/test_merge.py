@@ -3,6 +3,7 @@ import pytest
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.entities import graph
 from memhooks.entities.merge import merge
 from memhooks.entities.namesakes import candidates
@@ -119,7 +120,7 @@ def test_refusals_change_nothing(twins, source, target, cause):
 
 def test_a_doubtful_pair_is_merged_through_review(twins):
     (proposal,) = propose(twins, *(candidate.proposal() for candidate in candidates(twins)))
-    assert review.accept(twins, proposal.id).startswith("Merged Postgres into Postgres DB")
+    assert review.accept(Actor(twins), proposal.id).startswith("Merged Postgres into Postgres DB")
     assert pending(twins) == []
 
 

@@ -7,7 +7,7 @@ import httpx2
 import pytest
 
 from memhooks import Memory
-from memhooks.web import tokens
+from memhooks.core import tokens
 from memhooks.web.app import listen
 from memhooks.web.server import make_server
 from tests.support import ROOT

@@ -4,6 +4,7 @@ import pytest
 
 from memhooks.base import llm
 from memhooks.base.config import save_setting
+from memhooks.core.actor import Actor
 from memhooks.core.review import accept
 from memhooks.learn.pipeline import catch_up
 from memhooks.resume.cards import correct, read_card
@@ -46,7 +47,7 @@ def test_the_model_drafts_the_card_and_only_quoted_lessons(home, store, work, la
     assert entry.remaining == ["Rebuild the image"]
     (proposal,) = pending(store)
     assert lasting() == []
-    accept(store, proposal.id)
+    accept(Actor(store), proposal.id)
     assert lasting()[0].text == "The worker image must be built for arm64."
     assert lasting()[0].source.startswith("scripted, from claude-code session")
 

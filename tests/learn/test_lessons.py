@@ -1,6 +1,7 @@
 import pytest
 
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.learn import lessons
 from memhooks.shell.outcome import signature
 from memhooks.store.forgetting import forget
@@ -111,7 +112,7 @@ def test_what_is_no_lesson(store, story):
 def test_a_doubtful_fix_waits_for_review(store):
     assert learned(store, "npm test", MISSING, "frobnicate all", "npm test") == []
     (proposal,) = pending(store)
-    review.accept(store, proposal.id)
+    review.accept(Actor(store), proposal.id)
     assert store.index().notes(kind="gotcha")[0].metadata == {"error": signature(MISSING)}
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.procedures import book, page, runs, view
 from memhooks.procedures.model import Precondition, Version, stated
 from memhooks.procedures.verdict import check
@@ -178,5 +179,5 @@ def test_a_revision_that_contradicts_another_procedure_is_quarantined(store, cli
     assert rules(store, "deploy") == []
     (proposal,) = pending(store)
     assert "migrate has `make deploy` before `make migrate`" in proposal.reason
-    review.accept(store, proposal.id)
+    review.accept(Actor(store), proposal.id)
     assert rules(store, "deploy") == [("after", "make migrate")]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from memhooks.base.home import Home
 from memhooks.base.model import AGENT, DAY, Note, iso
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.entities.extract import extract
 from memhooks.entities.graph import relations
 from memhooks.language.phrasing import Statement
@@ -144,7 +145,7 @@ def test_a_statement_repeated_after_its_replacement_is_not_replaced(store):
 def test_accepting_a_contradiction_leaves_one_statement(store, edit, left):
     add(store, *CLASH)
     (proposal,) = dream(store).proposed
-    review.accept(store, proposal.id, edit(proposal.text))
+    review.accept(Actor(store), proposal.id, edit(proposal.text))
     assert current(store) == [left]
 
 
@@ -158,7 +159,7 @@ def test_by_itself_it_only_proposes_and_at_most_daily(store):
     assert dream_if_due(store) == []
     os.utime(store.local.path("dreamt"), (0, time.time() - DAY - 1))
     (proposal,) = dream_if_due(store)
-    review.accept(store, proposal.id)
+    review.accept(Actor(store), proposal.id)
     assert "use tabs." not in current(store)
     dream(store)
     assert [CLASH[0] in proposal.text for proposal in pending(store)] == [True]
@@ -167,7 +168,7 @@ def test_by_itself_it_only_proposes_and_at_most_daily(store):
 def test_what_was_rejected_is_neither_done_nor_asked_again(store):
     add(store, *TWINS, *CHANGE, *CLASH)
     for proposal in dream_if_due(store):
-        review.reject(store, proposal.id)
+        review.reject(Actor(store), proposal.id)
     before = snapshot(store)
     assert not dream(store).proposed
     assert snapshot(store) == before
@@ -219,7 +220,7 @@ def test_decay_is_offered_for_archive_but_never_a_gotcha_or_the_core(store):
     report = dream(store)
     assert [note.id for note in report.decayed] == [old.id]
     assert store.get(old.id).tier == "recall"
-    review.accept(store, report.proposed[0].id)
+    review.accept(Actor(store), report.proposed[0].id)
     assert store.get(old.id).tier == "archival"
     dream(store, archive=True)
     assert [note.id for note in recall(store, "vite server fails: EADDRINUSE")] == [gotcha.id]

@@ -6,6 +6,7 @@ import pytest
 from memhooks.base.events import Event
 from memhooks.base.model import Note
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.entities.relations import save
 from memhooks.learn.sessions import compile_page
 from memhooks.resume.cards import correct
@@ -101,7 +102,7 @@ def test_decisions_in_sessions_are_offered_once(store):
     (offered,) = retro(store).decisions
     assert offered.text == decision
     assert not store.index().notes(kind="decision")
-    review.accept(store, offered.id)
+    review.accept(Actor(store), offered.id)
     (note,) = store.index().notes(kind="decision")
     assert (note.text, note.source) == (decision, "codex session s1")
     assert retro(store).decisions == []

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import httpx2
 import pytest
 
-from memhooks.web import tokens
+from memhooks.core import tokens
 from memhooks.web.app import listen
 from memhooks.web.server import make_server
 from tests.web.serving import running

@@ -13,10 +13,10 @@ from mcp.client.streamable_http import streamable_http_client
 
 from memhooks import Memory
 from memhooks.base.events import Event
+from memhooks.core import tokens
+from memhooks.core.tenants import store_for
 from memhooks.store.journal import Journal
 from memhooks.store.proposals import propose
-from memhooks.web import tokens
-from memhooks.web.tenants import store_for
 from tests.web.sample import rule
 from tests.web.serving import call_tool, events, with_mcp
 

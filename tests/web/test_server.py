@@ -10,9 +10,10 @@ import httpx2
 import pytest
 
 from memhooks import Memory
-from memhooks.web import limits, tokens
+from memhooks.core import tokens
+from memhooks.core.audit import audit_path
+from memhooks.web import limits
 from memhooks.web.app import listen
-from memhooks.web.audit import audit_path
 from memhooks.web.server import make_server
 from tests.support import files_holding
 from tests.web.serving import call_tool, events, running

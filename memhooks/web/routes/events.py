@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, HTTPException, Request
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from memhooks.web import audit, tokens
+from memhooks.core import audit, tokens
 from memhooks.web.limits import MAX_STREAMS
 
 POLL_SECONDS = 0.2

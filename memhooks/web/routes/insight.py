@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 
 from memhooks.base.model import KINDS, TIERS
 from memhooks.core import review
+from memhooks.core.actor import Actor
 from memhooks.entities import graph
 from memhooks.procedures import book
 from memhooks.recall import why
@@ -41,12 +42,12 @@ def list_proposals(store: TheStore) -> list[Record]:
 @router.post("/review/{id}/accept")
 def accept_proposal(store: TheStore, id: str, body: Wording | None = None) -> Record:
     """Do what was proposed, in your wording if you give one."""
-    return {"done": review.accept(store, id, body.text if body else None)}
+    return {"done": review.accept(Actor(store), id, body.text if body else None)}
 
 
 @router.post("/review/{id}/reject")
 def reject_proposal(store: TheStore, id: str) -> Record:
-    return review.reject(store, id).record()
+    return review.reject(Actor(store), id).record()
 
 
 @router.get("/graph")

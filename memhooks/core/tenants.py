@@ -11,12 +11,12 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home, check_format
 from memhooks.base.model import USER, Note
 from memhooks.base.project import Project
+from memhooks.core import audit
+from memhooks.core.tokens import Grant, grants
 from memhooks.store.intake import admitted, one_of
 from memhooks.store.page import file_name
 from memhooks.store.scope import OTHER_FOLDERS, TOMBSTONES, Scope
 from memhooks.store.store import SCOPES, Store
-from memhooks.web import audit
-from memhooks.web.tokens import Grant, grants
 
 
 class ForbiddenError(MemhooksError):

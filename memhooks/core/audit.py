@@ -12,7 +12,7 @@ from typing import Any
 from memhooks.base import files
 from memhooks.base.home import Home
 from memhooks.base.model import iso
-from memhooks.web.tokens import Grant
+from memhooks.core.tokens import Grant
 
 READ_BYTES = 256 * 1024
 

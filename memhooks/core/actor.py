@@ -1,0 +1,79 @@
+"""Who is acting, and on which store. Every operation of core takes an `Actor` first."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+
+from memhooks.base.errors import OffError
+from memhooks.base.home import Home
+from memhooks.base.model import Note
+from memhooks.store import notices
+from memhooks.store.store import Store
+
+if TYPE_CHECKING:
+    from memhooks.core.tokens import Grant
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+class Actor:
+    """The user, unless an argument says otherwise."""
+
+    def __init__(
+        self, store: Store, agent: str = "", *, in_shell: bool = False, grant: "Grant | None" = None
+    ) -> None:
+        self.store = store
+        self.agent = agent  # a model makes the calls, as over MCP; the source of what it saves
+        self.in_shell = in_shell  # the user's commands, which an agent may be running for them
+        self.grant = grant  # what the server's token allows
+
+    def as_agent(self, name: str = "agent") -> "Actor":
+        return Actor(self.store, self.agent or name, grant=self.grant)
+
+    def check_on(self) -> None:
+        """`off` shuts agents out. The user can still read and correct their memory."""
+        if self.agent and self.store.is_off:
+            raise OffError("the user has turned memhooks off here")
+
+    def agent_name(self) -> str:
+        """How a notice names the agent behind this call; empty if there is none."""
+        if not self.in_shell:
+            return self.agent and "the agent"
+        from memhooks.agents.hosts import agent_of_shell  # reads every host's file
+
+        return agent_of_shell(os.environ)
+
+    def announce(self, deed: str) -> None:
+        """Tell the user at the next hook, unless they did it themselves."""
+        if agent := self.agent_name():
+            notices.tell_user(self.store, f"{agent} {deed}")
+
+    def announce_core_change(self, verb: str, notes: Iterable[Note]) -> None:
+        core = [note for note in notes if note.tier == "core"]
+        if core and (agent := self.agent_name()):
+            notices.tell_core_change(self.store, agent, verb, core)
+
+
+def in_shell() -> Actor:
+    """Whoever runs a command in the working directory."""
+    return Actor(Store.open(), in_shell=True)
+
+
+def over_stdio(home: Home, agent: str) -> Actor:
+    """An agent that started its own MCP server."""
+    store = Store.open(home)
+    store.semantic = False  # every session has a server; the model is the warm process's
+    return Actor(store, f"{agent} agent".lstrip())
+
+
+def operation(function: Callable[Concatenate[Store, P], R]) -> Callable[Concatenate[Actor, P], R]:
+    """A function over the store, as an operation whose only policy is `off`."""
+
+    @wraps(function)
+    def call(actor: Actor, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        actor.check_on()
+        return function(actor.store, *args, **kwargs)
+
+    return call

@@ -1,0 +1,187 @@
+"""Saving, changing and ending memories. Features are imported where they are used, for speed."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from memhooks.base.errors import MemhooksError, NotFoundError, StaleError
+from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
+from memhooks.core.actor import Actor
+from memhooks.store import team
+from memhooks.store.page import Page
+
+_SET_BY_STORE = {"id", "page", "score", "replaced_by", "expired"}
+_FIELDS = {field.name for field in dataclasses.fields(Note)} - _SET_BY_STORE
+_LISTS = {"files", "cues", "on", "on_error"}
+_INHERITED = ("topic", "kind", "tier", "scope", *TRIGGERS, "cues")
+
+
+def get(actor: Actor, id: str) -> Note:
+    actor.check_on()
+    return actor.store.get(id)
+
+
+def find(actor: Actor, target: str) -> Note | list[Page]:
+    """The memory with that id, or else the pages of that topic or alias."""
+    from memhooks.store.entities import Names
+
+    actor.check_on()
+    store = actor.store
+    if notes := store.index().notes(id=target.strip().lower()):
+        return notes[0]
+    if pages := store.pages(target) or store.pages(Names(store).resolve(target)):
+        return pages
+    raise NotFoundError(f"no memory has the id {target!r}, and no topic has that name")
+
+
+def add(
+    actor: Actor,
+    /,
+    text: str,
+    *,
+    replaces: str | None = None,
+    if_version: str | None = None,
+    type: str = "",
+    aliases: Sequence[str] = (),
+    relations: Sequence[Mapping[str, str]] = (),
+    **fields: Any,
+) -> Note:
+    """Save a memory. Fields are those of `Note`; any other keyword becomes metadata.
+
+    One that replaces another takes its topic, kind, tier, scope, triggers and cues unless they
+    are given. `type`, `aliases` and `relations` describe the topic as an entity.
+    """
+    given = _as_fields(actor, fields)
+    if str(given.get("author")).strip() == AGENT:
+        actor = actor.as_agent(given.get("source") or "api")
+    actor.check_on()
+
+    def save(old: Note | None) -> Note:
+        inherited = {name: getattr(old, name) for name in _INHERITED} if old else {}
+        note = _attributed(actor, Note(text, **{"source": "api", **inherited, **given}))
+        if type or aliases or relations:
+            from memhooks.entities.relations import save
+
+            return save(actor.store, note, type, aliases, relations, replaces=old).note
+        return actor.store.supersede(old, note) if old else actor.store.add(note)
+
+    if not replaces:
+        note = save(None)
+        actor.announce_core_change("saved", [note])
+        return note
+    with _changing(actor, replaces, if_version) as old:
+        note = save(old)
+    actor.announce_core_change("replaced", [old, note])
+    return note
+
+
+def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields: Any) -> Note:
+    """Correct a memory in place. To say that a fact has changed, `add` with `replaces`."""
+    changes = _as_fields(actor, fields)
+    if moved := changes.keys() & {"topic", "scope"}:
+        raise MemhooksError(f"to change the {min(moved)}, add a memory that replaces {id}")
+    with _changing(actor, id, if_version) as old:
+        if "metadata" in changes:
+            changes["metadata"] = old.metadata | changes["metadata"]
+        _checkpoint(actor)
+        note = actor.store.update(old, **changes)
+    actor.announce_core_change("reworded" if note.text != old.text else "changed", [note, old])
+    return note
+
+
+def promote(
+    actor: Actor, target: str, tier: str = "core", *, if_version: str | None = None
+) -> list[Note]:
+    """Move a memory, or what is now true on a topic's page, to a tier."""
+    found = find(actor, target)
+    if isinstance(found, Note):
+        with _changing(actor, found.id, if_version) as old:
+            before, notes = [old], [actor.store.update(old, tier=tier)]
+    else:
+        before = [note for page in found for note in page.notes() if not note.timeline]
+        notes = [note for page in found for note in actor.store.promote_page(page, tier)]
+    actor.announce_core_change(f"moved to {tier}", notes + before)
+    return notes
+
+
+def expire(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
+    """Mark a memory as no longer true. It stays in its page's timeline."""
+    with _changing(actor, id, if_version) as old:
+        note = actor.store.expire(old)
+    actor.announce_core_change("expired", [note])
+    return note
+
+
+def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
+    """Delete a memory, so that no import, sync or learning brings it back."""
+    from memhooks.store import forgetting
+
+    with _changing(actor, id, if_version) as old:
+        _checkpoint(actor)
+        note = forgetting.forget(actor.store, old.id)
+    actor.announce_core_change("forgot", [note])
+    return note
+
+
+def purge(actor: Actor, id: str, *, if_version: str | None = None) -> str:
+    """Forget, and clear local history too. Says where else the text may still be."""
+    from memhooks.sync.purge import purge
+
+    try:
+        note: Note | str = forget(actor, id, if_version=if_version)
+    except NotFoundError:
+        note = id
+    return purge(actor.store, note)
+
+
+@contextmanager
+def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
+    """The memory as it is now. No other caller changes it until the block ends."""
+    actor.check_on()
+    with actor.store.home.lock("change"):
+        note = actor.store.get(id)
+        if if_version is not None and if_version != note.version:
+            now = ", ".join(filter(None, (note.tier, note.state)))
+            raise StaleError(
+                f"{note.id} has changed since you read it, so nothing was done. "
+                f"It is now ({now}): {note.text[:300]}",
+                note.record() | {"version": note.version},
+            )
+        yield note
+
+
+def _checkpoint(actor: Actor) -> None:
+    """Put the pages in history before some of their text is lost."""
+    from memhooks.sync.history import checkpoint
+
+    checkpoint(actor.store)
+
+
+def _attributed(actor: Actor, note: Note) -> Note:
+    """An agent cannot pass its note off as the user's, nor put it in every session."""
+    if actor.agent:
+        if text_hash(str(note.text)) in actor.store.tombstones():
+            raise MemhooksError("the user asked for this to be forgotten, so it was not saved")
+        note.author, note.source = AGENT, actor.agent
+        note.metadata.pop("basis", None)
+        if str(note.tier).strip().lower() == "core":
+            note.tier = "recall"
+    elif actor.in_shell and note.scope == "team":
+        note.author = team.author(actor.store.project)
+    return note
+
+
+def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
+    known = {k: v for k, v in given.items() if k in _FIELDS and v is not None}
+    for name, value in known.items():
+        if name in ("at", "since", "until") and hasattr(value, "isoformat"):
+            known[name] = value.isoformat()
+        elif name in _LISTS and isinstance(value, str):
+            known[name] = [value] if value else []
+    if isinstance(known.get("files"), list | tuple):
+        known["files"] = [actor.store.project.relative(str(path)) for path in known["files"]]
+    other = {k: v for k, v in given.items() if k not in _FIELDS}
+    if other or "metadata" in known:
+        known["metadata"] = {**known.get("metadata", {}), **other}
+    return known

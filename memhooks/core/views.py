@@ -1,0 +1,19 @@
+"""Ways to read memory: answers, briefs, open loops, the daily log and retrospectives."""
+
+from memhooks.core.actor import operation
+from memhooks.store.conflicts import sources_of as sources_of
+from memhooks.views import daily
+from memhooks.views.ask import ask as _ask
+from memhooks.views.brief import brief as _brief
+from memhooks.views.daily import span as span
+from memhooks.views.daily import tags_of as tags_of
+from memhooks.views.loops import Loop as Loop
+from memhooks.views.loops import loops as _loops
+from memhooks.views.retro import retro as _retro
+
+ask = operation(_ask)
+brief = operation(_brief)
+loops = operation(_loops)
+retro = operation(_retro)
+log = operation(daily.log)
+events = operation(daily.events)
