@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from hypothesis import settings
+from typer.testing import CliRunner
 
 from memhooks.base.home import Home
 from memhooks.cli.app import app

@@ -3,9 +3,11 @@
 import re
 import shlex
 import subprocess
+from itertools import pairwise
 
-import click
 import pytest
+from typer.core import TyperGroup
+from typer.main import get_command
 
 from memhooks.cli.app import app
 from tests.support import ROOT
@@ -45,12 +47,13 @@ def test_the_examples_run_from_a_clean_home(page, cli):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_example_names_real_commands_and_options(page):
     for line in example_lines(page):
-        command, words = app, arguments(line) if line.startswith("memhooks") else []
-        while isinstance(command, click.Group) and words and not words[0].startswith("-"):
+        command, words = get_command(app), arguments(line) if line.startswith("memhooks") else []
+        while isinstance(command, TyperGroup) and words and not words[0].startswith("-"):
             command = command.get_command(None, words.pop(0))
             assert command, line
         known = {name for parameter in command.params for name in parameter.opts}
         own = words[: words.index("--")] if "--" in words else words
+        own = [word for before, word in pairwise(["", *own]) if before != "--expect"]
         assert {word for word in own if word.startswith("--")} <= known, line
 
 

@@ -3,13 +3,21 @@
 import importlib
 import os
 import sys
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Annotated
 
-import click
+from typer import Exit, Option, Typer, echo
+from typer.core import TyperGroup
+from typer.main import get_group
 
 from memhooks.base.errors import MemhooksError
-from memhooks.cli.streams import inert, prepare_streams
+from memhooks.cli.terminal import inert, prepare_streams
 
-# Heading in --help -> command -> its module. The function is the command's name, or that and "_".
+if TYPE_CHECKING:
+    from typer._click import Command, Context, HelpFormatter
+
+# Heading in --help -> command -> its module. There the command is a function, or a Typer if it has
+# subcommands, under the same name or that name followed by "_".
 COMMANDS = {
     "Every day": {
         "remember": "notes",
@@ -44,7 +52,7 @@ COMMANDS = {
         "inbox": "dream",
         "dream": "dream",
     },
-    "Carry and share": {
+    "Move and share": {
         "import": "exchange",
         "export": "exchange",
         "sync": "sync",
@@ -60,18 +68,35 @@ _HEAVY = {"import", "reindex", "dream"}
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
 
 
-class _LazyGroup(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
+class _LazyGroup(TyperGroup):
+    """Finds each command in `COMMANDS`, and shows expected errors without a traceback."""
+
+    def list_commands(self, ctx: "Context") -> list[str]:
         return list(_MODULES)
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+    def get_command(self, ctx: "Context", cmd_name: str) -> "Command | None":
         if cmd_name not in _MODULES:
             return None
         names = vars(importlib.import_module(f"memhooks.cli.{_MODULES[cmd_name]}"))
-        command: click.Command = names.get(f"{cmd_name}_") or names[cmd_name]
-        return command
+        found = names.get(f"{cmd_name}_") or names[cmd_name]
+        parent = Typer(add_completion=False, rich_markup_mode=None)
+        if isinstance(found, Typer):
+            parent.add_typer(found, name=cmd_name)
+        else:
+            parent.command(cmd_name)(found)
+        return get_group(parent).commands[cmd_name]
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def resolve_command(
+        self, ctx: "Context", args: list[str]
+    ) -> "tuple[str | None, Command | None, list[str]]":
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            near = get_close_matches(args[0], _MODULES, n=1)
+            ctx.fail(
+                f"No such command {args[0]!r}." + "".join(f" Did you mean {n!r}?" for n in near)
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: "Context", formatter: "HelpFormatter") -> None:
         for heading, names in COMMANDS.items():
             commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
@@ -79,7 +104,7 @@ class _LazyGroup(click.Group):
                     [(f"{n:9}", c.get_short_help_str(66)) for n, c in commands.items() if c]
                 )
 
-    def invoke(self, ctx: click.Context) -> object:
+    def invoke(self, ctx: "Context") -> object:
         try:
             for argument in ctx.args:
                 argument.encode()  # bytes that the locale could not read would be dropped unseen
@@ -87,9 +112,10 @@ class _LazyGroup(click.Group):
         except BrokenPipeError:
             raise
         except (MemhooksError, OSError) as error:
-            raise click.ClickException(inert(str(error))) from None
+            echo(f"Error: {inert(str(error))}", err=True)
         except UnicodeError as error:
-            raise click.ClickException(_not_utf8(error)) from None
+            echo(f"Error: {_not_utf8(error)}", err=True)
+        raise Exit(1)
 
 
 def _not_utf8(error: UnicodeError) -> str:
@@ -99,9 +125,29 @@ def _not_utf8(error: UnicodeError) -> str:
     return f"the input is not UTF-8 ({error}): convert it to UTF-8"
 
 
-@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="memhooks")
-def app() -> None:
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        echo(f"memhooks, version {version('memhooks')}")
+        raise Exit
+
+
+app = Typer(
+    cls=_LazyGroup,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
     """Local memory for coding agents. Commands act on the project of the working directory."""
 
 
@@ -110,7 +156,7 @@ def main() -> None:
     if sys.platform != "win32" and _HEAVY.intersection(sys.argv[1:2]):
         os.nice(10)  # so that the hooks of running sessions do not wait for a core
     try:
-        app(prog_name="memhooks")
+        app(prog_name="memhooks", windows_expand_args=False)  # a memory may hold * or $HOME
     except Exception as error:
         if os.environ.get("MEMHOOKS_DEBUG"):
             raise

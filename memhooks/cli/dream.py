@@ -1,11 +1,13 @@
 """`memhooks dream` and `memhooks inbox`."""
 
-import click
+from typing import Annotated
+
+from typer import Option, echo
 
 from memhooks.base.model import Note
 from memhooks.base.text import shortened
-from memhooks.cli.common import json_option, print_json
-from memhooks.cli.sections import print_section
+from memhooks.cli.options import AsJson, UsageError
+from memhooks.cli.printing import print_json, print_section
 from memhooks.entities import inbox as filing
 from memhooks.store import undo as undoing
 from memhooks.store.store import Store
@@ -24,42 +26,42 @@ PROBLEMS = {
 }
 
 
-@click.command()
-@click.option("--dry-run", is_flag=True, help="Only say what it would do.")
-@click.option("--archive", is_flag=True, help="Also archive what has decayed.")
-@click.option("--undo", is_flag=True, help="Take back the last dream or merge.")
-@json_option
-def dream(dry_run: bool, archive: bool, undo: bool, as_json: bool) -> None:
+def dream(
+    dry_run: Annotated[bool, Option("--dry-run", help="Only say what it would do.")] = False,
+    archive: Annotated[bool, Option("--archive", help="Also archive what has decayed.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the last dream or merge.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Merge duplicates, settle contradictions and report decay.
 
     What it is unsure of goes to `memhooks review`. No memory is ever deleted.
     """
     if undo and (dry_run or archive):
-        raise click.UsageError("--undo goes with neither --dry-run nor --archive")
+        raise UsageError("--undo goes with neither --dry-run nor --archive")
     store = Store.open()
     result = undoing.undo(store) if undo else dreaming.dream(store, dry_run, archive)
     if as_json:
         print_json(result.record())
     elif isinstance(result, undoing.Undone):
-        click.echo(f"Took back the {result.label} of {result.at}. Pages: {len(result.pages)}.")
+        echo(f"Took back the {result.label} of {result.at}. Pages: {len(result.pages)}.")
         if result.kept:
-            click.echo(f"Left as they are, being edited or forgotten since: {result.kept}.")
+            echo(f"Left as they are, being edited or forgotten since: {result.kept}.")
     else:
         _print_dream(result)
 
 
-@click.command()
-@click.option("--apply", is_flag=True, help="File the notes as shown.")
-@click.option("--rules", is_flag=True, help="Print the path of the rules, for editing.")
-@json_option
-def inbox(apply: bool, rules: bool, as_json: bool) -> None:
+def inbox(
+    apply: Annotated[bool, Option("--apply", help="File the notes as shown.")] = False,
+    rules: Annotated[bool, Option("--rules", help="Print the path of the rules file.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Route notes dropped into the inbox folder.
 
     Each becomes a decision, a task or a line on an entity's page.
     """
     store = Store.open()
     if rules:
-        click.echo(filing.editable_rules(store))
+        echo(filing.editable_rules(store))
         return
     filings = filing.route(store, apply)
     if as_json:
@@ -69,16 +71,16 @@ def inbox(apply: bool, rules: bool, as_json: bool) -> None:
         routes = [f"{n.kind} on {n.topic}: {shortened(n.text, 70)}" for n in entry.notes]
         print_section(entry.file, routes or [f"stays: {entry.problem}"])
     if not filings:
-        click.echo(f"The inbox is empty. Drop notes into {filing.folder(store)}")
+        echo(f"The inbox is empty. Drop notes into {filing.folder(store)}")
     elif ready := sum(bool(entry.notes) for entry in filings):
-        click.echo(f"Files moved: {ready}." if apply else "`memhooks inbox --apply` files them.")
+        echo(f"Files moved: {ready}." if apply else "`memhooks inbox --apply` files them.")
 
 
 def _print_dream(report: dreaming.Dream) -> None:
     def done(past: str, verb: str) -> str:
         return f"Would {verb}" if report.dry_run else past
 
-    click.echo(f"{_changes(report.changes)}\n")
+    echo(f"{_changes(report.changes)}\n")
     condensed = [f"{topic}: {count} lines moved" for topic, count in report.condensed.items()]
     sections = {
         f"{done('Merged', 'merge')} duplicates": _pairs(report.merged, "into"),
@@ -95,12 +97,12 @@ def _print_dream(report: dreaming.Dream) -> None:
     for heading, lines in sections.items():
         print_section(f"{heading}: {len(lines)}", lines, SHOWN)
     if not any(sections.values()) and not report.proposed:
-        click.echo("Nothing needs tidying.")
+        echo("Nothing needs tidying.")
     if report.proposed:
-        click.echo(f"{done('Sent', 'send')} {len(report.proposed)} to `memhooks review`.")
+        echo(f"{done('Sent', 'send')} {len(report.proposed)} to `memhooks review`.")
     changed = report.merged or report.replaced or report.merged_entities or report.condensed
     if not report.dry_run and (changed or (report.archived and report.decayed)):
-        click.echo("`memhooks dream --undo` takes this run back.")
+        echo("`memhooks dream --undo` takes this run back.")
 
 
 def _changes(changes: SinceLastDream) -> str:

@@ -5,14 +5,15 @@ import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-import click
+from typer import Argument, Option, echo, secho
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.text import shortened
-from memhooks.cli.common import json_option, print_json
+from memhooks.cli.options import AsJson, UsageError
+from memhooks.cli.printing import print_json
 from memhooks.entities import graph
 from memhooks.store.entities import Relation
 from memhooks.store.store import Store
@@ -22,22 +23,19 @@ if TYPE_CHECKING:
     from memhooks.entities.extract import Extraction
 
 
-@click.command()
-@click.argument("text", required=False)
-@click.option("--source", default="", help="Where the text is from. A file's name by default.")
-@click.option("--user", is_flag=True, help="File it in the user scope, which every project sees.")
-@click.option("--dry-run", is_flag=True, help="Show what would be filed, and write nothing.")
-@json_option
-def extract(text: str | None, source: str, user: bool, dry_run: bool, as_json: bool) -> None:
-    """File what a text says about people, organisations and systems.
-
-    TEXT is the text itself or a file. With none, or with -, standard input is read.
-    """
+def extract(
+    text: Annotated[str | None, Argument(help="A text or a file. By default, stdin.")] = None,
+    source: Annotated[str, Option(help="Where it is from. By default, the file's name.")] = "",
+    user: Annotated[bool, Option("--user", help="File it for every project.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only show what it would file.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """File what a text says about people, organisations and systems."""
     from memhooks.entities.extract import extract
 
     store = Store.open()
     if text is None and sys.stdin.isatty():
-        raise click.UsageError("give a text or a file, or pipe one in")
+        raise UsageError("give a text or a file, or pipe one in")
     if text is None or text == "-":
         text = sys.stdin.read()
     elif os.path.isfile(text):
@@ -52,37 +50,29 @@ def extract(text: str | None, source: str, user: bool, dry_run: bool, as_json: b
         _print_extraction(found, dry_run)
 
 
-@click.command()
-@click.argument("topic", required=False)
-@click.option("--history", is_flag=True, help="Include what has ended.")
-@click.option("--as-of", metavar="DATE", help="As things stood on that day.")
-@click.option("--type", "kind", default="", help="Say what it is: person, organisation, system...")
-@click.option("--alias", "aliases", multiple=True, help="Give it another name.")
-@click.option("--add", nargs=2, metavar="TYPE TARGET", help='Add a relation: "works at" Acme.')
-@click.option("--since", metavar="DATE", help="When the relation of --add began.")
-@click.option("--until", metavar="DATE", help="When it ends. This also ends one that is there.")
-@json_option
 def links(
-    topic: str | None,
-    history: bool,
-    as_of: str | None,
-    kind: str,
-    aliases: tuple[str, ...],
-    add: tuple[str, str] | None,
-    since: str | None,
-    until: str | None,
-    as_json: bool,
+    topic: Annotated[str | None, Argument(help="With none, the whole store's clusters.")] = None,
+    history: Annotated[bool, Option("--history", help="Include what has ended.")] = False,
+    as_of: Annotated[str | None, Option(metavar="DATE", help="As things stood that day.")] = None,
+    kind: Annotated[str, Option("--type", help="What it is: person, organisation, system...")] = "",
+    aliases: Annotated[list[str], Option("--alias", help="Give it another name.")] = [],
+    add: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="TYPE TARGET", help='Add a relation: "works at" Acme.'),
+    ] = None,
+    since: Annotated[str | None, Option(metavar="DATE", help="When that relation began.")] = None,
+    until: Annotated[
+        str | None, Option(metavar="DATE", help="When it ends. This also ends one that is there.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Show a topic's relations, backlinks and missing links.
-
-    With no TOPIC, show the clusters and the missing links of the whole store.
-    """
+    """Show a topic's relations, backlinks and missing links."""
     store, conflicts = Store.open(), []
     if (since or until) and not add:
-        raise click.UsageError("--since and --until go with --add")
+        raise UsageError("--since and --until go with --add")
     if topic is None:
         if kind or aliases or add or history or as_of:
-            raise click.UsageError("name a TOPIC")
+            raise UsageError("name a TOPIC")
         _print_overview(store, as_json)
         return
     if kind or aliases or add:
@@ -99,15 +89,15 @@ def links(
         _print_conflicts(conflicts)
 
 
-@click.command()
-@click.argument("source", required=False)
-@click.argument("target", required=False)
-@click.option("--undo", is_flag=True, help="Take back the latest merge.")
-@json_option
-def merge(source: str | None, target: str | None, undo: bool, as_json: bool) -> None:
+def merge(
+    source: Annotated[str | None, Argument(help="It becomes an alias of the target.")] = None,
+    target: Annotated[str | None, Argument(help="The page that stays.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest merge.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Merge two pages that are about the same thing.
 
-    SOURCE goes into TARGET and becomes its alias. With neither, list the likely pairs.
+    With no arguments, list the likely pairs.
     """
     from memhooks.entities import merge, namesakes
     from memhooks.store import undo as undoing
@@ -117,7 +107,7 @@ def merge(source: str | None, target: str | None, undo: bool, as_json: bool) -> 
         merged = merge.merge(store, source, target)
         record, lines = merged.record(), [f"{merged}. `memhooks merge --undo` takes it back."]
     elif source is not None:
-        raise click.UsageError("give SOURCE and TARGET, or --undo alone")
+        raise UsageError("give SOURCE and TARGET, or --undo alone")
     elif undo:
         undone = undoing.undo(store, "merge")
         kept = [f"Left as they are, since they were changed later: {undone.kept}"]
@@ -129,7 +119,7 @@ def merge(source: str | None, target: str | None, undo: bool, as_json: bool) -> 
     if as_json:
         print_json(record)
     else:
-        click.echo("\n".join(lines) or "No two pages look like the same thing.")
+        echo("\n".join(lines) or "No two pages look like the same thing.")
 
 
 def _print_extraction(found: "Extraction", dry_run: bool) -> None:
@@ -139,9 +129,9 @@ def _print_extraction(found: "Extraction", dry_run: bool) -> None:
     for relation in found.relations:
         said[relation.subject].append(_relation(relation))
     for entity in found.entities:
-        click.secho(_title(entity.name, entity.type), bold=True)
+        secho(_title(entity.name, entity.type), bold=True)
         for line in said[entity.name]:
-            click.echo(f"  {line}")
+            echo(f"  {line}")
     _print_conflicts(found.conflicts)
     counts = {
         "Statements": len(found.statements),
@@ -151,23 +141,23 @@ def _print_extraction(found: "Extraction", dry_run: bool) -> None:
     }
     summary = "".join(f"{label}: {count}. " for label, count in counts.items() if count)
     ending = "Nothing was written." if dry_run else f"The original is in {found.original}"
-    click.echo(f"\n{summary}{ending}" if found.entities else f"{summary}{ending}")
+    echo(f"\n{summary}{ending}" if found.entities else f"{summary}{ending}")
 
 
 def _print_conflicts(conflicts: Iterable["Conflict"]) -> None:
     for conflict in conflicts:
         older, record = conflict.older, conflict.record()
         label = "Replaces" if conflict.replaced else "Contradiction"
-        click.secho(f"\n{label}: {conflict.newer.text}", fg="yellow")
+        secho(f"\n{label}: {conflict.newer.text}", fg="yellow")
         origin = ", ".join(filter(None, (older.topic, older.at[:10], older.source)))
-        click.echo(f"  was: {older.text} ({origin})")
+        echo(f"  was: {older.text} ({origin})")
         if record["review"]:
-            click.echo(f"  Both stand until you settle {record['review']} in `memhooks review`.")
+            echo(f"  Both stand until you settle {record['review']} in `memhooks review`.")
 
 
 def _print_links(found: graph.Links) -> None:
     also = f", also {', '.join(found.aliases)}" if found.aliases else ""
-    click.secho(_title(found.topic, found.type) + also, bold=True)
+    secho(_title(found.topic, found.type) + also, bold=True)
     quoted = {note.topic for note in found.backlinks} | {r.subject for r in found.relations}
     sections = {
         "Relations": [_relation(relation) for relation in found.relations],
@@ -195,9 +185,9 @@ def _print_overview(store: Store, as_json: bool) -> None:
 def _print_sections(sections: dict[str, list[str]], otherwise: str) -> None:
     for heading, lines in sections.items():
         if lines:
-            click.echo("\n  ".join([heading, *lines]))
+            echo("\n  ".join([heading, *lines]))
     if not any(sections.values()):
-        click.echo(otherwise)
+        echo(otherwise)
 
 
 def _title(name: str, kind: str) -> str:

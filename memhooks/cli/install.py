@@ -4,31 +4,36 @@ import os
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
+from typing import Annotated
 
-import click
+from typer import Abort, Argument, Option, echo, secho, style
 
 from memhooks.agents.hosts import agent_named, host_ids
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.text import counted
-from memhooks.cli.common import confirm, has_terminal, json_option, print_json, yes_option
+from memhooks.cli.options import AsJson, Yes
+from memhooks.cli.printing import print_json
+from memhooks.cli.terminal import confirm, has_terminal
 from memhooks.install import installer
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import SAFE_TOOLS, Site
 from memhooks.install.trust import untrusted
 from memhooks.store.store import Store
 
-agents_argument = click.argument("agents", nargs=-1, metavar="[AGENT]...")
-dry_run_option = click.option("--dry-run", is_flag=True, help="Show the diff and change nothing.")
+Agents = Annotated[list[str], Argument(help=f"{', '.join(host_ids())}.", autocompletion=host_ids)]
+DryRun = Annotated[bool, Option("--dry-run", help="Show the diff and change nothing.")]
 COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 
 
-@click.command(epilog=f"Agents: {', '.join(host_ids())}.")
-@agents_argument
-@click.option("--project", is_flag=True, help="Only for this project, in files that git ignores.")
-@dry_run_option
-@yes_option
-def install(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) -> None:
+def install(
+    agents: Agents = [],
+    project: Annotated[
+        bool, Option("--project", help="Only for this project, in files that git ignores.")
+    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
     """Add memhooks' hooks and MCP server to agents.
 
     With no name, it offers the agents that it finds on this machine.
@@ -52,22 +57,22 @@ def install(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) ->
         first_time = not ConfigEdits(home).sites
         _save(changes, "Nothing to change: memhooks is already installed.")
     for site in sites if changes.changed else ():
-        click.echo(f"Installed for {site.label}. {site.host.limits}".strip())
+        echo(f"Installed for {site.label}. {site.host.limits}".strip())
     if changes.changed and any(map(installer.pre_approves, sites)):
-        click.echo(f"Pre-approved MCP tools: {', '.join(SAFE_TOOLS)}. Not: forget, replace.")
+        echo(f"Pre-approved MCP tools: {', '.join(SAFE_TOOLS)}. Not: forget, replace.")
     installer.compile_package()
     _fetch_model(home)
     if first_time:
         _offer_transcripts(home)
-    click.echo("Start a new session to use it. `memhooks doctor` checks that it works.")
+    echo("Start a new session to use it. `memhooks doctor` checks that it works.")
 
 
-@click.command()
-@agents_argument
-@click.option("--project", is_flag=True, help="Only what was installed for this project.")
-@dry_run_option
-@yes_option
-def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) -> None:
+def uninstall(
+    agents: Agents = [],
+    project: Annotated[bool, Option("--project", help="Only this project's install.")] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+) -> None:
     """Take memhooks out of agents, by default all. Memories are kept."""
     from memhooks.warm import control
 
@@ -87,12 +92,10 @@ def uninstall(agents: tuple[str, ...], project: bool, dry_run: bool, yes: bool) 
     with home.lock("install"):
         _save(plan(), "Nothing to change: memhooks is not installed there.")
     control.stop(home)
-    click.echo(f"Your memories are still in {home.memory}.")
+    echo(f"Your memories are still in {home.memory}.")
 
 
-@click.command()
-@json_option
-def doctor(as_json: bool) -> None:
+def doctor(as_json: AsJson = False) -> None:
     """Check the store and each agent, and name every fault's fix."""
     from memhooks.install.doctor import examine
 
@@ -102,12 +105,12 @@ def doctor(as_json: bool) -> None:
         print_json([asdict(finding) for finding in findings])
     else:
         for subject, group in groupby(findings, key=lambda finding: finding.subject):
-            click.secho(subject, bold=True)
+            secho(subject, bold=True)
             for finding in group:
-                state = click.style(f"{finding.state:5}", fg=COLOURS[finding.state])
-                click.echo(f"  {state}  {finding.text}")
+                state = style(f"{finding.state:5}", fg=COLOURS[finding.state])
+                echo(f"  {state}  {finding.text}")
                 if finding.fix:
-                    click.echo(f"         Fix: {finding.fix}")
+                    echo(f"         Fix: {finding.fix}")
     if faults:
         raise MemhooksError(f"doctor found {counted(faults, 'fault')}")
 
@@ -122,7 +125,7 @@ def _offer_agents(project: Path | None, yes: bool) -> list[Site]:
         raise MemhooksError(f"found {names}: name those you want, or pass --yes for all")
     if chosen := [s for s in sites if confirm(f"Install for {s.label}?", yes, default=True)]:
         return chosen
-    raise click.Abort
+    raise Abort
 
 
 def _may_trust(home: Home, site: Site, yes: bool) -> bool:
@@ -135,26 +138,26 @@ def _may_trust(home: Home, site: Site, yes: bool) -> bool:
 
 def _show(changes: ConfigEdits) -> None:
     for text in [file.diff() for file in changes.changed] or ["Nothing to change."]:
-        click.echo(text)
+        echo(text)
     for remark in changes.remarks:
-        click.echo(remark, err=True)
+        echo(remark, err=True)
 
 
 def _save(changes: ConfigEdits, when_unchanged: str) -> None:
     backups = changes.save()
     for file in changes.changed:
-        click.echo(f"{'Wrote' if file.path.exists() else 'Removed'} {file.path}")
+        echo(f"{'Wrote' if file.path.exists() else 'Removed'} {file.path}")
     if backups:
-        click.echo(f"Backups are in {backups}")
+        echo(f"Backups are in {backups}")
     for remark in changes.remarks or ([] if changes.changed else [when_unchanged]):
-        click.secho(remark, fg="yellow")
+        secho(remark, fg="yellow")
 
 
 def _fetch_model(home: Home) -> None:
     from memhooks.recall.embedding import fetch
 
     if not fetch(home):
-        click.echo(
+        echo(
             "The embedding model could not be fetched, so recall is lexical (by words) only. "
             "Run `memhooks install` again when online."
         )
@@ -169,4 +172,4 @@ def _offer_transcripts(home: Home) -> None:
         if confirm(f"Learn from your past sessions in {folder}?", yes=False):
             run_import(Store.open(home), folder)
         else:
-            click.echo(f"To learn from past sessions: memhooks import {folder}")
+            echo(f"To learn from past sessions: memhooks import {folder}")

@@ -1,14 +1,16 @@
 """mcp."""
 
-import click
+from typing import Annotated
+
+from typer import Option
 
 from memhooks.base.home import Home
 
 
-@click.command()
-@click.option("--home", type=click.Path(), help="Used when MEMHOOKS_HOME is not set.")
-@click.option("--agent", default="", help="Recorded as the source of what the agent saves.")
-def mcp(home: str | None, agent: str) -> None:
+def mcp(
+    home: Annotated[str | None, Option(help="Used when MEMHOOKS_HOME is not set.")] = None,
+    agent: Annotated[str, Option(help="Recorded as the source of what the agent saves.")] = "",
+) -> None:
     """Serve memory to an agent over MCP, on stdin and stdout."""
     import os
 

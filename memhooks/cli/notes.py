@@ -2,70 +2,94 @@
 
 import os
 import sys
-from typing import Any
+from typing import Annotated, Any
 
-import click
+from typer import Argument, Option, echo
 
 from memhooks.api import Memory
-from memhooks.base.errors import MemhooksError
 from memhooks.base.model import KINDS, TIERS, Note
 from memhooks.base.text import counted
-from memhooks.cli.common import has_terminal, json_option, print_json, print_notes, yes_option
+from memhooks.cli.options import AsJson, Yes, one_of, scope_of
+from memhooks.cli.printing import print_json, print_notes
+from memhooks.cli.terminal import open_editor
 from memhooks.store import team
 from memhooks.store.notices import tell_core_change
 
-_TIER = click.Choice(TIERS, case_sensitive=False)
-_KIND = click.Choice(tuple(KINDS), case_sensitive=False)
+Id = Annotated[str, Argument(metavar="ID", help="A memory's id.")]
+Target = Annotated[str, Argument(metavar="ID|TOPIC", help="A memory's id, or a page's topic.")]
+KindOption = Annotated[
+    str | None, Option(metavar="<kind>", help=f"{', '.join(KINDS)}.", **one_of(KINDS))
+]
+TierOption = Annotated[
+    str | None,
+    Option(
+        metavar="|".join(TIERS),
+        help="Told to every session, told when it matters, or only found by search.",
+        **one_of(TIERS),
+    ),
+]
+On = Annotated[
+    list[str] | None,
+    Option(metavar="COMMAND_OR_TOOL", help="Tell it before this command or tool runs."),
+]
+Expect = Annotated[str | None, Option(help="Stay silent if the call already has this text.")]
+OnError = Annotated[list[str] | None, Option(help="Tell it when a command prints this text.")]
+Files = Annotated[
+    list[str] | None,
+    Option("--file", metavar="GLOB", help="Tell it when such a file is first read or edited."),
+]
+Cues = Annotated[list[str] | None, Option("--cue", help="When it matters, in plain words.")]
 
 
-@click.command()
-@click.argument("text", nargs=-1, required=True)
-@click.option("--topic", help="The page it goes on.  [default: general]")
-@click.option("--kind", type=_KIND, metavar="KIND", help=f"{', '.join(KINDS)}.")
-@click.option("--tier", type=_TIER, help="core is told to every session; recall when it matters.")
-@click.option("--user", "scope", flag_value="user", help="Keep it for every project.")
-@click.option("--team", "scope", flag_value="team", help="Put it in the repository.")
-@click.option("--source", default="cli", help="Where it comes from.")
-@click.option("--file", "paths", multiple=True, help="A file or folder that it concerns.")
-@click.option("--cue", "cues", multiple=True, help="When it matters, in plain words.")
-@click.option("--replaces", metavar="ID", help="The memory that it supersedes.")
-@click.option("--until", metavar="DATE", help="The last day on which it holds.")
-@json_option
 def remember(
-    text: tuple[str, ...],
-    paths: tuple[str, ...],
-    cues: tuple[str, ...],
-    replaces: str | None,
-    as_json: bool,
-    **fields: Any,
+    text: Annotated[list[str], Argument(help="The memory, or - to read it from stdin.")],
+    topic: Annotated[str | None, Option(help="The page it goes on; general by default.")] = None,
+    kind: KindOption = None,
+    tier: TierOption = None,
+    user: Annotated[bool, Option("--user", help="Keep it for every project.")] = False,
+    shared: Annotated[bool, Option("--team", help="Put it in the repository.")] = False,
+    source: Annotated[str, Option(help="Where it comes from.")] = "cli",
+    on: On = None,
+    expect: Expect = None,
+    on_error: OnError = None,
+    files: Files = None,
+    cues: Cues = None,
+    replaces: Annotated[str | None, Option(metavar="ID", help="The memory it supersedes.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="The last day it holds.")] = None,
+    as_json: AsJson = False,
 ) -> None:
-    """Save a memory. TEXT may be - to read it from stdin."""
+    """Save a memory."""
     memory = Memory()
-    fields["files"] = [os.path.abspath(path) for path in paths] or None
-    fields["cues"] = list(cues) or None
-    fields["scope"] = fields["scope"] or None
+    fields: dict[str, Any] = _triggers(on, expect, on_error, files, cues) | {
+        "topic": topic,
+        "kind": kind,
+        "tier": tier,
+        "scope": scope_of(user, shared),
+        "source": source,
+        "until": until,
+    }
     if fields["scope"] == "team":
         fields["author"] = team.author(memory.store.project)
     old = [memory.get(replaces)] if replaces else []
-    words = sys.stdin.read() if text == ("-",) else " ".join(text)
+    words = sys.stdin.read() if text == ["-"] else " ".join(text)
     note = memory.add(words, replaces=replaces, **fields)
     _report_core_change(memory, "saved", [note, *old])
     _print(note, as_json, f"Remembered {note.id} in {note.topic} ({note.scope}, {note.tier}).")
     if "[REDACTED" in note.text and "[REDACTED" not in words:
-        click.echo("A secret in it was masked.", err=True)
+        echo("A secret in it was masked.", err=True)
     if note.scope == "team" and team.is_waiting(memory.store.scope("team")):
-        click.echo("The team's pages are not in use here until you run `memhooks trust`.", err=True)
+        echo("The team's pages are not in use here until you run `memhooks trust`.", err=True)
 
 
-@click.command()
-@click.argument("target", metavar="ID|TOPIC")
-@click.option("--level", type=click.IntRange(1, 3), default=3, help="A line, an outline, or all.")
-@json_option
-def show(target: str, level: int, as_json: bool) -> None:
+def show(
+    target: Target,
+    level: Annotated[int, Option(min=1, max=3, help="A line, an outline, or all.")] = 3,
+    as_json: AsJson = False,
+) -> None:
     """Print a memory or a topic's page."""
     memory = Memory()
     if not as_json:
-        click.echo(memory.show(target, level))
+        echo(memory.show(target, level))
     elif isinstance(found := memory.find(target), Note):
         print_json(found.record())
     else:
@@ -73,17 +97,25 @@ def show(target: str, level: int, as_json: bool) -> None:
         print_notes([n for p in found for n in index.notes(scope=p.scope, page=p.name)], as_json)
 
 
-@click.command()
-@click.argument("target", metavar="[ID|TOPIC]", default="general")
-@click.argument("words", metavar="[TEXT]", required=False)
-@click.option("--text", help="The memory's new wording; the same as TEXT.")
-@click.option("--kind", type=_KIND, metavar="KIND")
-@json_option
-def edit(target: str, words: str | None, text: str | None, kind: str | None, as_json: bool) -> None:
-    """Reword a memory, or open its page in your editor."""
-    memory = Memory()
-    if (text := text or words) or kind:
-        note = memory.update(target, text=text, kind=kind)
+def edit(
+    target: Target = "general",
+    words: Annotated[str | None, Argument(metavar="TEXT", help="The new wording.")] = None,
+    text: Annotated[str | None, Option(help="The same as TEXT.")] = None,
+    kind: KindOption = None,
+    on: On = None,
+    expect: Expect = None,
+    on_error: OnError = None,
+    files: Files = None,
+    cues: Cues = None,
+    as_json: AsJson = False,
+) -> None:
+    """Reword a memory, or open its page in your editor.
+
+    A trigger given here replaces those of its kind, and an empty one (--on "") removes them.
+    """
+    memory, triggers = Memory(), _triggers(on, expect, on_error, files, cues)
+    if (text := text or words) or kind or triggers:
+        note = memory.update(target, text=text, kind=kind, **triggers)
         _report_core_change(memory, "reworded", [note])
         _print(note, as_json, f"Changed {note.id}.")
         return
@@ -92,18 +124,16 @@ def edit(target: str, words: str | None, text: str | None, kind: str | None, as_
         path = memory.store.scope(found.scope).path(found.page)
     else:
         path = memory.store.scope(found[0].scope).path(found[0].name)
-    if not (has_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-        raise MemhooksError(f"no terminal for an editor: give the new text, or edit {path}")
-    click.edit(filename=str(path))
+    open_editor(path)
 
 
-@click.command()
-@click.argument("id")
-@click.option("--purge", is_flag=True, help="Clear it from local history too.")
-@yes_option
-@json_option
-def forget(id: str, purge: bool, yes: bool, as_json: bool) -> None:
-    """Delete a memory, so that no import, sync or learning brings it back."""
+def forget(
+    id: Id,
+    purge: Annotated[bool, Option("--purge", help="Clear it from local history too.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a memory. No import, sync or learning brings it back."""
     memory = Memory()
     _report_core_change(memory, "forgot", memory.store.index().notes(id=id.lower()))
     if purge:
@@ -114,13 +144,10 @@ def forget(id: str, purge: bool, yes: bool, as_json: bool) -> None:
     if as_json:
         print_json({"id": id, "purged": purge, "message": message})
     else:
-        click.echo(message)
+        echo(message)
 
 
-@click.command()
-@click.argument("id")
-@json_option
-def expire(id: str, as_json: bool) -> None:
+def expire(id: Id, as_json: AsJson = False) -> None:
     """Mark a memory as no longer true; --history still finds it."""
     memory = Memory()
     note = memory.expire(id)
@@ -128,28 +155,42 @@ def expire(id: str, as_json: bool) -> None:
     _print(note, as_json, f"Expired {note.id}.")
 
 
-@click.command()
-@click.argument("target", metavar="ID|TOPIC")
-@click.option("--tier", type=_TIER, default="core", show_default=True)
-@json_option
-def promote(target: str, tier: str, as_json: bool) -> None:
+def promote(target: Target, tier: TierOption = "core", as_json: AsJson = False) -> None:
     """Move a memory, or a whole page, to another tier."""
     memory = Memory()
     was_core = memory.store.index().notes(tier="core")
-    notes = memory.promote(target, tier)
+    notes = memory.promote(target, tier or "core")
     ids = {note.id for note in notes}
     _report_core_change(memory, f"moved to {tier}", notes + [n for n in was_core if n.id in ids])
     if as_json:
         print_json(notes[0].record() if ids == {target} else [note.record() for note in notes])
     else:
-        click.echo(f"{counted(len(notes), 'memory is', 'memories are')} now {tier}.")
+        echo(f"{counted(len(notes), 'memory is', 'memories are')} now {tier}.")
+
+
+def _triggers(
+    on: On, expect: Expect, on_error: OnError, files: Files, cues: Cues
+) -> dict[str, Any]:
+    """The fields for the trigger options that were given, without their empty values."""
+    lists = {"on": on, "on_error": on_error, "files": files, "cues": cues}
+    fields: dict[str, Any] = {k: [*filter(str.strip, given)] for k, given in lists.items() if given}
+    if files:
+        fields["files"] = [_from_here(path) for path in fields["files"]]
+    return fields if expect is None else fields | {"expect": expect}
+
+
+def _from_here(path: str) -> str:
+    """Read a path from the working folder, unless it is a glob that matches in any folder."""
+    is_glob = bool(set(path) & set("*?[")) and not os.path.exists(path)
+    anywhere = path.startswith("**/") or os.path.basename(path) == path
+    return path if is_glob and anywhere else os.path.abspath(path)
 
 
 def _print(note: Note, as_json: bool, message: str) -> None:
     if as_json:
         print_json(note.record())
     else:
-        click.echo(message)
+        echo(message)
 
 
 def _report_core_change(memory: Memory, verb: str, notes: list[Note]) -> None:

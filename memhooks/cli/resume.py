@@ -1,20 +1,23 @@
 """resume."""
 
-import click
+from typing import Annotated
+
+from typer import Option, echo, style
 
 from memhooks.base import git
-from memhooks.cli.common import json_option, print_json
+from memhooks.cli.options import AsJson
+from memhooks.cli.printing import print_json
 from memhooks.resume.cards import all_cards, read_card
 from memhooks.resume.view import card_record, card_text, named
 from memhooks.store.store import Store
 
 
-@click.command()
-@click.option("--branch", help="Another branch's card.")
-@click.option("--all", "every", is_flag=True, help="List every branch that has a card.")
-@click.option("--open", "in_browser", is_flag=True, help="Correct the card in a browser.")
-@json_option
-def resume(branch: str | None, every: bool, in_browser: bool, as_json: bool) -> None:
+def resume(
+    branch: Annotated[str | None, Option(help="Another branch's card.")] = None,
+    every: Annotated[bool, Option("--all", help="List every branch that has a card.")] = False,
+    in_browser: Annotated[bool, Option("--open", help="Correct the card in a browser.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Show where work on this branch was left."""
     store = Store.open()
     if in_browser:
@@ -26,7 +29,7 @@ def resume(branch: str | None, every: bool, in_browser: bool, as_json: bool) -> 
     elif as_json:
         print_json(card_record(store, read_card(store, branch)))
     else:
-        click.echo(card_text(store, read_card(store, branch)))
+        echo(card_text(store, read_card(store, branch)))
 
 
 def _list_cards(store: Store, as_json: bool) -> None:
@@ -37,6 +40,6 @@ def _list_cards(store: Store, as_json: bool) -> None:
         print_json([card_record(store, card) | {"worktree": folder} for card, folder in rows])
         return
     for card, folder in zip(cards, folders, strict=True):
-        click.echo(f"{click.style(card.branch, bold=True)}  {folder}\n  {named(card.entries[0])}")
+        echo(f"{style(card.branch, bold=True)}  {folder}\n  {named(card.entries[0])}")
     if not cards:
-        click.echo("No cards yet: one is written each time an agent stops.")
+        echo("No cards yet: one is written each time an agent stops.")

@@ -2,12 +2,13 @@
 
 from datetime import datetime
 from itertools import groupby
+from typing import Annotated
 
-import click
+from typer import Argument, Option, echo, secho, style
 
 from memhooks.base.model import Note, timestamp
-from memhooks.cli.common import json_option, print_json, print_notes
-from memhooks.cli.sections import print_section
+from memhooks.cli.options import AsJson
+from memhooks.cli.printing import print_json, print_notes, print_section
 from memhooks.store.conflicts import sources_of
 from memhooks.store.store import Store
 from memhooks.views import daily
@@ -26,30 +27,29 @@ LOOP_HEADINGS = {
     "inbox": "Waiting in `memhooks inbox`",
 }
 
-date_option = click.option("--date", default="", metavar="DATE", help="That day instead of today.")
+Day = Annotated[str, Option("--date", metavar="DATE", help="That day instead of today.")]
 
 
-@click.command()
-@click.argument("question", nargs=-1, required=True)
-@click.option("--quote", is_flag=True, help="Quote memories even if a language model is set up.")
-@json_option
-def ask(question: tuple[str, ...], quote: bool, as_json: bool) -> None:
+def ask(
+    question: Annotated[list[str], Argument(help="In plain words.")],
+    quote: Annotated[bool, Option("--quote", help="Quote, even if a model is set up.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """Answer a question from memory, with citations."""
     answer = answer_to(Store.open(), " ".join(question), quote)
     if answer.warning:
-        click.echo(f"Quoting instead of using the language model: {answer.warning}", err=True)
+        echo(f"Quoting instead of using the language model: {answer.warning}", err=True)
     if as_json:
         print_json(answer.record())
         return
-    click.echo(answer.text + "\n" * bool(answer.citations))
+    echo(answer.text + "\n" * bool(answer.citations))
     for number, note in enumerate(answer.citations, 1):
-        click.secho(f"[{number}] {_labels(note.topic, *_origin(note))}", dim=True)
+        secho(f"[{number}] {_labels(note.topic, *_origin(note))}", dim=True)
 
 
-@click.command()
-@click.argument("topic", nargs=-1, required=True)
-@json_option
-def brief(topic: tuple[str, ...], as_json: bool) -> None:
+def brief(
+    topic: Annotated[list[str], Argument(help="A topic or an alias.")], as_json: AsJson = False
+) -> None:
     """Show all that is known on a topic, with sources."""
     found = brief_on(Store.open(), " ".join(topic))
     if as_json:
@@ -57,7 +57,7 @@ def brief(topic: tuple[str, ...], as_json: bool) -> None:
         return
     entity = found.entity
     also = f"also {', '.join(entity.aliases)}" if entity.aliases else ""
-    click.secho(f"{_labels(entity.name, entity.type, also)}\n", bold=True)
+    secho(f"{_labels(entity.name, entity.type, also)}\n", bold=True)
     print_section("Current", [_cited(note) for note in found.current])
     print_section("Relations", [_cited(relation.note) for relation in found.relations])
     print_section("Timeline, latest first", [_cited(note) for note in found.timeline[::-1]], SHOWN)
@@ -65,9 +65,7 @@ def brief(topic: tuple[str, ...], as_json: bool) -> None:
     print_section("Open threads", [_loop(loop) for loop in found.open_threads], SHOWN)
 
 
-@click.command()
-@json_option
-def loops(as_json: bool) -> None:
+def loops(as_json: AsJson = False) -> None:
     """List everything unresolved: tasks, cards and proposals."""
     found = open_loops(Store.open())
     if as_json:
@@ -76,16 +74,16 @@ def loops(as_json: bool) -> None:
     for kind, group in groupby(found, key=lambda loop: loop.kind):
         print_section(LOOP_HEADINGS[kind], [_loop(loop) for loop in group])
     if not found:
-        click.echo("Nothing is open.")
+        echo("Nothing is open.")
 
 
-@click.command()
-@click.argument("text", nargs=-1)
-@click.option("--tag", "tags", multiple=True, help="Tag the event, or read those with this tag.")
-@date_option
-@click.option("--days", default=7, show_default=True, help="How many days to read.")
-@json_option
-def log(text: tuple[str, ...], tags: tuple[str, ...], date: str, days: int, as_json: bool) -> None:
+def log(
+    text: Annotated[list[str], Argument(help="The event. With none, the log is read.")] = [],
+    tags: Annotated[list[str], Option("--tag", help="Tag the event, or read by this tag.")] = [],
+    date: Day = "",
+    days: Annotated[int, Option(help="How many days to read.")] = 7,
+    as_json: AsJson = False,
+) -> None:
     """Add an event to the daily notes, or read them."""
     store = Store.open()
     if text:
@@ -93,7 +91,7 @@ def log(text: tuple[str, ...], tags: tuple[str, ...], date: str, days: int, as_j
         if as_json:
             print_json(note.record())
         else:
-            click.echo(f"Logged {note.id} on {note.topic}.")
+            echo(f"Logged {note.id} on {note.topic}.")
         return
     events = daily.events(store, date, days, tags)
     if as_json:
@@ -102,20 +100,20 @@ def log(text: tuple[str, ...], tags: tuple[str, ...], date: str, days: int, as_j
     for day, group in groupby(events, key=lambda note: note.topic):
         print_section(day, [_event(note) for note in group])
     if not events:
-        click.echo("Nothing is logged from {} to {}.".format(*daily.span(date, days)))
+        echo("Nothing is logged from {} to {}.".format(*daily.span(date, days)))
 
 
-@click.command()
-@click.option("--week", is_flag=True, help="Seven days instead of one.")
-@date_option
-@json_option
-def retro(week: bool, date: str, as_json: bool) -> None:
+def retro(
+    week: Annotated[bool, Option("--week", help="Seven days instead of one.")] = False,
+    date: Day = "",
+    as_json: AsJson = False,
+) -> None:
     """Review a day or a week: went well, went badly, next."""
     report = review_of(Store.open(), date, 7 if week else 1)
     if as_json:
         print_json(report.record())
         return
-    click.secho(f"{report.first} to {report.last}\n" if week else f"{report.last}\n", bold=True)
+    secho(f"{report.first} to {report.last}\n" if week else f"{report.last}\n", bold=True)
     parts = {"Went well": report.went_well, "Went badly": report.went_badly, "Next": report.next}
     for heading, items in parts.items():
         lines = [_line(item.text, item.source, item.at[:10] if week else "") for item in items]
@@ -145,7 +143,7 @@ def _event(note: Note) -> str:
 
 
 def _line(text: str, *labels: str) -> str:
-    return f"{text} {click.style(f'({_labels(*labels)})', dim=True)}"
+    return f"{text} {style(f'({_labels(*labels)})', dim=True)}"
 
 
 def _labels(*labels: str) -> str:

@@ -1,43 +1,49 @@
 """ui and serve."""
 
 from dataclasses import asdict
+from typing import Annotated
 
-import click
+from typer import Argument, Context, Option, Typer, echo
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
-from memhooks.cli.common import json_option, print_json
+from memhooks.cli.options import AsJson, one_of
+from memhooks.cli.printing import print_json
 from memhooks.core import tokens
 from memhooks.store.store import Store
 from memhooks.web.limits import REQUESTS_A_MINUTE
 
 VIEWS = ("card", "memories", "review", "procedures", "graph", "why")
-PORT = click.IntRange(0, 65535)
+Port = Annotated[int, Option(min=0, max=65535, help="0 for any free port.")]
+
+serve = Typer()
+token = Typer(
+    help="Add, list and revoke tokens. A running server sees the change at once.",
+    no_args_is_help=True,
+)
+serve.add_typer(token, name="token")
 
 
-@click.command()
-@click.argument("view", type=click.Choice(VIEWS, case_sensitive=False), default="card")
-@click.option("--port", type=PORT, default=0, help="Default: any free port.")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
-def ui(view: str, port: int, no_browser: bool) -> None:
+def ui(
+    view: Annotated[str, Argument(help=f"{', '.join(VIEWS)}.", **one_of(VIEWS))] = "card",
+    port: Port = 0,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the address.")] = False,
+) -> None:
     """See and correct memory in your browser."""
     from memhooks.web.ui import open_page
 
     open_page(Store.open(), view, port=port, browser=not no_browser)
 
 
-@click.group(invoke_without_command=True)
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=PORT, default=8737, show_default=True, help="0 for any free port.")
-@click.option(
-    "--rate",
-    type=click.IntRange(1),
-    default=REQUESTS_A_MINUTE,
-    show_default=True,
-    help="Requests a minute for each user.",
-)
-@click.pass_context
-def serve(context: click.Context, host: str, port: int, rate: int) -> None:
+@serve.callback(invoke_without_command=True)
+def run_server(
+    context: Context,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Port = 8737,
+    rate: Annotated[
+        int, Option(min=1, help="Requests a minute for each user.")
+    ] = REQUESTS_A_MINUTE,
+) -> None:
     """Serve REST and MCP over HTTP to users with tokens."""
     if context.invoked_subcommand:
         return
@@ -49,55 +55,49 @@ def serve(context: click.Context, host: str, port: int, rate: int) -> None:
         raise MemhooksError("--host needs an address, such as 127.0.0.1")
     home = Home.locate()
     if not tokens.grants(home):
-        click.echo("Nobody has a token yet: run `memhooks serve token add USER`.", err=True)
+        echo("Nobody has a token yet: run `memhooks serve token add USER`.", err=True)
     listener = listen(host, port)
     if not fetch(home):
-        click.echo("The embedding model could not be fetched: search is by words.", err=True)
+        echo("The embedding model could not be fetched: search is by words.", err=True)
     server = make_server(home, rate)
     url = address(listener)
-    click.echo(f"REST     {url}/v1\nOpenAPI  {url}/openapi.json\nMCP      {url}/mcp")
+    echo(f"REST     {url}/v1\nOpenAPI  {url}/openapi.json\nMCP      {url}/mcp")
     if not listener.getsockname()[0].startswith(("127.", "::1")):
-        click.echo("This is plain HTTP beyond loopback: put a TLS proxy in front.", err=True)
+        echo("This is plain HTTP beyond loopback: put a TLS proxy in front.", err=True)
     run(server, listener)
 
 
-@serve.group()
-def token() -> None:
-    """Add, list and revoke tokens. A running server sees the change at once."""
-
-
 @token.command()
-@click.argument("user")
-@click.option("--team", default="", help="Share the team scope with this team's other users.")
-@click.option("--own", is_flag=True, help="Open your own memory, the one that your hooks use.")
-@json_option
-def add(user: str, team: str, own: bool, as_json: bool) -> None:
-    """Print a new token for USER in this project. It is shown only once."""
+def add(
+    user: Annotated[str, Argument(help="Whom it is for.")],
+    team: Annotated[str, Option(help="Share the team scope with this team's other users.")] = "",
+    own: Annotated[bool, Option("--own", help="Open the memory that your own hooks use.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a new token for a user in this project. It is shown only once."""
     secret, grant = tokens.issue(Store.open(), user, team, own)
     if as_json:
         print_json({"token": secret, **asdict(grant)})
     else:
-        click.echo(_described(grant), err=True)
-        click.echo(secret)
+        echo(_described(grant), err=True)
+        echo(secret)
 
 
 @token.command("list")
-@json_option
-def list_(as_json: bool) -> None:
+def list_(as_json: AsJson = False) -> None:
     """List the tokens, without their secrets."""
     grants = tokens.grants(Home.locate())
     if as_json:
         print_json([asdict(grant) for grant in grants])
     else:
-        click.echo("\n".join(map(_described, grants)) or "No tokens.")
+        echo("\n".join(map(_described, grants)) or "No tokens.")
 
 
 @token.command()
-@click.argument("which", metavar="ID|USER")
-def revoke(which: str) -> None:
+def revoke(which: Annotated[str, Argument(metavar="ID|USER", help="A token or a user.")]) -> None:
     """End one token, or all of a user's. Their memory stays."""
     for grant in tokens.revoke(Home.locate(), which):
-        click.echo(f"Revoked {_described(grant)}")
+        echo(f"Revoked {_described(grant)}")
 
 
 def _described(grant: tokens.Grant) -> str:

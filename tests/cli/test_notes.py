@@ -108,3 +108,35 @@ def test_the_user_hears_when_an_agent_changes_the_core_tier(cli, home, repo, mon
 def test_every_command_has_help_and_is_in_the_manual(cli, name):
     assert "Usage:" in cli(name, "--help").stdout
     assert f"`{name}" in (ROOT / "docs" / "commands.md").read_text()
+
+
+def test_triggers_are_set_shown_replaced_and_removed(cli):
+    options = ["--on", "gh pr create", "--on", "mcp__gh__*", "--expect", "--draft"]
+    note = remember(cli, "PRs start as drafts", *options, "--on-error", "not a draft")
+    assert (note["on"], note["expect"]) == (["gh pr create", "mcp__gh__*"], "--draft")
+    shown = cli("show", note["id"]).stdout
+    assert all(text in shown for text in ("gh pr create", "mcp__gh__*", "--draft", "not a draft"))
+
+    options = ["--on", "git push", "--expect", "", "--file", "src/a.py", "--json"]
+    edited = json.loads(cli("edit", note["id"], *options).stdout)
+    assert (edited["on"], edited["files"]) == (["git push"], ["src/a.py"])
+    assert edited["on_error"] == ["not a draft"] and "expect" not in edited
+    assert "on" not in json.loads(cli("edit", note["id"], "--on", "", "--json").stdout)
+
+
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("*_test.go", "*_test.go"),
+        ("**/*.sql", "**/*.sql"),
+        ("migrations/*.sql", "api/migrations/*.sql"),
+        ("../web/**/*.ts", "web/**/*.ts"),
+        ("main.go", "api/main.go"),
+        ("[id].tsx", "api/[id].tsx"),
+    ],
+)
+def test_a_glob_keeps_its_meaning_in_a_subfolder(cli, repo, monkeypatch, given, kept):
+    (repo / "api").mkdir()
+    (repo / "api" / "[id].tsx").touch()
+    monkeypatch.chdir(repo / "api")
+    assert remember(cli, "A convention", "--file", given)["files"] == [kept]

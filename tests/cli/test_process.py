@@ -38,3 +38,40 @@ def test_a_files_name_does_not_act_on_the_terminal(store):
     for output in (shown, refused):
         assert "\\u001b]0;title" in output and not set(output) & set("\x1b\x07\x9b\r")
     assert json.loads(run("inbox", "--json").stdout)[0]["file"] == name
+
+
+@pytest.mark.parametrize("line", ["remember fact", "search fact", "resume"])
+def test_everyday_commands_load_no_heavy_library(repo, line):
+    done = run(*line.split(), PYTHONPROFILEIMPORTTIME="1")
+    loaded = {row.rpartition("|")[2].strip() for row in done.stderr.decode().splitlines()}
+    assert done.returncode == 0 and "typer" in loaded
+    assert not loaded & {"click", "fastapi", "pydantic", "rich"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("rem", ["remember"]),
+        ("procedure re", ["remove", "restore", "report"]),
+        ("remember x --on", ["--on", "--on-error"]),
+        ("remember x --kind de", ["decision"]),
+        ("install cod", ["codex"]),
+    ],
+)
+def test_the_shell_is_offered_completions(typed, offered):
+    line = {"COMP_WORDS": f"memhooks {typed}", "COMP_CWORD": str(len(typed.split()))}
+    assert run(_MEMHOOKS_COMPLETE="complete_bash", **line).stdout.decode().split() == offered
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("remembr x", 2, "Did you mean 'remember'?"),
+        ("remember x --tier top", 2, "'top' is not one of"),
+        ("remember x --user --team", 2, "Error: give --user or --team"),
+        ("show nothing", 1, "Error: no memory has the id"),
+    ],
+)
+def test_mistakes_get_a_plain_error(cli, line, code, message):
+    result = cli(*line.split(), ok=False)
+    assert result.exit_code == code and message in result.stderr and not result.stdout
