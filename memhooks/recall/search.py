@@ -59,7 +59,7 @@ def search(
 
 def explore(ranking: Ranking, depth: int = DEPTH, past: bool = False) -> None:
     """Fill the pool, and weigh what only a search asks about: when, who, and what lies near."""
-    shelves = [Shelf.NOTES, Shelf.ARCHIVE, *([Shelf.ENDED] if past else [])]
+    shelves = [Shelf.NOTES, Shelf.LESSONS, Shelf.ARCHIVE, *([Shelf.ENDED] if past else [])]
     ranking.gather(shelves, depth)
     ranking.gather([Shelf.EPISODES], depth)
     if period := period_in(ranking.query.text):

@@ -145,18 +145,16 @@ def test_any_language(shop, either, text, prompt, unrelated):
     assert recall(shop, unrelated) == []
 
 
-def test_session_lines_neither_flood_nor_echo(shop, happen, either):
+def test_session_lines_are_never_told_and_crowd_out_no_note(shop, happen, either):
     def line(text, session):
-        source = f"claude-code session {session}"
-        return Note(text, kind="episode", source=source, page=f"sessions/{session}.md")
+        return Note(text, kind="episode", page=f"sessions/{session}.md")
 
     shop.add_new(line(f"Asked: deploy to staging, try {n}", f"old{n}") for n in range(60))
-    shop.add(line("Asked: why is the websocket heartbeat dropped? Concluded: nginx idles.", "mine"))
+    shop.add(line("Asked: why is the websocket heartbeat dropped? Concluded: nginx idles.", "one"))
     told = happen("prompt", DEPLOY)
     assert "helm upgrade" in told
     assert "Asked" not in told
-    assert happen("prompt", "the websocket heartbeat is dropped again", "mine") == ""
-    assert "nginx" in happen("prompt", "the websocket heartbeat is dropped again")
+    assert recall(shop, "the websocket heartbeat is dropped again") == []
 
 
 def test_a_terse_prompt_leans_on_the_one_before(store, happen):

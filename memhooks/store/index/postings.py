@@ -28,10 +28,11 @@ EVERY_NOTE = ""  # the term under which `counts` holds the number of notes
 class Shelf(IntEnum):
     """Who may be shown a note."""
 
-    NOTES = 0  # recalled unasked
-    EPISODES = 1  # recalled unasked, sparingly
-    ARCHIVE = 2
-    ENDED = 3
+    NOTES = 0  # recalled for a prompt
+    EPISODES = 1  # searched only
+    ARCHIVE = 2  # searched only
+    ENDED = 3  # searched with the history
+    LESSONS = 4  # told at their triggers, and searched
 
 
 def shelf_of(note: Note) -> Shelf:
@@ -39,7 +40,9 @@ def shelf_of(note: Note) -> Shelf:
         return Shelf.ENDED
     if note.tier == "archival":
         return Shelf.ARCHIVE
-    return Shelf.EPISODES if note.kind == "episode" else Shelf.NOTES
+    if note.kind == "episode":
+        return Shelf.EPISODES
+    return Shelf.LESSONS if note.is_lesson else Shelf.NOTES
 
 
 def findable_text(note: Note) -> str:
@@ -101,7 +104,7 @@ def _shelved(found: str, shelf: int) -> str:
 
 
 def _trigger_keys(note: Note) -> set[str]:
-    if shelf_of(note) != Shelf.NOTES:
+    if shelf_of(note) not in (Shelf.NOTES, Shelf.LESSONS):
         return set()
     triggers = {f"file:{plain_path(path)}" for path in note.files}
     triggers.update(f"mention:{path}" for path in paths(note.text))
