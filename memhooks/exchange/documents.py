@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from memhooks.base import files
 from memhooks.base.model import Note, text_hash
 from memhooks.base.secrets import redact
 from memhooks.exchange.rule_files import is_rule_file
+from memhooks.language.prose import read_lines
 from memhooks.store import front_matter
 from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
-from memhooks.store.page import fence_of, file_name
+from memhooks.store.page import file_name
 from memhooks.store.store import Store
 
 MARKDOWN = (".md", ".markdown", ".mdx")
@@ -104,23 +106,17 @@ def _chunks_of(path: Path) -> list[Chunk]:
 
 def _sections(lines: list[str], markdown: bool) -> Iterator[tuple[int, str, list[str]]]:
     """Each section's first line number, the headings above it, and its lines."""
-    start, fence, trail = front_matter.span(lines).stop if markdown else 0, "", dict[int, str]()
-    for number in range(start, len(lines) if markdown else 0):
-        line = lines[number]
-        if not fence:
-            fence = fence_of(line)
-        elif fence_of(line).startswith(fence):
-            fence = ""
-        if fence:
-            continue
-        if heading := re.match(r" {0,3}(#{1,6})\s(.*)", line):
-            level, words, end = len(heading[1]), heading[2].strip(" \t#"), number
-        elif number > start and lines[number - 1].strip() and re.fullmatch(r"(==+|--+)\s*", line):
-            level, words, end = 1 if line[0] == "=" else 2, lines[number - 1].strip(), number - 1
+    start, trail = front_matter.span(lines).stop if markdown else 0, dict[int, str]()
+    scanned = read_lines("\n".join(["", *lines[start:]])) if markdown else iter(())
+    for number, (above, line) in enumerate(pairwise(scanned), start):
+        if line.kind == "heading" and not line.raw.startswith(("    ", "\t")):
+            level, words, end = line.level, line.text, number
+        elif above.kind == "text" and re.fullmatch(r"(==+|--+)\s*", line.raw):
+            level, words, end = 1 if line.text[0] == "=" else 2, above.text, number - 1
         else:
             continue
         yield start + 1, " > ".join(trail.values()), lines[start:end]
-        trail = {above: text for above, text in trail.items() if above < level}
+        trail = {higher: text for higher, text in trail.items() if higher < level}
         trail[level], start = redact(words)[:120], number + 1
     yield start + 1, " > ".join(trail.values()), lines[start:]
 

@@ -1,9 +1,7 @@
 """Importing a memfmt folder, which is what mengram keeps."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -11,6 +9,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import LEARNED, Note
 from memhooks.exchange import peers
 from memhooks.exchange.peers import Batch, Document, kept, reading, whole_day
+from memhooks.language.dates import dates_in
 from memhooks.procedures import book, runs
 from memhooks.procedures.model import Kind, Precondition, step_command
 from memhooks.shell.kinds import purpose
@@ -110,9 +109,7 @@ def _add_entity(batch: Batch, document: Document, source: str) -> None:
 
 
 def _day(date: str, last: bool) -> str:
-    for month in ("%B %Y", "%b %Y"):
-        with suppress(ValueError):
-            date = datetime.strptime(date, month).strftime("%Y-%m")
+    date = next((written.iso for written in dates_in(date) if written.year), date)
     return whole_day(date, last=last) if date[0].isdigit() else ""
 
 

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, iso, timestamp
+from memhooks.language.prose import Line, read_lines
 from memhooks.store.entities import Entity, Names, clean_name, describe, has_ended, relation_note
 from memhooks.store.intake import admitted
-from memhooks.store.page import Page, fence_of
+from memhooks.store.page import Page
 from memhooks.store.store import Store
 from memhooks.store.texts import is_kept
 
@@ -118,6 +119,7 @@ def markdown_files(folder: Path) -> list[Path]:
 
 def document(path: Path) -> Document:
     page = Page(text_of(path), path.name)
+    lines = list(read_lines(page.text))
     bullets = {bullet.start: bullet for bullet in page.bullets}
     headings = {line: (level, words) for line, level, words in page.headings}
     title, heading, blocks, number = "", "", [], page.front.stop if page.front_matter else 0
@@ -130,20 +132,20 @@ def document(path: Path) -> Document:
             level, words = headings[number]
             title, heading = (words, "") if level == 1 and not title else (title, words)
         elif re.search(r"[^\s*_-]", line):
-            end = _end_of_block(page.lines, number, bullets.keys(), headings.keys())
+            end = _end_of_block(lines, number, bullets.keys(), headings.keys())
             blocks.append(Block(heading, "".join(page.lines[number:end]).strip()))
         number = end
     return Document(title, page.front_matter, blocks)
 
 
-def _end_of_block(lines: list[str], start: int, *stops: Container[int]) -> int:
-    fence = fence_of(lines[start])
+def _end_of_block(lines: list[Line], start: int, *stops: Container[int]) -> int:
+    is_code = lines[start].kind == "fence"
     for number in range(start + 1, len(lines)):
-        line = lines[number].strip()
-        if fence and line.startswith(fence):
+        line = lines[number]
+        if is_code and line.kind == "fence":
             return number + 1
-        opens_another = not line or line.startswith(("```", "~~~", "**"))
-        if any(number in stop for stop in stops) or (opens_another and not fence):
+        opens_another = line.kind in ("blank", "fence") or line.raw.lstrip().startswith("**")
+        if any(number in stop for stop in stops) or (opens_another and not is_code):
             return number
     return len(lines)
 

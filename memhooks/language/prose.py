@@ -18,7 +18,7 @@ _FENCE = r'(?:[-*+] +|\d{1,3}[.)] +)?(```++(?!.*`)|~~~++(?!.*~~~)|"""(?!.*"""))'
 # Code spans and short quotations are matched only so that nothing inside them is.
 _SENTENCE_END = (
     r"``.{1,200}?``|`[^`\n]{1,200}`|「[^「」\n]{1,200}」"
-    r"|([.!?](?:\*\*|[\"”)](?=\s+[A-Z*`]))?\s+|[。！？]+(?![」）]))"
+    r"|([.!?;](?:\*\*|[\"”)](?=\s+[A-Z*`]))?\s+|[。！？]+(?![」）]))"
 )
 # Full stops that end no sentence, each with the character after the space where that decides.
 _ABBREVIATED = (
@@ -52,28 +52,31 @@ def read_lines(text: str) -> Iterator[Line]:
             yield _outside_code(line, raw)
 
 
-def paragraphs(text: str) -> list[str]:
+def paragraphs(text: str, *, quotes: bool = False) -> list[str]:
     """The running text and list items, with wrapped lines joined again."""
     groups: list[list[str]] = []
-    last = ""
+    last, running = "", ("text", "quote") if quotes else ("text",)
     for line in read_lines(text):
-        is_open = line.kind == "text" and last and last[-1] not in ".!?:。！？"
-        if is_open and (len(last) >= WRAPPED_LINE or line.text[0].islower()):
-            groups[-1].append(line.text)
-        elif line.kind in ("text", "item"):
-            groups.append([line.text])
-        last = line.text if line.kind in ("text", "item") else ""
+        words = line.text if line.kind in (*running, "item") else ""
+        is_open = words and last and line.kind != "item" and last[-1] not in ".!?:。！？"
+        if is_open and (len(last) >= WRAPPED_LINE or words[0].islower()):
+            groups[-1].append(words)
+        elif words:
+            groups.append([words])
+        elif line.kind == "rule" and line.text[0] == "=" and last:
+            groups.pop()  # it was a heading
+        last = words
     return [" ".join(group) for group in groups]
 
 
-def sentences(paragraph: str) -> list[str]:
-    """Never cut in a code span or after an abbreviation. A sentence needs no capital letter."""
+def sentences(paragraph: str, *, clauses: bool = False) -> list[str]:
+    """Never cut in a code span or after an abbreviation. With `clauses`, at semicolons too."""
     cuts = [0]
     for found in re.finditer(_SENTENCE_END, paragraph):
-        before = paragraph[max(0, found.start() - 8) : found.start() + 1]
-        after = paragraph[found.end() : found.end() + 1]
-        if found[1] and not re.search(_ABBREVIATED, f"{before} {after}"):
-            cuts.append(found.end())
+        start, end = found.span()
+        around = f"{paragraph[max(0, start - 8) : start + 1]} {paragraph[end : end + 1]}"
+        if found[1] and (clauses or found[1][0] != ";") and not re.search(_ABBREVIATED, around):
+            cuts.append(end)
     parts = (paragraph[start:end].strip() for start, end in pairwise([*cuts, len(paragraph)]))
     return [part for part in parts if part]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import BULLET, prose_lines, sentences
-from memhooks.resume.requests import content_words
+from memhooks.language.terms import content_words
 from memhooks.store.forgetting import FORGOTTEN
 
 BUDGET = 330

@@ -9,12 +9,12 @@ from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, Note, derived_id, iso, text_hash
 from memhooks.base.text import first_few, shortened
 from memhooks.language.prose import prose_lines, sentences
+from memhooks.language.terms import content_words
 from memhooks.language.turns import request_of, users_words
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Statement, statements
 from memhooks.resume.recording import Turn, commits_in, turns_of
-from memhooks.resume.requests import content_words
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import error_lines
 from memhooks.store.bullet import escape

@@ -6,6 +6,7 @@ from functools import reduce
 from typing import Any, cast
 
 from memhooks.base.model import USER
+from memhooks.language.prose import read_lines
 from memhooks.procedures.model import Kind, Precondition, Procedure, Version, heads
 from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text
@@ -32,12 +33,10 @@ def section(version: Version) -> str:
 
 def read(text: str, page: str, scope: str) -> Procedure:
     """Rules above the first version's heading, as on a page typed by hand, are a version too."""
-    name, versions, problems, fenced = "", [Version(id="typed")], [], False
-    for line in re.split(r"\r\n?|\n", text):
-        fenced ^= line.lstrip().startswith(("```", "~~~"))
-        fenced &= OPEN not in line  # a block left open hides no version that is added later
-        if fenced:
-            continue
+    name, versions, problems = "", [Version(id="typed")], []
+    # A code block left open hides no version that is added later.
+    parts = re.split(rf"(?:\r\n?|\n)(?=[^\r\n]*{re.escape(OPEN)})", text)
+    for line in (x.raw for p in parts for x in read_lines(p) if x.kind not in ("fence", "code")):
         if re.match(r"#\s", line) and not name and OPEN not in line:
             name = " ".join(clean_text(split(line[2:])[0]).split())
         elif re.match(r"(?i)#+\s+version\b", line):

@@ -1,15 +1,11 @@
 """The days that a query names: "on 3 May 2023", "in June", "2026-10-02", "last week"."""
 
 import math
-import re
-from contextlib import suppress
 from datetime import date, timedelta
 from typing import NamedTuple
 
-_MONTH_NAMES = """
-january february march april may june july august september october november december
-"""
-MONTHS = _MONTH_NAMES.split()
+from memhooks.language.dates import dates_in
+
 # How many days ago each begins and ends.
 RELATIVE = {
     "today": (0, 0),
@@ -19,8 +15,6 @@ RELATIVE = {
     "this month": (30, 0),
     "last month": (60, 15),
 }
-_DAY = r"(\d\d?)(?:st|nd|rd|th)?\b"
-_WRITTEN = rf"\b(?:{_DAY} (?:of )?)?({'|'.join(MONTHS)})\b,? ?(?:{_DAY})?,? ?((?:19|20)\d\d)?"
 # People tell of a thing for days after it, and seldom before.
 DAYS_BEFORE, DAYS_AFTER = 2, 7
 
@@ -45,16 +39,11 @@ class Period(NamedTuple):
 
 
 def period_in(text: str) -> Period | None:
-    text = text.lower()
-    with suppress(ValueError):
-        if found := re.search(r"\b(?:19|20)\d\d-\d\d-\d\d\b", text):
-            return Period(day := date.fromisoformat(found[0]), day)
-        for found in re.finditer(_WRITTEN, text):
-            number, name, year = found[1] or found[3], found[2], found[4]
-            if number or year or name != "may" or text.endswith("in ", 0, found.start()):
-                day = date(int(year or 2000), MONTHS.index(name) + 1, int(number or 1))
-                return Period(day, day if number else day + timedelta(30), yearly=not year)
+    for written in dates_in(text):
+        if written.month:
+            day = written.first_day
+            return Period(day, day if written.day else day + timedelta(30), not written.year)
     for phrase, (first, last) in RELATIVE.items():
-        if phrase in text:
+        if phrase in text.lower():
             return Period(date.today() - timedelta(first), date.today() - timedelta(last))
     return None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memhooks.base.secrets import redact
 from memhooks.base.text import both_ends
+from memhooks.language.prose import sentences
 from memhooks.language.terms import STOP_WORDS, identifiers, is_unspaced, terms, words
 from memhooks.recall.weights import fitted
 from memhooks.store.index import row_queries
@@ -117,7 +118,7 @@ def _passages(text: str) -> list[str]:
     if len(text) <= ONE_PASSAGE:
         return [text]
     passages, least = [""], max(MIN_PASSAGE, len(text) // MAX_PASSAGES)
-    for sentence in re.split(r"(?<=[.?!])\s+|(?<=[。？！\n])", text):
+    for sentence in (part for line in text.splitlines() for part in sentences(line)):
         if len(passages[-1]) >= least:
             passages.append("")
         passages[-1] = f"{passages[-1]} {sentence}".strip()

@@ -22,7 +22,7 @@ from memhooks.resume.cards import (
     revise,
 )
 from memhooks.resume.reports import read_report, tells_of_work
-from memhooks.resume.requests import Intent, content_words, intent_of
+from memhooks.resume.requests import Intent, intent_of, subject_words
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
@@ -146,7 +146,7 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
     intent = intent_of(request, own.task if own else "")
     if not own and latest and intent == "task":
         # A new session may be taking up the task that it was shown.
-        takes_up = intent_of(request, latest.task) == "carry on" or not content_words(request)
+        takes_up = intent_of(request, latest.task) == "carry on" or not subject_words(request)
         intent = "follow-up" if takes_up else intent
     if own and intent in ("task", "remark") and _stays_on(own, request, intent, turn):
         intent = "follow-up"
@@ -169,10 +169,10 @@ def _stays_on(entry: Entry, request: str, intent: Intent, turn: Turn) -> bool:
         return False
     if not touched and commits_in(turn):
         return True
-    shared = content_words(request) & content_words(" ".join([entry.task, *entry.done]))
+    shared = subject_words(request) & subject_words(" ".join([entry.task, *entry.done]))
     if intent == "task":
         return len(shared) >= 2
-    return bool(shared or touched) or len(content_words(request)) < 4
+    return bool(shared or touched) or len(subject_words(request)) < 4
 
 
 def _own_entry(card: Card, session: str) -> Entry | None:
@@ -223,13 +223,13 @@ def _progress(entry: Entry, turn: Turn, plans: list[Event]) -> tuple[list[str], 
     done = [item(text, 200) for text in done + commits]
     if left or planned or report.nothing_left:
         return done, list(dict.fromkeys(item(text, 200) for text in left))
-    finished = content_words(" ".join(done))
+    finished = subject_words(" ".join(done))
     still_open = [text for text in entry.remaining if not _is_covered(text, finished)]
     return done, still_open if done else None
 
 
 def _is_covered(step: str, finished: set[str]) -> bool:
-    words = content_words(step)
+    words = subject_words(step)
     return bool(words) and len(words & finished) >= 0.6 * len(words)
 
 

@@ -1,14 +1,19 @@
 """What an agent's closing message says is done, and what it says is left."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+from memhooks.language.prose import Line, plain, read_lines, sentences
 
 MAX_DONE, MAX_REMAINING = 3, 6
 
-_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+(?:\[([ xX])\]\s*)?")
 _LEFT = (
-    r"(?:what'?s |work |items? |steps? )?(?:remain(?:ing|s)|next(?: steps?| up)?|to[- ]?dos?"
-    r"|(?:still|left)(?: (?:to do|open|needed|missing|left))?|not (?:yet )?done|outstanding|pending"
+    r"(?:what(?:'?s| is)? |work |items? |steps? |things )?"
+    r"(?:remain(?:ing|s)|next(?: steps?| up)?|to[- ]?dos?|outstanding|pending|deferred|unfinished"
+    r"|(?:still|left)(?: (?:to do|open|needed|missing|left|out|undone|for \w+(?: \w+)?))?"
+    r"|not (?:yet )?(?:done|finished|implemented|addressed|covered)(?: yet)?"
+    r"|(?:i|we) (?:did|have)(?:n't| not) (?:do|done|get to|finish(?:ed)?)(?: yet)?"
     r"|follow[- ]ups?|open (?:items|questions|issues))(?: (?:work|items|tasks|steps|issues))?"
 )
 _LEFT_LABEL = re.compile(rf"(?i){_LEFT}\s*(?::\s*|$)")
@@ -23,15 +28,20 @@ _LEFT_SENTENCE = re.compile(
 _NOTHING_LEFT = re.compile(
     r"(?i)\b(?:all done|everything is (?:done|complete)|nothing (?:else )?(?:is )?(?:left|remains))"
 )
-_DEED = re.compile(
+_PAST_ACTION = re.compile(
     r"(?i)(?:`[^`]+`\W+)?(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
     r"(?:[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
 )
-_SMALL_TALK = re.compile(
-    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|none|nothing|got it|thanks)\W*$"
-    r"|let me\b|here(?:'s| is| are)\b|you(?:'re| are) (?:absolutely )?(?:right|welcome)"
-    r"|(?:fixed|updated|acknowledged|found it|\d+)\W*$|.{0,20}\bcompleted the task|summary of\b"
-    r"|good (?:catch|question|point|call)|(?:if you|happy to|feel free)\b"
+_COURTESY = re.compile(
+    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|acknowledged"
+    r"|noted|thanks|good (?:catch|question|point|call|idea)"
+    r"|you(?:'re| are) (?:absolutely )?(?:right|welcome))\s*(?:[.!,:—–-]+\s*|$)"
+)
+_SAYS_NOTHING = re.compile(
+    r"(?i)(?:let me|if you|happy to|feel free|would you|(?:do you )?want me|summary of)\b"
+    r"|here(?:'s| is| are)\b|memhooks:|\[…\]|.*\?$"
+    r"|(?:none|nothing|fixed|updated|found it|\d*)\W*$"
+    r"|.{0,25}\b(?:completed|finished) (?:the task\b|(?:the|all) \w+[.!]$)"
 )
 
 
@@ -44,42 +54,60 @@ class Report:
 
 def read_report(message: str) -> Report:
     report = Report(nothing_left=bool(_NOTHING_LEFT.search(message)))
-    listing_what_is_left = in_code = False
-    for raw in message.splitlines():
-        line = raw.strip()
-        in_code ^= line.startswith("```")
-        if in_code or not line or line.startswith(("```", "|", "[…]", "---", ">")):
-            continue
-        bullet = _BULLET.match(line)
-        words = line[bullet.end() if bullet else 0 :].lstrip("#✅✓ ").replace("**", "")
-        if not bullet and (line.startswith("#") or re.fullmatch(r"\*\*[^*]+\*\*:?", line)):
-            listing_what_is_left = bool(_LEFT_LABEL.match(words))
-        elif bullet and (bullet[1] == " " or (listing_what_is_left and not bullet[1])):
-            report.remaining.append(words)
+    listing_what_is_left = False
+    for line in _lines(message):
+        if line.kind == "heading":
+            listing_what_is_left = bool(_LEFT_LABEL.match(line.text))
+        elif line.checked is False or (
+            line.kind == "item" and listing_what_is_left and not line.checked
+        ):
+            report.remaining.append(line.text)
         else:
-            listing_what_is_left = _sort_sentences(words, report)
-    said = [text for text in report.done if not _SMALL_TALK.match(text)]
-    deeds = [text for text in said if tells_of_work(text)]
+            listing_what_is_left = _sort_sentences(line.text, report)
+    said = list(filter(None, map(_substance, report.done)))
+    actions = [text for text in said if tells_of_work(text)]
     # The opening sentence is the agent's own summary; the rest is mostly explanation.
-    report.done = list(dict.fromkeys(said[:1] + deeds if deeds else said))[:MAX_DONE]
-    report.remaining = [t for t in report.remaining if not _SMALL_TALK.match(t)][:MAX_REMAINING]
+    report.done = list(dict.fromkeys(said[:1] + actions if actions else said))[:MAX_DONE]
+    report.remaining = list(filter(None, map(_substance, report.remaining)))[:MAX_REMAINING]
     return report
 
 
+def statements(message: str) -> list[str]:
+    """Its sentences, without code, headings, courtesies, offers and questions."""
+    said = (s for line in _lines(message) if line.kind != "heading" for s in sentences(line.text))
+    return list(filter(None, map(_substance, said)))
+
+
 def tells_of_work(sentence: str) -> bool:
-    return bool(_DEED.match(sentence))
+    return bool(_PAST_ACTION.match(sentence))
+
+
+def _lines(message: str) -> Iterator[Line]:
+    """Headings, items and running text. A line that is all in bold serves as a heading."""
+    message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
+    for line in read_lines(message):
+        if line.kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", line.text):
+            line = line._replace(kind="heading")
+        if line.kind in ("heading", "item", "text"):
+            yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
+
+
+def _substance(sentence: str) -> str:
+    if courtesy := _COURTESY.match(sentence):
+        sentence = sentence[courtesy.end() :]
+    return "" if _SAYS_NOTHING.match(sentence) else sentence
 
 
 def _sort_sentences(line: str, report: Report) -> bool:
     """Returns whether the line introduces a list of what is left."""
     introduces = False
-    for sentence in re.split(r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])", line):
+    for sentence in sentences(line, clauses=True):
         label = _LEFT_LABEL.match(sentence)
         is_left = bool(label or _LEFT_SENTENCE.search(sentence))
         label = label or _DONE_LABEL.match(sentence)
         text = sentence[label.end() if label else 0 :].rstrip(";: ")
         introduces = is_left and (not text or sentence.endswith(":"))
         is_lead_in = sentence.endswith(":") and len(text) < 40
-        if text and not (introduces or is_lead_in or text.endswith("?")):
+        if text and not (introduces or is_lead_in):
             (report.remaining if is_left else report.done).append(text)
     return introduces

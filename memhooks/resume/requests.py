@@ -1,21 +1,15 @@
 """Whether a prompt begins a task, follows one up, or only says to carry on."""
 
 import re
+from functools import cache
 from typing import Literal
+
+from memhooks.language.terms import content_words
 
 Intent = Literal["carry on", "follow-up", "question", "remark", "task"]
 
-_FILLER = frozenset(
-    """a about again ahead all also am an and any anything are as at back be been but by can cool
-    could did do does doing done else fine first for from go going good great had has have hello
-    here hey hi hmm how i if in is it its just keep know last left let lets like look looks me more
-    much my next nice no nope not now of off ok okay on one or other our out perfect pick please pls
-    right s same second see should so some sorry sounds still stopped sure t thank thanks that the
-    their them then there these they thing things this those time to too try up us wait want was we
-    well were what when where which why will with would yeah yep yes yesterday yet you your
-    carry continue finish lgtm option plan proceed remaining rest resume step steps task work
-    working amazing awesome brilliant cheers excellent lovely wonderful""".split()  # noqa: SIM905
-)
+_GOING_ON = """carry continue done finish option pick plan proceed remaining rest resume step stop
+task work"""
 # Yes, thanks and go on, in the other languages that rules are learned in.
 _ASSENT = frozenset(
     """ja bitte danke gut genau passt klar weiter weitermachen mach machen fortfahren fortsetzen los
@@ -31,11 +25,9 @@ _UNSPACED_ASSENT = (
     "|주세요|[네예응해줘]"
 )
 # Steps of any task: asking for one does not begin another.
-_CHORES = frozenset(
-    """amend branch build change changes check ci commit create everything failing failure failures
-    fix git lint linter main make merge new open pr pull push rebase request rerun revert review run
-    stage state suite summarise summarize test tests undo update current""".split()  # noqa: SIM905
-)
+_ROUTINE = """amend branch build change check ci commit create current everything fail failure fix
+git lint linter main make merge new open pr pull push rebase request rerun revert review run stage
+state suite summarise summarize test undo update"""
 _CARRIES_ON = re.compile(
     r"(?:(?:ok\w*|yes|please|let'?s|now)\W+)*(?:continue|resume|carry on|pick up)\b"
 )
@@ -59,24 +51,28 @@ _REQUESTS = re.compile(
 )
 
 
-def content_words(text: str) -> set[str]:
-    """Cut to five letters, which is stemming enough. Unspaced scripts count by pairs of signs."""
-    words = re.findall(r"[a-zà-ÿа-я]{2,}|[^\W\d_a-zà-ÿа-я]{2}", text.lower())
-    return {word[:5] for word in words if word not in _FILLER and word not in _CHORES}
+def subject_words(text: str) -> set[str]:
+    """The words that tell one task from another."""
+    return content_words(text) - _stems(_GOING_ON) - _stems(_ROUTINE)
+
+
+@cache
+def _stems(words: str) -> set[str]:
+    return content_words(words)
 
 
 def _only_assents(opening: str) -> bool:
     rest = opening if opening.isascii() else re.sub(_UNSPACED_ASSENT, " ", opening)
-    return all(word in _ASSENT or word in _FILLER for word in re.findall(r"\w+", rest))
+    others = [word for word in re.findall(r"\w+", rest) if word not in _ASSENT]
+    return content_words(" ".join(others)) <= _stems(_GOING_ON)
 
 
 def intent_of(request: str, task: str) -> Intent:
     """`task` is what this session was working on, or empty."""
     opening = " ".join(request[:400].lower().split())
-    words = content_words(opening)
-    chore = bool(_CHORES.intersection(re.findall(r"[a-z]+", opening)))
-    shared = words & content_words(task)
-    if (not words and not chore) or _only_assents(opening):
+    words = subject_words(opening)
+    shared = words & subject_words(task)
+    if _only_assents(opening):
         return "carry on"
     if _NEW.search(opening[:80]):
         return "task"

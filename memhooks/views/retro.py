@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memhooks.base.model import Note, iso, timestamp
 from memhooks.language.phrasing import Statement
-from memhooks.language.prose import BULLET, prose_lines, sentences
+from memhooks.language.prose import prose_sentences
 from memhooks.language.turns import users_words
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.store.forgetting import FORGOTTEN
@@ -137,7 +137,7 @@ def _spoken(store: Store, start: float, end: float) -> Iterator[Item]:
 def _written(notes: list[Note]) -> Iterator[Item]:
     """Imported sessions keep no journal, so their pages are read too."""
     for note in notes:
-        text = re.sub(r"(?:^| )(?:Asked|Concluded|Changed|Committed \w+): ", "\n", note.text)
+        text = re.sub(r"(?:^| )(?:Asked|Concluded|Changed|Committed \w+): ", "\n\n", note.text)
         is_tagged = "decision" in daily.tags_of(note) and not re.search(_DECIDED, text)
         yield Item(f"Decision: {text}" if is_tagged else text, note.source, note.at)
 
@@ -159,9 +159,7 @@ def _offer(store: Store, texts: list[Item]) -> list[Proposal]:
 
 
 def _decisions(text: str) -> Iterator[str]:
-    for line in prose_lines(text.replace("’", "'").replace("**", "")):
-        bullet = BULLET.match(line)
-        for sentence in sentences(line[bullet.end() if bullet else 0 :]):
-            is_whole = FORGOTTEN not in sentence and 20 <= len(sentence.encode()) <= 400
-            if is_whole and re.search(_DECIDED, sentence) and not re.search(_VAGUE, sentence):
-                yield sentence.rstrip(";")
+    for sentence in prose_sentences(text.replace("’", "'")):
+        is_whole = FORGOTTEN not in sentence and 20 <= len(sentence.encode()) <= 400
+        if is_whole and re.search(_DECIDED, sentence) and not re.search(_VAGUE, sentence):
+            yield sentence.rstrip(";")

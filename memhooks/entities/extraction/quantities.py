@@ -2,10 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from contextlib import suppress
-from datetime import date
 from decimal import Decimal
+
+from memhooks.language.dates import dates_in
 
 _CURRENCIES = {
     "USD": ("$", "US$", "dollar", "dollars", "달러", "美元", "ドル"),
@@ -32,7 +31,6 @@ _POWERS = {
     **dict.fromkeys(("b", "bn", "billion"), 9),
     **dict.fromkeys(("trillion", "兆", "조"), 12),
 }
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _DIGITS = r"\d{1,15}(?:[.,]\d{1,6}){0,5}"
 _SCALE = "[十百千万萬亿億兆백천만억조]"
@@ -47,49 +45,25 @@ _AMOUNT = re.compile(
     rf"|({_NUMBER}) ?({_SIGN})(?![A-Za-z\d素인칙])"
 )
 _PERCENT = re.compile(rf"({_NUMBER}) ?(?:%|per ?cent\b|퍼센트|パーセント)|百分之({_DIGITS}|{_HAN})")
-_MONTH = (
-    "(?P<m>Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
-    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?"
-)
-_YEAR, _DAY = r"(?P<y>(?:19|20)\d\d)", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
-_DATES = (
-    rf"(?<![\d.-]){_YEAR}[-/.](?P<m>\d\d?)[-/.](?P<d>\d\d?)(?!\d)",
-    rf"(?<!\d){_YEAR} ?[年년](?: ?(?P<m>\d\d?) ?[月월](?: ?(?P<d>\d\d?) ?[日일号號])?)?",
-    rf"(?i)\b{_DAY} (?:of )?{_MONTH},? {_YEAR}\b",
-    rf"(?i)\b{_MONTH} (?:{_DAY},? )?{_YEAR}\b",
-    rf"(?i)\b(?:in|since|until|Q[1-4]) {_YEAR}\b(?![-/.]\d)",
-)
-# With no year, or with day and month in an unknown order: a date, but which is not guessed.
-_SOME_DATE = (
-    rf"\b{_MONTH} \d\d?(?:st|nd|rd|th)?\b|\b\d\d?(?:st|nd|rd|th)? {_MONTH.replace('?P<m>', '')}"
-    r"|\d ?[月월] ?\d\d? ?[日일号號]|\b\d\d?[/.]\d\d?[/.](?:19|20)\d\d\b"
-)
+# A date, though the order of its day and month is not guessed.
+_NUMERIC_DATE = r"\b\d\d?[/.]\d\d?[/.](?:19|20)\d\d\b"
 
 
 def quantities(sentence: str) -> dict[str, list[str]]:
     """Under `amount`, `percent` and `date`; `has` lists which of these the sentence holds."""
     text = unicodedata.normalize("NFKC", sentence)
+    dates = dates_in(text)
     values = {
         "amount": [
             f"{_value(m[2] or m[3])} {_CODES[m[1] or m[4]]}" for m in _AMOUNT.finditer(text)
         ],
         "percent": [_value(m[1] or m[2]) for m in _PERCENT.finditer(text)],
-        "date": [day for _, day in sorted(_dates(text))],
+        "date": [written.iso for written in dates if written.year],
     }
     held = {name: list(dict.fromkeys(found)) for name, found in values.items() if found}
-    has = [*held, *(["date"] if "date" not in held and re.search(_SOME_DATE, text) else [])]
+    is_dated = any(written.day for written in dates) or re.search(_NUMERIC_DATE, text)
+    has = [*held, *(["date"] if is_dated and "date" not in held else [])]
     return {"has": has, **held} if has else {}
-
-
-def _dates(text: str) -> Iterator[tuple[int, str]]:
-    for pattern in _DATES:
-        for match in re.finditer(pattern, text):
-            text = f"{text[: match.start()]}{' ' * len(match[0])}{text[match.end() :]}"
-            year, month, day = (match.groupdict().get(part) or "" for part in "ymd")
-            number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month or 1)
-            with suppress(ValueError):
-                whole = date(int(year), number, int(day or 1)).isoformat()
-                yield match.start(), whole[: 10 if day else 7 if month else 4]
 
 
 def _value(number: str) -> str:

@@ -5,11 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise, product
+from itertools import product
 from typing import NamedTuple
-
-import sentencex
-from markdown_it import MarkdownIt
 
 from memhooks.entities.extraction.chinese import CHINESE
 from memhooks.entities.extraction.english import ENGLISH
@@ -27,21 +24,16 @@ from memhooks.entities.extraction.rules import (
     Mention,
     without_legal_form,
 )
+from memhooks.language import prose
 from memhooks.store import front_matter
 from memhooks.store.entities import Entity
 
 MAX_SENTENCE = 2_000  # a longer one is a log or a dump, and is not searched for names
-WRAPPED_LINE = 60
 _LANGUAGES = (KOREAN, JAPANESE, CHINESE, ENGLISH)
 _NOT_PROSE = re.compile(
     r"`[^`]*[ /(=][^`]*`|(?<![!-~])[!-~]*(?:://|@|/[\w.-]+[/.]\w)[!-~]*|\[[A-Z]{6,}[^\]]*\]"
 )
 _LINK = re.compile(r"\[\[([^\[\]|#]{1,100})[^\[\]]{0,200}\]\]")
-# The splitter takes such a full stop for the abbreviation's, though it may end a sentence too.
-_AFTER_COMPANY = (
-    r"(?:(?<=Corp\.)|(?<=Inc\.)|(?<=Ltd\.)"
-    r"|(?<= Co\.)) (?=[A-Z][a-z])(?!Ltd|Chief|President)"
-)
 _COURTESIES = ("님", "씨", "さん", "氏", "様", "くん", "君", "ちゃん", "先生", "女士", "小姐")
 
 
@@ -64,7 +56,11 @@ class Sentence:
 def read(text: str, known: Iterable[Entity] = ()) -> list[Sentence]:
     """Read twice: a name that one sentence makes plain is then known in all of them."""
     plain = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", text))
-    sentences, names = list(_sentences(plain)), _Gazetteer()
+    lines, names = plain.split("\n"), _Gazetteer()
+    body = "\n".join(lines[front_matter.span(lines).stop :])
+    sentences = [
+        s for paragraph in prose.paragraphs(body, quotes=True) for s in prose.sentences(paragraph)
+    ]
     for entity in known:
         names.add(entity)
     met = [entity for sentence in _pass(sentences, names) for entity in sentence.entities]
@@ -138,40 +134,6 @@ def _stands_alone(sentence: str, start: int, end: int) -> bool:
     return not continues_a_word and not re.match(joined, closing)
 
 
-def _sentences(text: str) -> Iterator[str]:
-    lines = text.split("\n")
-    body = "\n".join(lines[front_matter.span(lines).stop :])
-    tokens = MarkdownIt().disable(["code", "html_block", "inline", "reference"]).parse(body)
-    for opening, token in pairwise(tokens):
-        if opening.type == "paragraph_open":
-            for line in _unwrapped(token.content):
-                yield from filter(None, map(str.strip, _split(line)))
-
-
-def _unwrapped(paragraph: str) -> list[str]:
-    """Prose that was wrapped is joined again; short lines, as in notes, each stand alone."""
-    groups: list[list[str]] = []
-    for line in map(str.strip, paragraph.split("\n")):
-        bare = re.sub(r"^(?:[•◦▪·–—]\s*|\[[ xX]\] )", "", line)
-        last = groups[-1][-1] if groups else ""
-        is_open = last[-1:] not in ".!?。！？" and bare == line
-        if is_open and (len(last) >= WRAPPED_LINE or line[:1].islower()):
-            groups[-1].append(bare)
-        else:
-            groups.append([bare])
-    return [" ".join(group) for group in groups]
-
-
-def _split(line: str) -> list[str]:
-    sentences: list[str] = []
-    for part in sentencex.segment("en", line):
-        if sentences and sentences[-1].endswith("」") and part.startswith("と"):
-            sentences[-1] += part
-        else:
-            sentences += re.split(_AFTER_COMPANY, part)
-    return sentences
-
-
 def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[Sentence]:
     last: Entity | None = None
     for text in sentences:
@@ -202,12 +164,12 @@ def _may_mean(is_personal: bool, entity: Entity) -> bool:
 def _mentions(text: str, language: Language, names: _Gazetteer) -> list[Mention]:
     """The longest of those that overlap, and of equals the one whose type is best known."""
     links = [Mention(*m.span(), m[1].strip(), UNTYPED, False) for m in _LINK.finditer(text)]
-    prose = _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text)
-    candidates = [*names.mentions(prose), *language.mentions(prose)]
+    masked = _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text)
+    candidates = [*names.mentions(masked), *language.mentions(masked)]
     if language is not ENGLISH:
         # Among other scripts, a word in Latin letters has its capital for a reason.
         candidates += [
-            replace(m, type=m.type.strip(UNTYPED) or SYSTEM) for m in ENGLISH.mentions(prose)
+            replace(m, type=m.type.strip(UNTYPED) or SYSTEM) for m in ENGLISH.mentions(masked)
         ]
     chosen, taken = [], set[int]()
     ranked = sorted(candidates, key=lambda m: (m.start - m.end, not m.type, m.type == UNTYPED))
