@@ -1,6 +1,6 @@
 """Fitting text and counts into a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def cut(text: str, limit: int) -> str:
@@ -32,3 +32,8 @@ def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
     """As in "a, b and 3 more"."""
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return separator.join(items[:most]) + more
+
+
+def as_list(texts: str | Iterable[str]) -> list[str]:
+    """One text may stand for a list of one, and an empty one for none."""
+    return list(filter(None, [texts]) if isinstance(texts, str) else texts)

@@ -7,6 +7,7 @@ from typer import Option, echo, style
 from memhooks.base import git
 from memhooks.cli.options import AsJson
 from memhooks.cli.printing import print_json
+from memhooks.core.actor import in_shell
 from memhooks.resume.cards import all_cards, read_card
 from memhooks.resume.view import card_record, card_text, named
 from memhooks.store.store import Store
@@ -23,7 +24,7 @@ def resume(
     if in_browser:
         from memhooks.web.ui import open_page
 
-        open_page(store, view="card", branch=branch)
+        open_page(in_shell(), view="card", branch=branch)
     elif every:
         _list_cards(store, as_json)
     elif as_json:

@@ -10,6 +10,7 @@ from memhooks.base.home import Home
 from memhooks.cli.options import AsJson, one_of
 from memhooks.cli.printing import print_json
 from memhooks.core import tokens
+from memhooks.core.actor import in_shell
 from memhooks.store.store import Store
 from memhooks.web.limits import REQUESTS_A_MINUTE
 
@@ -32,7 +33,7 @@ def ui(
     """See and correct memory in your browser."""
     from memhooks.web.ui import open_page
 
-    open_page(Store.open(), view, port=port, browser=not no_browser)
+    open_page(in_shell(), view, port=port, browser=not no_browser)
 
 
 @serve.callback(invoke_without_command=True)

@@ -29,8 +29,17 @@ class Actor:
         self.in_shell = in_shell  # the user's commands, which an agent may be running for them
         self.grant = grant  # what the server's token allows
 
+    @property
+    def tenant(self) -> "Grant | None":
+        """The token, if it opens a home of its own on the server."""
+        return self.grant if self.grant and not self.grant.own else None
+
     def as_agent(self, name: str = "agent") -> "Actor":
         return Actor(self.store, self.agent or name, grant=self.grant)
+
+    def for_request(self) -> "Actor":
+        """The user at the local page, whoever started it. A store serves one request."""
+        return Actor(Store(self.store.home, self.store.project))
 
     def check_on(self) -> None:
         """`off` shuts agents out. The user can still read and correct their memory."""

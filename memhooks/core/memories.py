@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from memhooks.base.errors import MemhooksError, NotFoundError, StaleError
+from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
+from memhooks.base.text import as_list
+from memhooks.core import tenants
 from memhooks.core.actor import Actor
 from memhooks.store import team
 from memhooks.store.page import Page
@@ -120,6 +122,8 @@ def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
     with _changing(actor, id, if_version) as old:
         _checkpoint(actor)
         note = forgetting.forget(actor.store, old.id)
+    if actor.tenant and note.scope == "team":
+        tenants.scrub_team_indexes(actor.store.home, actor.tenant.team)
     actor.announce_core_change("forgot", [note])
     return note
 
@@ -141,6 +145,8 @@ def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
     actor.check_on()
     with actor.store.home.lock("change"):
         note = actor.store.get(id)
+        if not actor.store.scope(note.scope).may_write(note.page):
+            raise ForbiddenError(f"only {note.author}, who shared {note.id}, can change it")
         if if_version is not None and if_version != note.version:
             now = ", ".join(filter(None, (note.tier, note.state)))
             raise StaleError(
@@ -169,6 +175,8 @@ def _attributed(actor: Actor, note: Note) -> Note:
             note.tier = "recall"
     elif actor.in_shell and note.scope == "team":
         note.author = team.author(actor.store.project)
+    if actor.tenant:
+        return tenants.placed(actor, actor.tenant, note)
     return note
 
 
@@ -178,9 +186,11 @@ def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
         if name in ("at", "since", "until") and hasattr(value, "isoformat"):
             known[name] = value.isoformat()
         elif name in _LISTS and isinstance(value, str):
-            known[name] = [value] if value else []
+            known[name] = as_list(value)
     if isinstance(known.get("files"), list | tuple):
         known["files"] = [actor.store.project.relative(str(path)) for path in known["files"]]
+        if actor.tenant:
+            tenants.check_paths(known["files"])
     other = {k: v for k, v in given.items() if k not in _FIELDS}
     if other or "metadata" in known:
         known["metadata"] = {**known.get("metadata", {}), **other}

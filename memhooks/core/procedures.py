@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from memhooks.base.errors import MemhooksError, StaleError
 from memhooks.base.model import AGENT, USER
+from memhooks.base.text import as_list
 from memhooks.core.actor import Actor, operation
 from memhooks.procedures import book, revise, runs, verdict, view
 from memhooks.procedures.model import Procedure as Procedure
@@ -40,15 +41,15 @@ def save(
     actor.check_on()
     store = actor.store
     author = AGENT if actor.agent else team.author(store.project) if scope == "team" else USER
-    rules = stated(_listed(after), _listed(branch), clean, _listed(checks))
+    rules = stated(as_list(after), as_list(branch), clean, as_list(checks))
     saved = book.save(
-        store, name, _listed(on), _listed(steps), rules, scope or "project", author, "", replace
+        store, name, as_list(on), as_list(steps), rules, scope or "project", author, "", replace
     )
     return _announced(actor, saved)
 
 
 def remove(
-    actor: Actor, name: str, scope: str | None = None, *, if_version: int | None = None
+    actor: Actor, name: str, scope: str | None = None, *, if_version: int | str | None = None
 ) -> Procedure:
     """Take a procedure out of force. Its versions stay, and can be restored."""
     with _changing(actor, name, scope, if_version):
@@ -61,7 +62,7 @@ def restore(
     version: int | None = None,
     scope: str | None = None,
     *,
-    if_version: int | None = None,
+    if_version: int | str | None = None,
 ) -> Procedure:
     """Put an earlier version in force again: by default, the one before this."""
     with _changing(actor, name, scope, if_version):
@@ -105,14 +106,16 @@ def check(actor: Actor, command: str) -> verdict.Verdict:
 
 
 @contextmanager
-def _changing(actor: Actor, name: str, scope: str | None, if_version: int | None) -> Iterator[None]:
+def _changing(
+    actor: Actor, name: str, scope: str | None, if_version: int | str | None
+) -> Iterator[None]:
     with actor.store.home.lock("change"):
         now = find(actor, name, scope, removed=True)
-        if if_version is not None and if_version != now.version:
+        if if_version is not None and str(if_version) != str(now.version):
             raise StaleError(
                 f"{now.name} has changed since you read it, so nothing was done. "
                 f"It is now at version {now.version}.",
-                record(actor, now),
+                {key: value for key, value in record(actor, now).items() if key != "path"},
             )
         yield
 
@@ -121,7 +124,3 @@ def _announced(actor: Actor, procedure: Procedure) -> Procedure:
     verb = "saved" if procedure.current.triggers else "removed"
     actor.announce(f'{verb} the procedure "{procedure.name}": see `memhooks procedure list`')
     return procedure
-
-
-def _listed(texts: Texts) -> list[str]:
-    return list(filter(None, [texts])) if isinstance(texts, str) else list(texts)

@@ -6,6 +6,8 @@ from typing import Any
 from memhooks.base.model import KINDS, TIERS, Note, timestamp
 from memhooks.core import memories
 from memhooks.core.actor import Actor
+from memhooks.recall.frame import frame as frame
+from memhooks.recall.frame import line as line
 from memhooks.store.index import note_queries, page_queries
 from memhooks.store.intake import one_of
 from memhooks.store.store import SCOPES

@@ -16,15 +16,15 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langgraph.runtime import Runtime
 
 from memhooks.api import Memory
-from memhooks.base.errors import MemhooksError
-from memhooks.base.model import AGENT
-from memhooks.recall.frame import frame, line
+from memhooks.base.errors import MemhooksError, OffError
+from memhooks.core import memories
+from memhooks.core.reading import frame, line, search
 
 _log = logging.getLogger("memhooks")
 
 
 class MemoryRetriever(BaseRetriever):
-    """Search results as documents, with a memory's other fields as metadata."""
+    """Search results as documents, with a memory's other fields as metadata; none when off."""
 
     memory: Memory
     k: int = 4
@@ -32,7 +32,10 @@ class MemoryRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun
     ) -> list[Document]:
-        records = [note.record() for note in self.memory.search(query, limit=self.k)]
+        try:
+            records = [note.record() for note in search(self.memory.as_agent(), query, self.k)]
+        except OffError:
+            return []
         return [
             Document(record.pop("text"), id=record["id"], metadata=record) for record in records
         ]
@@ -40,6 +43,7 @@ class MemoryRetriever(BaseRetriever):
 
 def memory_tools(memory: Memory) -> list[BaseTool]:
     """`remember` and `search_memory`. What the agent saves is marked as the agent's."""
+    agent = memory.as_agent("api")
 
     def remember(text: str, topic: str = "general") -> str:
         """Save one lasting fact, decision or preference for later conversations.
@@ -49,7 +53,7 @@ def memory_tools(memory: Memory) -> list[BaseTool]:
             topic: The person, system or subject that it is about.
         """
         try:
-            return f"Remembered as {memory.add(text, topic=topic, author=AGENT).id}."
+            return f"Remembered as {memories.add(agent, text, topic=topic).id}."
         except MemhooksError as error:
             raise ToolException(str(error)) from None
 
@@ -60,7 +64,7 @@ def memory_tools(memory: Memory) -> list[BaseTool]:
             query: What you want to know, in plain words.
         """
         try:
-            lines = [line(note, limit=1000) for note in memory.search(query, limit=5)]
+            lines = [line(note, limit=1000) for note in search(agent, query, limit=5)]
         except MemhooksError as error:
             raise ToolException(str(error)) from None
         return frame("Notes from memory:", lines) if lines else "Nothing found."

@@ -11,7 +11,7 @@ from memhooks.store.bullet import escape
 from memhooks.store.entities import listed
 from memhooks.store.index import note_queries
 from memhooks.store.index.database import open_index
-from memhooks.store.scope import LOCKS, Scope
+from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import decode, encode, is_text
 
@@ -32,10 +32,11 @@ def forget(store: Store, id: str) -> Note:
     merged = note_queries.with_ids(index, [note.id, *listed(note.metadata.get("merged"))])
     twins += [twin for twin in merged if twin not in twins]
     drawn = note_queries.with_metadata(index, "said_in", note.id)
-    gone = twins + drawn
+    gone = [each for each in twins + drawn if store.scope(each.scope).may_write(each.page)]
     scopes = {each.scope for each in gone}
-    for scope in scopes:
-        store.scope(scope).add_tombstones(
+    for scope in map(store.scope, scopes):
+        # What one user of a served team forgets is not barred to the others.
+        (scope if scope.may_write(TOMBSTONES) else store.scope("user")).add_tombstones(
             mark for each in gone for mark in (each.id, text_hash(each.text))
         )
     # The memory itself goes last, so that a forget which was cut short can be run again.

@@ -1,13 +1,13 @@
 """A folder of pages with one owner: the user, a project or a team."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from memhooks.base import files
-from memhooks.base.errors import MemhooksError
+from memhooks.base.errors import ForbiddenError, MemhooksError
 from memhooks.base.home import FORMAT, Home, check_format
 from memhooks.base.model import exact_hash
 from memhooks.store import team
@@ -23,12 +23,16 @@ LOCKS = ("pages", "procedures", "cards")
 # Lets git merge two branches that each added a line to the same team page.
 TEAM_ATTRIBUTES = f"*.md merge=union\n{TOMBSTONES} merge=union\n"
 
+OnWrite = Callable[[str, str, str], None]  # is told an action, a scope, and an id or a path
+
 
 @dataclass(frozen=True, slots=True)
 class Scope:
     name: str
     folder: Path
     home: Home
+    on_write: OnWrite | None = None
+    writable: str = ""  # in a team that the server keeps, the one folder that this user may change
 
     @property
     def key(self) -> str:
@@ -62,12 +66,19 @@ class Scope:
         content = encode(text)
         if len(content) > MAX_PAGE_BYTES:
             raise MemhooksError(f"{name} would be over {MAX_PAGE_BYTES >> 20} MB: use more topics")
-        with self._keeping_trust(name, text):
+        with self._changing(name, text):
             files.write_atomically(self.path(name), content, flush=flush)
+        if self.on_write and name.partition("/")[0] in (*OTHER_FOLDERS, TOMBSTONES):
+            self.on_write("page.written", self.name, name)
 
     def delete(self, name: str) -> None:
-        with self._keeping_trust(name, None):
+        with self._changing(name, None):
             self.path(name).unlink(missing_ok=True)
+        if self.on_write:
+            self.on_write("page.removed", self.name, name)
+
+    def may_write(self, name: str) -> bool:
+        return name.startswith(self.writable) or name == "FORMAT"
 
     def path(self, name: str) -> Path:
         if os.path.isabs(name) or ".." in name.replace("\\", "/").split("/"):
@@ -116,7 +127,10 @@ class Scope:
     def _marks(self) -> set[str]:
         return set(files.read_text(self.path(TOMBSTONES)).split())
 
-    def _keeping_trust(self, name: str, text: str | None) -> AbstractContextManager[None]:
+    def _changing(self, name: str, text: str | None) -> AbstractContextManager[None]:
+        """Every write and deletion passes here. The user's own change keeps a team's trust."""
+        if not self.may_write(name):
+            raise ForbiddenError("a team shares memories, and each user changes only their own")
         return team.own_change(self, name, text) if self.is_in_repository else nullcontext()
 
 

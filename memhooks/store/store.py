@@ -21,7 +21,7 @@ from memhooks.store.bullet import Bullet
 from memhooks.store.intake import admitted, one_of
 from memhooks.store.local import LocalState
 from memhooks.store.page import Page, file_name
-from memhooks.store.scope import Scope
+from memhooks.store.scope import OnWrite, Scope
 
 if TYPE_CHECKING:
     from memhooks.store.index.database import Index
@@ -38,6 +38,8 @@ class Store:
     semantic: bool = True  # whether the embedding model may be loaded
     deadline: float | None = None  # the `time.monotonic` by which a reply is due, if one is
     behind: bool = False  # set when the index could not catch up with the pages by then
+    on_write: OnWrite | None = None  # the server's audit log
+    served_team: Scope | None = None  # a team that the server keeps, in place of the repository's
 
     @classmethod
     def open(cls, home: Home | None = None, folder: Path | str | None = None) -> "Store":
@@ -68,21 +70,22 @@ class Store:
         return LocalState(self.home, self.project.id)
 
     def scope(self, name: str = "project") -> Scope:
-        match one_of("scope", name, SCOPES):
+        match name := one_of("scope", name, SCOPES):
             case "project":
-                return Scope(
-                    "project", within(self.home.memory, "projects", self.project.id), self.home
-                )
+                folder = within(self.home.memory, "projects", self.project.id)
             case "user":
-                return Scope("user", within(self.home.memory, "user"), self.home)
+                folder = within(self.home.memory, "user")
+            case _ if self.served_team:
+                return self.served_team
             case _:
-                return Scope("team", within(self.project.root, ".memhooks"), self.home)
+                folder = within(self.project.root, ".memhooks")
+        return Scope(name, folder, self.home, self.on_write)
 
     @property
     def scopes(self) -> list[Scope]:
         """The scopes in force: the team's only once it is trusted."""
         scopes = [self.scope(name) for name in SCOPES]
-        return scopes if team.is_trusted(scopes[-1]) else scopes[:-1]
+        return scopes if self.served_team or team.is_trusted(scopes[-1]) else scopes[:-1]
 
     def index(self) -> "Index":
         """Bring the index up to date with the pages, and return it."""
@@ -150,6 +153,8 @@ class Store:
                 if gone := wanted.keys() - found:
                     raise NotFoundError(f"memory {min(gone)} is no longer on {name}")
                 scope.write(name, page.rewritten(edits))
+            for id, fields in wanted.items():
+                self._wrote("memory.removed" if fields is None else "memory.changed", scope, id)
         return updated
 
     def supersede(self, old: Note, new: Note) -> Note:
@@ -196,4 +201,11 @@ class Store:
                     if text != page.text:
                         # A new page of a large import holds nothing that is not also in its source.
                         scope.write(name, text, flush=bool(page.text) or len(pages) < 20)
+                    for note, is_new in added:
+                        if is_new or asked:
+                            self._wrote("memory.added", scope, note.id)
         return [results[id(note)] for note in incoming]
+
+    def _wrote(self, action: str, scope: Scope, id: str) -> None:
+        if self.on_write:
+            self.on_write(action, scope.name, id)

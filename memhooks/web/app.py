@@ -14,13 +14,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.types import ASGIApp
 
-from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, OffError, StaleError
 from memhooks.base.files import BusyError
-from memhooks.core.tenants import ForbiddenError
 from memhooks.web.limits import MAX_AT_ONCE, MAX_BODY
 from memhooks.web.routes import cards, insight, memories, procedures
 
-STATUSES = {NotFoundError: 404, ForbiddenError: 403, BusyError: 503}
+STATUSES = {NotFoundError: 404, ForbiddenError: 403, OffError: 403, BusyError: 503}
 
 
 def make_app(**options: Any) -> FastAPI:
@@ -34,6 +33,7 @@ def make_app(**options: Any) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         exception_handlers={
             MemhooksError: _refused,
+            StaleError: _stale,
             OSError: _failed,
             RequestValidationError: _malformed,
         },
@@ -82,6 +82,10 @@ def run(server: uvicorn.Server, listener: socket.socket) -> None:
 async def _refused(request: Request, error: MemhooksError) -> JSONResponse:
     status = next((code for kind, code in STATUSES.items() if isinstance(error, kind)), 400)
     return refusal(status, str(error))
+
+
+async def _stale(request: Request, error: StaleError) -> JSONResponse:
+    return JSONResponse({"detail": str(error), "present": error.present}, 409)
 
 
 async def _failed(request: Request, error: OSError) -> JSONResponse:

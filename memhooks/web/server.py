@@ -12,14 +12,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memhooks.base.home import Home
 from memhooks.core import tokens
-from memhooks.core.tenants import store_for
+from memhooks.core.actor import Actor
+from memhooks.core.tenants import holder_of
 from memhooks.mcp.server import build
-from memhooks.store.store import Store
 from memhooks.web.app import make_app, refusal, server_for
 from memhooks.web.limits import MAX_BODY, REQUESTS_A_MINUTE, RateLimit
 from memhooks.web.routes import events, turns
 
-_store = ContextVar[Store]("store")
+_actor = ContextVar[Actor]("actor")
 
 
 class TokenGuard:
@@ -41,16 +41,16 @@ class TokenGuard:
         if wait := self.limit.wait(grant.user):
             detail = f"a user can make {self.limit.a_minute:,} requests a minute"
             return refusal(429, detail, {"Retry-After": str(math.ceil(wait))})
-        store = store_for(self.home, grant, f"{scope['method']} {scope['path'][:100]}")
-        scope["state"] = {"store": store, "grant": grant}
-        _store.set(store)
+        actor = holder_of(self.home, grant, f"{scope['method']} {scope['path'][:100]}")
+        scope["state"] = {"actor": actor}
+        _actor.set(actor)
         return self.app
 
 
 def server_app(home: Home, rate: int = REQUESTS_A_MINUTE) -> FastAPI:
     # Stateless, so that nothing outlives a request and passes from one token to another.
     # A page that rebinds a name to this address has no token, so any Host will do.
-    mcp = build(_store.get).streamable_http_app(
+    mcp = build(lambda: _actor.get().as_agent()).streamable_http_app(
         stateless_http=True,
         json_response=True,
         max_request_body_size=MAX_BODY,

@@ -11,7 +11,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memhooks.store.store import Store
+from memhooks.core.actor import Actor
 from memhooks.web.app import address, listen, make_app, refusal, run, server_for
 
 HEADERS = {
@@ -29,8 +29,8 @@ HEADERS = {
 class LocalPage:
     """The page and its routes, behind the launch's token as the first part of every path."""
 
-    def __init__(self, store: Store, port: int) -> None:
-        self.store = store
+    def __init__(self, actor: Actor, port: int) -> None:
+        self.actor = actor
         self.hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self.token = secrets.token_urlsafe(24)
         # A browser is started with its address on the command line, which other users of
@@ -63,12 +63,12 @@ class LocalPage:
         if not slash:
             return RedirectResponse(f"/{self.token}/")
         scope["root_path"] = f"/{self.token}"
-        scope["state"] = {"store": Store(self.store.home, self.store.project)}
+        scope["state"] = {"actor": self.actor.for_request()}
         return self.app
 
 
 def open_page(
-    store: Store,
+    actor: Actor,
     view: str = "card",
     branch: str | None = None,
     *,
@@ -77,7 +77,7 @@ def open_page(
 ) -> None:
     """Print the page's address, show it in the browser, and serve it until Ctrl-C."""
     listener = listen("127.0.0.1", port)
-    page = LocalPage(store, listener.getsockname()[1])
+    page = LocalPage(actor, listener.getsockname()[1])
     place = f"#{view}?{urlencode({'branch': branch})}" if branch else f"#{view}"
     print(f"{address(listener)}/{page.token}/{place}\nPress Ctrl-C to stop.", flush=True)
     if browser:

@@ -6,6 +6,7 @@ from mcp import Client, StdioServerParameters
 
 from memhooks.base.config import save_setting
 from memhooks.base.model import Note
+from memhooks.core.actor import Actor
 from memhooks.mcp.server import build
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
@@ -25,7 +26,9 @@ def ask(server, action):
 @pytest.fixture
 def call(store):
     def call(tool, ok=True, **arguments):
-        result = ask(build(lambda: store, "codex"), lambda c: c.call_tool(tool, arguments))
+        result = ask(
+            build(lambda: Actor(store, "codex agent")), lambda c: c.call_tool(tool, arguments)
+        )
         assert result.is_error != ok, result.content[0].text
         return result.content[0].text
 

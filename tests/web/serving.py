@@ -10,6 +10,7 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from memhooks.core.actor import Actor
 from memhooks.web.app import address, listen, server_for
 from memhooks.web.ui import LocalPage
 
@@ -31,7 +32,7 @@ def running(server, listener):
 def local_page(store):
     """The page's address, token included, and the page."""
     listener = listen("127.0.0.1", 0)
-    page = LocalPage(store, listener.getsockname()[1])
+    page = LocalPage(Actor(store), listener.getsockname()[1])
     with running(server_for(page), listener) as url:
         yield f"{url}/{page.token}/", page
 

@@ -14,7 +14,7 @@ from mcp.client.streamable_http import streamable_http_client
 from memhooks import Memory
 from memhooks.base.events import Event
 from memhooks.core import tokens
-from memhooks.core.tenants import store_for
+from memhooks.core.tenants import holder_of
 from memhooks.store.journal import Journal
 from memhooks.store.proposals import propose
 from tests.web.sample import rule
@@ -71,7 +71,7 @@ def own(request, home, client):
     """The owner's memory, with the canary in every kind of thing, and another user."""
     team = "platform" if request.param == "a teammate" else ""
     owner = client("alice", team=team, own=request.param == "the server's owner")
-    store = store_for(home, tokens.grants(home)[0], "test")
+    store = holder_of(home, tokens.grants(home)[0], "test").store
     memory = Memory.of(store)
     ids = [
         memory.add(f"The billing ledger database runs in [[{CANARY}]].", topic="Billing").id,

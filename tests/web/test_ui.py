@@ -3,6 +3,7 @@ import threading
 import httpx2
 import pytest
 
+from memhooks.core.actor import Actor
 from memhooks.web import ui
 from tests.web.serving import local_page
 
@@ -66,7 +67,7 @@ def test_the_browser_gets_a_link_that_works_once(http, store, monkeypatch, capsy
     ready = threading.Event()
     monkeypatch.setattr(ui.webbrowser, "open", browser)
     monkeypatch.setattr(ui, "server_for", watched)
-    ui.open_page(store, branch="fix/a&b")
+    ui.open_page(Actor(store), branch="fix/a&b")
     link, first, second = visits
     printed = httpx2.URL(capsys.readouterr().out.split()[0])
     assert printed.host == "127.0.0.1"

@@ -3,22 +3,33 @@
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, Header, Request
 from pydantic import BaseModel, ConfigDict
 
-from memhooks.store.store import Store
+from memhooks.core.actor import Actor
 
 Record = dict[str, Any]
 
 
-async def _chosen_store(request: Request) -> AsyncIterator[Store]:
+async def _caller(request: Request) -> AsyncIterator[Actor]:
     """A user's requests queue here, in order, and not in the threads that all users share."""
-    store: Store = request.state.store
-    async with request.app.state.queues[store.home]:
-        yield store
+    actor: Actor = request.state.actor
+    async with request.app.state.queues[actor.store.home]:
+        yield actor
 
 
-TheStore = Annotated[Store, Depends(_chosen_store, scope="function")]
+Caller = Annotated[Actor, Depends(_caller, scope="function")]
+
+
+async def _seen_version(
+    if_match: Annotated[
+        str | None, Header(description="The `version` that you read. If it has changed: 409")
+    ] = None,
+) -> str | None:
+    return None if if_match in (None, "*") else str(if_match).strip('"')
+
+
+IfVersion = Annotated[str | None, Depends(_seen_version)]
 
 
 class Body(BaseModel):

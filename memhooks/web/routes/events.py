@@ -21,12 +21,12 @@ async def _start(
     request: Request, last_event_id: Annotated[int | None, Header(ge=0)] = None
 ) -> AsyncIterator[int]:
     """Where the stream starts, settled before the client is told that it is connected."""
-    user = request.state.grant.user
+    user = request.state.actor.grant.user
     if _streams[user] >= MAX_STREAMS:
         raise HTTPException(429, f"a user can follow up to {MAX_STREAMS} streams at once")
     _streams[user] += 1
     try:
-        yield audit.end(request.state.store.home) if last_event_id is None else last_event_id
+        yield audit.end(request.state.actor.store.home) if last_event_id is None else last_event_id
     finally:
         _streams[user] -= 1
 
@@ -36,7 +36,7 @@ async def follow_changes(
     request: Request, offset: Annotated[int, Depends(_start)]
 ) -> AsyncIterator[ServerSentEvent]:
     """Writes to your memory and your team's, from now or from after `Last-Event-ID`."""
-    home, grant = request.state.store.home, request.state.grant
+    home, grant = request.state.actor.store.home, request.state.actor.grant
     while grant in tokens.grants(home) and not request.app.state.stopping():
         entries, reached = audit.read(home, grant, offset)
         for end, entry in entries:

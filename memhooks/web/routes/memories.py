@@ -5,17 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from memhooks.api import Memory
-from memhooks.base.model import KINDS, TIERS, Note, timestamp
-from memhooks.recall.search import search
-from memhooks.store.index import note_queries, page_queries
-from memhooks.store.intake import one_of
-from memhooks.store.store import SCOPES
-from memhooks.web.routes.common import Body, Record, TheStore
+from memhooks.base.model import KINDS, TIERS, Note
+from memhooks.core import memories, reading
+from memhooks.web.routes.common import Body, Caller, IfVersion, Record
 
 router = APIRouter(tags=["memories"])
 
 Limit = Annotated[int, Query(ge=1, le=1000)]
+Texts = list[str] | str | None
 
 
 class StoredMemory(BaseModel):
@@ -32,14 +29,18 @@ class StoredMemory(BaseModel):
     until: str = ""
     replaced_by: str = ""
     files: list[str] = []
+    on: list[str] = []
+    expect: str = ""
+    on_error: list[str] = []
     cues: list[str] = []
     metadata: Record = {}
     current: bool = Field(description="False once it is superseded or has expired")
+    version: str = Field(description="Send it as `If-Match` to change only what you have read")
     score: float | None = None
 
     @classmethod
     def of(cls, note: Note) -> "StoredMemory":
-        return cls(**note.record(), current=note.holds())
+        return cls(**note.record(), current=note.holds(), version=note.version)
 
 
 class MemoryFields(Body):
@@ -49,8 +50,11 @@ class MemoryFields(Body):
     source: str | None = None
     since: str | None = Field(None, description="When it became true, in ISO 8601")
     until: str | None = Field(None, description="When it stops being true")
-    files: list[str] | None = Field(None, description="Paths that it concerns")
-    cues: list[str] | None = Field(None, description="Plain words for when it matters")
+    files: Texts = Field(None, description="Paths, folders or globs at which it is told")
+    on: Texts = Field(None, description="Commands or tools before which it is told")
+    expect: str | None = Field(None, description="A call that holds this text already conforms")
+    on_error: Texts = Field(None, description="Text that a command prints, at which it is told")
+    cues: Texts = Field(None, description="What a user might type when it matters")
     metadata: Record | None = None
 
 
@@ -63,13 +67,13 @@ class NewMemory(MemoryFields):
 
 
 @router.post("/memories", status_code=201)
-def remember(store: TheStore, body: NewMemory) -> StoredMemory:
-    return StoredMemory.of(Memory.of(store).add(**body.given()))
+def remember(actor: Caller, body: NewMemory, seen: IfVersion) -> StoredMemory:
+    return StoredMemory.of(memories.add(actor, if_version=seen, **body.given()))
 
 
 @router.get("/memories")
 def list_memories(
-    store: TheStore,
+    actor: Caller,
     topic: str = "",
     kind: str = "",
     tier: str = "",
@@ -79,15 +83,13 @@ def list_memories(
     offset: Annotated[int, Query(ge=0)] = 0,
 ) -> list[StoredMemory]:
     """Newest first. `history` includes what is no longer true."""
-    where = _filters(topic, kind, tier, scope)
-    notes = [n for n in note_queries.matching(store.index(), **where) if history or n.holds()]
-    notes.sort(key=lambda note: timestamp(note.at))
-    return [StoredMemory.of(note) for note in notes[::-1][offset : offset + limit]]
+    notes = reading.notes(actor, history=history, topic=topic, kind=kind, tier=tier, scope=scope)
+    return [StoredMemory.of(note) for note in notes[offset : offset + limit]]
 
 
 @router.get("/search")
 def search_memories(
-    store: TheStore,
+    actor: Caller,
     query: str,
     topic: str = "",
     kind: str = "",
@@ -98,44 +100,34 @@ def search_memories(
     limit: Limit = 10,
 ) -> list[StoredMemory]:
     """Best first, by words and by meaning."""
-    where = _filters(topic, kind, tier, scope)
-    return [StoredMemory.of(note) for note in search(store, query, limit, history, as_of, where)]
+    where = reading.filters({"topic": topic, "kind": kind, "tier": tier, "scope": scope})
+    notes = reading.search(actor, query, limit, history=history, as_of=as_of, where=where)
+    return [StoredMemory.of(note) for note in notes]
 
 
 @router.get("/memories/{id}")
-def get_memory(store: TheStore, id: str) -> StoredMemory:
-    return StoredMemory.of(store.get(id))
+def get_memory(actor: Caller, id: str) -> StoredMemory:
+    return StoredMemory.of(memories.get(actor, id))
 
 
 @router.patch("/memories/{id}")
-def edit_memory(store: TheStore, id: str, body: MemoryFields) -> StoredMemory:
+def edit_memory(actor: Caller, id: str, body: MemoryFields, seen: IfVersion) -> StoredMemory:
     """Set the fields that are given. Setting `tier` promotes or demotes."""
-    return StoredMemory.of(Memory.of(store).update(id, **body.given()))
+    return StoredMemory.of(memories.update(actor, id, if_version=seen, **body.given()))
 
 
 @router.post("/memories/{id}/expire")
-def expire_memory(store: TheStore, id: str) -> StoredMemory:
+def expire_memory(actor: Caller, id: str, seen: IfVersion) -> StoredMemory:
     """It is no longer true. It stays in the history."""
-    return StoredMemory.of(store.expire(store.get(id)))
+    return StoredMemory.of(memories.expire(actor, id, if_version=seen))
 
 
 @router.delete("/memories/{id}")
-def forget_memory(store: TheStore, id: str) -> StoredMemory:
-    return StoredMemory.of(Memory.of(store).forget(id))
+def forget_memory(actor: Caller, id: str, seen: IfVersion) -> StoredMemory:
+    return StoredMemory.of(memories.forget(actor, id, if_version=seen))
 
 
 @router.get("/topics")
-def list_topics(store: TheStore) -> list[Record]:
+def list_topics(actor: Caller) -> list[Record]:
     """Each topic with its number of memories. Session pages are left out."""
-    rows = page_queries.topic_sizes(store.index()).items()
-    return [{"topic": topic, "memories": count} for topic, count in rows]
-
-
-def _filters(topic: str, kind: str, tier: str, scope: str) -> dict[str, str]:
-    where = {
-        "topic": topic,
-        "kind": kind and one_of("kind", kind, tuple(KINDS)),
-        "tier": tier and one_of("tier", tier, TIERS),
-        "scope": scope and one_of("scope", scope, SCOPES),
-    }
-    return {name: value for name, value in where.items() if value}
+    return [{"topic": topic, "memories": count} for topic, count in reading.topics(actor).items()]

@@ -3,10 +3,9 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from memhooks.procedures import book, runs, view
-from memhooks.procedures.model import Procedure, stated
-from memhooks.store.store import Store
-from memhooks.web.routes.common import Body, Record, TheStore
+from memhooks.core import procedures
+from memhooks.core.actor import Actor
+from memhooks.web.routes.common import Body, Caller, IfVersion, Record
 
 RUNS_SHOWN = 40
 
@@ -28,38 +27,41 @@ class Restoration(Body):
 
 
 @router.get("/procedures")
-def list_procedures(store: TheStore) -> list[Record]:
+def list_procedures(actor: Caller) -> list[Record]:
     """Those in force first, then the removed ones, which have no triggers."""
-    pages = sorted(book.pages(store), key=lambda procedure: not procedure.current.triggers)
-    return [_shown(store, procedure) for procedure in pages if procedure.versions]
+    pages = sorted(procedures.every(actor), key=lambda procedure: not procedure.current.triggers)
+    return [_shown(actor, procedure) for procedure in pages if procedure.versions]
 
 
 @router.post("/procedures", status_code=201)
-def save_procedure(store: TheStore, body: NewProcedure) -> Record:
+def save_procedure(actor: Caller, body: NewProcedure) -> Record:
     """Make a procedure, or add to the one of that name as a new version."""
-    preconditions = stated(after=body.after, checks=body.checks)
-    return _shown(store, book.save(store, body.name, body.triggers, body.steps, preconditions))
+    saved = procedures.save(
+        actor, body.name, body.triggers, steps=body.steps, after=body.after, checks=body.checks
+    )
+    return _shown(actor, saved)
 
 
 @router.post("/procedures/restore")
-def restore_procedure(store: TheStore, body: Restoration) -> Record:
+def restore_procedure(actor: Caller, body: Restoration, seen: IfVersion) -> Record:
     """Put an earlier version in force again."""
-    return _shown(store, book.restore(store, body.name, body.version, body.scope))
+    restored = procedures.restore(actor, body.name, body.version, body.scope, if_version=seen)
+    return _shown(actor, restored)
 
 
 @router.delete("/procedures")
-def remove_procedure(store: TheStore, name: str, scope: str | None = None) -> Record:
+def remove_procedure(actor: Caller, name: str, seen: IfVersion, scope: str | None = None) -> Record:
     """Its versions stay, and can be restored."""
-    return _shown(store, book.remove(store, name, scope))
+    return _shown(actor, procedures.remove(actor, name, scope, if_version=seen))
 
 
-def _shown(store: Store, procedure: Procedure) -> Record:
-    record = view.record(store, procedure)
+def _shown(actor: Actor, procedure: procedures.Procedure) -> Record:
+    record = procedures.record(actor, procedure)
     del record["path"]
     for shown, version in zip(record["versions"], procedure.versions, strict=True):
         shown["triggers"], shown["steps"] = version.triggers, version.steps
         shown["preconditions"] = [str(rule) for rule in version.preconditions]
-    dated = [run for run in runs.read(store, procedure, runs.RECENT) if run.whole and run.at]
+    dated = procedures.recent_runs(actor, procedure)
     record["runs"] = [
         {"at": run.at, "outcome": run.outcome, "reason": run.reason} for run in dated[-RUNS_SHOWN:]
     ]

@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from memhooks.api import Memory
-from memhooks.web.routes.common import Body, TheStore
+from memhooks.core import turns
+from memhooks.web.routes.common import Body, Caller
 
 router = APIRouter(tags=["turns"])
 
@@ -23,12 +23,12 @@ class Context(BaseModel):
 
 
 @router.post("/context")
-def recall_context(store: TheStore, body: Prompt) -> Context:
+def recall_context(actor: Caller, body: Prompt) -> Context:
     """Before a turn: the core tier, and the memories that bear on the prompt."""
-    return Context(context=Memory.of(store).context(body.prompt))
+    return Context(context=turns.context(actor, body.prompt))
 
 
 @router.post("/turns", status_code=204)
-def capture_turn(store: TheStore, body: Turn) -> None:
+def capture_turn(actor: Caller, body: Turn) -> None:
     """After a turn: record it, and learn from what the user said."""
-    Memory.of(store).capture(body.prompt, body.reply, body.session)
+    turns.capture(actor, body.prompt, body.reply, body.session)

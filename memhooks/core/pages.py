@@ -1,0 +1,73 @@
+"""Editing a page by hand, while hooks and agents go on writing to it."""
+
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
+from memhooks.base.model import Note
+from memhooks.core import memories
+from memhooks.core.actor import Actor
+from memhooks.store.scope import TOMBSTONES, Scope, tombstone_text
+from memhooks.sync.history import checkpoint
+from memhooks.sync.merge import merge
+
+
+def path(actor: Actor, target: str) -> Path:
+    """Of the page that has that memory or topic."""
+    scope, name = _page(actor, target)
+    return scope.path(name)
+
+
+def edit(actor: Actor, target: str, editor: Callable[[Path], object]) -> list[str]:
+    """Let `editor` change a copy of the page, and merge that with what was saved meanwhile.
+
+    Returns warnings for the user. If the copy cannot be saved, it is kept and named.
+    """
+    scope, name = _page(actor, target)
+    before, known = scope.read(name).text, scope.tombstones()
+    folder = Path(tempfile.mkdtemp(prefix="edit-", dir=actor.store.home.run))
+    copy = folder / scope.path(name).name
+    files.write_atomically(copy, before)
+    try:
+        editor(copy)
+        edited = files.read_text(copy, keep_bom=True) if copy.exists() else before
+        if edited == before:
+            warnings = [
+                "Nothing changed. An editor with a window must wait, as `code --wait` does."
+            ]
+        else:
+            checkpoint(actor.store)
+            warnings = _save(scope, name, before, edited, known)
+    except (MemhooksError, OSError) as error:
+        if copy.exists() and copy.read_bytes() != before.encode():
+            raise MemhooksError(f"{error}. Your edit is kept in {copy}") from None
+        shutil.rmtree(folder)
+        raise
+    shutil.rmtree(folder)
+    return warnings
+
+
+def _save(scope: Scope, name: str, before: str, edited: str, known: set[str]) -> list[str]:
+    with scope.lock():
+        now = scope.read(name).text
+        if now == before:
+            scope.write(name, edited)
+            return []
+        # Only what was forgotten meanwhile: the user may type again what they forgot long ago.
+        theirs = {name: now, TOMBSTONES: tombstone_text(scope.tombstones() - known)}
+        merged, conflicts = merge({name: before}, {name: edited}, theirs)
+        scope.write(name, merged.get(name, ""))
+    return [
+        f"{each.their_id} was reworded meanwhile. Both wordings are kept; yours is {each.our_id}."
+        for each in conflicts
+    ]
+
+
+def _page(actor: Actor, target: str) -> tuple[Scope, str]:
+    found = memories.find(actor, target)
+    if isinstance(found, Note):
+        return actor.store.scope(found.scope), found.page
+    return actor.store.scope(found[0].scope), found[0].name
