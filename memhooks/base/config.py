@@ -34,6 +34,7 @@ class Config:
     llm_key_variable: str = _setting("", "The variable that holds that endpoint's key")
     llm_daily_calls: int = _setting(50, "The most calls made to it in a day")
     auto_sync: bool = _setting(False, "Sync in the background after a session stops")
+    sync_sessions: bool = _setting(False, "Sync the whole text of sessions too")
 
     def is_off(self, project_id: str, folder: Path) -> bool:
         return self.off or bool(self.exclusions(project_id, folder))

@@ -18,19 +18,22 @@ from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
 from memhooks.hooks.placing import is_off_in, project_for
 from memhooks.language.turns import without_wrappers
+from memhooks.learn.conversations import keep_conversation
 from memhooks.learn.pipeline import learn_session, learned_until
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
 from memhooks.recall.embedding import embed_backlog, fetch
+from memhooks.recall.past.commits import read_history
 from memhooks.resume.recording import record_session
 from memhooks.shell.outcome import outcome_of
+from memhooks.store import conversations
 from memhooks.store.index.database import open_index
 from memhooks.store.journal import Journal, sanitised
 from memhooks.store.store import Store
 
 Progress = Callable[[int, int], None]  # files done, files in all
 
-FORMATS = {**READERS, **formats.READERS}
+FORMATS = [*READERS, *formats.READERS, "git"]
 
 
 def transcript_folders(env: Mapping[str, str]) -> list[Path]:
@@ -43,6 +46,8 @@ def import_path(
     store: Store, path: Path, format: str | None = None, progress: Progress | None = None
 ) -> Report:
     """Import a file or folder. A transcript goes to its own project, all else to this one."""
+    if format and formats.known_format(format, FORMATS) == "git":
+        return _import_commits(store, path)
     found = _find(path, format)
     run = _Import(store)
     steps = run.transcripts([(name, source) for name, source in found if name in READERS])
@@ -51,6 +56,16 @@ def import_path(
             progress(done, len(found))
     run.finish()
     return run.report
+
+
+def _import_commits(store: Store, folder: Path) -> Report:
+    """The messages go to the index of that repository's project."""
+    project = find_project(store.home, folder)
+    if not folder.exists() or project.git_dir is None:
+        raise MemhooksError(f"{folder} is not in a git repository")
+    if is_off_in(store.config, project, os.path.realpath(folder)):
+        raise MemhooksError(f"memhooks is off in {folder}")
+    return Report(commits=read_history(Store(store.home, project, semantic=False), afresh=True))
 
 
 def _find(path: Path, format: str | None) -> list[tuple[str, Path]]:
@@ -121,7 +136,7 @@ class _Import:
         for id, store in self.touched.items():
             index = self.store.home.index_file(id)
             if id == self.store.project.id or index in self.indexed_before:
-                store.index()
+                conversations.follow(store, store.index())
             elif index.exists():
                 open_index(index).delete()
         try:
@@ -170,6 +185,9 @@ class _Import:
         session = events[0].session
         if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
             self.report.known_sessions += 1
+            if keep_conversation(store, events):
+                self.report.filled_out += 1
+                self.touched[store.project.id] = store
             return
         tombstones = store.tombstones()
         branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)

@@ -1,7 +1,7 @@
 """The formats that memory is imported from and exported to, and telling them apart."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sized
+from collections.abc import Callable, Collection, Iterator, Sized
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -62,6 +62,8 @@ class Report:
     added: int = 0  # memories, apart from those of transcripts
     sessions: int = 0
     known_sessions: int = 0
+    filled_out: int = 0  # known sessions whose whole text was not yet kept
+    commits: int = 0
     projects: list[str] = field(default_factory=list)
     learned: list[str] = field(default_factory=list)
     broken_lines: int = 0
@@ -77,6 +79,10 @@ class Report:
             lines.append(f"Imported {counted(self.sessions, 'session')} into {projects}.")
         if self.added:
             lines.append(f"Imported {counted(self.added, 'memory', 'memories')}.")
+        if self.filled_out:
+            lines.append(f"Added the whole text of {counted(self.filled_out, 'known session')}.")
+        if self.commits:
+            lines.append(f"Indexed {counted(self.commits, 'commit message')}.")
         lines = lines or ["Nothing new to import."]
         if self.known_sessions:
             lines.append(f"Already known: {counted(self.known_sessions, 'session')}.")
@@ -116,7 +122,7 @@ def export_path(store: Store, path: Path, format: str | None = None) -> int:
     return WRITERS[known_format(format or "jsonl", WRITERS)](store, path)
 
 
-def known_format(name: str, formats: Mapping[str, object]) -> str:
+def known_format(name: str, formats: Collection[str]) -> str:
     if name.lower() not in formats:
         raise MemhooksError(f"{name!r} is not a format: choose from {', '.join(formats)}")
     return name.lower()

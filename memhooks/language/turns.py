@@ -14,6 +14,7 @@ _HOST_MADE = re.compile(
     r"|Review the (?:current )?code changes (?:against|introduced|\()"
 )
 _PLAN = "Implement the following plan:"
+_AFTER_PLAN = "If you need specific details from before exiting plan mode"
 _IDE_REQUEST = "## My request for Codex:"
 
 
@@ -30,6 +31,13 @@ def request_of(prompt: str) -> str:
         title = text.removeprefix(_PLAN).lstrip().partition("\n")[0]
         return f"Implement the plan: {title.lstrip('# ').removeprefix('Plan: ')}"
     return users_words(text)
+
+
+def plan_in(prompt: str) -> str:
+    """The plan that a host hands to a new session once the user has approved it."""
+    text = without_wrappers(prompt).strip()
+    plan = text.removeprefix(_PLAN).partition(_AFTER_PLAN)[0]
+    return plan.strip() if text.startswith(_PLAN) else ""
 
 
 def without_wrappers(text: str) -> str:

@@ -9,6 +9,7 @@ from memhooks.base.events import Event
 from memhooks.base.model import DAY
 from memhooks.base.text import shortened
 from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
+from memhooks.learn.conversations import keep_conversation
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
@@ -52,6 +53,7 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
     with store.local.table("learned") as marks:
         key = _key(store, events[0].session)
         since = marks.get(key, 0.0)
+        keep_conversation(store, events)
         sessions.compile_page(store, events, since)
         yield from commands.learn(store, events)  # first, since a rule may speak of "the tests"
         yield from rules.learn(store, [e for e in events if e.at > since or not since])

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from memhooks.base import files
 from memhooks.base.model import Note, text_hash
+from memhooks.store import conversations
 from memhooks.store.bullet import escape
 from memhooks.store.entities import listed
 from memhooks.store.index import note_queries
@@ -21,7 +22,7 @@ MIN_QUOTED = 12
 # Cards and session pages cut long text short with an ellipsis; so much of it is still a quote.
 MIN_CUT = 40
 # The folders of a scope that repeat what was said, rather than state memories of their own.
-QUOTING = ("sessions/", "cards/", "documents/", "procedures/", "review/")
+QUOTING = ("sessions/", "conversations/", "cards/", "documents/", "procedures/", "review/")
 
 
 def forget(store: Store, id: str) -> Note:
@@ -65,6 +66,7 @@ def _erase_quotes(store: Store, quotes: "Quotes", everywhere: bool) -> None:
 
 def _erase_from_indexes(store: Store, everywhere: bool) -> None:
     index = store.index()
+    conversations.follow(store, index)
     index.scrub()
     # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
     for path in store.home.index_files() - {index.path} if everywhere else ():

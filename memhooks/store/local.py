@@ -16,6 +16,7 @@ from memhooks.base.home import Home
 
 Kind = Literal[
     "sessions",  # each session's journal and its `SessionFile`s
+    "conversations",  # what was said in each session; unlike a journal, it is never pruned
     "open-turns",  # a mark for each session that is in the middle of a turn
     "evidence",  # by worktree, which commands passed on which content
     "undo",  # a record for each dream or merge

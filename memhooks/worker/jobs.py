@@ -12,6 +12,8 @@ from memhooks.base.project import Project, find_project
 from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
 from memhooks.learn.pipeline import catch_up
+from memhooks.recall.past.sources import index_past
+from memhooks.store import conversations
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
@@ -30,6 +32,8 @@ def sweep_drafts(store: Store) -> None:
 JOBS: dict[str, Callable[[Store], object]] = {
     "transcript": complete_journals,
     "learning": catch_up,
+    "conversations": conversations.share,
+    "past": index_past,
     "dream": dream_if_due,
     "history": commit_all,
     "sync": auto_sync,

@@ -123,14 +123,14 @@ def test_what_cannot_be_imported_is_named(cli, tmp_path):
     assert "nothing to import" in wrong.stderr
 
 
-def test_the_real_transcripts_fit_in_three_percent_of_their_size(cli, home):
+def test_the_real_transcripts_fit_in_five_percent_of_their_size(cli, home):
     def size(folder):
         return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
     folder = shared("data/real/transcripts")
     report = json.loads(cli("import", folder, "--json").stdout)
     assert report["sessions"] >= 29 and report["broken_lines"] == 1
-    assert size(home.path) < 0.03 * size(folder)
+    assert size(home.path) < 0.05 * size(folder)
     before = snapshot(home)
     assert json.loads(cli("import", folder, "--json").stdout)["sessions"] == 0
     assert snapshot(home) == before

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from memhooks.base.model import Note
 from memhooks.store.index.database import Index
+from memhooks.store.index.postings import Shelf
 
 
 def with_ids(index: Index, ids: Iterable[str]) -> list[Note]:
@@ -28,6 +29,11 @@ def matching(index: Index, **fields: str) -> list[Note]:
 
 def in_core(index: Index) -> list[Note]:
     return index.select("tier = 'core'")  # a literal, so that the partial index is used
+
+
+def ended(index: Index) -> list[Note]:
+    """Those that were superseded or have expired, but for session lines and tasks."""
+    return index.select(f"shelf = {Shelf.ENDED:d} AND kind NOT IN ('episode', 'todo')")
 
 
 def outside_team(index: Index) -> list[Note]:

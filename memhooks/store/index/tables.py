@@ -10,12 +10,12 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.files import modified_in
 from memhooks.base.model import Note, iso, timestamp
 from memhooks.store import bullet as codec
-from memhooks.store.index import postings
+from memhooks.store.index import postings, source_tables
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 6
+VERSION = 7
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -36,6 +36,7 @@ CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key 
 CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
 CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
 {postings.SCHEMA}
+{source_tables.SCHEMA}
 PRAGMA user_version = {VERSION};
 COMMIT;
 """

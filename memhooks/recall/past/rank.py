@@ -1,0 +1,85 @@
+"""Ranking sessions, turns or commits by the words that they share with a text."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from memhooks.language.terms import identifiers, terms
+from memhooks.recall.weights import fitted
+from memhooks.store.index import source_queries
+from memhooks.store.index.database import Index
+from memhooks.store.index.source_tables import COMMIT, EVERY_SOURCE, SESSION, TURN, Source
+
+MAX_CHARACTERS = 1500  # a plan says what it is about at its start
+MAX_TERMS = 40
+MAX_POSTINGS = 1200  # looked at to find candidates; the rarest terms go first
+# A young project cannot tell rare words from common, so it is padded with this many usual sources.
+PRIOR_SOURCES = 60
+# One usual source is about as long as this many of the short texts in which words were counted.
+_LENGTH = {SESSION: 16, TURN: 8, COMMIT: 4}
+
+_ADDRESSES = r"https?://\S+|(?<![\w.@~/-])[~/](?:[\w.@~-]*/){2,}"
+
+
+class Match(NamedTuple):
+    source: Source
+    score: float  # a cosine, which is lower where the shared words are common ones
+    coverage: float  # the share of the text's rarity that the source holds
+    shared: int  # terms
+
+
+class Ranker:
+    def __init__(self, index: Index, kind: str, text: str) -> None:
+        self.index, self.kind = index, kind
+        self.counts: dict[str, int] = source_queries.term_counts(index, kind, ())
+        self.total = self.counts.pop(EVERY_SOURCE, 0)
+        typed = _typed(text[:MAX_CHARACTERS]) if self.total else {}
+        self.counts = source_queries.term_counts(index, kind, typed) if typed else {}
+        self.rarity = {term: self._rarity(term) for term in typed}
+        length = math.hypot(*(typed[term] * rarity for term, rarity in self.rarity.items()))
+        held = {t: typed[t] * self.rarity[t] ** 2 / length for t in typed if t in self.counts}
+        self.weights = dict(Counter(held).most_common(MAX_TERMS))
+
+    def best(self, limit: int) -> list[Match]:
+        rare, postings = dict[str, float](), 0
+        for term in sorted(self.weights, key=self.counts.__getitem__):
+            postings += self.counts[term]
+            if postings > MAX_POSTINGS and rare:
+                break
+            rare[term] = self.weights[term]
+        if not rare:
+            return []
+        return self.among(source_queries.best_rows(self.index, self.kind, rare, limit))
+
+    def among(self, rows: Collection[int]) -> list[Match]:
+        """Those that share a word with the text, best first."""
+        held = source_queries.weights(self.index, self.kind, self.weights, rows)
+        matches = [
+            Match(source, self.score(found), self.coverage(found), len(found))
+            for source in source_queries.at_rows(self.index, filter(held.get, rows))
+            for found in [held[source.row]]
+        ]
+        return sorted(matches, key=lambda match: (-match.score, -match.source.at))
+
+    def score(self, held: dict[str, float]) -> float:
+        return sum(weight * held.get(term, 0) for term, weight in self.weights.items())
+
+    def coverage(self, held: Collection[str]) -> float:
+        covered = sum(rarity for term, rarity in self.rarity.items() if term in held)
+        return covered / (sum(self.rarity.values()) or 1)
+
+    def _rarity(self, term: str) -> float:
+        usual = min(0.9, fitted()["common"].get(term, 0) / 1000 * _LENGTH[self.kind])
+        total = self.total + PRIOR_SOURCES + 1
+        holders = self.counts.get(term, 0) + PRIOR_SOURCES * usual + 0.5
+        return math.log(total / holders) / math.log(2 * total)
+
+
+@lru_cache(maxsize=16)
+def _typed(text: str) -> dict[str, float]:
+    text = re.sub(_ADDRESSES, " ", text)
+    counts = Counter([*terms(text), *identifiers(text)])
+    return {term: 1 + math.log(count) for term, count in counts.items()}

@@ -1,0 +1,154 @@
+"""What was said in each session: redacted, whole, and kept as one text file a session."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memhooks.base import files
+from memhooks.base.model import derived_id, timestamp
+from memhooks.store.index import source_queries, source_tables
+from memhooks.store.index.database import Index
+from memhooks.store.index.source_tables import SESSION, TURN, Source, term_weights
+from memhooks.store.store import Store
+
+USER, PLAN, AGENT = "User", "Approved plan", "Agent"
+WORKING, SUBAGENT, SUMMARY = "Agent, while working", "Subagent", "Summary"
+
+BATCH = 8  # conversations in one transaction
+
+_SPEAKERS = "|".join((USER, PLAN, WORKING, AGENT, SUBAGENT, SUMMARY))
+_HEADER = rf"--- ({_SPEAKERS}), (\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\dZ)$"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    speaker: str
+    at: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    agent: str
+    session: str
+    messages: list[Message]
+
+    @property
+    def id(self) -> str:
+        return conversation_id(self.session)
+
+    def turns(self) -> Iterator[list[Message]]:
+        """Each of the user's messages, with all that followed it."""
+        turn: list[Message] = []
+        for message in self.messages:
+            if message.speaker in (USER, PLAN) and turn:
+                yield turn
+                turn = []
+            turn.append(message)
+        if turn:
+            yield turn
+
+
+def conversation_id(session: str) -> str:
+    """Looks like a memory's id, and is taken wherever one is read or forgotten."""
+    return derived_id(f"conversation {session}")
+
+
+def folders(store: Store) -> list[Path]:
+    """Where conversations lie: the folder that new ones go to, then the other."""
+    both = [store.local.path("conversations"), files.within(store.scope().folder, "conversations")]
+    return both[::-1] if store.config.sync_sessions else both
+
+
+def read(path: Path) -> Conversation:
+    """Has no messages if the file is gone, or is not a conversation."""
+    try:
+        text = path.read_text("utf-8-sig", errors="replace")
+    except OSError:
+        text = ""
+    title, *parts = re.split(f"(?m)^{_HEADER}", text)
+    named = re.search(r"(?m)^Session (.+) of (.*)$", title)
+    if not named:
+        return Conversation("", "", [])
+    messages = [
+        Message(speaker, at, re.sub(rf"(?m)^ ( *{_HEADER})", r"\1", said.strip("\n")))
+        for speaker, at, said in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
+    ]
+    return Conversation(named[2], named[1], messages)
+
+
+def path_of(store: Store, id: str) -> Path:
+    """Where that conversation is, or would be."""
+    paths = [folder / f"{id}.txt" for folder in folders(store)]
+    return next((path for path in paths if path.exists()), paths[0])
+
+
+def write(path: Path, conversation: Conversation) -> None:
+    if not conversation.messages:
+        path.unlink(missing_ok=True)
+        return
+    session = " ".join(conversation.session.split())
+    text = f"Session {session} of {conversation.agent}\n\n{as_text(conversation.messages)}\n"
+    files.write_atomically(path, text, flush=path.exists())
+
+
+def as_text(messages: Iterable[Message]) -> str:
+    """A line that would pass for a header is indented, so no message can forge a speaker."""
+    return "\n\n".join(
+        f"--- {message.speaker}, {message.at}\n"
+        + re.sub(f"(?m)^(?= *{_HEADER})", " ", message.text)
+        for message in messages
+    )
+
+
+def follow(store: Store, index: Index) -> None:
+    """Bring the index up to date with the files, or as far as the store's deadline allows."""
+    listed = {
+        entry.name.removesuffix(".txt"): entry.path
+        for folder in folders(store)[::-1]
+        if folder.is_dir()
+        for entry in os.scandir(folder)
+        if re.fullmatch(r"[0-9a-f]{12}\.txt", entry.name)
+    }
+    indexed = source_queries.stamps(index, SESSION)
+    if gone := indexed.keys() - listed.keys():
+        with index.transaction(store.patience) as db:
+            source_tables.remove(db, gone)
+    stale = [id for id, path in listed.items() if files.stamp(path) != indexed.get(id)]
+    for start in range(0, len(stale), BATCH):
+        if store.deadline is not None and time.monotonic() > store.deadline:
+            store.behind = True
+            return
+        entries = [e for id in stale[start : start + BATCH] for e in _entries(id, Path(listed[id]))]
+        with index.transaction(store.patience) as db:
+            source_tables.add(db, entries)
+
+
+def follow_if_changed(store: Store, index: Index) -> None:
+    """For hooks: every write replaces a file, which changes its folder's stamp."""
+    stamps = [files.stamp(folder) for folder in folders(store)]
+    if index.held.get("conversations") != stamps:
+        follow(store, index)
+        index.held["conversations"] = None if store.behind else stamps
+
+
+def share(store: Store) -> None:
+    """Once the user has chosen to sync sessions, move the earlier ones among the pages too."""
+    if store.config.sync_sessions:
+        shared, local = folders(store)
+        for path in sorted(local.glob("*.txt")):
+            with store.scope().lock():
+                write(shared / path.name, read(path))
+                path.unlink()
+
+
+def _entries(id: str, path: Path) -> Iterator[tuple[Source, dict[str, float]]]:
+    stamp, conversation = files.stamp(path), read(path)
+    parts = [(SESSION, id, conversation.messages)]
+    parts += [(TURN, f"{id}-{n}", turn) for n, turn in enumerate(conversation.turns(), 1)]
+    for kind, name, messages in parts:
+        source = Source(0, kind, name, timestamp(messages[-1].at) if messages else 0, stamp)
+        yield source, term_weights("\n".join(message.text for message in messages))
