@@ -5,9 +5,9 @@ The sets in tests/data/rules are model-written and model-labelled. Naming a part
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 
-from memhooks.language.overruling import contradicts
+from memhooks.language.judge import relate
 from memhooks.language.turns import users_words
 from memhooks.learn.wording.statements import statements
 from tests.support import ROOT, SHARED
@@ -29,9 +29,12 @@ def judged():
         kinds = {statement.kind for statement in found_in(row)} or {"none"}
         only_asks = row["kind"] == "none" and kinds == {"correction"}
         yield row, row["kind"], kinds == {row["kind"]} or only_asks
+
+
+def verdicts():
+    """Each labelled pair of rules, with what the judge makes of it."""
     for row in rows(DATA / "pairs.jsonl"):
-        group = "contradicting" if row["supersedes"] else "compatible"
-        yield row, group, contradicts(row["new"], row["old"]) == row["supersedes"]
+        yield row, relate(row["old"], row["new"], by_user=True).value
 
 
 def main():
@@ -43,6 +46,13 @@ def main():
             print("missed:", row)
     for key in sorted(total):
         print(f"{key[0]:9} {key[1]:14} {right[key]} of {total[key]}")
+    tally = defaultdict(Counter)
+    for row, verdict in verdicts():
+        tally[row["part"], "contradicting" if row["supersedes"] else "compatible"][verdict] += 1
+        if (verdict == "replaces") != row["supersedes"] and row["part"] in sys.argv[1:]:
+            print(f"{verdict}:", row)
+    for (part, group), found in sorted(tally.items()):
+        print(f"{part:9} {group:14} {dict(found.most_common())}")
     for name in ("prompts.jsonl", "machine-turns.jsonl"):
         if (path := SHARED / "data/real" / name).exists():
             found = [statement for row in rows(path) for statement in found_in(row)]

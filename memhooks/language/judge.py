@@ -8,14 +8,16 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import pairwise, permutations, product, takewhile
 from typing import NamedTuple
 
-from memhooks.language import lexicon, overruling
+from memhooks.language import lexicon
 from memhooks.language.phrasing import Claim, Statement, stem, stems
+from memhooks.language.terms import terms
 
 MIN_RESEMBLANCE = 0.5
 MAX_VALUE_WORDS = 3
+_RIVALS = f"{lexicon.OPPOSITES} {lexicon.ALTERNATIVES}"
 
 Words = tuple[str, ...]
 
@@ -43,20 +45,24 @@ def relate(older: str | Statement, newer: str | Statement, *, by_user: bool = Fa
     `by_user` says that the newer is the user's latest word, which needs no "now" to replace.
     """
     old, new = (Statement(s) if isinstance(s, str) else s for s in (older, newer))
-    if by_user and overruling.restates(new.text, old.text):
+    if old.key == new.key or (by_user and _adds_nothing(old, new)):
         return Relation.DUPLICATE
-    if by_user and (
-        overruling.contradicts(new.text, old.text) or overruling.restates(old.text, new.text)
-    ):
-        return Relation.REPLACES
-    if old.key == new.key:
-        return Relation.DUPLICATE
-    verdicts = {_conflict(one, other) for one in _telling(old) for other in _telling(new)}
-    if Relation.REPLACES in verdicts and len(old.claims) == 1 and old.is_short:
-        return Relation.REPLACES
-    if verdicts - {None}:
+    verdicts = [
+        {_conflict(one, other, by_user) for other in _telling(new)} for one in _telling(old)
+    ]
+    if verdicts and all(Relation.REPLACES in found for found in verdicts):
+        is_whole = len(verdicts) == len(old.claims) and old.is_short
+        return _sure_if(is_whole)
+    if any(found - {None} for found in verdicts):
         return Relation.CONTRADICTION
     return Relation.LOOKALIKE if resemblance(old, new) >= MIN_RESEMBLANCE else Relation.UNRELATED
+
+
+def related_terms(text: str) -> set[str]:
+    """A text with none of these terms is unrelated to this one: a quick test before `relate`."""
+    own = set(terms(text))
+    groups = (set(terms(" ".join(tools))) for tools, _ in lexicon.CHOICES)
+    return own.union(*(group for group in groups if group & own))
 
 
 def resemblance(one: Statement, other: Statement) -> float:
@@ -68,8 +74,8 @@ def may_paraphrase(one: Statement, other: Statement) -> bool:
     """For look-alikes: whether they agree in values, names, negation, limits and roles."""
     if one.values != other.values or _stances(one) != _stances(other):
         return False
-    if re.search("[\u3041-\u309f\uac00-\ud7a3]", "".join(one.key)):
-        return False  # particles carry the roles in Japanese and Korean, and stems lack them
+    if one.has_particles:
+        return False
     for first, second in zip(one.claims, other.claims, strict=True):
         _, was, now, _ = _difference(first.matter, second.matter)
         if _are_rivals(was, now) or _roles_differ(first, second):
@@ -80,19 +86,25 @@ def may_paraphrase(one: Statement, other: Statement) -> bool:
 def _telling(statement: Statement) -> list[Claim]:
     """A clause of one word leans on the others for its meaning."""
     claims = statement.claims
-    return [c for c in claims if len(claims) == 1 or len(c.matter) + len(c.rejected) > 1]
+    return [
+        c for c in claims if len(claims) == 1 or c.retracts or len(c.words) + len(c.rejected) > 1
+    ]
 
 
 def _stances(statement: Statement) -> object:
     limits = stems(lexicon.LIMITS)
-    return [(c.negated, c.doubtful, c.rejected, limits & {*c.words}) for c in statement.claims]
+    return [
+        (c.negated, c.doubtful, c.permits, c.rejected, limits & {*c.words})
+        for c in statement.claims
+    ]
 
 
 def _roles_differ(one: Claim, other: Claim) -> bool:
     if (one.names | other.names) & ({*one.matter} ^ {*other.matter}):
         return True
     bound = [
-        {pair for pair in pairwise(c.words) if pair[0] in ("from", "only")} for c in (one, other)
+        {pair for pair in pairwise(c.words) if pair[0] in ("from", stem("only"))}
+        for c in (one, other)
     ]
     _, was, now, _ = _difference(one.words, other.words)
     is_moved = any(was[cut:] + was[:cut] == now for cut in range(len(was) + 1))
@@ -100,24 +112,44 @@ def _roles_differ(one: Claim, other: Claim) -> bool:
     return is_exchanged or bound[0] != bound[1]
 
 
-def _conflict(old: Claim, new: Claim) -> Relation | None:
-    """Each test answers `REPLACES` where it is sure; that stands if the newer tells of a change."""
-    if old.doubtful or new.doubtful or not (old.matter and new.matter):
+def _adds_nothing(old: Statement, new: Statement) -> bool:
+    """Whether the older makes every claim of the newer, if in slightly other words."""
+
+    def repeats(one: Claim, other: Claim) -> bool:
+        said = [(c.negated, c.doubtful, c.permits, c.retracts, _gist(c)) for c in (one, other)]
+        implied = all(any(_choice(a, b) for b in one.matter) for a in other.rejected - one.rejected)
+        return bool(one.matter) and said[0] == said[1] and implied
+
+    repeated = all(any(repeats(one, other) for one in old.claims) for other in new.claims)
+    return repeated and bool(new.claims) and new.is_short and not new.has_particles
+
+
+def _gist(claim: Claim) -> list[str]:
+    return [word for word in claim.words if not _has(lexicon.EMPHASIS | lexicon.CHOOSING, [word])]
+
+
+def _conflict(old: Claim, new: Claim, by_user: bool) -> Relation | None:
+    """Each test answers `REPLACES` where it is sure; that stands if the newer is news."""
+    if old.doubtful or new.doubtful or old.retracts or not (old.matter and new.matter):
         return None
-    if old.negated or new.negated:
-        verdict = _denial(old, new) if old.negated != new.negated else None
-    elif _has(lexicon.ALSO, new.words):
-        verdict = None
+    if new.retracts:
+        return _sure_if(by_user) if {*new.matter} <= {*old.matter, *old.rejected} else None
+    if old.negated != new.negated and not (old.permits and new.permits):
+        verdict = _denial(old, new)
+    elif old.negated or new.negated or old.permits or new.permits or _has(lexicon.ALSO, new.words):
+        verdict = None  # any number of prohibitions, or of permissions, can hold at once
     elif new.rejected and new.rejected <= set(old.matter):
         verdict = _abandonment(old, new)
     elif old.rejected and old.rejected <= set(new.matter):
         verdict = _abandonment(new, old)
     else:
-        verdict = _reversal(old, new) or _other_value(old, new)
-        verdict = verdict and (Relation.CONTRADICTION if new.rejected else verdict)
+        verdict = _reversal(old, new) or _other_choice(old, new) or _other_value(old, new)
+        is_told = new.changed and not new.rejected
+        if verdict and not is_told and not (by_user and _excludes(old, new)):
+            verdict = Relation.CONTRADICTION
     # Where the older tells of a change too, the newer may be a variant of it and no later news.
     follows = new.dated and not (old.rejected or old.negated or new.negated)
-    is_news = new.changed and (follows or not old.changed)
+    is_news = by_user or (new.changed and (follows or not old.changed))
     return verdict if is_news else verdict and Relation.CONTRADICTION
 
 
@@ -127,26 +159,89 @@ def _denial(old: Claim, new: Claim) -> Relation | None:
         return None
     if old.matter == new.matter:
         return _sure_if(_same_prepositions(old, new))
-    remaining = iter(other.matter)
-    is_broader = all(word in remaining for word in denial.matter)
-    is_close = len(denial.matter) * 2 >= len(other.matter)
-    return Relation.CONTRADICTION if is_broader and is_close else None
+    # "Never push" says nothing against "run the tests before pushing".
+    is_conditional = _has(lexicon.CONDITIONS, denial.words)
+    main = [*takewhile(lambda w: is_conditional or not _has(lexicon.CONDITIONS, [w]), other.words)]
+    remaining = iter(main)
+    if not all(word in remaining for word in denial.matter):
+        return Relation.CONTRADICTION if denial.changed and {*denial.matter} <= {*main} else None
+    # A wider ban ends an order for the same thing, but "don't commit" none on how to commit.
+    same_thing = denial.matter[0] == other.matter[0] and not _has(lexicon.VERBS, [*remaining])
+    is_plain = len(denial.words) > 1 or denial.changed
+    if denial is new and same_thing and is_plain:
+        return _sure_if(not {"and", "or"} & {*old.words})
+    is_close = (same_thing and is_plain) or len(denial.matter) * 2 >= len(other.matter)
+    return Relation.CONTRADICTION if is_close else None
 
 
 def _abandonment(old: Claim, new: Claim) -> Relation | None:
     """`new` turns away from something that `old` affirms. Is it in the same respect?"""
-    rest = set(old.matter) - new.rejected
-    added = [word for word in new.matter if word not in rest]
+    purpose = _purpose(new.rejected)
+    rest = set(old.matter) - new.rejected - purpose
+    added = [word for word in new.matter if word not in rest | purpose]
     if rest <= set(new.matter) and _is_one_value(added, new):
         return Relation.REPLACES
     covered = len(rest.intersection(new.matter)) * 2 > len(rest)
     return Relation.CONTRADICTION if covered or _is_one_value(new.matter, new) else None
 
 
+def _other_choice(old: Claim, new: Claim) -> Relation | None:
+    """Each picks another tool for one job, whether or not it says what the job is."""
+    picks = _picks(old, new)
+    if not (picks and _is_picked(picks[0], old) and _is_picked(picks[1], new)):
+        return None
+    differing = ({*old.matter} ^ {*new.matter}) - {*picks} - _purpose(picks)
+    extra = {word for word in differing if not _measure(word)}
+    # An exception ("tabs in Makefiles") leaves the general rule standing.
+    return None if extra & {*new.matter} else _sure_if(not extra)
+
+
+def _picks(old: Claim, new: Claim) -> tuple[str, str] | None:
+    """Two tools for one job, of which each claim names just one."""
+    gone = [word for word in old.matter if word not in new.matter]
+    come = [word for word in new.matter if word not in old.matter]
+    return next((pair for pair in product(gone, come) if _choice(*pair)), None)
+
+
+def _is_picked(word: str, claim: Claim) -> bool:
+    """In "use JSON in Postgres" and "Postgres is slow", Postgres is not what is picked."""
+    place = claim.words.index(word)
+    before = claim.words[:place]
+    is_scope = _has(lexicon.CHOOSING, before) and lexicon.PREPOSITIONS & {*before[-2:]}
+    is_subject = not _has(lexicon.VERBS, before) and _has(lexicon.VERBS, claim.words[place:][1:3])
+    is_one_of_many = _has(lexicon.ADDITIVE | lexicon.CONDITIONS, before) or "for" in before
+    # "Pull main" does something to it, and leaves room for "pull develop".
+    last = [word for word in before if not _measure(word)][-1:]
+    is_object = last and not _has(lexicon.VERBS | lexicon.SETTING | lexicon.PREPOSITIONS, last)
+    return not (is_scope or is_subject or is_one_of_many or is_object)
+
+
+def _excludes(old: Claim, new: Claim) -> bool:
+    """Whether two values cannot both hold, though no word such as "now" says so."""
+    if picks := _picks(old, new):
+        was, now = picks
+        # Ruff both lints and formats, so it is a rival only for a job that is named.
+        same_job = _purpose([was]) == _purpose([now]) or _choice(was, now) & {*new.matter}
+        return bool(same_job) and _is_picked(was, old) and _is_picked(now, new)
+    slot = _slot(old, new)
+    if slot is None or _are_rivals(slot.was, slot.now, lexicon.OPPOSITES):
+        return True
+    is_set = _has(lexicon.SETTING, slot.lead_in)
+    if measure := _measure(slot.was[0]):
+        # "80 columns" is an amount, but "port 5000" names one of many things.
+        is_amount = measure != "number" or _has(lexicon.COMPARING, slot.lead_in[-2:])
+        return is_set or is_amount or slot.lead_in[-1] in lexicon.PREPOSITIONS
+    are_names = old.names.issuperset(slot.was[:1]) and new.names.issuperset(slot.now[:1])
+    return is_set and are_names and not _purpose([*slot.was, *slot.now])
+
+
 def _reversal(old: Claim, new: Claim) -> Relation | None:
     """On for off, or the same words with the two sides of an ordering word exchanged."""
     _, was, now, _ = _difference(old.words, new.words)
-    exchanged = sorted(was) == sorted(now) and _has(lexicon.ORDERING, {*was[1:-1]} & {*now[1:-1]})
+    pivots = [word for word in {*was[1:-1]} & {*now[1:-1]} if _has(lexicon.ORDERING, [word])]
+    exchanged = sorted(was) == sorted(now) and any(
+        was[0] in now[now.index(pivot) :] for pivot in pivots
+    )
     return Relation.REPLACES if exchanged or {was, now} == {("on",), ("off",)} else None
 
 
@@ -198,11 +293,14 @@ def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
     if _has(lexicon.CHOOSING, [verb]):
         # A project uses many things, but one for each purpose.
         return Relation.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
+    is_object = last not in lexicon.PREPOSITIONS
     if not named or slot.was[0].startswith("-"):
-        return None
-    if _has(lexicon.ACTIVE, slot.lead_in) and last in ("on", "with"):
+        is_place = _has(lexicon.PLACING, slot.lead_in) and not is_object
+        return Relation.CONTRADICTION if is_place and not slot.rest else None
+    if _has(lexicon.ACTIVE, slot.lead_in) and (is_object or last in ("on", "with")):
         # What runs or works on one thing may well do so on another, so this is never sure.
-        moved = new.changed and last == "on" and not _has(lexicon.PLATFORMS, slot.now)
+        has_subject = not _has(lexicon.ACTIVE, slot.lead_in[:1])
+        moved = has_subject and last == "on" and not _has(lexicon.PLATFORMS, slot.now)
         return Relation.CONTRADICTION if moved else None
     return _sure_if(verb != last) if _has(lexicon.LINKING | {"report"}, slot.lead_in) else None
 
@@ -224,7 +322,8 @@ def _slot(old: Claim, new: Claim) -> _Slot | None:
     before, was, now, after = _difference(old.matter, new.matter)
     if not (was and now) or max(len(was), len(now)) > MAX_VALUE_WORDS or set(was) & set(now):
         return None
-    if not (before or after or _are_rivals(was, now)):
+    share_a_verb = old.words[0] == new.words[0] and _has(lexicon.LINKING, old.words[:1])
+    if not (before or after or share_a_verb or _are_rivals(was, now)):
         return None
     places = [n for n, word in enumerate(old.words) if word in old.matter]
     start, end = places[len(before)], places[len(before) + len(was) - 1] + 1
@@ -271,14 +370,34 @@ def _measure(word: str) -> str:
     return ""
 
 
-def _are_rivals(one: Words, other: Words) -> bool:
+def _are_rivals(one: Words, other: Words, groups: str = _RIVALS) -> bool:
     if len(one) != 1 or len(other) != 1:
         return False
     short, long = sorted((*one, *other), key=len)
     prefixed = len(short) > 2 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
-    return prefixed or (short, long) in _rival_pairs()
+    return prefixed or (short, long) in _pairs(groups) or bool(_choice(short, long))
 
 
 @cache
-def _rival_pairs() -> set[tuple[str, str]]:
-    return {(stem(a), stem(b)) for group in lexicon.RIVALS for a in group for b in group}
+def _pairs(groups: str) -> set[Words]:
+    return {p for group in groups.split() for p in permutations(map(stem, group.split("/")), 2)}
+
+
+def _choice(one: str, other: str) -> frozenset[str]:
+    """The words for the job that both are tools for; none if there is no such job."""
+    shared = (job for job in _jobs().get(one, ()) if job in _jobs().get(other, ()))
+    return next(shared, frozenset()) if one != other else frozenset()
+
+
+def _purpose(words: Iterable[str]) -> set[str]:
+    return {name for word in words for job in _jobs().get(word, ()) for name in job}
+
+
+@cache
+def _jobs() -> dict[str, list[frozenset[str]]]:
+    jobs: dict[str, list[frozenset[str]]] = {}
+    for number, (tools, job) in enumerate(lexicon.CHOICES):
+        for tool in stems(tools):
+            # The number keeps two groups apart whose jobs go by the same words.
+            jobs.setdefault(tool, []).append(stems(job) | {f"#{number}"})
+    return jobs

@@ -16,7 +16,7 @@ SYNONYMS = _spellings(
     """is=are=am has=have not=never postgres=postgresql kubernetes=k8s maximum=max minimum=min
     before=prior every=each about=approximately=roughly 1=one 2=two 3=three 4=four 5=five 6=six
     7=seven 8=eight 9=nine 10=ten 11=eleven 12=twelve 15=fifteen 20=twenty 30=thirty 60=sixty
-    是=为 用=使用"""
+    12am=midnight 12pm=noon 是=为 用=使用"""
 )
 # The same, except as a name: "set the mode to prod" is not "set the mode to production".
 ABBREVIATIONS = _spellings(
@@ -33,21 +33,24 @@ UNITS = _spellings(
 MEASURES = _spellings("time=ms=s=m=min=h=d=week=month=year size=KB=MB=GB=TB=Kb=Mb=Gb hour=am=pm")
 PARTICIPLES = _spellings("write=written build=built lead=led keep=kept send=sent forbid=forbidden")
 
-NEGATIONS = _words("not no none nobody nothing neither avoid without 不 没有 没 别 勿 未 禁止")
+NEGATIONS = _words("not no none nobody nothing neither avoid 不 没有 没 别 勿 未 禁止")
 PREPOSITIONS = _words("in on at to for with as of by from into via under 在 于 到 了")
 # They carry none of a statement's subject matter.
-AUXILIARIES = _words(
-    "is was were be been being has had we you it must should always shall need that currently 是 要"
-)
+EMPHASIS = _words("we you must should always shall need all any ever directly straight just really")
+AUXILIARIES = EMPHASIS | _words("is was were be been being has had it that currently 是 要")
 # Verbs that only tie a thing to its value, and those that tell of a new value.
 LINKING = _words(
     """use run listen live locate base store keep host deploy set pin default prefer work
-    go point serve happen write build expire 用 住"""
+    go put point serve happen write build expire 用 住"""
 )
 VERBS = LINKING | {"is", "must", "should", "has", "need"}
 CHOOSING = _words("use prefer 用")
 DWELLING = _words("live base locate")
 PLATFORMS = _words("linux windows macos mac ios android arm arm64 x86 firefox chrome safari")
+PLACING = _words("live store host put deploy")
+# Verbs of a rule that fills one place, so that a later rule with another value takes it over.
+SETTING = CHOOSING | PLACING | _words("is target pin set listen default")
+COMPARING = _words("under over above below within than most least max maximum minimum")
 ACTIVE = _words("run work")
 CHANGING = _words(
     """switch move migrate change upgrade downgrade bump raise lower increase decrease reduce
@@ -66,11 +69,11 @@ HOLDING = _words("own lead manage maintain head 负责 担当 담당")
 ORDERING = _words("before after then over than above below report manage from precede replace 先")
 # A number after one of these is a name, not an amount.
 NUMBERED = _words(
-    """issue ticket bug pr step phase sprint line item case error code status exit node shard
+    """issue ticket bug pr step phase sprint line item case error code status exit shard
     worker server table chapter rfc adr migration"""
 )
 # What follows limits when or where the statement holds.
-CONDITIONS = _words("if when whenever unless while during until except before after")
+CONDITIONS = _words("if when whenever unless while during until except before after without")
 LIMITS = CONDITIONS - {"if", "when"} | _words("only all some most any or was were can must should")
 # What follows "the ... is" says which one it is, and not what it is like.
 ATTRIBUTES = TITLES | _words(
@@ -79,25 +82,47 @@ ATTRIBUTES = TITLES | _words(
     contact email channel timezone"""
 )
 
-# The words of a group exclude one another.
-RIVALS = [
-    group.split("/")
-    for group in """enable/disable true/false allow/forbid/deny/block/prohibit/disallow/ban
-    required/optional/forbid/prohibit mandatory/optional
-    before/after public/private/internal sync/async
-    synchronous/asynchronous include/exclude accept/reject open/closed pass/fail safe/dangerous
-    fast/slow first/last ascending/descending minimum/maximum above/below more/less/fewer
-    like/dislike/hate love/hate manual/automatic manually/automatically light/dark up/down
-    uppercase/lowercase single/double tabs/spaces rebase/squash/merge mutable/immutable
-    stateful/stateless short/long concise/verbose/detailed high/low inside/outside
-    hourly/daily/nightly/weekly/monthly/quarterly/yearly main/master/trunk/develop
-    valid/invalid secure/insecure active/inactive compatible/incompatible shown/hidden
-    second/minute/hour/day/week/month/year
-    monday/tuesday/wednesday/thursday/friday/saturday/sunday
-    npm/pnpm/yarn/bun pip/uv/poetry/pipenv/conda postgres/mysql/mariadb/sqlite/mongodb
-    jest/vitest/mocha pytest/unittest webpack/vite/rollup/esbuild react/vue/svelte/angular
-    启用/禁用 开启/关闭 之前/之后 有効/無効 必須/任意 활성화/비활성화 허용/차단""".split()  # noqa: SIM905
+# A project picks one of each group. After the colon stand the words for what it is picked for.
+_CHOICES = """
+npm pnpm yarn bun: package manager management install dependencies
+pip uv poetry pipenv conda pdm: package manager management install dependencies python
+postgres mysql mariadb sqlite mongodb: database
+jest vitest mocha: test framework runner
+pytest unittest: test framework runner
+black ruff yapf: format formatter code python
+flake8 pylint ruff: lint linter code python
+prettier biome: format formatter code
+eslint biome oxlint: lint linter code
+mypy pyright: type check checker
+webpack vite rollup esbuild: bundle bundler
+react vue svelte angular: framework
+docker podman: container
+axios fetch: http request
+requests httpx aiohttp: http library
+tabs spaces: indent indentation
+camelCase camelcase snake_case kebab-case pascalcase: name
+main master trunk develop: branch
+english german french spanish japanese chinese korean: language
+british american: spelling
+"""
+CHOICES = [
+    (_words(names), _words(purpose))
+    for names, _, purpose in (line.partition(":") for line in _CHOICES.strip().splitlines())
 ]
+# The words of a group exclude one another.
+OPPOSITES = """enable/disable true/false allow/forbid/deny/block/prohibit/disallow/ban
+required/optional/forbid/prohibit mandatory/optional public/private/internal sync/async
+synchronous/asynchronous include/exclude accept/reject open/closed pass/fail safe/dangerous
+fast/slow ascending/descending more/less/fewer like/dislike/hate love/hate manual/automatic
+manually/automatically light/dark uppercase/lowercase single/double absolute/relative
+mutable/immutable stateful/stateless short/long concise/verbose/detailed high/low
+valid/invalid secure/insecure active/inactive compatible/incompatible shown/hidden
+启用/禁用 开启/关闭 有効/無効 必須/任意 활성화/비활성화 허용/차단"""
+# These seldom go together, but can: tests may run both before and after a merge.
+ALTERNATIVES = """before/after first/last minimum/maximum above/below up/down inside/outside
+rebase/squash/merge hourly/daily/nightly/weekly/monthly/quarterly/yearly
+second/minute/hour/day/week/month/year monday/tuesday/wednesday/thursday/friday/saturday/sunday
+之前/之后"""
 OPPOSED_VERBS = _words("enable disable allow forbid deny block include exclude accept reject")
 OPPOSING_PREFIXES = ("un", "non", "non-", "dis")
 CJK_WORDS = "使用 没有 禁止 支持 対応 负责 担当 启用 禁用 开启 关闭 之前 之后 有効 無効 必須 任意"

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 
-from memhooks.language import lexicon
+from memhooks.language import lexicon, terms
+from memhooks.language.prose import plain, sentences
 
 MAX_CLAIMS = 6
 MAX_CLAIM_LENGTH = 400
@@ -26,7 +27,7 @@ _RESPELLINGS = (
     (r"^(?:(?:note|remember|reminder|fyi|important)(?: that|:|,)|make sure (?:to|that)) ", ""),
     (r"\b(?:can't|cannot)", "can not"),
     (r"\bwon't", "will not"),
-    (r"n't\b", " not"),
+    (r"n't\b|(?<=\bdo)nt\b|(?<=\bdoes)nt\b", " not"),
     (r"'re\b", " are"),
     (r"\b(it|that|there)'s\b", r"\1 is"),
     (r"(?<!not )\b(?:ha(?:s|ve)|needs?) to\b", "must"),
@@ -38,6 +39,17 @@ _RESPELLINGS = (
     (r"します(?=[。.]|$)", "する"),
     (r"(?:합니다|해요)(?=\.|$)", "한다"),
 )
+# Other ways to make the same claim. They go too far to prove two statements duplicates.
+_REPHRASINGS = (
+    (
+        r"((?:^|always |we |should |must )(?:use|prefer)(?: [^\s,]+){1,3}?) (?:and )?not ",
+        r"\1, not ",
+    ),
+    (r"\b(prefer(?: [^\s,]+){1,3}) over ", r"\1, not "),
+    (r"^((?:\S+ ){1,3})(?:should|must) ((?:not |never |always )?)be (\w+ed) (?!by )", r"\2\3 \1"),
+    (r"(n'?t| not|^no) (?:need|have) to ", r"\1 "),
+    (r" is (?:called|named) ", " name is "),
+)
 _PASSIVE = (
     r"([^,;]{1,80}?) (?:is|are) ((?:not |now |no longer )?)"
     r"(\w+ed|written|built|led|kept|sent|held) by ([^,;]{1,80})$"
@@ -45,19 +57,42 @@ _PASSIVE = (
 _PASSIVE_VERBS = {"own", "manage", "maintain", "handle", "approve", "generate", "use", "serve"}
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _ASIDE = r",? (?:because|since|so that|due to) |因为|(?:, | \()(?:was|previously|(?:up|down) from) "
-_ENDED = r"\bno longer\b|\bstopped(?= \w+ing\b)|不再"
+_ENDED = r"\bno longer\b|^no more\b|^dropped\b|\b(?:stop(?:ped)?|quit)(?= \w+ing\b)|不再"
+_NEXT_CLAUSE = (
+    r" - (?!\d)|;|(?:,? and|,? but|,) (?=(?:do not|don'?t|always|never \S+ \S)\b)"
+    r"|, (?=(?:it'?s|it is|that'?s|they|we|use|just|prefer|\w+ (?:does|will))\b)"
+)
+_CONDITION_FIRST = (
+    r"(?:before|after|when(?:ever)?|if|unless|in|on|for|during|from now|as of) [^,]*,"
+)
+# How a request opens, and where it applies if nothing else is said.
+_PREAMBLE = (
+    r"^(?:(?:ok(?:ay)?|actually|btw|hey|oh|hmm|so|and|but|pls|please|let'?s|i want you to)\b\W+"
+    r"|(?:no|nah|yes|yeah|wait|sorry)[,.!:]+ |i (?=prefer))+"
+    r"| (?:(?:in|for) this (?:repo|project|codebase)|everywhere|pls|here(?=[.!]?$))\b"
+)
+_PERMISSION = (
+    r"^(?:(?:you|we) (?:can|may)|feel free to|(?:it is|it'?s) (?:ok(?:ay)?|fine) to) "
+    r"| (?:is|are) (?:now )?(?:ok(?:ay)?|fine)\b"
+)
+_RETRACTION = (
+    r"(?:forget|drop|remove|scrap|ignore|cancel) (?:about )?"
+    r"(?:(?:the|that|my) (?:rule|thing) (?:about|on) (.+)|what i said about (.+)"
+    r"|(?:the|that|my) (.+) rule)$"
+)
 _DENIED = (
-    r"ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
+    r"(?:^|(?<=not )|(?<=never ))skip\b|ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
     r"|(?<!\S)(?:안|못)(?= )|없\w*|아니\w*|아닙\w*|금지"
 )
 _PARTICLE = r"(?:에서|으로|[을를에의로]|(?<=\w)(?:[은는이가]|한다|된다|됩니다|하세요))$"
 _VALUE = r"((?:[^\s,]+ ){0,3}?[^\s,]+?)"
+_VALUE_ENDS = r"(?= (?:for|in|on|as|to) |,|$)"
 # Each names, in its group, what the statement turns away from.
 _REJECTIONS = (
     rf"\bfrom {_VALUE} (?=to )",
     rf"(?<=replaced ){_VALUE} (?:with|by) ",
     rf"^{_VALUE} (?=(?:was|has been|is) replaced )",
-    rf"(?:\binstead of|\brather than|, not|\breplaces) {_VALUE}(?= (?:for|in|on|as|to) |,|$)",
+    rf"(?:\binstead of|\brather than|, not|, never|\breplaces) {_VALUE}{_VALUE_ENDS}",
     r"从(\w{1,20}?) ?(?=改|迁移)|([!-~]+) ?から|([!-~]+) ?에서(?= \S+로 )",
 )
 
@@ -69,13 +104,12 @@ def _pattern(source: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """Enough to line up two forms of a word. It never decides that two statements are the same."""
+    """Also for irregular participles and Korean particles. Identifiers stay as they are."""
     if not (word.isascii() and word.isalpha()):
         return _pattern(_PARTICLE).sub("", word.removesuffix("'s"))
-    word = lexicon.PARTICIPLES.get(word, word)
-    word = re.sub(r"(?<=..)(?:ies|ied)$", "y", word)
-    word = re.sub(r"(?<=..[^su])s$|(?<=..[^e])ed$|(?<=^us)(?:ed|ing)$|(?<=...)ing$", "", word)
-    return re.sub(r"(?<=..)e$|(?<=([^aefo]))\1$", "", word) if len(word) > 2 else word
+    # Apart, so that "unsafe" and "safe" differ by the prefix alone.
+    prefix = next((p for p in lexicon.OPPOSING_PREFIXES if word.startswith(p)), "")
+    return prefix + terms.stem(lexicon.PARTICIPLES.get(word, word).removeprefix(prefix))
 
 
 @cache
@@ -96,19 +130,26 @@ class Claim:
     dated: bool  # it does so by speaking of time, and not only with "instead"
     moved: bool  # it does so with a verb such as "moved" or "raised"
     doubtful: bool  # a plan, a guess, a question or a thing of the past
+    permits: bool  # "you can"
+    retracts: bool  # "forget the squash rule"
 
 
 class Statement:
     def __init__(self, text: str) -> None:
         # NFKC would also turn 10² into 102.
         wide = re.sub(r"[\uff01-\uff9f]+", lambda m: unicodedata.normalize("NFKC", m[0]), text)
-        plain = unicodedata.normalize("NFC", wide).translate(_QUOTES)
-        self.text = " ".join(re.sub(r"\*\*(\w[^*]{0,200})\*\*", r"\1", plain).split())
+        composed = unicodedata.normalize("NFC", wide).translate(_QUOTES)
+        self.text = " ".join(plain(composed).split())
 
     @property
     def is_short(self) -> bool:
         """Whether its claims can hold all of it."""
-        return len(self.text) <= MAX_CLAIM_LENGTH
+        return len(self.text) <= MAX_CLAIM_LENGTH and len(self.claims) < MAX_CLAIMS
+
+    @property
+    def has_particles(self) -> bool:
+        """They say who does what in Japanese and Korean, and claims leave them out."""
+        return bool(re.search(f"[\u3041-\u309f{_HANGUL}]", self.text))
 
     @cached_property
     def key(self) -> tuple[str, ...]:
@@ -122,8 +163,9 @@ class Statement:
 
     @cached_property
     def claims(self) -> list[Claim]:
-        clauses = _pattern(r"(?<=[.!?]) |[;。]| - (?!\d)").split(self.text, MAX_CLAIMS)
-        return [_claim(clause[:MAX_CLAIM_LENGTH]) for clause in clauses if clause.strip()]
+        parts = sentences(self.text[: MAX_CLAIMS * MAX_CLAIM_LENGTH], clauses=True)
+        clauses = [clause for part in parts for clause in _clauses(part)][:MAX_CLAIMS]
+        return [_claim(clause[:MAX_CLAIM_LENGTH]) for clause in clauses]
 
     @cached_property
     def matter(self) -> frozenset[str]:
@@ -168,7 +210,7 @@ def _read(raw: str, is_first: bool) -> list[Token]:
     if word.endswith("s") and word[:-1] in _PASSIVE_VERBS:
         word = word[:-1]
     capital = raw[is_first:] != raw[is_first:].lower()
-    return [(word, capital or word.isdigit())]
+    return [(word, capital or word[0].isdigit())]
 
 
 def _unit(word: str) -> str:
@@ -177,16 +219,29 @@ def _unit(word: str) -> str:
     return word if is_size else lexicon.UNITS.get(word.lower(), "")
 
 
+def _clauses(sentence: str) -> list[str]:
+    """A condition at the start governs all that follows, so such a sentence stays whole."""
+    sentence = _pattern(_PREAMBLE).sub("", sentence)
+    is_whole = _pattern(_CONDITION_FIRST).match(sentence)
+    parts = [sentence] if is_whole else _pattern(_NEXT_CLAUSE).split(sentence)
+    return [part.rstrip(";。") for part in parts if part.strip()]
+
+
 def _claim(clause: str) -> Claim:
-    text = _pattern(_ASIDE).split(clause, 1)[0]
+    text = _pattern(_ASIDE).split(clause, 1)[0].strip().rstrip(".!")
+    if retraction := _pattern(_RETRACTION).match(text):
+        text = retraction[retraction.lastindex or 0]
+    text, permits = _pattern(_PERMISSION).subn("", text)
     doubtful = bool(_pattern(lexicon.DOUBT).search(text))
-    text = _respelled(text.strip().rstrip(".!"))
+    for source, replacement in _REPHRASINGS:
+        text = _pattern(source).sub(replacement, text)
+    text = _respelled(text)
     changing = stems(lexicon.CHANGING)
     pasts = re.findall(r"(?<!\bis )(?<!\bare )\b[a-z]+ed\b(?=.* (?:to|with|by) )", text.lower())
     moved = not changing.isdisjoint(map(stem, pasts))
     doubtful |= not moved and bool(_pattern(r"[a-z]+ed (?:the|an?|\d+) ").match(text))
     dated = moved or bool(_pattern(f"{_ENDED}|{lexicon.CHANGE}").search(text))
-    changed = dated or " instead" in text.lower()
+    changed = dated or "instead" in text.lower()
     rejected: set[str] = set()
     for source in _REJECTIONS[0 if changed else 1 :]:
         if found := _pattern(source).search(text):
@@ -199,10 +254,19 @@ def _claim(clause: str) -> Claim:
         filter(None, (_loose(word) for word, _ in tokens if word not in lexicon.NEGATIONS))
     )
     light = _light_words() | changing if moved else _light_words()
-    matter = tuple(word for word in words if word not in light)
+    matter = tuple(
+        w for before, w in pairwise(("", *words)) if w not in light or _is_noun(before, w)
+    )
     names = frozenset(stem(word) for word, is_name in tokens if is_name)
     left = frozenset(rejected - light - set(matter))
-    return Claim(words, matter, names, left, negations % 2 == 1, changed, dated, moved, doubtful)
+    stance = (negations % 2 == 1, changed, dated, moved, doubtful, bool(permits), bool(retraction))
+    return Claim(words, matter, names, left, *stance)
+
+
+def _is_noun(before: str, word: str) -> bool:
+    """As in "for builds", "in Go" and "before deploying"."""
+    openers = stems(lexicon.PREPOSITIONS | lexicon.CONDITIONS) - {"to"}
+    return before in openers and word in stems(lexicon.LINKING)
 
 
 def _loose(word: str) -> str:

@@ -4,10 +4,12 @@ import time
 
 from memhooks.base.events import Event
 from memhooks.base.model import GENERAL, USER, Note, iso, text_hash, timestamp
-from memhooks.language.overruling import are_related, contradicts, restates
+from memhooks.language.judge import Relation, relate, related_terms
+from memhooks.language.terms import terms
 from memhooks.language.turns import users_words
 from memhooks.learn import requirements
 from memhooks.learn.wording.statements import Statement, statements
+from memhooks.store import conflicts
 from memhooks.store.index import note_queries
 from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
@@ -36,10 +38,14 @@ def _take(store: Store, statement: Statement, event: Event) -> str:
     if text_hash(text) in store.tombstones():
         return ""
     standing = _standing(store, text)
-    same = [old for old in standing if restates(text, old.text)]
+    same = [old for old in standing if relate(old.text, text, by_user=True) == Relation.DUPLICATE]
     if any(old.tier == "core" or statement.kind != "rule" for old in same):
         return ""
-    opposed = (timestamp(old.at) for old in standing if contradicts(old.text, text))
+    opposed = (
+        timestamp(old.at)
+        for old in standing
+        if relate(text, old.text, by_user=True) == Relation.REPLACES
+    )
     # One that is dated in the future was said before the clock was set back.
     if any(timestamp(at) < said <= time.time() for said in opposed):
         return ""  # an old session is being imported, and the user has since said otherwise
@@ -60,14 +66,14 @@ def _rule(text: str, source: str, at: str) -> Note:
 def _standing(store: Store, text: str) -> list[Note]:
     """What the text may repeat or overrule. A project's rule ends none of another scope."""
     notes = note_queries.standing_rules(store.index(), [RULES, FACTS, GENERAL])
-    return [note for note in notes if note.holds() and are_related(text, note.text)]
+    related = related_terms(text)
+    return [note for note in notes if note.holds() and not related.isdisjoint(terms(note.text))]
 
 
 def _save(store: Store, note: Note, standing: list[Note]) -> str:
     """Returns the text, and what followed from it."""
-    overruled = [
-        old for old in standing if contradicts(note.text, old.text) or restates(old.text, note.text)
-    ]
+    verdicts = [(old, relate(old.text, note.text, by_user=True)) for old in standing]
+    overruled = [old for old, found in verdicts if found in (Relation.REPLACES, Relation.DUPLICATE)]
     if any(old.tier == "core" and old.author == USER for old in overruled):
         note.tier = "core"
     saved, effects = store.add(note), []
@@ -76,6 +82,9 @@ def _save(store: Store, note: Note, standing: list[Note]) -> str:
             store.supersede(old, saved)
             requirements.release(store, old)
             effects.append(f"replaces “{old.text}”")
+    doubtful = [old for old, found in verdicts if found == Relation.CONTRADICTION]
+    if propose(store, *(conflicts.proposal(old, saved) for old in doubtful)):
+        effects.append(f"may contradict “{doubtful[0].text}”: decide with `memhooks review`")
     if saved.kind == "preference":
         effects += [f"checked before `{command}`" for command in requirements.require(store, saved)]
     return f"{saved.text} ({'; '.join(effects)})" if effects else saved.text

@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memhooks.language.judge import Relation, may_paraphrase, relate
+from benchmarks.rules import verdicts
+from memhooks.language.judge import Relation, may_paraphrase, relate, related_terms
 from memhooks.language.phrasing import Statement
+from memhooks.language.terms import terms
 
 ACTED_ON = (Relation.DUPLICATE, Relation.REPLACES)
 
@@ -130,3 +132,39 @@ def test_another_number_is_never_a_duplicate(one, other, unit):
 
 def test_news_of_running_elsewhere_goes_to_review():
     assert relate("CI runs on Jenkins", "CI now runs on GitHub Actions") == Relation.CONTRADICTION
+
+
+def test_no_compatible_rule_is_replaced_and_few_contradictions_are_missed():
+    judged = list(verdicts())
+    assert [row for row, found in judged if found == "replaces" and not row["supersedes"]] == []
+    opposed = [found for row, found in judged if row["supersedes"]]
+    assert opposed.count("replaces") >= 0.88 * len(opposed)
+    assert opposed.count("replaces") + opposed.count("contradiction") >= 0.95 * len(opposed)
+
+
+def test_the_quick_test_lets_every_replacement_through():
+    replaced = [row for row, found in verdicts() if found == "replaces"]
+    assert [r for r in replaced if related_terms(r["new"]).isdisjoint(terms(r["old"]))] == []
+
+
+@pytest.mark.parametrize(
+    "newer", ["Never squash commits.", "we don't squash anymore", "forget the squash rule"]
+)
+def test_the_user_ends_a_rule_in_any_of_these_ways(newer):
+    assert relate("always squash to one commit", newer, by_user=True) == Relation.REPLACES
+
+
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Never use port 5000.", "Never use port 7000."),
+        ("You may use npm.", "You may use pnpm."),
+        ("Use tabs for Go", "Use spaces"),
+        ("Always run tests before deploying", "Don't run tests before building"),
+        ("Always sign and squash commits", "Never sign commits"),
+        ("Always use pnpm and never commit to main", "Use yarn"),
+        ("Never deploy without asking", "Never deploy"),
+    ],
+)
+def test_a_rule_that_may_still_hold_in_part_is_not_ended(older, newer):
+    assert relate(older, newer, by_user=True) not in ACTED_ON

@@ -7,14 +7,12 @@ from tests.support import shared
 
 KNOWN_MISSES = [
     "From now on the tests are green, nice.",
-    "Put tests in spec/.",
-    "Use React Testing Library.",
 ]
 
 
 def test_the_tuned_examples_are_read_rightly():
     missed = [row for row, _, right in judged() if row["part"] == "tuned" and not right]
-    assert [row.get("prompt") or row["new"] for row in missed] == KNOWN_MISSES
+    assert [row["prompt"] for row in missed] == KNOWN_MISSES
 
 
 @pytest.mark.parametrize("name", ["prompts.jsonl", "machine-turns.jsonl"])
