@@ -37,3 +37,8 @@ def first_few(items: Sequence[str], most: int, separator: str = ", ") -> str:
 def as_list(texts: str | Iterable[str]) -> list[str]:
     """One text may stand for a list of one, and an empty one for none."""
     return list(filter(None, [texts]) if isinstance(texts, str) else texts)
+
+
+def printable(text: str) -> str:
+    """Escape what a terminal would hide or act on, so that all of the text can be reviewed."""
+    return "".join(c if c.isprintable() or c in "\t\n" else ascii(c)[1:-1] for c in text)

@@ -32,7 +32,7 @@ COMMANDS = {
     "Set up": {
         "install": "install",
         "uninstall": "install",
-        "doctor": "install",
+        "doctor": "maintenance",
         "demo": "demo",
         "config": "settings",
         "off": "settings",
@@ -60,7 +60,7 @@ COMMANDS = {
         "restore": "sync",
         "backup": "sync",
         "trust": "sync",
-        "reindex": "search",
+        "reindex": "maintenance",
     },
     "Serve": {"mcp": "mcp", "serve": "web"},
 }
@@ -161,7 +161,7 @@ def main() -> None:
         if os.environ.get("MEMHOOKS_DEBUG"):
             raise
         from memhooks.base.home import Home
-        from memhooks.hooks.health import log_failure
+        from memhooks.core.maintenance import log_failure
 
         log = log_failure(Home.locate(), "command", error)
         details = f" Details: {log}" if log else ""

@@ -1,16 +1,16 @@
-"""demo."""
+"""`memhooks demo`."""
 
 import textwrap
 
 from typer import secho
+
+from memhooks.core.demo import story
 
 COLOURS = {"agent is told": "cyan", "user is asked": "yellow", "user is told": "green"}
 
 
 def demo() -> None:
     """Watch two sessions go through the real hooks. Needs no agent."""
-    from memhooks.core.demo import story
-
     for who, text in story():
         if who == "heading":
             secho(f"\n{text}", bold=True)

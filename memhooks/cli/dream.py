@@ -8,11 +8,8 @@ from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.cli.options import AsJson, UsageError
 from memhooks.cli.printing import print_json, print_section
-from memhooks.entities import inbox as filing
-from memhooks.store import undo as undoing
-from memhooks.store.store import Store
-from memhooks.upkeep import dream as dreaming
-from memhooks.upkeep.inspection import SinceLastDream
+from memhooks.core import upkeep
+from memhooks.core.actor import in_shell
 
 SHOWN = 10
 PROBLEMS = {
@@ -38,11 +35,11 @@ def dream(
     """
     if undo and (dry_run or archive):
         raise UsageError("--undo goes with neither --dry-run nor --archive")
-    store = Store.open()
-    result = undoing.undo(store) if undo else dreaming.dream(store, dry_run, archive)
+    actor = in_shell()
+    result = upkeep.undo(actor) if undo else upkeep.dream(actor, dry_run, archive)
     if as_json:
         print_json(result.record())
-    elif isinstance(result, undoing.Undone):
+    elif isinstance(result, upkeep.Undone):
         echo(f"Took back the {result.label} of {result.at}. Pages: {len(result.pages)}.")
         if result.kept:
             echo(f"Left as they are, being edited or forgotten since: {result.kept}.")
@@ -59,11 +56,11 @@ def inbox(
 
     Each becomes a decision, a task or a line on an entity's page.
     """
-    store = Store.open()
+    actor = in_shell()
     if rules:
-        echo(filing.editable_rules(store))
+        echo(upkeep.inbox_rules(actor))
         return
-    filings = filing.route(store, apply)
+    filings = upkeep.inbox(actor, apply)
     if as_json:
         print_json([entry.record() for entry in filings])
         return
@@ -71,12 +68,12 @@ def inbox(
         routes = [f"{n.kind} on {n.topic}: {shortened(n.text, 70)}" for n in entry.notes]
         print_section(entry.file, routes or [f"stays: {entry.problem}"])
     if not filings:
-        echo(f"The inbox is empty. Drop notes into {filing.folder(store)}")
+        echo(f"The inbox is empty. Drop notes into {upkeep.inbox_folder(actor)}")
     elif ready := sum(bool(entry.notes) for entry in filings):
         echo(f"Files moved: {ready}." if apply else "`memhooks inbox --apply` files them.")
 
 
-def _print_dream(report: dreaming.Dream) -> None:
+def _print_dream(report: upkeep.Dream) -> None:
     def done(past: str, verb: str) -> str:
         return f"Would {verb}" if report.dry_run else past
 
@@ -105,7 +102,7 @@ def _print_dream(report: dreaming.Dream) -> None:
         echo("`memhooks dream --undo` takes this run back.")
 
 
-def _changes(changes: SinceLastDream) -> str:
+def _changes(changes: upkeep.SinceLastDream) -> str:
     if not changes.since:
         return "No dream has been run here before."
     counts = {name: len(getattr(changes, name)) for name in ("added", "edited", "ended")}

@@ -1,11 +1,11 @@
-"""extract, links and merge."""
+"""`extract`, `links` and `merge`."""
 
 import os
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option, echo, secho
 
@@ -14,13 +14,8 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.text import shortened
 from memhooks.cli.options import AsJson, UsageError
 from memhooks.cli.printing import print_json
-from memhooks.entities import graph
-from memhooks.store.entities import Relation
-from memhooks.store.store import Store
-
-if TYPE_CHECKING:
-    from memhooks.entities.draft import Conflict
-    from memhooks.entities.extract import Extraction
+from memhooks.core import entities, upkeep
+from memhooks.core.actor import Actor, in_shell
 
 
 def extract(
@@ -31,19 +26,17 @@ def extract(
     as_json: AsJson = False,
 ) -> None:
     """File what a text says about people, organisations and systems."""
-    from memhooks.entities.extract import extract
-
-    store = Store.open()
+    actor = in_shell()
     if text is None and sys.stdin.isatty():
         raise UsageError("give a text or a file, or pipe one in")
     if text is None or text == "-":
         text = sys.stdin.read()
     elif os.path.isfile(text):
-        source = source or store.project.relative(os.path.realpath(text))
+        source = source or actor.store.project.relative(os.path.realpath(text))
         text = files.read_text(Path(text))
     elif os.path.isdir(text) or (" " not in text and text.lower().endswith((".md", ".txt"))):
         raise MemhooksError(f"{text} is not a file")
-    found = extract(store, text, source, dry_run, "user" if user else "project")
+    found = entities.extract(actor, text, source, dry_run, "user" if user else "project")
     if as_json:
         print_json(found.record())
     else:
@@ -67,21 +60,19 @@ def links(
     as_json: AsJson = False,
 ) -> None:
     """Show a topic's relations, backlinks and missing links."""
-    store, conflicts = Store.open(), []
+    actor, conflicts = in_shell(), []
     if (since or until) and not add:
         raise UsageError("--since and --until go with --add")
     if topic is None:
         if kind or aliases or add or history or as_of:
             raise UsageError("name a TOPIC")
-        _print_overview(store, as_json)
+        _print_overview(actor, as_json)
         return
     if kind or aliases or add:
-        from memhooks.entities.relations import annotate
-
         window = {"since": since, "until": until}
         stated = [{"type": add[0], "target": add[1], **window}] if add else []
-        conflicts = annotate(store, topic, kind, aliases, stated)
-    found = graph.links(store, topic, history or bool(until), as_of)
+        conflicts = entities.annotate(actor, topic, kind, aliases, stated)
+    found = entities.links(actor, topic, history or bool(until), as_of)
     if as_json:
         print_json(found.record() | {"conflicts": [conflict.record() for conflict in conflicts]})
     else:
@@ -99,21 +90,18 @@ def merge(
 
     With no arguments, list the likely pairs.
     """
-    from memhooks.entities import merge, namesakes
-    from memhooks.store import undo as undoing
-
-    store, record = Store.open(), object()
+    actor, record = in_shell(), object()
     if source and target and not undo:
-        merged = merge.merge(store, source, target)
+        merged = entities.merge(actor, source, target)
         record, lines = merged.record(), [f"{merged}. `memhooks merge --undo` takes it back."]
     elif source is not None:
         raise UsageError("give SOURCE and TARGET, or --undo alone")
     elif undo:
-        undone = undoing.undo(store, "merge")
+        undone = upkeep.undo(actor, "merge")
         kept = [f"Left as they are, since they were changed later: {undone.kept}"]
         record, lines = undone.record(), [f"Undid: {undone.label}", *(kept if undone.kept else [])]
     else:
-        pairs = namesakes.candidates(store)
+        pairs = entities.merge_candidates(actor)
         record = [asdict(pair) for pair in pairs]
         lines = [f"{pair.source} → {pair.target}: {pair.reason}" for pair in pairs]
     if as_json:
@@ -122,7 +110,7 @@ def merge(
         echo("\n".join(lines) or "No two pages look like the same thing.")
 
 
-def _print_extraction(found: "Extraction", dry_run: bool) -> None:
+def _print_extraction(found: "entities.Extraction", dry_run: bool) -> None:
     said = {entity.name: list[str]() for entity in found.entities}
     for note in found.statements:
         said[note.topic].append(f"{note.text}{' (timeline)' if note.timeline else ''}")
@@ -144,7 +132,7 @@ def _print_extraction(found: "Extraction", dry_run: bool) -> None:
     echo(f"\n{summary}{ending}" if found.entities else f"{summary}{ending}")
 
 
-def _print_conflicts(conflicts: Iterable["Conflict"]) -> None:
+def _print_conflicts(conflicts: Iterable[entities.Conflict]) -> None:
     for conflict in conflicts:
         older, record = conflict.older, conflict.record()
         label = "Replaces" if conflict.replaced else "Contradiction"
@@ -155,7 +143,7 @@ def _print_conflicts(conflicts: Iterable["Conflict"]) -> None:
             echo(f"  Both stand until you settle {record['review']} in `memhooks review`.")
 
 
-def _print_links(found: graph.Links) -> None:
+def _print_links(found: entities.Links) -> None:
     also = f", also {', '.join(found.aliases)}" if found.aliases else ""
     secho(_title(found.topic, found.type) + also, bold=True)
     quoted = {note.topic for note in found.backlinks} | {r.subject for r in found.relations}
@@ -170,8 +158,8 @@ def _print_links(found: graph.Links) -> None:
     _print_sections(sections, "Nothing links to it or from it.")
 
 
-def _print_overview(store: Store, as_json: bool) -> None:
-    clusters, missing = graph.clusters(store), graph.dead_links(store)
+def _print_overview(actor: Actor, as_json: bool) -> None:
+    clusters, missing = entities.clusters(actor), entities.dead_links(actor)
     if as_json:
         print_json({"clusters": clusters, "missing": [{"from": s, "to": t} for s, t in missing]})
         return
@@ -194,6 +182,6 @@ def _title(name: str, kind: str) -> str:
     return f"{name} ({kind})" if kind else name
 
 
-def _relation(relation: Relation) -> str:
+def _relation(relation: entities.Relation) -> str:
     ends = f"{relation.subject} → {relation.type} → {relation.target}"
     return f"{ends} ({relation.remark})" if relation.remark else ends

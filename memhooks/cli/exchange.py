@@ -9,9 +9,8 @@ from memhooks.base.text import counted
 from memhooks.cli.options import AsJson
 from memhooks.cli.printing import print_json
 from memhooks.cli.terminal import progress
-from memhooks.core import importing
-from memhooks.exchange import formats
-from memhooks.store.store import Store
+from memhooks.core import exchange, importing
+from memhooks.core.actor import in_shell
 
 
 def import_(
@@ -26,22 +25,18 @@ def import_(
     Each transcript goes to the project that it ran in, and everything else to this one.
     Importing again adds only what is new.
     """
-    run_import(Store.open(), path, format, as_json)
-
-
-def export(
-    path: Annotated[Path, Argument(help="A file or a folder.")],
-    format: Annotated[str | None, Option(help=f"One of {', '.join(formats.WRITERS)}.")] = None,
-) -> None:
-    """Write your own and this project's memories to a file or folder."""
-    written = formats.export_path(Store.open(), path.expanduser(), format)
-    echo(f"Exported {counted(written, 'memory', 'memories')} to {path}.")
-
-
-def run_import(store: Store, path: Path, format: str | None = None, as_json: bool = False) -> None:
     with progress("Importing") as advance:
-        report = importing.import_path(store, path.expanduser(), format, advance)
+        report = exchange.import_from(in_shell(), path, format, advance)
     if as_json:
         print_json(report.record())
     else:
         echo("\n".join(report.lines()))
+
+
+def export(
+    path: Annotated[Path, Argument(help="A file or a folder.")],
+    format: Annotated[str | None, Option(help=f"One of {', '.join(exchange.WRITERS)}.")] = None,
+) -> None:
+    """Write your own and this project's memories to a file or folder."""
+    written = exchange.export_to(in_shell(), path, format)
+    echo(f"Exported {counted(written, 'memory', 'memories')} to {path}.")

@@ -1,5 +1,6 @@
-"""mcp."""
+"""`memhooks mcp`."""
 
+import os
 from typing import Annotated
 
 from typer import Option
@@ -12,8 +13,6 @@ def mcp(
     agent: Annotated[str, Option(help="Recorded as the source of what the agent saves.")] = "",
 ) -> None:
     """Serve memory to an agent over MCP, on stdin and stdout."""
-    import os
-
     from memhooks.mcp.server import serve_stdio
 
     serve_stdio(Home.locate(os.environ.get("MEMHOOKS_HOME") or home), agent)

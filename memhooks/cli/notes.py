@@ -6,14 +6,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
-from memhooks.api import Memory
 from memhooks.base.model import KINDS, TIERS, Note
 from memhooks.base.text import counted
 from memhooks.cli.options import AsJson, Yes, one_of, scope_of
 from memhooks.cli.printing import print_json, print_notes
 from memhooks.cli.terminal import open_editor
-from memhooks.store import team
-from memhooks.store.notices import tell_core_change
+from memhooks.core import memories, reading, team
+from memhooks.core.actor import in_shell
 
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id.")]
 Target = Annotated[str, Argument(metavar="ID|TOPIC", help="A memory's id, or a page's topic.")]
@@ -59,25 +58,24 @@ def remember(
     as_json: AsJson = False,
 ) -> None:
     """Save a memory."""
-    memory = Memory()
-    fields: dict[str, Any] = _triggers(on, expect, on_error, files, cues) | {
-        "topic": topic,
-        "kind": kind,
-        "tier": tier,
-        "scope": scope_of(user, shared),
-        "source": source,
-        "until": until,
-    }
-    if fields["scope"] == "team":
-        fields["author"] = team.author(memory.store.project)
-    old = [memory.get(replaces)] if replaces else []
+    actor = in_shell()
     words = sys.stdin.read() if text == ["-"] else " ".join(text)
-    note = memory.add(words, replaces=replaces, **fields)
-    _report_core_change(memory, "saved", [note, *old])
+    note = memories.add(
+        actor,
+        words,
+        replaces=replaces,
+        topic=topic,
+        kind=kind,
+        tier=tier,
+        scope=scope_of(user, shared),
+        source=source,
+        until=until,
+        **_triggers(on, expect, on_error, files, cues),
+    )
     _print(note, as_json, f"Remembered {note.id} in {note.topic} ({note.scope}, {note.tier}).")
     if "[REDACTED" in note.text and "[REDACTED" not in words:
         echo("A secret in it was masked.", err=True)
-    if note.scope == "team" and team.is_waiting(memory.store.scope("team")):
+    if note.scope == "team" and team.is_waiting(actor):
         echo("The team's pages are not in use here until you run `memhooks trust`.", err=True)
 
 
@@ -87,13 +85,13 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print a memory or a topic's page."""
-    memory = Memory()
+    actor = in_shell()
     if not as_json:
-        echo(memory.show(target, level))
-    elif isinstance(found := memory.find(target), Note):
+        echo(reading.show(actor, target, level))
+    elif isinstance(found := memories.find(actor, target), Note):
         print_json(found.record())
     else:
-        index = memory.store.index()
+        index = actor.store.index()
         print_notes([n for p in found for n in index.notes(scope=p.scope, page=p.name)], as_json)
 
 
@@ -113,17 +111,16 @@ def edit(
 
     A trigger given here replaces those of its kind, and an empty one (--on "") removes them.
     """
-    memory, triggers = Memory(), _triggers(on, expect, on_error, files, cues)
+    actor, triggers = in_shell(), _triggers(on, expect, on_error, files, cues)
     if (text := text or words) or kind or triggers:
-        note = memory.update(target, text=text, kind=kind, **triggers)
-        _report_core_change(memory, "reworded", [note])
+        note = memories.update(actor, target, text=text, kind=kind, **triggers)
         _print(note, as_json, f"Changed {note.id}.")
         return
-    found = memory.find(target)
+    found = memories.find(actor, target)
     if isinstance(found, Note):
-        path = memory.store.scope(found.scope).path(found.page)
+        path = actor.store.scope(found.scope).path(found.page)
     else:
-        path = memory.store.scope(found[0].scope).path(found[0].name)
+        path = actor.store.scope(found[0].scope).path(found[0].name)
     open_editor(path)
 
 
@@ -134,12 +131,11 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Delete a memory. No import, sync or learning brings it back."""
-    memory = Memory()
-    _report_core_change(memory, "forgot", memory.store.index().notes(id=id.lower()))
+    actor = in_shell()
     if purge:
-        message = f"Forgot {id}. {memory.purge(id)}"
+        message = f"Forgot {id}. {memories.purge(actor, id)}"
     else:
-        memory.forget(id)
+        memories.forget(actor, id)
         message = f"Forgot {id}. Its history remains until `memhooks forget {id} --purge`."
     if as_json:
         print_json({"id": id, "purged": purge, "message": message})
@@ -149,21 +145,19 @@ def forget(
 
 def expire(id: Id, as_json: AsJson = False) -> None:
     """Mark a memory as no longer true; --history still finds it."""
-    memory = Memory()
-    note = memory.expire(id)
-    _report_core_change(memory, "expired", [note])
+    note = memories.expire(in_shell(), id)
     _print(note, as_json, f"Expired {note.id}.")
 
 
 def promote(target: Target, tier: TierOption = "core", as_json: AsJson = False) -> None:
     """Move a memory, or a whole page, to another tier."""
-    memory = Memory()
-    was_core = memory.store.index().notes(tier="core")
-    notes = memory.promote(target, tier or "core")
-    ids = {note.id for note in notes}
-    _report_core_change(memory, f"moved to {tier}", notes + [n for n in was_core if n.id in ids])
+    notes = memories.promote(in_shell(), target, tier or "core")
     if as_json:
-        print_json(notes[0].record() if ids == {target} else [note.record() for note in notes])
+        print_json(
+            notes[0].record()
+            if notes and notes[0].id == target
+            else [note.record() for note in notes]
+        )
     else:
         echo(f"{counted(len(notes), 'memory is', 'memories are')} now {tier}.")
 
@@ -191,11 +185,3 @@ def _print(note: Note, as_json: bool, message: str) -> None:
         print_json(note.record())
     else:
         echo(message)
-
-
-def _report_core_change(memory: Memory, verb: str, notes: list[Note]) -> None:
-    if any(note.tier == "core" for note in notes):  # telling who runs this reads every host's file
-        from memhooks.agents.hosts import agent_of_shell
-
-        if agent := agent_of_shell(os.environ):
-            tell_core_change(memory.store, agent, verb, notes)

@@ -1,21 +1,13 @@
 """`procedure` and `check`."""
 
-import os
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer, echo
 
-from memhooks.agents.hosts import agent_of_shell
-from memhooks.base.errors import MemhooksError
-from memhooks.base.model import USER
 from memhooks.cli.options import AsJson, UsageError, scope_of
 from memhooks.cli.printing import print_json
-from memhooks.procedures import book, revise, verdict, view
-from memhooks.procedures.model import Procedure, stated
-from memhooks.shell.parse import MAX_LENGTH
-from memhooks.store import team
-from memhooks.store.notices import tell_user
-from memhooks.store.store import Store
+from memhooks.core import procedures, team
+from memhooks.core.actor import Actor, in_shell
 
 Name = Annotated[str, Argument(help="The procedure's name.")]
 User = Annotated[bool, Option("--user", help="Yours, in every project.")]
@@ -39,42 +31,40 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Make a procedure, or add to one of that name."""
-    store, rules = Store.open(), stated(after, branch, clean, checks)
-    scope = scope_of(user, shared)
-    author = team.author(store.project) if scope == "team" else USER
-    saved = book.save(store, name, triggers, steps, rules, scope or "project", author, "", replace)
-    _tell_user(store, saved)
-    _show(store, saved, as_json)
-    if scope == "team" and team.is_waiting(store.scope("team")):
+    actor, scope = in_shell(), scope_of(user, shared)
+    rules: dict[str, Any] = {"after": after, "branch": branch, "clean": clean, "checks": checks}
+    saved = procedures.save(
+        actor, name, triggers, steps=steps, scope=scope, replace=replace, **rules
+    )
+    _show(actor, saved, as_json)
+    if scope == "team" and team.is_waiting(actor):
         echo("The team's pages have no effect until you run `memhooks trust`.", err=True)
 
 
 @procedure.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the procedures in force here."""
-    store = Store.open()
-    found = book.load(store)
+    actor = in_shell()
+    found = procedures.in_force(actor)
     if as_json:
-        print_json([view.record(store, one) for one in found])
+        print_json([procedures.record(actor, one) for one in found])
     else:
         hint = "No procedures. Try: memhooks procedure add push --on 'git push' --after pytest"
-        echo("\n".join(view.text(store, one) for one in found) or hint)
-    _warn(store)
+        echo("\n".join(procedures.text(actor, one) for one in found) or hint)
+    _warn(actor)
 
 
 @procedure.command()
 def show(name: Name, user: User = False, shared: Team = False, as_json: AsJson = False) -> None:
     """Show a procedure with its steps, counts and versions."""
-    store = Store.open()
-    _show(store, book.find(store, name, scope_of(user, shared)), as_json, history=True)
+    actor = in_shell()
+    _show(actor, procedures.find(actor, name, scope_of(user, shared)), as_json, history=True)
 
 
 @procedure.command()
 def remove(name: Name, user: User = False, shared: Team = False) -> None:
     """Take a procedure out of force."""
-    store = Store.open()
-    removed = book.remove(store, name, scope_of(user, shared))
-    _tell_user(store, removed)
+    removed = procedures.remove(in_shell(), name, scope_of(user, shared))
     echo(f"Removed {removed.name}. `memhooks procedure restore` brings it back.")
 
 
@@ -87,17 +77,16 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Put an earlier version, or a removed procedure, back in force."""
-    store = Store.open()
-    restored = book.restore(store, name, version, scope_of(user, shared))
-    _tell_user(store, restored)
-    _show(store, restored, as_json)
+    actor = in_shell()
+    restored = procedures.restore(actor, name, version, scope_of(user, shared))
+    _show(actor, restored, as_json)
 
 
 @procedure.command()
 def accept(name: Name, user: User = False, shared: Team = False) -> None:
     """Accept what was learned once, so that you may be asked about it."""
-    store = Store.open()
-    _show(store, revise.confirm(store, name, scope_of(user, shared)), as_json=False)
+    actor = in_shell()
+    _show(actor, procedures.accept(actor, name, scope_of(user, shared)), as_json=False)
 
 
 @procedure.command()
@@ -113,39 +102,28 @@ def report(
     """Record a run that no hook saw."""
     if ok == failed or (ok and (step is not None or reason)):
         raise UsageError("give either --ok, or --failed [--step N] [--reason TEXT]")
-    from memhooks.learn import workflows
-
-    echo(workflows.report(Store.open(), name, ok, step, reason, scope_of(user, shared)))
+    echo(procedures.report(in_shell(), name, ok, step, reason, scope_of(user, shared)))
 
 
 def check(command: Annotated[str, Argument(help="In quotes.")], as_json: AsJson = False) -> None:
     """Say what the gate would make of a command, without running it."""
-    if len(command) > MAX_LENGTH:
-        raise MemhooksError(f"the gate reads up to {MAX_LENGTH:,} characters of a command")
-    store = Store.open()
-    found = verdict.check(store, command, os.getcwd())
+    actor = in_shell()
+    found = procedures.check(actor, command)
     if as_json:
         print_json({"verdict": found.verdict, "procedure": found.procedure, "reason": found.reason})
     else:
         passed = f'"{found.procedure}" is met.' if found.procedure else "No procedure matches."
         echo(f"{found.verdict}: {found.reason or passed}")
-    _warn(store)
+    _warn(actor)
 
 
-def _show(store: Store, shown: Procedure, as_json: bool, history: bool = False) -> None:
+def _show(actor: Actor, shown: procedures.Procedure, as_json: bool, history: bool = False) -> None:
     if as_json:
-        print_json(view.record(store, shown))
+        print_json(procedures.record(actor, shown))
     else:
-        echo(view.text(store, shown, history))
+        echo(procedures.text(actor, shown, history))
 
 
-def _tell_user(store: Store, changed: Procedure) -> None:
-    if agent := agent_of_shell(os.environ):
-        verb = "changed" if changed.current.triggers else "removed"
-        tell_user(store, f'{agent} {verb} the procedure "{changed.name}" from its shell')
-
-
-def _warn(store: Store) -> None:
-    for page in book.pages(store):
-        for problem in page.problems:
-            echo(f"{store.scope(page.scope).path(page.page)}: {problem}", err=True)
+def _warn(actor: Actor) -> None:
+    for problem in procedures.problems(actor):
+        echo(problem, err=True)

@@ -6,10 +6,9 @@ from typer import Option, echo
 
 from memhooks.cli.options import AsJson, UsageError, one_of
 from memhooks.cli.printing import print_json, print_notes
-from memhooks.resume.profile import core_notes, profile_text
-from memhooks.resume.starters import NONE, STARTERS, use_starter
-from memhooks.store.store import Store
-from memhooks.views.system_prompt import BUDGET, system_prompt
+from memhooks.core import profile as profiles
+from memhooks.core.actor import in_shell
+from memhooks.core.profile import BUDGET, NONE, STARTERS
 
 
 def profile(
@@ -32,20 +31,20 @@ def profile(
     """
     if user and not starter:
         raise UsageError("--user goes with --starter")
-    store = Store.open()
+    actor = in_shell()
     if starter:
-        use_starter(store, starter, "user" if user else "project")
+        profiles.use_starter(actor, starter, "user" if user else "project")
     if as_prompt or budget is not None:
-        prompt = system_prompt(store, BUDGET if budget is None else budget)
+        prompt = profiles.system_prompt(actor, BUDGET if budget is None else budget)
         if as_json:
             print_json(prompt.record())
         else:
             echo(prompt.text)
     elif as_json:
-        print_notes(core_notes(store), as_json)
+        print_notes(profiles.notes(actor), as_json)
     else:
         echo(
-            profile_text(store)
+            profiles.text(actor)
             or "The profile is empty. Add to it with `memhooks remember TEXT --tier core`, "
             "or begin with `memhooks profile --starter engineer`."
         )

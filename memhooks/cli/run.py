@@ -4,14 +4,10 @@ from typing import Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
-from memhooks.agents.hosts import agent_named, host_ids
-from memhooks.agents.launch import become, latest_work, plan_run
 from memhooks.base.home import Home
-from memhooks.install.edits import ConfigEdits
-from memhooks.install.installer import installed
-from memhooks.resume.cards import read_card
-from memhooks.resume.view import named
-from memhooks.store.store import Store
+from memhooks.core import cards, launching
+from memhooks.core.actor import Actor, in_shell
+from memhooks.core.installing import host_ids
 
 New = Annotated[bool, Option("--new", help="Start a new session in any case.")]
 Arguments = Annotated[list[str], Argument(metavar="[-- ARGS]", help="These go to the agent.")]
@@ -26,7 +22,7 @@ def run(
 
     It resumes its own last session here if it has one, and is told what other agents did since.
     """
-    _start(Store.open(), agent_named(agent), arguments, new)
+    _start(in_shell(), agent, arguments, new)
 
 
 def continue_(
@@ -37,16 +33,16 @@ def continue_(
     new: New = False,
 ) -> None:
     """Return to the latest work, from any folder."""
-    store, last_agent = latest_work(Home.locate())
-    _start(store, agent_named(agent or last_agent), arguments, new)
+    actor, last_agent = launching.latest_work(Home.locate())
+    _start(actor, agent or last_agent, arguments, new)
 
 
-def _start(store: Store, agent: str, arguments: list[str], new: bool) -> NoReturn:
-    launch, card = plan_run(store, agent, arguments, new=new), read_card(store)
+def _start(actor: Actor, agent: str, arguments: list[str], new: bool) -> NoReturn:
+    launch, card = launching.plan(actor, agent, arguments, new=new), cards.read(actor)
     verb = "Resuming" if launch.session else "Starting"
     echo(f"{verb} {launch.host.name} in {launch.folder}", err=True)
     if card.entries:
-        echo(f"Task on {card.branch}: {named(card.entries[0])}", err=True)
-    if not installed(ConfigEdits(store.home), [agent], store.project.root):
-        echo(f"It has no memory until you run `memhooks install {agent}`.", err=True)
-    become(launch)
+        echo(f"Task on {card.branch}: {cards.named(card.entries[0])}", err=True)
+    if not launching.has_hooks(actor, launch.host.id):
+        echo(f"It has no memory until you run `memhooks install {launch.host.id}`.", err=True)
+    launching.become(launch)

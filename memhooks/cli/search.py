@@ -1,6 +1,5 @@
-"""Finding memories, seeing why some were recalled, and rebuilding the index."""
+"""`search` and `why`."""
 
-import sys
 from datetime import datetime
 from typing import Annotated, Any
 
@@ -8,14 +7,14 @@ from typer import (
     Argument,
     Option,
     echo,
-    progressbar,
     secho,
 )
 
-from memhooks.base.text import counted, cut
+from memhooks.base.text import cut
 from memhooks.cli.options import AsJson, UsageError
 from memhooks.cli.printing import print_json, print_notes
-from memhooks.store.store import Store
+from memhooks.core import reading
+from memhooks.core.actor import in_shell
 
 WIDTH = 90
 TRIGGERS = {"start": "session start", "command": "failed command"}
@@ -48,12 +47,10 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Find memories by their words and meaning."""
-    from memhooks.warm import control
-
     if not (query or where or as_of):
         raise UsageError("Give some words to search for, or --where.")
-    notes = control.search(
-        Store.open(),
+    notes = reading.search(
+        in_shell(),
         " ".join(query),
         limit=limit,
         history=history,
@@ -77,9 +74,7 @@ def why(
     as_json: AsJson = False,
 ) -> None:
     """Show what was injected lately, and on what evidence."""
-    from memhooks.recall.why import recent
-
-    records = recent(Store.open(), limit)
+    records = reading.why(in_shell(), limit)
     if as_json:
         print_json(records)
         return
@@ -95,28 +90,6 @@ def why(
         echo()
     total = sum(record["tokens"] for record in records)
     echo(f"About {total} tokens in all." if records else "Nothing was injected here lately.")
-
-
-def reindex() -> None:
-    """Rebuild the index from the pages. A missing model is fetched."""
-    from memhooks.recall import embedding
-    from memhooks.store.index import page_queries
-    from memhooks.store.index.database import open_index
-
-    store = Store.open()
-    open_index(store.home.index_file(store.project.id)).delete()
-    index = store.index()
-    count = sum(page_queries.scope_sizes(index).values())
-    if not embedding.fetch(store.home):
-        echo("A model could not be downloaded: run this again when online.", err=True)
-    with progressbar(
-        length=count, label="Embedding", file=sys.stderr, hidden=not sys.stderr.isatty()
-    ) as bar:
-        embedding.embed_backlog(store, bar.update)
-    how = "words and meaning" if embedding.is_ready(store.home) else "words only"
-    echo(f"Indexed {counted(count, 'memory', 'memories')}, by {how}.")
-    for problem in index.problems():
-        echo(f"Left out: {problem}", err=True)
 
 
 def _grounds(entry: dict[str, Any], trigger: str) -> str:

@@ -1,5 +1,6 @@
-"""sync, history, restore, backup and trust."""
+"""`sync`, `history`, `restore`, `backup` and `trust`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,17 +9,14 @@ from typer import Argument, Option, echo, secho, style
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.secrets import redact
-from memhooks.base.text import counted
+from memhooks.base.text import counted, printable
 from memhooks.cli.options import AsJson, Yes
 from memhooks.cli.printing import print_json
 from memhooks.cli.terminal import confirm, has_terminal
-from memhooks.store import team
-from memhooks.store.store import Store
-from memhooks.store.texts import difference, printable
-from memhooks.sync import backup as backups
-from memhooks.sync import remote as remotes
-from memhooks.sync import versions
-from memhooks.sync.branches import SyncResult
+from memhooks.core import history as versions
+from memhooks.core import syncing, team
+from memhooks.core.actor import in_shell
+from memhooks.core.syncing import SyncResult
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -40,27 +38,26 @@ def sync(
     Name the remote once in each project that should go there. After that, `memhooks sync` anywhere
     syncs those projects and the user scope, and no other project.
     """
-    store = Store.open()
+    actor = in_shell()
     if stop:
-        url = redact(remotes.stop(store).url)
-        echo(f"{store.project.name} is no longer synced. What {url} holds stays there.")
+        url = redact(syncing.stop(actor).url)
+        echo(f"{actor.store.project.name} is no longer synced. What {url} holds stays there.")
         return
-    known = remotes.enrolments(store.home)
-    urls = {enrolment.url for enrolment in known.values()}
-    if not remote and store.project.id not in known and len(urls) == 1:
-        (url,) = urls
-        remote = url if confirm(f"Carry {store.project.name} to {redact(url)} too?", yes) else ""
-    results = remotes.sync(store, remote, name=name, with_user=user, attended=has_terminal())
+    if not remote and (url := syncing.suggested_remote(actor)):
+        remote = (
+            url if confirm(f"Sync {actor.store.project.name} with {redact(url)} too?", yes) else ""
+        )
+    results = syncing.sync(actor, remote, name=name, with_user=user, attended=has_terminal())
     if as_json:
         print_json([result.record() for result in results])
     else:
         _print_results(results)
-        enrolment = remotes.enrolments(store.home).get(store.project.id)
+        enrolment = syncing.enrolment(actor)
         if not enrolment:
-            echo(f"Not carried: {store.project.name}. To add it: memhooks sync REMOTE")
-        elif remote and not store.project.remote and not enrolment.is_named:
+            echo(f"Not synced: {actor.store.project.name}. To add it: memhooks sync REMOTE")
+        elif remote and not actor.store.project.remote and not enrolment.is_named:
             echo(
-                f"{store.project.name} has no git remote to know it by. "
+                f"{actor.store.project.name} has no git remote to know it by. "
                 f"Should another machine miss it: memhooks sync REMOTE --as {enrolment.name}"
             )
     if errors := dict.fromkeys(result.error for result in results if result.error):
@@ -74,7 +71,7 @@ def history(
     as_json: AsJson = False,
 ) -> None:
     """List the versions of a memory or a page, or the latest changes."""
-    found = versions.versions(Store.open(), target)[:limit]
+    found = versions.versions(in_shell(), target)[:limit]
     if as_json:
         print_json([version.record() for version in found])
         return
@@ -96,23 +93,18 @@ def restore(
     yes: Yes = False,
 ) -> None:
     """Bring back a version of a memory or a page, or a whole backup."""
-    if not target.endswith((".tar.gz", ".tgz")) and not backups.is_archive(Path(target)):
-        chosen = versions.restore(Store.open(), target, version)
+    if not versions.is_backup(target):
+        chosen = versions.restore(in_shell(), target, version)
         what = f"{chosen.note.id} ({redact(chosen.note.text)})" if chosen.note else chosen.page
         echo(printable(f"Restored {what} from version {chosen.id}."))
         return
-    if not Path(target).is_file():
-        raise MemhooksError(f"there is no archive at {target}")
-    home = Home.locate()
-    if backups.has_memory(home) and not confirm("Replace the present memory with it?", yes):
-        raise MemhooksError("nothing was restored: pass --yes to replace the present memory")
-    before = backups.restore_archive(home, Path(target))
+    before = versions.restore_backup(Home.locate(), Path(target), partial(confirm, yes=yes))
     echo(f"Restored {target}." + (f" What was there before is in {before}." if before else ""))
 
 
 def backup(path: Annotated[Path | None, Argument(help="Where to write it.")] = None) -> None:
     """Write all memory, its history and your settings to one archive."""
-    echo(backups.backup(Home.locate(), path))
+    echo(versions.backup(Home.locate(), path and path.expanduser()))
 
 
 def trust(
@@ -120,20 +112,20 @@ def trust(
     yes: Yes = False,
 ) -> None:
     """Review and approve the team pages in this repository."""
-    scope = Store.open().scope("team")
+    actor = in_shell()
+    folder = actor.store.scope("team").folder
+
+    def approve(difference: list[str]) -> bool:
+        _print_difference(difference)
+        return confirm("Let your agents use these pages?", yes)
+
     if revoke:
-        team.revoke(scope)
-        echo(f"{scope.folder} is no longer trusted.")
-    elif not (content := team.content(scope)):
-        raise MemhooksError(f"there are no team pages in {scope.folder}")
-    elif team.is_trusted(scope):
-        echo(f"{scope.folder} is trusted, and has not changed since.")
+        team.revoke(actor)
+        echo(f"{folder} is no longer trusted.")
+    elif team.trust(actor, approve):
+        echo(f"{folder} is trusted until its content changes.")
     else:
-        _print_difference(difference(team.last_approved(scope), content))
-        if not confirm("Let your agents use these pages?", yes):
-            raise MemhooksError("not trusted: to approve what is shown, run memhooks trust --yes")
-        team.approve(scope, content)
-        echo(f"{scope.folder} is trusted until its content changes.")
+        echo(f"{folder} is trusted, and has not changed since.")
 
 
 def _print_results(results: list[SyncResult]) -> None:

@@ -9,14 +9,8 @@ from typer import Argument, Option, echo, secho, style
 from memhooks.base.model import Note, timestamp
 from memhooks.cli.options import AsJson
 from memhooks.cli.printing import print_json, print_notes, print_section
-from memhooks.store.conflicts import sources_of
-from memhooks.store.store import Store
-from memhooks.views import daily
-from memhooks.views.ask import ask as answer_to
-from memhooks.views.brief import brief as brief_on
-from memhooks.views.loops import Loop
-from memhooks.views.loops import loops as open_loops
-from memhooks.views.retro import retro as review_of
+from memhooks.core import views
+from memhooks.core.actor import in_shell
 
 SHOWN = 25
 LOOP_HEADINGS = {
@@ -36,7 +30,7 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Answer a question from memory, with citations."""
-    answer = answer_to(Store.open(), " ".join(question), quote)
+    answer = views.ask(in_shell(), " ".join(question), quote)
     if answer.warning:
         echo(f"Quoting instead of using the language model: {answer.warning}", err=True)
     if as_json:
@@ -51,7 +45,7 @@ def brief(
     topic: Annotated[list[str], Argument(help="A topic or an alias.")], as_json: AsJson = False
 ) -> None:
     """Show all that is known on a topic, with sources."""
-    found = brief_on(Store.open(), " ".join(topic))
+    found = views.brief(in_shell(), " ".join(topic))
     if as_json:
         print_json(found.record())
         return
@@ -67,7 +61,7 @@ def brief(
 
 def loops(as_json: AsJson = False) -> None:
     """List everything unresolved: tasks, cards and proposals."""
-    found = open_loops(Store.open())
+    found = views.loops(in_shell())
     if as_json:
         print_json([loop.record() for loop in found])
         return
@@ -85,22 +79,22 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Add an event to the daily notes, or read them."""
-    store = Store.open()
+    actor = in_shell()
     if text:
-        note = daily.log(store, " ".join(text), tags, date)
+        note = views.log(actor, " ".join(text), tags, date)
         if as_json:
             print_json(note.record())
         else:
             echo(f"Logged {note.id} on {note.topic}.")
         return
-    events = daily.events(store, date, days, tags)
+    events = views.events(actor, date, days, tags)
     if as_json:
         print_notes(events, as_json)
         return
     for day, group in groupby(events, key=lambda note: note.topic):
         print_section(day, [_event(note) for note in group])
     if not events:
-        echo("Nothing is logged from {} to {}.".format(*daily.span(date, days)))
+        echo("Nothing is logged from {} to {}.".format(*views.span(date, days)))
 
 
 def retro(
@@ -109,7 +103,7 @@ def retro(
     as_json: AsJson = False,
 ) -> None:
     """Review a day or a week: went well, went badly, next."""
-    report = review_of(Store.open(), date, 7 if week else 1)
+    report = views.retro(in_shell(), date, 7 if week else 1)
     if as_json:
         print_json(report.record())
         return
@@ -130,16 +124,16 @@ def _cited(note: Note, *labels: str) -> str:
 
 
 def _origin(note: Note) -> tuple[str, ...]:
-    return note.at[:10], ", ".join(sources_of(note)), note.id
+    return note.at[:10], ", ".join(views.sources_of(note)), note.id
 
 
-def _loop(loop: Loop) -> str:
+def _loop(loop: views.Loop) -> str:
     return _line(loop.text, loop.where, loop.at[:10], loop.source, loop.id)
 
 
 def _event(note: Note) -> str:
     clock = f"{datetime.fromtimestamp(timestamp(note.at)):%H:%M}"
-    return _line(note.text, clock, " ".join(f"#{tag}" for tag in daily.tags_of(note)), note.id)
+    return _line(note.text, clock, " ".join(f"#{tag}" for tag in views.tags_of(note)), note.id)
 
 
 def _line(text: str, *labels: str) -> str:

@@ -1,4 +1,4 @@
-"""ui and serve."""
+"""`ui` and `serve`."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -11,7 +11,6 @@ from memhooks.cli.options import AsJson, one_of
 from memhooks.cli.printing import print_json
 from memhooks.core import tokens
 from memhooks.core.actor import in_shell
-from memhooks.store.store import Store
 from memhooks.web.limits import REQUESTS_A_MINUTE
 
 VIEWS = ("card", "memories", "review", "procedures", "graph", "why")
@@ -48,7 +47,7 @@ def run_server(
     """Serve REST and MCP over HTTP to users with tokens."""
     if context.invoked_subcommand:
         return
-    from memhooks.recall.embedding import fetch
+    from memhooks.core.maintenance import fetch_models
     from memhooks.web.app import address, listen, run
     from memhooks.web.server import make_server
 
@@ -58,7 +57,7 @@ def run_server(
     if not tokens.grants(home):
         echo("Nobody has a token yet: run `memhooks serve token add USER`.", err=True)
     listener = listen(host, port)
-    if not fetch(home):
+    if not fetch_models(home):
         echo("The embedding model could not be fetched: search is by words.", err=True)
     server = make_server(home, rate)
     url = address(listener)
@@ -76,7 +75,7 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Print a new token for a user in this project. It is shown only once."""
-    secret, grant = tokens.issue(Store.open(), user, team, own)
+    secret, grant = tokens.issue(in_shell().store, user, team, own)
     if as_json:
         print_json({"token": secret, **asdict(grant)})
     else:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from memhooks.base import git
 from memhooks.core.actor import Actor, operation
 from memhooks.resume import cards, view
 from memhooks.resume.cards import Card as Card
@@ -19,6 +20,12 @@ text = operation(view.card_text)
 def resume(actor: Actor, branch: str | None = None) -> dict[str, Any]:
     """The card of that branch, or of the one that is checked out."""
     return record(actor, read(actor, branch))
+
+
+def with_worktrees(actor: Actor) -> list[tuple[Card, str]]:
+    """Every card, with the folder that has its branch checked out, or last had."""
+    folders = git.worktrees(actor.store.project.root) or {}
+    return [(card, folders.get(card.branch, card.entries[0].worktree)) for card in every(actor)]
 
 
 def report(

@@ -39,6 +39,9 @@ class ConfigEdits:
     def changed(self) -> list[ConfigFile]:
         return [file for file in self._files.values() if file.changed]
 
+    def touches(self, site: Site) -> bool:
+        return any(self.open(site, slot.file).changed for slot in self.slots(site))
+
     def open(self, site: Site, path: Path) -> ConfigFile:
         real = os.path.realpath(path)
         if real not in self._files:

@@ -40,7 +40,7 @@ def install(changes: ConfigEdits, site: Site, *, trust: bool = False) -> None:
             if not changes.open(site, slot.file).fill(slot):
                 place = " in ".join(filter(None, [".".join(slot.keys), str(slot.file)]))
                 changes.remarks.append(f"{place} is yours, and was left as it is.")
-    if not _is_among(site, changes.sites):
+    if not is_among(site, changes.sites):
         changes.sites.append(site)
     if untrusted(changes, site):
         changes.remarks.append(
@@ -66,7 +66,7 @@ def installed(changes: ConfigEdits, agents: list[str], project: Path | None) -> 
     sites = [site for site in changes.sites if site.agent in agents]
     for agent in agents:
         for site in [Site.here(agent), *([Site.here(agent, project)] if project else [])]:
-            if any(map(_runs_us, _own_files(site))) and not _is_among(site, sites):
+            if is_installed(site) and not is_among(site, sites):
                 sites.append(site)
     return sites
 
@@ -92,24 +92,24 @@ def compile_package() -> None:
         compileall.compile_dir(folder, quiet=2)
 
 
-def pre_approves(site: Site) -> bool:
-    return "safe_tool" in str(site.configs)
+def is_installed(site: Site) -> bool:
+    return any(map(_runs_us, _own_files(site)))
+
+
+def is_among(site: Site, sites: list[Site]) -> bool:
+    """By its hooks' file, since two environments, or home taken as a project, may name one."""
+    return any(_own_files(site)[0] == _own_files(other)[0] for other in sites)
 
 
 def _make_only_scope(changes: ConfigEdits, site: Site) -> bool:
     """Hooks in both the user's and a project's settings would see each event twice."""
     others = [s for s in changes.sites if s.agent == site.agent and s.scope != site.scope]
-    if site.project and any(_runs_us(path) for other in others for path in _own_files(other)):
+    if site.project and any(map(is_installed, others)):
         changes.remarks.append(f"{site.host.name} already has memhooks in every project.")
         return False
     for other in others:
         uninstall(changes, other)
     return True
-
-
-def _is_among(site: Site, sites: list[Site]) -> bool:
-    """By its hooks' file, since two environments, or home taken as a project, may name one."""
-    return any(_own_files(site)[0] == _own_files(other)[0] for other in sites)
 
 
 def _own_files(site: Site) -> list[Path]:

@@ -60,6 +60,11 @@ class Site:
     def configs(self) -> list[Table]:
         return [config for config in self.host.config if self.scope in config]
 
+    @property
+    def pre_approves(self) -> bool:
+        """Whether its settings let the agent use `SAFE_TOOLS` without asking."""
+        return "safe_tool" in str(self.configs)
+
     def file(self, places: str | list[str]) -> Path:
         return self.host.config_file(places, self.env, Path(self.project))
 

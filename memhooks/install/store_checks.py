@@ -13,13 +13,14 @@ from memhooks.base.config import config_path
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import DAY
+from memhooks.base.text import printable
 from memhooks.hooks import health
 from memhooks.procedures import book
 from memhooks.recall import embedding
 from memhooks.store.index import page_queries
 from memhooks.store.index.database import DamagedError, open_index
 from memhooks.store.store import Store
-from memhooks.store.texts import is_text, is_utf8, printable
+from memhooks.store.texts import is_text, is_utf8
 from memhooks.warm import control
 
 MAX_NAMED = 10

@@ -44,8 +44,3 @@ def difference(before: Tree, after: Tree) -> list[str]:
         was, now = (name if name in tree else "(none)" for tree in (before, after))
         lines += unified_diff(old, new, was, now, n=1, lineterm="")
     return lines
-
-
-def printable(text: str) -> str:
-    """With what a terminal would hide or act on spelled out, so that all of it can be reviewed."""
-    return "".join(c if c.isprintable() or c in "\t\n" else ascii(c)[1:-1] for c in text)

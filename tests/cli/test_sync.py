@@ -12,7 +12,7 @@ def test_sync_says_what_it_carries_and_what_it_does_not(cli, store, tmp_path, mo
     store.add(Note("Use pnpm"))
     assert "1 file sent" in cli("sync", "../hub.git").output
     monkeypatch.chdir(make_repo(tmp_path / "payroll"))
-    assert "Not carried: payroll" in cli("sync").output
+    assert "Not synced: payroll" in cli("sync").output
     assert len(json.loads(cli("sync", "--yes", "--json").stdout)) == 3
     cli("sync", "--stop")
     assert [row["scope"][:4] for row in json.loads(cli("sync", "--json").stdout)] == [

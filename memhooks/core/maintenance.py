@@ -1,0 +1,38 @@
+"""Checking that memhooks works here, and rebuilding what is only a cache."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memhooks.core import reading
+from memhooks.core.actor import Actor
+from memhooks.hooks.health import log_failure as log_failure
+from memhooks.install.doctor import examine
+from memhooks.recall import embedding
+from memhooks.store.index.database import open_index
+
+# These take the home, since they are needed when no store can be opened.
+doctor = examine
+fetch_models = embedding.fetch
+
+
+class Reindexed(NamedTuple):
+    memories: int
+    by_meaning: bool
+    model_missing: bool
+    left_out: list[str]  # each unreadable page, with the cause
+
+
+def reindex(actor: Actor, progress: Callable[[int, int], None] | None = None) -> Reindexed:
+    """Rebuild the index from the pages. `progress` gets the number embedded and the total."""
+    store, embedded = actor.store, 0
+    open_index(store.home.index_file(store.project.id)).delete()
+    total, fetched = reading.count(actor), fetch_models(store.home)
+
+    def advance(batch: int) -> None:
+        nonlocal embedded
+        embedded += batch
+        if progress:
+            progress(embedded, total)
+
+    embedding.embed_backlog(store, advance)
+    return Reindexed(total, embedding.is_ready(store.home), not fetched, store.index().problems())
