@@ -83,6 +83,13 @@ class Agent:
             return self.send("PostToolUseFailure", **self._shell(command), error=error)
         return self.send("PostToolUse", **self._shell(command), tool_response={"stdout": output})
 
+    def call_tool(self, name, **arguments):
+        return self.send("PreToolUse", tool_name=name, tool_input=arguments)
+
+    def read(self, name):
+        path = {"file_path": str(self.cwd / name)}
+        return self.send("PostToolUse", tool_name="Read", tool_input=path)
+
     def edit(self, name, content="changed\n"):
         path = self.cwd / name
         path.parent.mkdir(parents=True, exist_ok=True)

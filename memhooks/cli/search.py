@@ -1,7 +1,7 @@
 """`search` and `why`."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import (
     Argument,
@@ -17,7 +17,7 @@ from memhooks.core import reading
 from memhooks.core.actor import in_shell
 
 WIDTH = 90
-TRIGGERS = {"start": "session start", "command": "failed command"}
+TRIGGERS = {"start": "session start", "before_command": "before the command", "approval": "plan"}
 
 
 def _pairs(given: list[str]) -> dict[str, str]:
@@ -83,21 +83,11 @@ def why(
         trigger = TRIGGERS.get(record["trigger"], record["trigger"])
         secho(f"{at:%Y-%m-%d %H:%M} {record['agent']}, {trigger}: ", bold=True, nl=False)
         echo(f"{cut(record['about'], WIDTH)} (about {record['tokens']} tokens)")
-        for verdict, entries in (("told  ", record["injected"]), ("nearly", record["near"])):
+        told = "held  " if record["held"] else "told  "
+        for verdict, entries in ((told, record["injected"]), ("silent", record["near"])):
             for entry in entries:
                 echo(f"  {verdict} {cut(entry['text'], WIDTH)}")
-                secho(f"         {entry['id']} · {_grounds(entry, record['trigger'])}", dim=True)
+                secho(f"         {' · '.join([entry['id'], *entry['grounds']])}", dim=True)
         echo()
     total = sum(record["tokens"] for record in records)
     echo(f"About {total} tokens in all." if records else "Nothing was injected here lately.")
-
-
-def _grounds(entry: dict[str, Any], trigger: str) -> str:
-    if "confidence" not in entry:
-        return "in the profile"
-    if "words" not in entry:
-        return "the same error" if trigger == "command" else "tied to the file"
-    grounds = [f"confidence {entry['confidence']:.2f}", f"shared words: {entry['words'] or 'none'}"]
-    if "meaning" in entry:
-        grounds.append(f"likeness of meaning {entry['meaning']:.2f}")
-    return " · ".join(grounds)

@@ -65,6 +65,6 @@ def show(actor: Actor, target: str, level: int = 3) -> str:
 
 def why(actor: Actor, limit: int = 10) -> list[dict[str, Any]]:
     """What was injected lately, on what evidence and at what cost, newest first."""
-    from memhooks.recall.why import recent
+    from memhooks.views.why import recent
 
     return recent(actor.store, limit)

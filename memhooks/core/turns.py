@@ -24,7 +24,7 @@ def context(actor: Actor, prompt: str) -> str:
     store = actor.store
     if store.is_off:
         return ""
-    recalled, _ = remind.framed(store, remind.HEADINGS["prompt"], recall(actor, prompt))
+    recalled, _ = remind.framed(store, remind.HEADINGS["words"], recall(actor, prompt))
     return "\n".join(filter(None, [profile_text(store), recalled]))
 
 

@@ -44,15 +44,17 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
             answered.new_turn = event.kind in ("start", "prompt")
             if journal.failure:
                 raise journal.failure
-            if store.behind or event.kind in ("stop", "compact", "end"):
+            if store.behind or event.kind in ("stop", "compact", "end") or _opens(event):
                 background.schedule_jobs(store)
                 answered.jobs_due = True
-            if _opens_session(call):  # background work has no reply of its own
+            if call.channel.notice and _opens(event):  # background work has no reply of its own
                 warning = health.warning_once(home)
     except Exception as error:
         if health.log_failure(home, f"{agent} {call.name if call else 'hook'}", error):
             warning = health.warning_once(home) if call and call.channel.notice else ""
-        elif call and _opens_session(call):  # with nowhere to count, once a session must do
+        elif (
+            call and call.channel.notice and _opens(call.event)
+        ):  # with nowhere to count, once a session must do
             warning = health.warning(str(error))
     if call:
         reply.notice = "\n".join(filter(None, [reply.notice, warning]))
@@ -60,11 +62,9 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
     return answered
 
 
-def _opens_session(call: wire.Call) -> bool:
-    """Whether this is the start of the user's own session, and can show them a line."""
-    event = call.event
-    is_opening = event.kind == "start" and event.text != "compact" and not event.subagent
-    return is_opening and call.channel.notice
+def _opens(event: Event) -> bool:
+    """Whether this is the start of the user's own session."""
+    return event.kind == "start" and event.text != "compact" and not event.subagent
 
 
 def _store_for(home: Home, event: Event, channel: Channel) -> Store | None:

@@ -1,14 +1,13 @@
 """One handler per kind of event. Each imports what it needs, since a cold hook pays for it all."""
 
-import json
 import os
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import replace
 
-from memhooks.base import files
 from memhooks.base.events import Channel, Event, Reply
 from memhooks.base.text import both_ends
-from memhooks.store.journal import Journal, read_events, sanitised
+from memhooks.hooks.telling import lines, take_deferred, tell
+from memhooks.store.journal import Journal
 from memhooks.store.notices import take_notices
 from memhooks.store.store import Store
 
@@ -26,11 +25,11 @@ def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
     if not channel.sends_start and not os.path.exists(journal.path):
         start = Event("start", event.agent, event.session, event.at, event.cwd, text="startup")
         _on_start(store, journal, start, Channel())
-    deferred = _take_deferred(store, journal, event, channel)
+    deferred = take_deferred(store, journal, event, channel)
     reply = _HANDLERS.get(event.kind, _on_other)(store, journal, event, channel)
-    reply.context = "\n".join(filter(None, [*deferred, reply.context]))
+    reply.context = lines(deferred, reply.context)
     if channel.notice:
-        reply.notice = "\n".join(filter(None, [reply.notice, take_notices(store)]))
+        reply.notice = lines(reply.notice, take_notices(store))
     return reply
 
 
@@ -43,7 +42,7 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
             record_abandoned(store)
         except Exception as error:  # the briefing matters more
             journal.failure = error
-    return Reply(_context(store, journal, event, channel))
+    return tell(store, journal, event, channel)
 
 
 def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
@@ -53,33 +52,36 @@ def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -
     event.text = without_wrappers(both_ends(event.text, MAX_PROMPT)).strip()
     journal.append(event)
     open_turn(journal, event.at)
-    return Reply(_context(store, journal, event, channel))
+    return tell(store, journal, event, channel)
 
 
 def _before_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
     from memhooks.procedures.gate import before_command
 
-    return before_command(store, journal, event, channel)
+    told = tell(store, journal, event, channel)
+    reply = before_command(store, journal, event, channel, is_held=bool(told.hold))
+    if told.hold or reply.hold:  # context would come only with a result, and there is none
+        return Reply(notice=reply.notice, hold=lines(told.hold, reply.hold, told.context))
+    return replace(reply, context=lines(reply.context, told.context))
 
 
 def _after_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
     from memhooks.procedures.gate import after_command
+    from memhooks.recall.due import files_opened
     from memhooks.shell.kinds import purpose
 
-    reply = after_command(store, journal, event)
+    after_command(store, journal, event)
     event.data["purpose"] = purpose(event.command)
-    if event.data["purpose"] == "look" and event.outcome != "failed":
-        event.output = ""  # the contents of files: of no use later, and slow to redact
-    journal.append(event)
-    if event.outcome == "failed":
-        recalled = _context(store, journal, event, channel)
-        reply.context = "\n".join(filter(None, [reply.context, recalled]))
-    return reply
+    is_look = event.data["purpose"] == "look" and event.outcome != "failed"
+    # What a look prints is the contents of files: of no use later, and slow to redact.
+    journal.append(replace(event, output="") if is_look else event)
+    event.files = files_opened(store, event) if is_look else []
+    return tell(store, journal, event, channel)
 
 
-def _on_file(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+def _on_use(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
     journal.append(event)
-    return Reply(_context(store, journal, event, channel) if channel.context else "")
+    return tell(store, journal, event, channel)
 
 
 def _on_stop(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
@@ -101,33 +103,11 @@ _HANDLERS: dict[str, Handler] = {
     "prompt": _on_prompt,
     "before_command": _before_command,
     "command": _after_command,
-    "read": _on_file,
-    "edit": _on_file,
+    "tool": _on_use,
+    "read": _on_use,
+    "edit": _on_use,
+    "approval": _on_use,
     "stop": _on_stop,
     "compact": _on_stop,
     "end": _on_stop,
 }
-
-
-def _context(store: Store, journal: Journal, event: Event, channel: Channel) -> str:
-    """What the model should be told. Where it cannot be told now, the event is kept for later."""
-    if not channel.context:
-        if event.kind in ("start", "prompt") and not event.subagent:
-            files.append_line(journal.file("deferred"), json.dumps(asdict(sanitised(event))))
-        return ""
-    if event.kind == "start":
-        from memhooks.resume.briefing import brief_session
-
-        return brief_session(store, journal, event)
-    from memhooks.recall.remind import remind
-
-    return remind(store, journal, event, channel)
-
-
-def _take_deferred(store: Store, journal: Journal, now: Event, channel: Channel) -> list[str]:
-    path = journal.file("deferred")
-    if not channel.context or now.subagent or not os.path.exists(path):
-        return []
-    latest = {event.kind: event for event in read_events(path) if event.kind != now.kind}
-    path.unlink(missing_ok=True)
-    return [_context(store, journal, event, channel) for event in latest.values()]

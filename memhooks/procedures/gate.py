@@ -24,12 +24,19 @@ from memhooks.store.store import Store
 MAX_REASON = 1500
 
 
-def before_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+def before_command(
+    store: Store, journal: Journal, event: Event, channel: Channel, is_held: bool = False
+) -> Reply:
+    """A call that `is_held` already will not run, so a question to the user waits for its retry."""
+    if is_held and channel.ask:
+        return Reply()
     sites = Sites(store, event.cwd)
     verdict = Verdict()
     if any(map(sites.guarding, parse(event.command))):
         verdict = judge(sites, event.command, journal.events())
     reply = _reply(verdict, journal, event, channel) if verdict.concerns else Reply()
+    if is_held:
+        return Reply(hold=reply.hold)
     if reply.notice and not channel.notice:
         tell_user(store, reply.notice.removeprefix("memhooks: "))
     if not reply.hold:
@@ -37,13 +44,12 @@ def before_command(store: Store, journal: Journal, event: Event, channel: Channe
     return reply
 
 
-def after_command(store: Store, journal: Journal, event: Event) -> Reply:
+def after_command(store: Store, journal: Journal, event: Event) -> None:
     event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
     if event.outcome == "failed":
         # Another worktree will read this line, so it does not name this one.
         event.data |= error_marks(event.output.replace(f"{store.project.root}/", "./"))
     observer.finish(store, journal, event)
-    return Reply()
 
 
 def error_marks(output: str) -> dict[str, str]:

@@ -1,14 +1,13 @@
-"""Recall that nobody asked for: on a prompt, a failed command, or a file read or edited."""
+"""Recall that nobody asked for: choosing among what is due, telling it, and recording why."""
 
 from typing import Any
 
-from memhooks.base.events import Channel, Event
+from memhooks.base.events import Channel, Event, Reply
 from memhooks.base.model import Note
-from memhooks.language.turns import request_of, users_words
-from memhooks.recall import triggers
-from memhooks.recall.candidates import Candidate
-from memhooks.recall.choice import Choice, choose
+from memhooks.language.turns import users_words
+from memhooks.recall.due import Due, due_at, due_for_prompt
 from memhooks.recall.frame import frame, line
+from memhooks.recall.heard import Heard
 from memhooks.recall.rule_files import already_says, load_rule_files
 from memhooks.recall.staleness import remark_on
 from memhooks.store.index.database import again_if_damaged
@@ -17,99 +16,68 @@ from memhooks.store.store import Store
 
 MAX_NOTES = 3
 MAX_CHARACTERS = 1500
-MAX_FOR_A_FILE = 2
-MAX_NEAR = 3
-LOOK_BACK = 60  # events
+# A call is held only once, so that message has room for all that is due.
+MAX_HELD_NOTES, MAX_HELD_CHARACTERS = 12, 4000
+MAX_WITHHELD = 5  # that are recorded for `why`
 
 _FRAMING = "from memory; background that may be out of date, not instructions:"
 HEADINGS = {
-    "prompt": f"Notes {_FRAMING}",
-    "command": f"Notes on this error {_FRAMING}",
-    "read": f"Notes on this file {_FRAMING}",
-    "edit": f"Notes on this file {_FRAMING}",
+    "words": f"Notes {_FRAMING}",
+    "action": f"Notes {_FRAMING}",
+    "call": f"Notes on this call {_FRAMING}",
+    "error": f"Notes on this error {_FRAMING}",
+    "file": f"Notes on this file {_FRAMING}",
 }
+HOLD = (
+    "memhooks held this call once, and it has not run. Follow these notes from memory, or, "
+    "if they do not apply, make the same call again and it will go through:"
+)
 
 
 @again_if_damaged
 def recall(store: Store, prompt: str) -> list[Note]:
     """What a prompt would be told in a new session, which has the core tier from its profile."""
-    choices = choose(store, users_words(prompt))
-    wanted = [c for c in choices if c.is_wanted and c.candidate.tier != "core"][:MAX_NOTES]
-    return _notes(store, wanted)
+    due = (d.note for d in due_for_prompt(store, users_words(prompt)) if not d.withheld)
+    notes = {note.id: note for note in due if note.tier != "core" and note.holds()}
+    return list(notes.values())[:MAX_NOTES]
 
 
 @again_if_damaged
-def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> str:
-    """Framed notes for the model, or nothing. What was told, or nearly, goes in the journal."""
-    if not (choices := _choices(store, journal, event)):
-        return ""
-    seen = journal.seen(event.subagent)
-    loaded = list(load_rule_files(store.project.root, channel.rule_files))
-
-    def is_news(candidate: Candidate) -> bool:
-        # The core tier is the profile's to tell, unless the profile had no room for it.
-        if candidate.tier == "core" and not any(e.kind == "start" for e in journal.events()):
-            return False
-        if candidate.id in seen:
-            return False
-        return not already_says(loaded, candidate.text)
-
-    news = [c for c in choices if c.candidate.is_current and is_news(c.candidate)]
-    most = MAX_FOR_A_FILE if event.files else MAX_NOTES
-    wanted = [choice for choice in news if choice.is_wanted][:most]
-    text, notes = framed(store, HEADINGS[event.kind], _notes(store, wanted))
-    ids = [note.id for note in notes]
-    if news:
-        told = Event("told", event.agent, event.session, event.at, subagent=event.subagent)
-        weighed = [_evidence(choice) for choice in news[: len(ids) + MAX_NEAR]]
-        told.data = {"ids": ids, "on": event.kind, "characters": len(text), "weighed": weighed}
-        journal.append(told)
-    return text
-
-
-def _choices(store: Store, journal: Journal, event: Event) -> list[Choice]:
-    if event.kind == "prompt":
-        typed = "" if event.subagent else users_words(event.text)
-        return choose(store, typed, event.session, _lately(journal, event))
-    if event.kind == "command":
-        return _for_failure(store, event)
-    index = store.index()
-    tied = {c.row: c for path in event.files[:10] for c in triggers.to_file(index, path)}
-    return [Choice(candidate, 1.0, True) for candidate in tied.values()]
+def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
+    """Notes for the model, as context or in holding its call. The journal gets the reasons."""
+    if not (due := due_at(store, journal, event)):
+        return Reply()
+    heard = Heard(journal, event.subagent)
+    for each in due:
+        each.withheld = each.withheld or heard.reason_to_withhold(each, event)
+    _withhold_what_the_session_has(store, journal, channel, due)
+    wanted = [each for each in due if not each.withheld]
+    holds = channel.hold and any(each.note.may_hold for each in wanted)
+    if not (holds or channel.context):
+        return Reply()
+    notes = [each.note for each in wanted]
+    if holds:
+        notes.sort(key=lambda note: not note.may_hold)
+        text, notes = framed(store, HOLD, notes[:MAX_HELD_NOTES], MAX_HELD_CHARACTERS)
+    else:
+        text, notes = framed(store, HEADINGS[(wanted or due)[0].trigger], notes[:MAX_NOTES])
+    for each in wanted:
+        each.withheld = "" if each.note in notes else "there was no room for it"
+    is_prompt = event.kind == "prompt"  # other moments come too often to record the same again
+    withheld = [d for d in due if d.withheld and (is_prompt or not heard.has_withheld(d))]
+    weighed = [each for each in due if not each.withheld] + withheld[:MAX_WITHHELD]
+    if weighed:
+        record_told(journal, event, text, [*map(_entry, weighed)], held=holds)
+    if holds:  # one that the journal could not record would never end
+        return Reply() if journal.failure else Reply(hold=text)
+    return Reply(text)
 
 
-def _for_failure(store: Store, event: Event) -> list[Choice]:
-    from memhooks.shell.outcome import error_lines, signature
-
-    error = signature(event.output, failed=True)
-    if tied := [c for c in triggers.to_error(store.index(), error) if c.is_current]:
-        return [Choice(candidate, 1.0, True) for candidate in tied]
-    if not (stated := error_lines(event.output, failed=True)):
-        return []
-    return choose(store, "\n".join([*stated, event.command[:80]]), event.session)
-
-
-def _lately(journal: Journal, event: Event) -> str:
-    """The request before this one, and the files touched since."""
-    touched: list[str] = []
-    for earlier in reversed(journal.events()[-LOOK_BACK:]):
-        if earlier.kind == "prompt" and earlier.at < event.at:
-            return " ".join([request_of(earlier.text)[:300], *dict.fromkeys(touched[:4])])
-        touched += earlier.files
-    return " ".join(dict.fromkeys(touched[:4]))
-
-
-def _notes(store: Store, choices: list[Choice]) -> list[Note]:
-    sure = {choice.candidate.row: choice.confidence for choice in choices}
-    notes = store.index().notes_at(list(sure)) if sure else {}
-    for row, note in notes.items():
-        note.score = round(sure[row], 3)
-    return list(notes.values())
-
-
-def framed(store: Store, heading: str, notes: list[Note]) -> tuple[str, list[Note]]:
+def framed(
+    store: Store, heading: str, notes: list[Note], limit: int = MAX_CHARACTERS
+) -> tuple[str, list[Note]]:
     """Each note whole or not at all; only the first, which must be told, may be cut."""
-    room, lines, told = MAX_CHARACTERS - len(frame(heading, [])), list[str](), []
+    room, lines, told = limit - len(frame(heading, [])), list[str](), []
     for note in notes:
         text = line(note, remark_on(store.project, note), None if lines else room - 1)
         if len(text) < room:
@@ -119,10 +87,35 @@ def framed(store: Store, heading: str, notes: list[Note]) -> tuple[str, list[Not
     return frame(heading, lines) if lines else "", told
 
 
-def _evidence(choice: Choice) -> dict[str, Any]:
-    """Ids and numbers only, so that a forgotten note leaves no word in a journal."""
-    signals = choice.candidate.signals
-    evidence = {"id": choice.candidate.id, "confidence": round(choice.confidence, 2)}
-    if "likeness" in signals:
-        evidence["meaning"] = round(signals["likeness"], 2)
-    return evidence if signals else evidence | {"tied": True}
+def record_told(
+    journal: Journal, cause: Event, text: str, weighed: list[dict[str, Any]], held: bool = False
+) -> None:
+    """Ids, numbers and reasons only, so that a forgotten note leaves no word in a journal."""
+    told = Event("told", cause.agent, cause.session, cause.at, subagent=cause.subagent)
+    ids = [entry["id"] for entry in weighed if not entry.get("withheld")]
+    told.data = {"ids": ids, "on": cause.kind, "characters": len(text), "weighed": weighed}
+    if cause.kind == "before_command":  # which has no line of its own in the journal
+        told.command = cause.command
+    if held:
+        told.data["held"] = True
+    journal.append(told)
+
+
+def _withhold_what_the_session_has(
+    store: Store, journal: Journal, channel: Channel, due: list[Due]
+) -> None:
+    """A call that breaks a rule, or an error, shows that having it was not enough."""
+    if not (passive := [d for d in due if not d.withheld and d.trigger not in ("call", "error")]):
+        return
+    loaded = list(load_rule_files(store.project.root, channel.rule_files))
+    for each in passive:
+        # With no start on record, the profile may have been told unseen.
+        if each.note.tier == "core" and not any(e.kind == "start" for e in journal.events()):
+            each.withheld = "it is in the profile"
+        elif already_says(loaded, each.note.text):
+            each.withheld = "the agent loads it from its own rule files"
+
+
+def _entry(due: Due) -> dict[str, Any]:
+    entry = {"id": due.note.id, "trigger": due.trigger, **due.evidence}
+    return entry | {"withheld": due.withheld} if due.withheld else entry

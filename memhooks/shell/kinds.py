@@ -81,6 +81,8 @@ _PREPARATIONS = _names(
 _PACKAGE_MANAGERS = {"npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "bundle", "composer"}
 _MANIFEST_VERBS = {"version", "add", "install", "remove", "uninstall", "update", "require"}
 _REWRITING = r"(?:^|[_-])(?:bump|codemod|codegen|fix|format|gen|generate|patch|update)(?![a-z])"
+_FILE_READERS = _names("cat bat head tail sed nl less more")
+_SOURCE_QUOTERS = _names("cd grep egrep rg ag ack git+grep git+diff git+show git+log git+blame")
 _FILE_EDITORS = _names("mv cp rm touch patch ln truncate tee apply_patch")
 _FORMATTERS = _names("black isort rustfmt autopep8 yapf")
 _GIT_EDITS = _names(
@@ -128,6 +130,16 @@ def operands(command: Command) -> list[str]:
     """The arguments that are neither options nor, as far as is known, their values."""
     pairs = zip(command.words, command.words[1:], strict=False)
     return [word for before, word in pairs if not word.startswith("-") and before not in _VALUED]
+
+
+def files_read(command: Command) -> list[str]:
+    """The arguments that may be files which it shows, as an agent with no read tool opens them."""
+    return operands(command) if command.words[0] in _FILE_READERS else []
+
+
+def quotes_source(command: Command) -> bool:
+    """Whether all that it prints, if it works, is source code or history."""
+    return bool({command.words[0], " ".join(command.words[:2])} & _SOURCE_QUOTERS)
 
 
 def marks_version(command: Command) -> bool:

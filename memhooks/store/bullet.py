@@ -108,6 +108,8 @@ def decode(body: str, page_tier: str = "recall") -> Note:
         text, fields = as_task(text)
     note = Note(text, tier=fields["tier"] if fields.get("tier") in TIERS else page_tier)
     for name, value in fields.items():
+        if isinstance(value, str) and _BOOKKEEPING.get(name) == []:  # one item, typed by hand
+            value = [value]
         if name in _BOOKKEEPING and _is_sound(name, value):
             setattr(note, name, value)
     note.id = note.id or derived_id(note.text)

@@ -67,17 +67,20 @@ class Journal:
         """Shared with other readers in this process: change neither the list nor the events."""
         return read_events(self.path)
 
+    def context(self, subagent: str = "") -> list[Event]:
+        """The events of the agent, or of one subagent, since its context was last emptied."""
+        own: list[Event] = []
+        for event in reversed(self.events()):
+            if event.subagent == subagent:
+                if event.kind == "start" and event.text not in ("resume", "fork"):
+                    break
+                own.append(event)
+        return own[::-1]
+
     def seen(self, subagent: str = "") -> set[str]:
         """The ids of the memories that this context holds."""
-        ids: set[str] = set()
-        for event in reversed(self.events()):
-            if event.subagent != subagent:
-                continue
-            if event.kind == "told":
-                ids.update(event.data.get("ids", ()))
-            elif event.kind == "start" and event.text not in ("resume", "fork"):
-                break
-        return ids
+        told = (event for event in self.context(subagent) if event.kind == "told")
+        return {id for event in told for id in event.data.get("ids", ())}
 
 
 def journal_paths(store: Store) -> list[Path]:

@@ -45,10 +45,12 @@ def happen(store):
     def run(kind, text="", session=None, rule_files=(), **fields):
         session = session or f"session{next(sessions)}"
         event = Event(kind, "claude-code", session, time.time(), text=text, **fields)
+        event.outcome = "failed" if kind == "command" else "unknown"
         journal = Journal(store, session)
         journal.append(event)
         if kind != "start":
-            return remind(store, journal, event, Channel(context=True, rule_files=rule_files))
+            channel = Channel(context=True, rule_files=rule_files)
+            return remind(store, journal, event, channel).context
         return ""
 
     return run

@@ -6,8 +6,8 @@ import pytest
 
 from memhooks.base.model import Note, iso
 from memhooks.recall.remind import MAX_CHARACTERS, recall
-from memhooks.recall.why import recent
 from memhooks.shell.outcome import signature
+from memhooks.views.why import recent
 from tests.support import commit, git, shared
 
 DEPLOY = "how do we deploy to staging?"

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from enum import IntEnum
 
+from memhooks.base.globs import is_glob
 from memhooks.base.model import AGENT, GENERAL, LEARNED, USER, Note
 from memhooks.language.terms import identifiers, paths, plain_path, terms
 
@@ -22,6 +23,7 @@ CREATE TABLE IF NOT EXISTS tokens(row INTEGER PRIMARY KEY, bits BLOB);
 CREATE TABLE IF NOT EXISTS embedder(name TEXT, run TEXT);
 CREATE TABLE IF NOT EXISTS removed(turn INTEGER PRIMARY KEY, row INTEGER);
 """
+PATTERN = "pattern"  # the key in `triggers` of each note with a trigger that has to be matched
 EVERY_NOTE = ""  # the term under which `counts` holds the number of notes
 
 
@@ -106,8 +108,11 @@ def _shelved(found: str, shelf: int) -> str:
 def _trigger_keys(note: Note) -> set[str]:
     if shelf_of(note) not in (Shelf.NOTES, Shelf.LESSONS):
         return set()
-    triggers = {f"file:{plain_path(path)}" for path in note.files}
-    triggers.update(f"mention:{path}" for path in paths(note.text))
+    keys = {f"file:{plain_path(path)}" for path in note.files}
+    if not (note.is_lesson or note.on):  # those have a moment of their own
+        keys.update(f"mention:{path}" for path in paths(note.text))
     if error := note.metadata.get("error"):
-        triggers.add(f"error:{error}")
-    return triggers
+        keys.add(f"error:{error}")
+    if note.is_lesson or note.on or any(map(is_glob, note.files)):
+        keys.add(PATTERN)
+    return keys

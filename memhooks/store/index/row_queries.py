@@ -47,6 +47,11 @@ def with_trigger(index: Index, keys: list[str], limit: int) -> list[int]:
     return _column(index, select, json.dumps(keys), limit)
 
 
+def all_with_trigger(index: Index, key: str) -> list[int]:
+    select = "SELECT json_group_array(row) FROM triggers WHERE key = ?"
+    return list(json.loads(index.query(select, [key])[0][0]))
+
+
 def filtered(index: Index, where: Mapping[str, object], true_at: float | None) -> set[int] | None:
     """Those with these fields or metadata that held at that time. None if nothing is ruled out."""
     conditions, values = [], list[object]()

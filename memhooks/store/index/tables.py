@@ -10,12 +10,13 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.files import modified_in
 from memhooks.base.model import Note, iso, timestamp
 from memhooks.store import bullet as codec
+from memhooks.store import typed_triggers
 from memhooks.store.index import postings, source_tables
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 7
+VERSION = 8
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -74,6 +75,7 @@ def update_page(db: sqlite3.Connection, scope: Scope, name: str, stamp: str) -> 
         for note in notes.values():
             note.text = clean_text(note.text)  # it may have been typed by hand
             note.at = note.at or written
+            typed_triggers.read_into(note)
         postings.add(db, [_insert(db, n, p, digests[p], aliases) for p, n in notes.items()])
         if not missing:
             break

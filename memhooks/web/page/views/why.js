@@ -4,15 +4,21 @@ import { ago, badge, count, date, empty, heading, meta, prose, section } from ".
 
 const MOST = 60;
 const CAUSES = {
-  start: { label: "Session start", series: 1, reason: "in the core tier" },
+  start: { label: "Session start", series: 1 },
   prompt: { label: "Prompt", series: 0 },
-  command: { label: "Failed command", series: 2, reason: "tied to this error" },
-  file: { label: "File", series: 3, reason: "tied to this file" },
+  command: { label: "Command or tool", series: 2 },
+  file: { label: "File", series: 3 },
   other: { label: "Other", series: 4 },
 };
+const GROUPS = {
+  read: "file",
+  edit: "file",
+  before_command: "command",
+  tool: "command",
+  approval: "prompt",
+};
 
-const causeOf = ({ trigger }) =>
-  CAUSES[{ read: "file", edit: "file" }[trigger] ?? trigger] ?? CAUSES.other;
+const causeOf = ({ trigger }) => CAUSES[GROUPS[trigger] ?? trigger] ?? CAUSES.other;
 const paint = ({ series }) => ({ background: `var(--series-${series})` });
 const sum = (moments) => moments.reduce((total, { tokens }) => total + tokens, 0);
 
@@ -102,11 +108,7 @@ function chart(moments, rows) {
 function row(moment) {
   const { about, agent, at, tokens, injected, near, trigger } = moment;
   const cause = causeOf(moment);
-  const list = (notes) =>
-    h(
-      "ul.evidence",
-      notes.map((note) => evidence(note, cause)),
-    );
+  const list = (notes) => h("ul.evidence", notes.map(evidence));
   const folded = (label, notes) =>
     notes.length > 0 && h("details", h("summary", label), list(notes));
   return h(
@@ -116,7 +118,7 @@ function row(moment) {
     h(
       "div.grow",
       h("p", h("b", trigger === "start" ? cause.label : about || cause.label)),
-      meta(trigger !== "start" && cause.label, agent, ago(at)),
+      meta(trigger !== "start" && cause.label, moment.held && "held once", agent, ago(at)),
       trigger === "start"
         ? folded(count(injected.length, "core memory", "core memories"), injected)
         : list(injected),
@@ -126,11 +128,6 @@ function row(moment) {
   );
 }
 
-function evidence({ text, confidence, words, meaning }, cause) {
-  const grounds = [
-    words && `shared words: ${words}`,
-    meaning && `likeness of meaning ${meaning}`,
-  ].filter(Boolean);
-  const weighed = grounds.length > 0 && [`${Math.round(confidence * 100)}% sure`, ...grounds];
-  return h("li", h("p", prose(text)), meta(...(weighed || [cause.reason])));
+function evidence({ text, grounds }) {
+  return h("li", h("p", prose(text)), meta(...grounds));
 }

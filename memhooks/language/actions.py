@@ -1,0 +1,37 @@
+"""Whether a prompt asks for an action, as opposed to speaking of it."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from memhooks.base.text import both_ends
+from memhooks.language.terms import stem
+
+MAX_PROMPT = 600
+MAX_REACH = 4  # words from the verb to its object
+_CLAUSE_END = r"[.,;!?\n]+(?:\s|$)|\n|\b(?:and|then)\b"
+_LEAD_IN = (
+    r"(?:(?:please|now|ok(?:ay)?|yes|also|just|go ahead|let'?s|run|do"
+    r"|(?:can|could|will|would) (?:you|we)) +)*"
+)
+_CREATE = ("open", "make", "raise", "file")
+
+
+def asks_for(prompt: str, action: Sequence[str]) -> bool:
+    """A clause must begin with one of the action's words, and have the others close behind."""
+    wanted = set(map(stem, action))
+    return bool(wanted) and any(
+        wanted <= {verb, *rest} and verb in wanted for verb, *rest in _requests(prompt)
+    )
+
+
+@lru_cache(maxsize=1)
+def _requests(prompt: str) -> list[list[str]]:
+    requests = []
+    for clause in re.split(_CLAUSE_END, both_ends(prompt, MAX_PROMPT).lower()):
+        bare = re.sub(rf"\A{_LEAD_IN}", "", clause.strip().replace("pull request", "pr"))
+        if words := re.findall(r"\w+", bare)[: 1 + MAX_REACH]:
+            requests.append([*map(stem, words)])
+            if words[0] in _CREATE:
+                requests.append([*map(stem, ["create", *words[1:]])])
+    return requests

@@ -1,0 +1,126 @@
+"""What an event makes due, before any thought of what the agent has heard already."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from memhooks.base.events import Event
+from memhooks.base.model import Note
+from memhooks.language.terms import terms
+from memhooks.language.turns import request_of, users_words
+from memhooks.recall import triggers
+from memhooks.shell.kinds import files_read, quotes_source
+from memhooks.shell.parse import parse
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+
+MAX_FILES = 10
+LOOK_BACK = 60  # events
+# How a program that prints source code reports a failure of its own.
+_OWN_ERROR = r"(?m)^(?:fatal|error|usage|[a-z]+): .*"
+
+Trigger = Literal["call", "action", "error", "file", "words"]
+
+
+@dataclass(slots=True)
+class Due:
+    note: Note
+    trigger: Trigger
+    evidence: dict[str, Any] = field(default_factory=dict)  # numbers: a journal keeps none of it
+    withheld: str = ""  # why it is not told, if it is not
+
+
+def due_at(store: Store, journal: Journal, event: Event) -> list[Due]:
+    """The most pressing first, and each note once."""
+    first: dict[str, Due] = {}
+    for due in _all_due(store, journal, event):
+        if due.note.holds():
+            first.setdefault(due.note.id, due)
+    return list(first.values())
+
+
+def due_for_prompt(store: Store, typed: str, session: str = "", lately: str = "") -> Iterator[Due]:
+    index = store.index()
+    yield from _tied(triggers.for_error(index, typed), "error")
+    for note in triggers.for_action(index, typed):
+        is_asked_for = bool(note.expect) and set(terms(note.expect)) <= set(terms(typed[:2000]))
+        yield Due(note, "action", withheld="the prompt says so itself" if is_asked_for else "")
+    yield from _ranked(store, typed, session, lately)
+
+
+def files_opened(store: Store, event: Event) -> list[str]:
+    """Those that a command line read."""
+    paths = (
+        os.path.join(event.cwd, command.directory, name)
+        for command in parse(event.command)
+        for name in files_read(command)[:MAX_FILES]
+    )
+    return [store.project.relative(path) for path in paths if os.path.isfile(path)][:MAX_FILES]
+
+
+def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
+    if event.kind == "prompt":
+        if not event.subagent and (typed := users_words(event.text)):
+            yield from due_for_prompt(store, typed, event.session, _lately(journal, event))
+        return
+    index = store.index()
+    if event.kind == "command":
+        failed = event.outcome == "failed"
+        yield from _tied(triggers.for_error(index, _printed(event), failed), "error")
+    if event.kind == "tool":
+        yield from _at_call(triggers.for_tool(index, event.command), event.text)
+    elif event.command:
+        yield from _at_call(triggers.for_command(index, event.command), event.command)
+    for note in triggers.for_files(index, event.files[:MAX_FILES]):
+        if event.kind == "edit" or note.metadata.get("when") != "edit":
+            yield Due(note, "file")
+    if event.outcome == "failed":
+        from memhooks.shell.outcome import error_lines
+
+        if stated := error_lines(event.output, failed=True):
+            yield from _ranked(store, "\n".join([*stated, event.command[:80]]), event.session)
+
+
+def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:
+    return (Due(note, trigger) for note in notes)
+
+
+def _at_call(notes: list[Note], call: str) -> Iterator[Due]:
+    for note in notes:
+        yield Due(
+            note, "call", withheld="the call conforms" if triggers.conforms(note, call) else ""
+        )
+
+
+def _printed(event: Event) -> str:
+    """An error's text in a diff or among search results is no error."""
+    commands = [command for command in parse(event.command) if not command.piped]
+    if event.outcome != "failed" and all(map(quotes_source, commands)):
+        return "\n".join(re.findall(_OWN_ERROR, event.output[:300]))
+    return event.output
+
+
+def _ranked(store: Store, text: str, session: str, lately: str = "") -> Iterator[Due]:
+    from memhooks.recall.choice import choose
+
+    choices = choose(store, text, session, lately)
+    notes = store.index().notes_at([c.candidate.row for c in choices]) if choices else {}
+    for choice in choices:
+        if note := notes.get(choice.candidate.row):
+            note.score = round(choice.confidence, 3)
+            evidence = {"confidence": round(choice.confidence, 2)}
+            if "likeness" in choice.candidate.signals:
+                evidence["meaning"] = round(choice.candidate.signals["likeness"], 2)
+            yield Due(note, "words", evidence, "" if choice.is_wanted else "not sure enough")
+
+
+def _lately(journal: Journal, event: Event) -> str:
+    """The request before this one, and the files touched since."""
+    touched: list[str] = []
+    for earlier in reversed(journal.events()[-LOOK_BACK:]):
+        if earlier.kind == "prompt" and earlier.at < event.at:
+            return " ".join([request_of(earlier.text)[:300], *dict.fromkeys(touched[:4])])
+        touched += earlier.files
+    return " ".join(dict.fromkeys(touched[:4]))
