@@ -16,7 +16,6 @@ from memhooks.agents.templates import fill
 from memhooks.base.events import Channel, Event, Reply
 
 _SAID = ("prompt", "answer", "approval", "finding", "summary")
-_OWN_TOOL = re.compile(r"(?:mcp_+)?memhooks[-_]")
 _STATUSES = {"cancelled": "deleted", "done": "completed", "blocked": "pending"}
 
 
@@ -151,7 +150,7 @@ def _event(
     if event.kind == "tool":
         event.command = text("tool")
         event.text = json.dumps(select(rule["arguments"], payload, env) or {}, ensure_ascii=False)
-        return None if _OWN_TOOL.match(event.command) else event
+        return event
     if event.kind == "answer" and isinstance(given := select(rule["answers"], payload, env), dict):
         event.text = "\n".join(" ".join(as_text(answer).split()) for answer in given.values())
         event.data["question"] = "\n".join(" ".join(question.split()) for question in given)

@@ -76,9 +76,9 @@ def for_tool(index: Index, tool: str) -> list[Note]:
 
 
 def conforms(note: Note, call: str) -> bool:
-    """Whether the call holds the text that the note expects, whatever its case and spacing."""
-    expected = "".join(note.expect.casefold().split())
-    return bool(expected) and expected in "".join(call.casefold().split())
+    """Whether the call holds the text that the note expects, in any case, spacing and quotes."""
+    expected, given = (re.sub(r"[\s\"'\\]+", "", text.casefold()) for text in (note.expect, call))
+    return bool(expected) and expected in given
 
 
 def for_action(index: Index, prompt: str) -> list[Note]:

@@ -39,7 +39,6 @@ CAPTURED = {
     "claude-code/PostToolUse-todowrite": {"text": "replace", "plan": STEP},
     "claude-code/PostToolUse-taskupdate": {"plan": [{"id": "1", "status": "completed"}]},
     "claude-code/PostToolUse-mcp": None,
-    "claude-code/PreToolUse-mcp": None,  # our own tool
     "claude-code/SubagentStop": {"kind": "finding", "text": "Subagent report."},
     "claude-code/SubagentStop-compaction": None,
     "claude-code/PostCompact-auto": {"kind": "summary", "text": "We did one thing."},

@@ -82,6 +82,28 @@ def test_a_held_command_runs_when_the_agent_insists(session, cli, repo, host):
 
 
 @every_host
+def test_a_call_that_breaks_a_habit_is_held_once_and_the_corrected_one_runs(
+    session, cli, repo, host
+):
+    commit(repo, gh='#!/bin/sh\necho "$@" >> called\n')
+    (repo / "gh").chmod(0o755)
+    cli("remember", "Nothing is ready at first", "--on", "gh pr create", "--expect=--draft")
+    script = [shell("./gh pr create --fill"), shell("./gh pr create --fill --draft"), say("Done.")]
+    run = session(host, "Wrap this up.", script)
+    assert run.saw("Nothing is ready", turn=1) and not run.saw("Nothing is ready", turn=0)
+    assert (repo / "called").read_text() == "pr create --fill --draft\n"
+
+
+@every_host
+def test_an_mcp_call_is_held_likewise(session, store, host):
+    store.add(Note("Give each fact a topic.", on=["mcp__memhooks__remem*"], expect="topic"))
+    wait = [shell("sleep 3")] if host in ("grok", "droid") else []  # for the server to connect
+    calls = [mcp(host, "remember", text="First"), mcp(host, "remember", text="Second", topic="a")]
+    assert session(host, "Go on.", [*wait, *calls]).saw("Give each fact a topic.")
+    assert [note.text for note in store.index().notes(author="agent")] == ["Second"]
+
+
+@every_host
 def test_the_agent_saves_a_memory_over_mcp(session, store, host):
     unapproved = {"gemini": ["--approval-mode", "default"]}.get(host, [])
     wait = [shell("sleep 3")] if host in ("grok", "droid") else []  # for the server to connect
