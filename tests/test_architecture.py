@@ -31,7 +31,7 @@ READ_HOSTS_TEXT = {
 ALSO_WORDS = {"command"}  # of command-code
 PAYLOAD_FIELDS = "hook_event_name|tool_input|tool_response|tool_use_id|session_id|transcript_path"
 
-HEAVY = """asyncio click fastapi huggingface_hub markdown_it mcp networkx numpy onnxruntime
+HEAVY = """asyncio click fastapi huggingface_hub markdown_it mcp numpy onnxruntime
 platformdirs pydantic rich rjieba ssl tokenizers typer yaml"""
 # What only a Stop, a command line or a text to recall by has need of.
 NOT_FOR_A_FILE = "filelock rapidfuzz subprocess tree_sitter Stemmer"

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import Note, timestamp
+from memhooks.entities import clustering
 from memhooks.store.entities import RECORDS, Entity, Names, Relation, listed, name_key, relation_of
 from memhooks.store.index import note_queries, page_queries
 from memhooks.store.page import links_in, topic_of
 from memhooks.store.store import Store
-
-if TYPE_CHECKING:
-    from networkx import Graph
 
 # The metadata key under which a note lists entities that its words do not link to.
 MENTIONS = "entities"
@@ -65,7 +63,7 @@ def links(store: Store, topic: str, history: bool = False, as_of: str | None = N
         linked_from=sorted({source for source, target in web.pairs if _same(target, name)}),
         missing=[target for source, target in web.dead_links() if source == name],
         unlinked=web.unlinked(entity),
-        cluster=next((group for group in _clusters(web.around(name)) if name in group), [name]),
+        cluster=next(group for group in web.clusters(name) if name in group),
     )
 
 
@@ -76,18 +74,15 @@ def dead_links(store: Store) -> list[tuple[str, str]]:
 
 def clusters(store: Store) -> list[list[str]]:
     """Groups of topics that link mostly to each other, largest first."""
-    return _clusters(_Web(store).network())
+    return _Web(store).clusters()
 
 
 def graph(store: Store, topic: str | None = None, depth: int = 1) -> dict[str, Any]:
     """Nodes and current edges: all, or those within `depth` steps of a topic."""
-    import networkx
-
     web = _Web(store)
     centre = web.entity(topic).name if topic else None
-    network = web.around(centre) if centre else web.network()
-    shown = set(networkx.ego_graph(network, centre, depth) if centre else network)
-    numbers = {name: number for number, group in enumerate(_clusters(network)) for name in group}
+    numbers = {name: number for number, group in enumerate(web.clusters(centre)) for name in group}
+    shown = clustering.reachable(web.pairs, centre, depth) if centre else set(numbers)
     nodes = []
     for name in sorted(shown):
         entity = web.names.get(name)
@@ -171,17 +166,12 @@ class _Web:
             if not self.names.get(target) and name_key(target) not in others
         )
 
-    def network(self) -> "Graph[str]":
-        import networkx
-
-        return networkx.Graph(sorted(self.pairs))
-
-    def around(self, topic: str) -> "Graph[str]":
-        """All that can be reached from a topic."""
-        import networkx
-
-        reached = networkx.node_connected_component(_with(self.network(), topic), topic)
-        return _with(networkx.Graph(sorted(p for p in self.pairs if p[0] in reached)), topic)
+    def clusters(self, topic: str | None = None) -> list[list[str]]:
+        """Of the whole store, or of all that can be reached from a topic."""
+        if topic is None:
+            return clustering.clusters(self.pairs)
+        reached = clustering.reachable(self.pairs, topic)
+        return clustering.clusters(pair for pair in self.pairs if pair[0] in reached) or [[topic]]
 
     def _counts(self, note: Note) -> bool:
         return self._history or note.holds(self._moment)
@@ -195,18 +185,6 @@ class _Web:
             self.pairs |= {
                 (source, t) for t in targets if t != source and not _ATTACHMENT.search(t)
             }
-
-
-def _with(network: "Graph[str]", topic: str) -> "Graph[str]":
-    network.add_node(topic)
-    return network
-
-
-def _clusters(network: "Graph[str]") -> list[list[str]]:
-    from networkx.algorithms.community import louvain_communities
-
-    groups = [sorted(group) for group in louvain_communities(network, seed=0)]
-    return sorted(groups, key=lambda group: (-len(group), group))
 
 
 def _edge(source: str, target: str, type: str, note: Note) -> dict[str, Any]:

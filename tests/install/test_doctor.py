@@ -28,8 +28,8 @@ def faults(home):
 
 def test_a_healthy_install_passes_and_leaves_no_trace(cli, home):
     cli("install", "claude-code")
-    report = cli("doctor").stdout
-    assert "a canary went through the MCP server and 9 hooks" in report
+    report, hooks = cli("doctor").stdout, len(load("claude-code").hooks())
+    assert f"a canary went through the MCP server and {hooks} hooks" in report
     assert "have never fired" in report and "0 memories" in report
     health.mark_fired(home, "claude-code", "Stop")
     texts = [finding["text"] for finding in json.loads(cli("doctor", "--json").stdout)]
