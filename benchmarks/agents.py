@@ -10,7 +10,7 @@ from memhooks.agents import wire
 from memhooks.agents.hosts import host_ids, load
 from memhooks.base.events import Reply
 from memhooks.install.canary import sample_payload
-from memhooks.install.commands import command_line, hook_words
+from memhooks.install.command_lines import command_line, hook_words
 
 ROUNDS = 20
 

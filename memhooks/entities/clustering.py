@@ -4,11 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-Pair = tuple[str, str]
+Edge = tuple[str, str]
 _Weights = dict[str, Counter[str]]  # node -> neighbour -> weight; a loop counts twice
 
 
-def reachable(pairs: Iterable[Pair], start: str, steps: float = math.inf) -> set[str]:
+def reachable(pairs: Iterable[Edge], start: str, steps: float = math.inf) -> set[str]:
     """The nodes within that many steps of `start`, itself included."""
     graph, found, frontier = _graph(pairs), {start}, {start}
     while frontier and steps > 0:
@@ -18,7 +18,7 @@ def reachable(pairs: Iterable[Pair], start: str, steps: float = math.inf) -> set
     return found
 
 
-def clusters(pairs: Iterable[Pair]) -> list[list[str]]:
+def clusters(pairs: Iterable[Edge]) -> list[list[str]]:
     """Groups that link mostly to each other, largest first, by the Louvain method."""
     graph = _graph(pairs)
     members = {node: [node] for node in graph}
@@ -34,7 +34,7 @@ def clusters(pairs: Iterable[Pair]) -> list[list[str]]:
     return sorted(map(sorted, members.values()), key=lambda names: (-len(names), names))
 
 
-def _graph(pairs: Iterable[Pair]) -> _Weights:
+def _graph(pairs: Iterable[Edge]) -> _Weights:
     graph: _Weights = defaultdict(Counter)
     for one, other in sorted(pairs):
         graph[one][other] = graph[other][one] = 1

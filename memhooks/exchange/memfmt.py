@@ -11,7 +11,7 @@ from memhooks.exchange import peers
 from memhooks.exchange.peers import Batch, Document, kept, reading, whole_day
 from memhooks.language.dates import dates_in
 from memhooks.procedures import book, runs
-from memhooks.procedures.model import Kind, Precondition, step_command
+from memhooks.procedures.model import Precondition, PreconditionKind, step_command
 from memhooks.shell.kinds import purpose
 from memhooks.shell.parse import parse
 from memhooks.store.entities import DASH, listed
@@ -170,7 +170,7 @@ def _is_command(text: str) -> bool:
 def _precondition(text: str) -> Precondition:
     found = _PRECONDITION.fullmatch(text)
     assert found and found.lastgroup
-    return Precondition(cast(Kind, found.lastgroup), found[found.lastgroup])
+    return Precondition(cast(PreconditionKind, found.lastgroup), found[found.lastgroup])
 
 
 def _about(document: Document, procedure: _Procedure, source: str) -> Note:

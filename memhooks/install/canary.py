@@ -16,19 +16,19 @@ from memhooks.agents.selectors import example
 from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.hooks import health
-from memhooks.install.commands import shell_words
+from memhooks.install.command_lines import shell_words
 from memhooks.install.slots import Site
 from memhooks.store.store import Store
 from memhooks.warm import control
 
-PATIENCE = 30
+TIMEOUT = 30
 PROFILE = "The doctor's first canary is yellow."
 RECALLED = "canary_settings.yaml must set SONGBIRD_PORT to 8642."
 PROMPT = "What must SONGBIRD_PORT be in canary_settings.yaml?"
 
 
 def send_canary(site: Site, hooks: dict[str, str | list[str]], server: list[str]) -> list[str]:
-    """What went wrong. `hooks` has a shell line, or a command's words, for each event."""
+    """Return what went wrong. `hooks` has a shell line, or a command's words, for each event."""
     with tempfile.TemporaryDirectory(prefix="memhooks-", ignore_cleanup_errors=True) as scratch:
         home, project = Home.locate(Path(scratch, "home")), Path(scratch, "project")
         project.mkdir()
@@ -64,7 +64,7 @@ def _recall_through_hooks(
                 capture_output=True,
                 cwd=project,
                 env=env,
-                timeout=PATIENCE,
+                timeout=TIMEOUT,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             yield f"the {event} hook did not run: {error}"
@@ -87,7 +87,7 @@ def _recall_through_hooks(
 
 
 def sample_payload(rule: Table, project: Path, prompt: str = PROMPT) -> Table:
-    """The least that a host would send for one of its events."""
+    """The smallest payload that an agent would send for one of its events."""
     values = {"event": rule["on"], "session": "canary", "cwd": str(project)}
     if "tools" in rule:
         values["tool"] = rule["tools"][0]
@@ -129,13 +129,13 @@ def _save_over_mcp(server: list[str], home: Home, project: Path, env: dict[str, 
         )
     except OSError as error:
         return f"the MCP server did not start: {error}"
-    deadline = threading.Timer(PATIENCE, process.kill)
+    deadline = threading.Timer(TIMEOUT, process.kill)
     deadline.start()
     reply: Table = {}
     with suppress(OSError, ValueError):
-        _tell(process, "initialize", hello, id=1)
-        _tell(process, "notifications/initialized", {})
-        reply = _tell(process, "tools/call", remember, id=2)
+        _send(process, "initialize", hello, id=1)
+        _send(process, "notifications/initialized", {})
+        reply = _send(process, "tools/call", remember, id=2)
     errors = process.communicate()[1]
     deadline.cancel()
     if "result" in reply and not reply["result"].get("isError"):
@@ -143,7 +143,7 @@ def _save_over_mcp(server: list[str], home: Home, project: Path, env: dict[str, 
     return f"the MCP server did not save the canary: {reply or _last_line(errors)}"
 
 
-def _tell(process: "subprocess.Popen[bytes]", method: str, params: Table, **id: int) -> Any:
+def _send(process: "subprocess.Popen[bytes]", method: str, params: Table, **id: int) -> Any:
     assert process.stdin and process.stdout
     message = {"jsonrpc": "2.0", "method": method, "params": params, **id}
     process.stdin.write(json.dumps(message).encode() + b"\n")

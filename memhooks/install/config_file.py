@@ -12,7 +12,7 @@ from typing import Any
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.secrets import redact
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.json_text import JsonText, Keys
 from memhooks.install.slots import Slot
 from memhooks.install.toml_text import TomlText
@@ -21,7 +21,7 @@ BOM = "\ufeff"
 
 
 class ConfigFile:
-    """`undo` is what uninstall cannot tell from the file itself; it is kept between runs."""
+    """A settings file being edited. `undo` has what uninstall cannot tell from the file."""
 
     def __init__(self, path: Path, syntax: str, undo: dict[str, Any] | None) -> None:
         self.path, self.syntax, self.existed = path, syntax, path.exists()
@@ -34,7 +34,7 @@ class ConfigFile:
 
     @cached_property
     def document(self) -> JsonText | TomlText:
-        with self.understood():
+        with self.parsing():
             if self.path.suffix == ".toml":
                 return TomlText(self._plain)
             return JsonText(self._plain, self.syntax, self.undo["empties"])
@@ -49,7 +49,7 @@ class ConfigFile:
         return self.text != self.original
 
     @contextmanager
-    def understood(self) -> Iterator[None]:
+    def parsing(self) -> Iterator[None]:
         try:
             yield
         except (ValueError, RecursionError) as error:
@@ -58,8 +58,8 @@ class ConfigFile:
             ) from None
 
     def fill(self, slot: Slot) -> bool:
-        """False if the place is taken by something of the user's, which is left alone."""
-        with self.understood():
+        """Write a slot's values. Returns False if the user has something of their own there."""
+        with self.parsing():
             if slot.mode == "append":
                 self._fill_list(slot, slot.values)
             elif slot.mode == "set":
@@ -75,7 +75,7 @@ class ConfigFile:
 
     def clear(self, slot: Slot) -> None:
         self.cleared = True
-        with self.understood():
+        with self.parsing():
             if slot.mode == "append":
                 self._fill_list(slot, [])
             elif slot.mode == "set":
@@ -88,7 +88,7 @@ class ConfigFile:
                 self._plain = ""
 
     def diff(self) -> str:
-        """Agents' settings hold keys, and the lines around a change may show one."""
+        """The change as a diff, with secrets masked, since agents' settings hold keys."""
         before, after = self.original.splitlines(), self.text.splitlines()
         old = str(self.path) if self.existed else os.devnull
         return redact(
@@ -100,7 +100,7 @@ class ConfigFile:
             return True
         return value in slot.values and json.dumps([slot.keys, value]) not in self.undo["had"]
 
-    def _note_had(self, slot: Slot, value: Any) -> None:
+    def _record_existing(self, slot: Slot, value: Any) -> None:
         if self._untouched:
             self.undo["had"].append(json.dumps([slot.keys, value]))
 
@@ -115,11 +115,11 @@ class ConfigFile:
         elif is_ours(wanted):
             return False
         else:
-            self._note_had(slot, present)
+            self._record_existing(slot, present)
         return True
 
     def _fill_list(self, slot: Slot, wanted: list[Any]) -> None:
-        """Entries of ours are replaced where they stand, so that nobody else's move."""
+        """Make our entries equal `wanted`, replacing them in place so that no other entry moves."""
         items = self.document.get(slot.keys) or []
         if not isinstance(items, list):
             if wanted:
@@ -127,7 +127,7 @@ class ConfigFile:
             return
         for value in wanted:
             if value in items and not is_ours(value):
-                self._note_had(slot, value)
+                self._record_existing(slot, value)
         missing = [value for value in wanted if value not in items]
         for index, item in reversed(list(enumerate(items))):
             if self._owns(slot, item) and (item not in wanted or item in items[:index]):

@@ -14,7 +14,7 @@ from memhooks.base.home import Home
 from memhooks.hooks import health
 from memhooks.install import installer
 from memhooks.install.canary import send_canary
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site
 from memhooks.install.store_checks import Check, ago, check_store
@@ -48,7 +48,7 @@ def examine(home: Home) -> list[Finding]:
 
 
 def _findings(subject: str, checks: Iterator[Check], fix: str) -> list[Finding]:
-    """What cannot even be checked is a fault, and the findings before it still count."""
+    """Run the checks. If one raises, that is a fault, and the earlier findings are kept."""
     findings = []
     try:
         for check in checks:
@@ -65,16 +65,16 @@ def _examine_site(home: Home, site: Site) -> list[Finding]:
     return _findings(site.label, _check_site(ConfigEdits(home), site), "correct that file")
 
 
-def _check_site(changes: ConfigEdits, site: Site) -> Iterator[Check]:
+def _check_site(edits: ConfigEdits, site: Site) -> Iterator[Check]:
     host, reinstall = site.host, installer.fix_command(site)
-    hooks, server, absent = _installed_commands(changes, site)
+    hooks, server, absent = _installed_commands(edits, site)
     faults: list[Check] = [("fault", text, reinstall) for text in absent]
     for switch in host.switches:
         for path in installer.files_read_by(site):
-            if changes.read(site, path, switch["key"]) is switch["off"]:
+            if edits.read(site, path, switch["key"]) is switch["off"]:
                 text = f"{'.'.join(switch['key'])} switches its hooks off, in {path}"
                 faults.append(("fault", text, "remove that setting"))
-    if untrusted(changes, site):
+    if untrusted(edits, site):
         text = "its hooks are not trusted, so it skips them silently"
         faults.append(("fault", text, installer.how_to_trust(site)))
     faults += [("fault", text, reinstall) for text in send_canary(site, hooks, server)]
@@ -82,11 +82,11 @@ def _check_site(changes: ConfigEdits, site: Site) -> Iterator[Check]:
     if not faults:
         routes = filter(None, [server and "the MCP server", hooks and f"{len(hooks)} hooks"])
         yield "ok", f"a canary went through {' and '.join(map(str, routes))}", ""
-        installer.install(changes, site)
-        for file in changes.changed:
+        installer.install(edits, site)
+        for file in edits.changed:
             yield "note", f"{file.path} differs from what this memhooks installs", reinstall
     if host.events:
-        fired = health.last_fired(changes.home)
+        fired = health.last_fired(edits.home)
         times = {event: fired.get((site.agent, event)) for event in host.hooks()}
         if any(times.values()):
             for event, at in times.items():
@@ -96,15 +96,15 @@ def _check_site(changes: ConfigEdits, site: Site) -> Iterator[Check]:
 
 
 def _installed_commands(
-    changes: ConfigEdits, site: Site
+    edits: ConfigEdits, site: Site
 ) -> tuple[dict[str, str | list[str]], list[str], list[str]]:
-    """Each event's command and the server's, as the host's files have them, and what is absent."""
+    """The hook and server commands found in the agent's files, and a line for each missing one."""
     hooks: dict[str, str | list[str]] = {}
     server: list[str] = []
     absent = []
     events = site.host.hooks()
-    for slot in (slot for slot in changes.slots(site) if is_ours(slot.values)):
-        file = changes.open(site, slot.file)
+    for slot in (slot for slot in edits.slots(site) if is_ours(slot.values)):
+        file = edits.open(site, slot.file)
         if slot.mode == "set":
             if isinstance(entry := file.document.get(slot.keys), dict):
                 server = [*map(str, as_list(entry.get("command")) + as_list(entry.get("args", [])))]

@@ -13,14 +13,14 @@ from typing import Any
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.config_file import ConfigFile
 from memhooks.install.json_text import Keys
 from memhooks.install.slots import Site, Slot, slots
 
 
 class ConfigEdits:
-    """The record in the home lists what is installed where, and how to undo it exactly."""
+    """Pending edits, with the record in `installs.json` of what is installed and how to undo it."""
 
     def __init__(self, home: Home) -> None:
         self.home, self._record_file = home, home.path / "installs.json"
@@ -55,7 +55,7 @@ class ConfigEdits:
         return slots(site, self.home.path, partial(self.read, site))
 
     def save(self) -> Path | None:
-        """Returns the folder of backups, if any file that existed was changed."""
+        """Write the edits. Returns the folder of backups if an existing file was changed."""
         for file in self.changed:
             _check_writable(file)
         backups = self._back_up()

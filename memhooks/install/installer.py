@@ -1,4 +1,4 @@
-"""Install and uninstall, as changes that the caller can show or save."""
+"""Plans installing and uninstalling as edits, which the caller can show or save."""
 
 import compileall
 import os
@@ -10,7 +10,7 @@ from memhooks.agents.hosts import as_list, host_ids, load
 from memhooks.agents.templates import fill
 from memhooks.base import files, git
 from memhooks.base.errors import MemhooksError
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site, with_git_exclusion
 from memhooks.install.trust import keeping_trust, untrusted
@@ -25,45 +25,43 @@ def agents_on_this_machine() -> list[str]:
 
 
 def project_here() -> Path:
-    """Asks git rather than the store, which would record the project even in a dry run."""
+    """The worktree's top. It asks git, since opening a store would write even in a dry run."""
     return Path(git.ask(Path.cwd(), "rev-parse", "--show-toplevel", timeout=10) or ".").resolve()
 
 
-def install(changes: ConfigEdits, site: Site, *, trust: bool = False) -> None:
+def install(edits: ConfigEdits, site: Site, *, trust: bool = False) -> None:
     if not site.configs:
         raise MemhooksError(f"{site.host.name} has no project settings: leave out --project")
-    if not site.host.merges_scopes and not _make_only_scope(changes, site):
+    if not site.host.merges_scopes and not _make_only_scope(edits, site):
         return
-    slots = changes.slots(site)
-    with keeping_trust(changes, site, grant=trust):
+    slots = edits.slots(site)
+    with keeping_trust(edits, site, grant=trust):
         for slot in with_git_exclusion(site, slots):
-            if not changes.open(site, slot.file).fill(slot):
+            if not edits.open(site, slot.file).fill(slot):
                 place = " in ".join(filter(None, [".".join(slot.keys), str(slot.file)]))
-                changes.remarks.append(f"{place} is yours, and was left as it is.")
-    if not is_among(site, changes.sites):
-        changes.sites.append(site)
-    if untrusted(changes, site):
-        changes.remarks.append(
+                edits.remarks.append(f"{place} is yours, and was left as it is.")
+    if not is_among(site, edits.sites):
+        edits.sites.append(site)
+    if untrusted(edits, site):
+        edits.remarks.append(
             f"{site.label} skips hooks until they are trusted: {how_to_trust(site)}."
         )
     for path in dict.fromkeys(slot.file for slot in slots if slot.values and site.project):
         if git.ask(site.project, "ls-files", "--", str(path)):
-            changes.remarks.append(
-                f"{path} is tracked by git, and now names paths on this machine."
-            )
+            edits.remarks.append(f"{path} is tracked by git, and now names paths on this machine.")
 
 
-def uninstall(changes: ConfigEdits, site: Site) -> None:
-    slots = with_git_exclusion(site, changes.slots(site))
-    with keeping_trust(changes, site, grant=False):
+def uninstall(edits: ConfigEdits, site: Site) -> None:
+    slots = with_git_exclusion(site, edits.slots(site))
+    with keeping_trust(edits, site, grant=False):
         for slot in sorted(slots, key=lambda slot: bool(slot.needed_by)):
-            changes.open(site, slot.file).clear(slot)
-    changes.sites = [other for other in changes.sites if other != site]
+            edits.open(site, slot.file).clear(slot)
+    edits.sites = [other for other in edits.sites if other != site]
 
 
-def installed(changes: ConfigEdits, agents: list[str], project: Path | None) -> list[Site]:
-    """The sites on record, and any others here whose files run memhooks."""
-    sites = [site for site in changes.sites if site.agent in agents]
+def installed(edits: ConfigEdits, agents: list[str], project: Path | None) -> list[Site]:
+    """The recorded installs, and any others here whose settings run memhooks."""
+    sites = [site for site in edits.sites if site.agent in agents]
     for agent in agents:
         for site in [Site.here(agent), *([Site.here(agent, project)] if project else [])]:
             if is_installed(site) and not is_among(site, sites):
@@ -72,7 +70,7 @@ def installed(changes: ConfigEdits, agents: list[str], project: Path | None) -> 
 
 
 def files_read_by(site: Site) -> list[Path]:
-    """The settings, the user's and the project's, that a host has when it runs these hooks."""
+    """The user's and the project's settings files that the agent reads for this install."""
     project = site.project or str(project_here())
     return [path for scope in ("", project) for path in _own_files(replace(site, project=scope))]
 
@@ -87,7 +85,7 @@ def how_to_trust(site: Site) -> str:
 
 
 def compile_package() -> None:
-    """Some installers leave this to the first run, which here would be a hook's."""
+    """Compile the bytecode now. Some installers leave that to the first run, which is a hook's."""
     for folder in (Path(files.__file__).parents[1], files.bundled("hook-scripts")):
         compileall.compile_dir(folder, quiet=2)
 
@@ -97,23 +95,26 @@ def is_installed(site: Site) -> bool:
 
 
 def is_among(site: Site, sites: list[Site]) -> bool:
-    """By its hooks' file, since two environments, or home taken as a project, may name one."""
+    """Whether one of the sites has the same hooks file, as two that differ may have."""
     return any(_own_files(site)[0] == _own_files(other)[0] for other in sites)
 
 
-def _make_only_scope(changes: ConfigEdits, site: Site) -> bool:
-    """Hooks in both the user's and a project's settings would see each event twice."""
-    others = [s for s in changes.sites if s.agent == site.agent and s.scope != site.scope]
+def _make_only_scope(edits: ConfigEdits, site: Site) -> bool:
+    """Remove the install in the other scope, or return False if a user-wide one is enough.
+
+    Hooks in both the user's and a project's settings would see each event twice.
+    """
+    others = [s for s in edits.sites if s.agent == site.agent and s.scope != site.scope]
     if site.project and any(map(is_installed, others)):
-        changes.remarks.append(f"{site.host.name} already has memhooks in every project.")
+        edits.remarks.append(f"{site.host.name} already has memhooks in every project.")
         return False
     for other in others:
-        uninstall(changes, other)
+        uninstall(edits, other)
     return True
 
 
 def _own_files(site: Site) -> list[Path]:
-    """The files that tell whether a site is installed: a project's are inside it."""
+    """The files that show whether a site is installed. For a project, only those inside it."""
     places = [config[site.scope] for config in site.configs]
     paths = (
         site.file(fill(place, {"event": event}))

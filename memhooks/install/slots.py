@@ -12,17 +12,17 @@ from typing import Any, Literal
 from memhooks.agents.hosts import Host, Table, as_list, load
 from memhooks.agents.templates import fill
 from memhooks.base import files, git
-from memhooks.install.commands import command_line, hook_words, is_ours, mcp_words
+from memhooks.install.command_lines import command_line, hook_words, is_ours, mcp_words
 
 # None of these can delete, replace the user's words, touch the core tier or weaken a procedure.
 SAFE_TOOLS = ["remember", "search", "read", "save_procedure", "update_card"]
 
-Reader = Callable[[Path, list[str]], Any]
+ReadSetting = Callable[[Path, list[str]], Any]
 
 
 @dataclass(frozen=True)
 class Site:
-    """One agent, for the user or for one project. `env` has what decides its paths."""
+    """One install: an agent, for the user or one project. `env` has the variables for its paths."""
 
     agent: str
     project: str
@@ -71,7 +71,7 @@ class Site:
 
 @dataclass
 class Slot:
-    """`values` are all that memhooks should have at `keys`; none means that it should have none."""
+    """One place in an agent's settings, with all the values that memhooks should have there."""
 
     file: Path
     mode: Literal["set", "append", "script", "plugin", "lines"]
@@ -81,7 +81,7 @@ class Slot:
     needed_by: str = ""  # a key, such as a version, that is there only for the sake of this one
 
 
-def slots(site: Site, home: Path, read: Reader) -> list[Slot]:
+def slots(site: Site, home: Path, read: ReadSetting) -> list[Slot]:
     merged: dict[tuple[Path, str], Slot] = {}
     for config in site.configs:
         for slot in _slots_of(site, config, home, read):
@@ -102,7 +102,7 @@ def with_git_exclusion(site: Site, wanted: list[Slot]) -> list[Slot]:
     return [*wanted, Slot(Path(site.project, exclude), "lines", [], ["\n".join(lines)])]
 
 
-def _slots_of(site: Site, config: Table, home: Path, read: Reader) -> Iterator[Slot]:
+def _slots_of(site: Site, config: Table, home: Path, read: ReadSetting) -> Iterator[Slot]:
     for names in _names(site, config.get("each"), home):
         slot = _slot(site, config, names)
         if "hides" in config:
@@ -118,7 +118,7 @@ def _slots_of(site: Site, config: Table, home: Path, read: Reader) -> Iterator[S
             yield Slot(file, "append", [*parent, name], [], name)
 
 
-def _has_others(slot: Slot, read: Reader) -> bool:
+def _has_others(slot: Slot, read: ReadSetting) -> bool:
     return any(not is_ours(item) for item in as_list(read(slot.file, slot.keys) or []))
 
 
@@ -137,7 +137,7 @@ def _slot(site: Site, config: Table, names: Table) -> Slot:
 
 
 def _names(site: Site, each: str | None, home: Path) -> list[Table]:
-    """The values of a config's `{places}`, once for each time that it is written."""
+    """The values for a config's `{placeholders}`: one set for each entry that it writes."""
     hook, mcp = hook_words(home, site.agent), mcp_words(home, site.agent)
     names = {"hook_words": hook, "python": mcp[0], "mcp_args": mcp[1:], "mcp_command": mcp}
     names |= {"safe_tools": SAFE_TOOLS, "repository": Path(site.repository).as_posix()}

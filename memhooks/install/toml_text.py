@@ -111,7 +111,7 @@ def _header(keys: Keys) -> str:
 
 
 def _statements(text: str) -> list[tuple[int, int, int]]:
-    """Where each header or key-value pair starts, ends, and ends with its comment."""
+    """For each header or key-value pair: its start, its end, and its end with any comment."""
     statements: list[tuple[int, int, int]] = []
     depth, within = 0, False
     for token in _TOKEN.finditer(text):

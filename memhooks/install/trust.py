@@ -1,4 +1,4 @@
-"""For a host that runs a hook only when a hash of it is on record, under its position."""
+"""Trust records for an agent that runs a hook only if its hash is recorded under its position."""
 
 import hashlib
 import json
@@ -9,30 +9,30 @@ from typing import Any, NamedTuple
 
 from memhooks.agents.hosts import expand
 from memhooks.agents.templates import fill
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site
 from memhooks.install.toml_text import TomlText
 
 
-class Handler(NamedTuple):
+class HookEntry(NamedTuple):
     key: str
     digest: str  # empty for another tool's
 
 
 @contextmanager
-def keeping_trust(changes: ConfigEdits, site: Site, grant: bool) -> Iterator[None]:
-    """Around an edit of the hooks: others' trust follows their hooks, and stale trust goes."""
-    before = _handlers(changes, site)
+def keeping_trust(edits: ConfigEdits, site: Site, grant: bool) -> Iterator[None]:
+    """Around an edit, move other tools' trust records with their hooks, and drop our stale ones."""
+    before = _handlers(edits, site)
     yield
-    after = _handlers(changes, site)
+    after = _handlers(edits, site)
     if not (before or after):
         return
     rule = site.host.trust
-    file, table = changes.open(site, site.file(rule["file"])), rule["table"]
+    file, table = edits.open(site, site.file(rule["file"])), rule["table"]
     record = file.document
     assert isinstance(record, TomlText)
-    with file.understood():
+    with file.parsing():
         for handler in before:
             if handler.digest and handler not in after and record.get([*table, handler.key]):
                 record.remove([*table, handler.key])
@@ -42,28 +42,28 @@ def keeping_trust(changes: ConfigEdits, site: Site, grant: bool) -> Iterator[Non
                 if record.get([*table, new]):
                     record.remove([*table, new])
                 record.rename([*table, old], new)
-        for handler in untrusted(changes, site) if grant else ():
+        for handler in untrusted(edits, site) if grant else ():
             record.put([*table, handler.key], {rule["hash"]: handler.digest})
 
 
-def untrusted(changes: ConfigEdits, site: Site) -> list[Handler]:
+def untrusted(edits: ConfigEdits, site: Site) -> list[HookEntry]:
     rule = site.host.trust
     return [
         handler
-        for handler in _handlers(changes, site)
+        for handler in _handlers(edits, site)
         if handler.digest
         and handler.digest
-        != changes.read(site, site.file(rule["file"]), [*rule["table"], handler.key, rule["hash"]])
+        != edits.read(site, site.file(rule["file"]), [*rule["table"], handler.key, rule["hash"]])
     ]
 
 
-def _handlers(changes: ConfigEdits, site: Site) -> list[Handler]:
+def _handlers(edits: ConfigEdits, site: Site) -> list[HookEntry]:
     rule = site.host.trust
     if not rule:
         return []
     config = next(config for config in site.configs if config.get("each") == "event")
     file = site.file(config[site.scope])
-    events = changes.read(site, file, config["append"][:-1])
+    events = edits.read(site, file, config["append"][:-1])
     if expand(site.host.root[0], site.env):  # the host resolves a folder that a variable names
         file = file.parent.resolve() / file.name
     handlers = []
@@ -74,7 +74,7 @@ def _handlers(changes: ConfigEdits, site: Site) -> list[Handler]:
                 key = fill(rule["key"], {"file": file, "event": event, "group": g, "handler": h})
                 identity = {"event_name": event, "hooks": [rule["defaults"] | handler]}
                 identity |= {"matcher": group["matcher"]} if group.get("matcher") else {}
-                handlers.append(Handler(key, _digest(identity) if is_ours(handler) else ""))
+                handlers.append(HookEntry(key, _digest(identity) if is_ours(handler) else ""))
     return handlers
 
 

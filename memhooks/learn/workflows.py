@@ -12,7 +12,7 @@ from memhooks.learn.fixes import Fix, fixes
 from memhooks.procedures import book, evidence, revise, runs
 from memhooks.procedures.model import Precondition, Procedure, Version
 from memhooks.shell.kinds import is_preparation
-from memhooks.shell.match import carries, is_named, is_narrowed, named, parts
+from memhooks.shell.match import has_options, is_named, is_narrowed, named, parts
 from memhooks.store.store import Store
 
 MAX_SESSIONS = 100
@@ -195,7 +195,7 @@ def _learn_precondition(
     if all(known.key != precondition.key for known in version.preconditions):
         objection = revise.contradiction(store, version, precondition)
         if objection := objection or _passed_without(trigger, precondition, history):
-            if revise.quarantine(store, procedure, trigger, precondition, why, objection):
+            if revise.propose_revision(store, procedure, trigger, precondition, why, objection):
                 yield f"a change to the procedure for `{trigger}` waits in `memhooks review`"
             return
     revised = revise.add_precondition(store, procedure, trigger, precondition, why, LEARNED)
@@ -224,7 +224,7 @@ def _passed_without(trigger: str, precondition: Precondition, history: History) 
         if needed and is_named(needed, command):
             prepared.add(done.worktree)
         elif done.label == trigger:
-            met = done.worktree in prepared if needed else carries(command, precondition.value)
+            met = done.worktree in prepared if needed else has_options(command, precondition.value)
             without += not met
     return (
         f"`{trigger}` passed {without} times without it" if without >= MIN_COUNTEREXAMPLES else ""

@@ -52,7 +52,7 @@ def record(store: Store, command: Command, folder: str, outcome: str, on: Finger
 
 
 def recorded(store: Store) -> Iterator[Evidence]:
-    """Newest first."""
+    """This worktree's evidence, newest first."""
     for file in _newest_first(store):
         try:
             with open(file, "rb") as lines:
@@ -65,7 +65,7 @@ def recorded(store: Store) -> Iterator[Evidence]:
 
 
 def is_set_up(store: Store, command: str) -> bool:
-    """Whether a lasting precondition has run here since its error was last seen."""
+    """Whether a set-up command has passed here since the error that it fixes was last seen."""
     return _marker(store, command).exists()
 
 
@@ -87,8 +87,8 @@ def _newest_first(store: Store) -> list[Path]:
 
 
 def _folder(store: Store, worktree: str = "") -> Path:
-    """A worktree made anew at an old path has a new `.git` file, and starts with no evidence."""
+    """A worktree's evidence. One made again at the same path has a new `.git`, so starts empty."""
     root = worktree or str(store.project.root)
     link = os.path.join(root, ".git")
-    born = os.stat(link).st_mtime_ns if os.path.isfile(link) else 0
-    return store.local.path("evidence") / exact_hash(ascii((root, born)).encode())[:16]
+    created = os.stat(link).st_mtime_ns if os.path.isfile(link) else 0
+    return store.local.path("evidence") / exact_hash(ascii((root, created)).encode())[:16]

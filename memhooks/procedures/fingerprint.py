@@ -19,8 +19,8 @@ TIME_LIMIT = 1.2  # seconds; a hook has two
 MAX_HASHED_FILES = 500
 MAX_HASHED_BYTES = 16 * 2**20
 
-# What running things leaves behind. It is passed over unless git tracks it.
-LEFTOVERS = frozenset(
+# Caches and build output. They are ignored unless git tracks them.
+ARTIFACTS = frozenset(
     [
         ".git",
         ".memhooks",
@@ -65,7 +65,7 @@ class Fingerprint:
 
 
 class Worktree:
-    """Looks once, and only when asked."""
+    """Compares a worktree with fingerprints. It is read once, when first needed."""
 
     def __init__(self, store: Store, time_limit: float = TIME_LIMIT) -> None:
         self.root, self.has_git = store.project.root, store.project.git_dir is not None
@@ -87,7 +87,7 @@ class Worktree:
         changed = [path for path, mark in then.marks.items() if self._differs(path, mark)]
         blobs_then = now.committed | self._diff(then.commit)
         for path in (now.marks.keys() | blobs_then.keys()) - then.marks.keys():
-            if _is_leftover(path) and not blobs_then.get(path):
+            if _is_artifact(path) and not blobs_then.get(path):
                 continue
             stamp, blob = now.marks.get(path, ["as committed", ""])
             was = blobs_then.get(path, _GONE)
@@ -105,7 +105,7 @@ class Worktree:
         return not blob or blob != mark[1]
 
     def _diff(self, commit: str) -> dict[str, str]:
-        """The files that differ between that commit and this one, with their blobs then."""
+        """The files that differ between that commit and HEAD, each with its blob in that commit."""
         if commit == self.now.commit:
             return {}
         if commit not in self._diffs:
@@ -138,7 +138,7 @@ class Worktree:
                 paths.append(line[2:].rstrip("/"))
         found.uncommitted = len(set(paths))
         for path in paths:
-            if found.committed.get(path) or not (_is_leftover(path) or self._is_home(root, path)):
+            if found.committed.get(path) or not (_is_artifact(path) or self._is_home(root, path)):
                 found.marks[path] = self._mark(root, path, found.commit)
         return found
 
@@ -151,7 +151,7 @@ class Worktree:
                 continue
             for entry in entries:
                 path = folder + entry.name
-                if entry.name in LEFTOVERS or self._is_home(self.root, f"{path}/"):
+                if entry.name in ARTIFACTS or self._is_home(self.root, f"{path}/"):
                     continue
                 if entry.is_dir(follow_symlinks=False):
                     folders.append(f"{path}/")
@@ -197,8 +197,8 @@ class Worktree:
         return left
 
 
-def _is_leftover(path: str) -> bool:
-    return not LEFTOVERS.isdisjoint(path.split("/"))
+def _is_artifact(path: str) -> bool:
+    return not ARTIFACTS.isdisjoint(path.split("/"))
 
 
 def _blob(name: str) -> str:

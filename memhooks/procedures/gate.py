@@ -12,7 +12,7 @@ from memhooks.base.events import Channel, Event, Reply
 from memhooks.base.model import exact_hash
 from memhooks.procedures import observer
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
-from memhooks.procedures.verdict import Concern, Sites, Verdict, judge
+from memhooks.procedures.verdict import Concern, LineContext, Verdict, judge
 from memhooks.recall.frame import defused, frame
 from memhooks.shell.outcome import error_lines, outcome_of, signature
 from memhooks.shell.parse import parse
@@ -30,17 +30,17 @@ def before_command(
     """A call that `is_held` already will not run, so a question to the user waits for its retry."""
     if is_held and channel.ask:
         return Reply()
-    sites = Sites(store, event.cwd)
+    context = LineContext(store, event.cwd)
     verdict = Verdict()
-    if any(map(sites.guarding, parse(event.command))):
-        verdict = judge(sites, event.command, journal.events())
+    if any(map(context.guarding, parse(event.command))):
+        verdict = judge(context, event.command, journal.events())
     reply = _reply(verdict, journal, event, channel) if verdict.concerns else Reply()
     if is_held:
         return Reply(hold=reply.hold)
     if reply.notice and not channel.notice:
         tell_user(store, reply.notice.removeprefix("memhooks: "))
     if not reply.hold:
-        observer.begin(sites, journal, event, verdict)
+        observer.begin(context, journal, event, verdict)
     return reply
 
 

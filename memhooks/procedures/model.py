@@ -10,12 +10,12 @@ from memhooks.shell.kinds import purpose
 from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command
 
-Kind = Literal["after", "with", "branch", "clean", "check"]
+PreconditionKind = Literal["after", "with", "branch", "clean", "check"]
 
 
 @dataclass(frozen=True, slots=True)
 class Precondition:
-    kind: Kind
+    kind: PreconditionKind
     value: str = ""
     why: str = ""  # the failure that it was derived from; empty if somebody stated it
     error: str = ""  # that failure's signature
@@ -27,7 +27,7 @@ class Precondition:
 
     @property
     def is_lasting(self) -> bool:
-        """Set-up, such as `docker login`, that an edit does not undo."""
+        """Whether it is a set-up step, such as `docker login`, that an edit does not undo."""
         derived = self.kind == "after" and bool(self.why)
         return derived and purpose(self.value) not in ("test", "lint")
 
@@ -53,7 +53,7 @@ class Version:
     parents: tuple[str, ...] = ()
 
     def joined(self, other: "Version") -> "Version":
-        """All that either asks for. Where both have a precondition, this one's form stays."""
+        """Both versions' rules together. Where both have a precondition, this one's is kept."""
         known = {precondition.key for precondition in self.preconditions}
         return Version(
             tuple(dict.fromkeys(self.triggers + other.triggers)),
@@ -87,19 +87,19 @@ class Procedure:
         return any(is_named(trigger, command) for trigger in self.current.triggers)
 
     def step_of(self, command: Command) -> str:
-        """The most exact one: `make deploy`, rather than `make`."""
+        """The step that a command performs. The longest match wins: `make deploy` over `make`."""
         steps = (step for step in self.current.steps if is_named(step_command(step), command))
         return max(steps, key=lambda step: len(step_command(step)), default="")
 
 
 def heads(versions: Sequence[Version]) -> list[Version]:
-    """The versions that no other came from: several, when two machines each made one."""
+    """The versions that have no successor. There are several if two machines each made one."""
     parents = {parent for version in versions for parent in version.parents}
     return [version for version in versions if version.id not in parents] or list(versions[-1:])
 
 
 def step_command(step: str) -> str:
-    """A step is a command, or a sentence that may quote one."""
+    """The command of a step, which is either a command or a sentence that quotes one."""
     quoted = re.search(r"`([^`]+)`", step)
     return quoted[1] if quoted else step.removeprefix("run ").removeprefix("Run ")
 

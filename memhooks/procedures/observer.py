@@ -1,4 +1,4 @@
-"""Watches the commands that procedures care about, and writes down evidence and runs."""
+"""Records evidence and runs for the commands that procedures name."""
 
 import json
 import time
@@ -12,7 +12,7 @@ from memhooks.base.model import derived_id
 from memhooks.procedures import evidence, revise, runs
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure
-from memhooks.procedures.verdict import Sites, Verdict
+from memhooks.procedures.verdict import LineContext, Verdict
 from memhooks.shell.kinds import edits, purpose_of
 from memhooks.shell.match import covers, is_narrowed, parts
 from memhooks.shell.outcome import outcomes
@@ -28,63 +28,64 @@ _SOURCE_SUFFIXES = (
 )
 
 
-def begin(sites: Sites, journal: Journal, event: Event, verdict: Verdict) -> None:
-    """Keep what `finish` cannot find out afterwards."""
+def begin(context: LineContext, journal: Journal, event: Event, verdict: Verdict) -> None:
+    """Before a command runs, save the state that `finish` needs and could not find afterwards."""
     commands = parse(event.command)
-    watched = [command for command in commands if _gives_evidence(sites, command)]
-    moves = any(c.directory and _concerns_procedures(sites, c) for c in commands)
+    watched = [command for command in commands if _gives_evidence(context, command)]
+    moves = any(c.directory and _concerns_procedures(context, c) for c in commands)
     if not (watched or verdict.matched or moves):
         return
     contents = {}
     for command in watched:
-        store = sites.locate(command)[0]
+        store = context.locate(command)[0]
         with suppress(UnreadableError):
-            contents[str(store.project.root)] = vars(sites.worktree(store).now)
+            contents[str(store.project.root)] = vars(context.worktree(store).now)
     skipped = [str(p) for concern in verdict.concerns if (p := concern.precondition) and p.error]
     start = {"cwd": event.cwd, "at": event.at, "contents": contents, "skipped": skipped}
     with suppress(OSError):
-        sites.store.home.create()
+        context.store.home.create()
         files.write_atomically(_start_path(journal, event), json.dumps(start), flush=False)
 
 
 def finish(store: Store, journal: Journal, event: Event) -> None:
     start = _take_start(journal, event)
     commands = parse(event.command)
-    sites = Sites(store, start.get("cwd", event.cwd))  # a host may report the folder it ended in
+    # By now a host may report the folder that the line ended in.
+    context = LineContext(store, start.get("cwd", event.cwd))
     if any(purpose_of(command) == "test" for command in commands):
         event.commit = store.project.commit()
     if error := event.data.get("error"):
-        for precondition in _preconditions(sites.procedures(store)):
+        for precondition in _preconditions(context.procedures(store)):
             if precondition.error == error:
                 evidence.unmark_set_up(store, precondition.value)
                 _forget_holds(journal)
     watched = [
         at
         for at, command in enumerate(commands)
-        if _gives_evidence(sites, command) or _concerns_procedures(sites, command)
+        if _gives_evidence(context, command) or _concerns_procedures(context, command)
     ]
     if not watched:
         return
     each = outcomes(event.command, event.exit_code, event.output, event.unfinished)
     for at in watched:
-        there, folder = sites.locate(commands[at])
+        there, folder = context.locate(commands[at])
         if each[at] == "unknown" or there.is_off:
             continue
         with suppress(OSError, files.BusyError, UnreadableError):
-            _record_runs(sites, there, event, at, each[at], start.get("skipped", []))
+            _record_runs(context, there, event, at, each[at], start.get("skipped", []))
         with suppress(OSError, UnreadableError):
             if each[at] == "passed":
-                _record_set_up(sites, there, commands[at])
-            if not _gives_evidence(sites, commands[at]):
+                _record_set_up(context, there, commands[at])
+            if not _gives_evidence(context, commands[at]):
                 continue
-            if on := _content_run_on(sites.worktree(there), commands, at, start, journal):
+            if on := _content_run_on(context.worktree(there), commands, at, start, journal):
                 evidence.record(there, commands[at], folder, each[at], on)
             elif purpose_of(commands[at]) == "test" and each[at] == "passed":
                 event.outcome = "unknown"
 
 
 def _forget_holds(journal: Journal) -> None:
-    """An error that has come back is news, also to a session that was held over it before."""
+    """Let the gate hold this session's calls again, because the error has come back."""
     journal.store.local.delete_session_files(journal.name, "held")
 
 
@@ -98,30 +99,30 @@ def _required(procedures: list[Procedure], command: Command) -> list[Preconditio
     ]
 
 
-def _gives_evidence(sites: Sites, command: Command) -> bool:
-    """A whole test run counts even before a procedure asks for it."""
+def _gives_evidence(context: LineContext, command: Command) -> bool:
+    """Whether to record this command. A full test run is recorded even if nothing needs it yet."""
     if purpose_of(command) == "test" and not is_narrowed(command):
         return True
-    return any(not p.is_lasting for p in _required(sites.procedures(sites.store), command))
+    return any(not p.is_lasting for p in _required(context.procedures(context.store), command))
 
 
-def _concerns_procedures(sites: Sites, command: Command) -> bool:
-    procedures = sites.procedures(sites.store)
+def _concerns_procedures(context: LineContext, command: Command) -> bool:
+    procedures = context.procedures(context.store)
     is_step = any(procedure.step_of(command) for procedure in procedures)
-    return is_step or bool(sites.guarding(command) or _required(procedures, command))
+    return is_step or bool(context.guarding(command) or _required(procedures, command))
 
 
-def _record_set_up(sites: Sites, store: Store, command: Command) -> None:
-    for precondition in _required(sites.procedures(store), command):
+def _record_set_up(context: LineContext, store: Store, command: Command) -> None:
+    for precondition in _required(context.procedures(store), command):
         if precondition.is_lasting and covers(parts(precondition.value)[-1], command):
             evidence.mark_set_up(store, precondition.value)
 
 
 def _record_runs(
-    sites: Sites, store: Store, event: Event, at: int, outcome: Outcome, skipped: list[str]
+    context: LineContext, store: Store, event: Event, at: int, outcome: Outcome, skipped: list[str]
 ) -> None:
     command, failed = parse(event.command)[at], outcome == "failed"
-    for procedure in sites.procedures(store):
+    for procedure in context.procedures(store):
         whole, step = procedure.is_triggered_by(command), procedure.step_of(command)
         if not whole and not step:
             continue
@@ -148,7 +149,7 @@ def _content_run_on(
     start: dict[str, Any],
     journal: Journal,
 ) -> Fingerprint | None:
-    """None if that cannot be told, because files changed while the command ran."""
+    """The content that the command ran on, or None if files changed while it ran."""
     stored = start.get("contents", {}).get(str(worktree.root))
     before = Fingerprint(**stored) if stored else None
     edited_before = any(map(edits, commands[:at]))

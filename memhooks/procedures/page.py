@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from memhooks.base.model import USER
 from memhooks.language.prose import read_lines
-from memhooks.procedures.model import Kind, Precondition, Procedure, Version, heads
+from memhooks.procedures.model import Precondition, PreconditionKind, Procedure, Version, heads
 from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text
 
@@ -32,7 +32,7 @@ def section(version: Version) -> str:
 
 
 def read(text: str, page: str, scope: str) -> Procedure:
-    """Rules above the first version's heading, as on a page typed by hand, are a version too."""
+    """Parse a page. Rules above the first heading, as when typed by hand, are a version too."""
     name, versions, problems = "", [Version(id="typed")], []
     # A code block left open hides no version that is added later.
     parts = re.split(rf"(?:\r\n?|\n)(?=[^\r\n]*{re.escape(OPEN)})", text)
@@ -65,7 +65,7 @@ def read(text: str, page: str, scope: str) -> Procedure:
 
 
 def _version(marks: dict[str, Any], earlier: list[Version]) -> Version:
-    """A heading typed or copied by hand follows from the one above it."""
+    """A heading's version. One typed or copied by hand becomes a child of the version above it."""
     if not marks.get("id") or any(version.id == marks["id"] for version in earlier):
         return Version(id=f"typed-{len(earlier)}", parents=(earlier[-1].id,))
     parents = marks.get("parents")
@@ -78,7 +78,7 @@ def _version(marks: dict[str, Any], earlier: list[Version]) -> Version:
 
 
 def _in_order(versions: list[Version]) -> tuple[Version, ...]:
-    """By descent, then time, so that every machine numbers a merged page alike."""
+    """Sort by descent and then time, so that every machine numbers a merged page alike."""
     depth: dict[str, int] = {}
     for version in versions:  # a merge keeps each section below its parents
         depth[version.id] = 1 + max((depth.get(id, 0) for id in version.parents), default=0)
@@ -86,7 +86,7 @@ def _in_order(versions: list[Version]) -> tuple[Version, ...]:
 
 
 def _values(label: str, text: str) -> list[str]:
-    """Commands and branches stand in code spans, of which a line may list several."""
+    """The values of a line. A line may list several commands or branches, each in a code span."""
     spans, position = [], 0
     while label not in ("why", "step", "check") and (
         code := re.compile(_CODE).match(text, position)
@@ -110,7 +110,9 @@ def _with_rule(version: Version, label: str, value: str, marks: dict[str, Any]) 
     if label in ("on", "trigger"):
         return replace(version, triggers=(*version.triggers, value))
     why, error = str(marks.get("why", "")), str(marks.get("error", ""))
-    added = Precondition(cast(Kind, label), value, why, error, bool(marks.get("tentative")))
+    added = Precondition(
+        cast(PreconditionKind, label), value, why, error, bool(marks.get("tentative"))
+    )
     return replace(version, preconditions=(*version.preconditions, added))
 
 

@@ -22,7 +22,7 @@ _LOOK_UPWARD = ("npm", "pnpm", "yarn", "cargo", "mise", "just", "task", "rake", 
 
 
 def locate(store: Store, command: Command, cwd: str) -> tuple[Store, str]:
-    """The store of the place where it runs, and its folder from that worktree's top."""
+    """The store of the project where a command runs, and its folder relative to the worktree."""
     root = store.project.root
     folder = os.path.realpath(os.path.join(cwd or root, os.path.expanduser(command.directory)))
     if not os.path.isdir(folder):  # it is named by a variable, or this line makes it
@@ -35,7 +35,7 @@ def locate(store: Store, command: Command, cwd: str) -> tuple[Store, str]:
 
 
 def spans_project(store: Store, wanted: Command, folder: str, guarded_in: str) -> bool:
-    """Whether a run in that folder is the run that was asked for, and not one of a part."""
+    """Whether running the command in that folder covers the project, and not just one package."""
     if wanted.directory:
         return store.project.relative(wanted.directory) == store.project.relative(folder)
     if folder in (".", guarded_in) or wanted.words[0].endswith(".sh"):

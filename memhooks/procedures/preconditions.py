@@ -9,13 +9,13 @@ from memhooks.procedures.fingerprint import Worktree
 from memhooks.procedures.model import Precondition
 from memhooks.procedures.place import spans_project
 from memhooks.shell.kinds import edits, may_edit, operands
-from memhooks.shell.match import carries, covers, parts
+from memhooks.shell.match import covers, has_options, parts
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store
 
 
 class UncheckableError(Exception):
-    """Nothing is known to be wrong, and nothing shows that all is well."""
+    """A precondition can be shown neither to hold nor to fail."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Situation:
 
 
 def missing(precondition: Precondition, situation: Situation, branches: list[str]) -> str:
-    """Empty if it is met. Several branch patterns are alternatives."""
+    """Say what is missing, or nothing if it is met. Any one of the branch patterns will do."""
     match precondition.kind:
         case "after" if precondition.is_lasting:
             return _set_up(precondition, situation)
@@ -46,7 +46,7 @@ def missing(precondition: Precondition, situation: Situation, branches: list[str
             gaps = (_passed(part, label or part.text, situation) for part in wanted)
             return "; ".join(filter(None, gaps))
         case "with":
-            present = carries(situation.command, precondition.value)
+            present = has_options(situation.command, precondition.value)
             return "" if present else f"it lacks `{precondition.value}`"
         case "branch":
             return _branch(branches, situation)
@@ -129,7 +129,7 @@ def _clean(situation: Situation) -> str:
             all_staged |= bool({"-A", "--all", "."}.intersection(words))
         elif words[:2] == ("git", "commit"):
             tracked_only = count == len(situation.worktree.now.committed)
-            takes_all = all_staged or (tracked_only and carries(command, "-a"))
+            takes_all = all_staged or (tracked_only and has_options(command, "-a"))
             gap, committed = "" if takes_all else gap, True
         elif words and edits(command) and words[0] != "git":
             gap = f"`{command.text[:60]}` will leave changes that are not committed"

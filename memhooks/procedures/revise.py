@@ -1,4 +1,4 @@
-"""How procedures evolve: a failure adds a precondition, and one that proves needless retires."""
+"""Revising procedures: a failure adds a precondition, and one that proves needless is dropped."""
 
 import re
 import time
@@ -59,14 +59,14 @@ def report(
     why = f"{where} failed: {reason.rstrip('.')}. {assumption(precondition)}"
     objection = contradiction(store, version, precondition)
     if objection := objection or counterexamples(version, precondition):
-        quarantine(store, procedure, version.triggers[0], precondition, why, objection)
+        propose_revision(store, procedure, version.triggers[0], precondition, why, objection)
         return f"{recorded} The revision waits in `memhooks review`: {objection}."
     revised = add_precondition(store, procedure, "", precondition, why, USER)
     return f"{recorded} Version {revised.version} says: {precondition}."
 
 
 def assumption(precondition: Precondition) -> str:
-    """What the failure disproved."""
+    """A sentence that states the assumption which the failure disproved."""
     if precondition.kind == "check":
         return "It was assumed that this needed no check."
     return f"It was assumed to work without `{precondition.value}`."
@@ -80,7 +80,7 @@ def add_precondition(
     why: str,
     author: str,
 ) -> Procedure:
-    """One that is there already stops being tentative, unless this one is too."""
+    """Add a precondition. Adding a firm one confirms a tentative one that is already there."""
 
     def change(old: Version) -> Version:
         old = old if precondition.tentative else book.confirmed(old, [precondition])
@@ -90,7 +90,7 @@ def add_precondition(
 
 
 def contradiction(store: Store, version: Version, precondition: Precondition) -> str:
-    """What in the procedures, this one included, speaks against adding the precondition."""
+    """Say which procedure conflicts with the new precondition, or nothing if none does."""
     guarded = [command for command in map(named, version.triggers) if command]
     others = book.load(store)
     if precondition.kind == "with":
@@ -121,7 +121,7 @@ def contradiction(store: Store, version: Version, precondition: Precondition) ->
     return ""
 
 
-def quarantine(
+def propose_revision(
     store: Store,
     procedure: Procedure,
     trigger: str,
@@ -129,7 +129,7 @@ def quarantine(
     why: str,
     objection: str,
 ) -> bool:
-    """Leave a revision to the user. False if it was already put to them."""
+    """Send a revision to review. Returns False if it was proposed before."""
     data = {"name": procedure.name, "scope": procedure.scope, "trigger": trigger, "why": why}
     text = f"For `{trigger}`, {precondition}"
     data_with_rule = {**data, "precondition": asdict(precondition)}
@@ -139,7 +139,7 @@ def quarantine(
 
 
 def accept(store: Store, proposal: Proposal, text: str) -> str:
-    """Put a quarantined revision in force. An edit may name another command in backticks."""
+    """Put a proposed revision in force. An edit may name another command in backticks."""
     data = proposal.data
     precondition = replace(Precondition(**data["precondition"]), tentative=False)
     if text != proposal.text:
@@ -152,7 +152,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 
 def confirm(store: Store, name: str, scope: str | None = None) -> Procedure:
-    """The user accepts what was learned, so the gate may now ask them about it."""
+    """Confirm the tentative preconditions, so that the gate may ask the user about them."""
     found = book.find(store, name, scope)
     if not any(precondition.tentative for precondition in found.current.preconditions):
         raise MemhooksError(f"{found.name} has no tentative precondition")
@@ -190,7 +190,7 @@ def _retire(store: Store, procedure: Procedure, precondition: Precondition) -> N
 
 
 def _derived(reason: str, version: Version) -> Precondition:
-    """The command that the reason says was left out, or else the reason as a thing to check."""
+    """Make a precondition of the command that a reason names, or else a check of the reason."""
     for said in re.findall(_NAMES_A_COMMAND, reason.replace("`", "")):
         command = named(said := said.strip("'\""))
         if command is None or any(is_named(trigger, command) for trigger in version.triggers):

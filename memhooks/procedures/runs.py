@@ -41,7 +41,7 @@ _TYPES = {field.name: field.type for field in fields(Run)}
 
 
 def run_id(event: Event, position: int) -> str:
-    """The same whether the hook or a transcript tells of the command."""
+    """An id that is the same whether a hook or a transcript reported the command."""
     return derived_id(f"{event.session} {event.call or event.at} {position}")
 
 
@@ -58,7 +58,7 @@ def add(store: Store, procedure: Procedure, runs: Iterable[Run], wait: float = 1
 def add_past(
     store: Store, procedure: Procedure, passed: int, failed: int, source: str, step: str = ""
 ) -> None:
-    """Counts from another tool. They have no date, and none of them is "the last run"."""
+    """Add counts imported from another tool. They have no date, so none is the last run."""
     past = [
         Run(derived_id(f"{source} {step} {outcome}"), 0.0, outcome, step, not step, count=count)
         for outcome, count in (("failed", failed), ("passed", passed))
@@ -68,7 +68,7 @@ def add_past(
 
 
 def read(store: Store, procedure: Procedure, latest: int | None = None) -> list[Run]:
-    """Oldest first. A line that was damaged by hand is passed over."""
+    """The runs, oldest first. Damaged lines are skipped."""
     try:
         lines = _path(store, procedure).read_text("utf-8", "replace").split("\n")
     except OSError:  # the preconditions hold without a record
@@ -76,8 +76,8 @@ def read(store: Store, procedure: Procedure, latest: int | None = None) -> list[
     runs, now, newest = {}, time.time(), 0.0
     for line in lines[-latest:] if latest else lines:
         marks = unpack(split(line)[1])
-        sound = {k: v for k, v in marks.items() if type(v) is _TYPES.get(k)}
-        run = replace(_BLANK, **sound)
+        valid = {k: v for k, v in marks.items() if type(v) is _TYPES.get(k)}
+        run = replace(_BLANK, **valid)
         if run.id and run.outcome:
             # One dated in the future, by a clock since set back, goes by its place in the file.
             newest = max(newest, run.at) if run.at <= now else newest

@@ -29,7 +29,7 @@ class Concern:
     text: str
     situation: Situation
     precondition: Precondition | None = None
-    tentative: bool = False  # not for the user's ears
+    tentative: bool = False  # it is put to the agent, never to the user
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +54,8 @@ class Verdict:
         return " ".join(f'Procedure "{name}": {"; ".join(by_name[name])}.' for name in by_name)
 
 
-class Sites:
-    """The procedures and worktrees that one command line touches, each looked up once."""
+class LineContext:
+    """Caches the procedures and worktrees that one command line touches."""
 
     def __init__(self, store: Store, cwd: str, time_limit: float = TIME_LIMIT) -> None:
         self.store, self.cwd, self.time_limit = store, cwd, time_limit
@@ -87,22 +87,22 @@ class Sites:
 
 
 def check(store: Store, line: str, cwd: str = "") -> Verdict:
-    """Outside a hook there is time to wait for a slow repository."""
-    return judge(Sites(store, cwd, time_limit=60.0), line)
+    """Judge a line outside a hook, where there is time to wait for a slow repository."""
+    return judge(LineContext(store, cwd, time_limit=60.0), line)
 
 
-def judge(sites: Sites, line: str, session: Sequence[Event] = ()) -> Verdict:
+def judge(context: LineContext, line: str, session: Sequence[Event] = ()) -> Verdict:
     verdict, commands = Verdict(), parse(line)
     for position, command in enumerate(commands):
-        if not (procedures := sites.guarding(command)):
+        if not (procedures := context.guarding(command)):
             continue
-        store, folder = sites.locate(command)
-        places = [sites.locate(before) for before in commands[:position]]
+        store, folder = context.locate(command)
+        places = [context.locate(before) for before in commands[:position]]
         earlier = [
             (before, where if other.project.root == store.project.root else "")
             for before, (other, where) in zip(commands, places, strict=False)
         ]
-        situation = Situation(store, sites.worktree(store), command, folder, earlier)
+        situation = Situation(store, context.worktree(store), command, folder, earlier)
         for procedure in procedures:
             verdict.matched.append(procedure)
             record = runs.read(store, procedure, runs.RECENT)
@@ -162,7 +162,7 @@ def _lesson(store: Store, signature: str) -> str:
 def _steps(
     procedure: Procedure, situation: Situation, record: list[runs.Run], session: Sequence[Event]
 ) -> Iterator[Concern]:
-    """Steps are worth knowing when nothing else vouches for the command, or one was left out."""
+    """List the steps if one was skipped, or if there is no precondition and no run has passed."""
     version = procedure.current
     own = procedure.step_of(situation.command)
     if not [step for step in version.steps if step != own]:

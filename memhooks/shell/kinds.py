@@ -97,13 +97,13 @@ _DRY_WITH_N = _names("make just rsync git+push git+clean git+add git+rm")
 
 
 def purpose(command: str) -> Purpose:
-    """The weightiest purpose among a line's commands; "look" if it only looks around."""
+    """The most important purpose among a line's commands; "look" if it only reads."""
     return min(map(purpose_of, parse(command)), key=RANKED.index, default="other")
 
 
 def purpose_of(command: Command) -> Purpose:
     program, found = command.words[0], operands(command)
-    if is_rehearsal(command):
+    if is_dry_run(command):
         return "look"
     if marks_version(command):
         return "workflow"
@@ -133,7 +133,7 @@ def operands(command: Command) -> list[str]:
 
 
 def files_read(command: Command) -> list[str]:
-    """The arguments that may be files which it shows, as an agent with no read tool opens them."""
+    """The files that a command such as `cat` shows, for agents that have no read tool."""
     return operands(command) if command.words[0] in _FILE_READERS else []
 
 
@@ -143,10 +143,10 @@ def quotes_source(command: Command) -> bool:
 
 
 def marks_version(command: Command) -> bool:
-    """`git tag v2` or `npm version patch`, which with no operand only print."""
+    """Whether it makes a version, like `git tag v2`. With no operand such commands only print."""
     if " ".join(command.words[:2]) not in _VERSION_MARKERS or "-d" in command.words:
         return False
-    return len(operands(command)) > 1 and not is_rehearsal(command)
+    return len(operands(command)) > 1 and not is_dry_run(command)
 
 
 def is_preparation(command: Command) -> bool:
@@ -155,8 +155,8 @@ def is_preparation(command: Command) -> bool:
     return not _PREPARATIONS.isdisjoint(re.split(r"[\s:_./-]", words))
 
 
-def is_rehearsal(command: Command) -> bool:
-    """A dry run, or a request for help or the version: not the real thing."""
+def is_dry_run(command: Command) -> bool:
+    """Whether it is a dry run, or only asks for help or the version."""
     words = command.words
     for word in words[1:]:
         option, _, value = word.partition("=")
@@ -176,7 +176,7 @@ def edits(command: Command) -> bool:
     program, *arguments = command.words
     if any(_may_be_source(target) for target in _targets(command)):
         return True
-    if is_rehearsal(command):
+    if is_dry_run(command):
         return False
     if program in _FILE_EDITORS:
         changed = operands(command)[-1:] if program in ("cp", "ln") else operands(command)
@@ -202,11 +202,11 @@ def edits(command: Command) -> bool:
 
 
 def may_edit(command: Command) -> bool:
-    """As `edits`, with what probably does: a change of manifest, a script named for it."""
+    """Whether it probably changes files: it `edits`, adds packages, or is named like a fixer."""
     verb, *rest = operands(command) or [""]
     packages = command.words[0] in _PACKAGE_MANAGERS and verb in _MANIFEST_VERBS
     script = _is_script(command) and bool(re.search(_REWRITING, command.words[0]))
-    return edits(command) or (not is_rehearsal(command) and (script or (packages and bool(rest))))
+    return edits(command) or (not is_dry_run(command) and (script or (packages and bool(rest))))
 
 
 def _targets(command: Command) -> list[str]:
@@ -258,7 +258,7 @@ def _task_purpose(program: str, found: list[str]) -> Purpose:
 
 
 def _is_script(command: Command) -> bool:
-    """A file of the project, rather than a program that is installed."""
+    """Whether the program is a file of the project, and not an installed one."""
     if re.search(r"(?:venv|node_modules|vendor)/", command.path):
         return False
     local = "/" in command.path and not command.path.startswith(("/", "~", "$"))

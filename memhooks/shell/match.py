@@ -7,7 +7,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from memhooks.shell.kinds import CHECKS, MULTI_TARGET, is_rehearsal, operands, purpose_of
+from memhooks.shell.kinds import CHECKS, MULTI_TARGET, is_dry_run, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 
 _SYNONYMS = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
@@ -56,7 +56,7 @@ def is_named(pattern: str, command: Command) -> bool:
 
 
 def matches(pattern: Command, command: Command) -> bool:
-    """Same program and subcommands, and every option of the pattern. Words may be globs."""
+    """Whether it has the pattern's program, subcommands and options. Words may be globs."""
     words = command.words
     if not _same(pattern.words[0], words[0]):
         runs_binary = words[0] in ("pnpm", "yarn", "bun") and words[1:2] == pattern.words[:1]
@@ -65,7 +65,7 @@ def matches(pattern: Command, command: Command) -> bool:
         words = words[1:]
     if not _same_script(pattern.path, command.path):
         return False
-    if is_rehearsal(command) and not is_rehearsal(pattern):
+    if is_dry_run(command) and not is_dry_run(pattern):
         return False
     wanted, given = _split(pattern.words[1:]), _split(words[1:])
     options = [word for word in wanted if word.startswith("-")]
@@ -91,7 +91,7 @@ def covers(pattern: Command, command: Command) -> bool:
 
 
 def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
-    """Whether a test, lint or build is held to less than all, by words beyond those expected."""
+    """Whether a test, lint or build runs only in part, because of words not in `expected`."""
     if purpose_of(command) not in CHECKS:
         return False
     if any(re.match(_FILTERING_VARIABLES, setting) for setting in command.env):
@@ -122,7 +122,7 @@ def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
 
 
 def _task(command: Command) -> list[str]:
-    """The subcommand, where the first operand is needed to say what the command is for."""
+    """The first operand, if it is a subcommand that decides what the command is for."""
     bare = Command(command.words[:1], "", command.path)
     return [] if purpose_of(bare) == purpose_of(command) else operands(command)[:1]
 
@@ -140,7 +140,7 @@ def _same(wanted: str, word: str) -> bool:
 
 
 def _same_script(wanted: str, path: str) -> bool:
-    """a/deploy.sh is not b/deploy.sh, but either may be reached as ./deploy.sh."""
+    """Whether two paths may name one script: `./deploy.sh` may be any folder's `deploy.sh`."""
     if wanted.startswith(("/", "~")) or "." not in posixpath.basename(wanted):
         return True
     folders = [posixpath.normpath(name).split("/")[-2::-1] for name in (wanted, path)]
@@ -148,7 +148,7 @@ def _same_script(wanted: str, path: str) -> bool:
 
 
 def _split(arguments: tuple[str, ...]) -> list[str]:
-    """`--env=prod` as `--env prod`, with one spelling for the commonest options."""
+    """Split `--env=prod` into two words, and give the commonest options one spelling."""
     split = []
     for word in arguments:
         option, *value = word.split("=", 1) if word.startswith("-") else [word]
@@ -164,7 +164,7 @@ def _has_option(option: str, given: list[str]) -> bool:
 
 
 def _begins_with(given: list[str], leading: list[str]) -> bool:
-    """Options, and a word after one that may be its value, can stand before each subcommand."""
+    """Whether these subcommands come first, allowing for options and their values between them."""
     todo = list(leading)
     for before, word in zip(["", *given], given, strict=False):
         if todo and _same(todo[0], word):
@@ -174,7 +174,7 @@ def _begins_with(given: list[str], leading: list[str]) -> bool:
     return not todo
 
 
-def carries(command: Command, additions: str) -> bool:
+def has_options(command: Command, additions: str) -> bool:
     """Whether it is run with these options and variables. A variable may have any value."""
     names = {setting.partition("=")[0] for setting in command.env + command.words}
     given = _split(command.words[1:])

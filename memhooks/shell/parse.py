@@ -57,17 +57,17 @@ class Command:
 @lru_cache(maxsize=64)
 def parse(line: str) -> tuple[Command, ...]:
     """The line's commands in the order they start. Of a huge line only the start is read."""
-    reader = _Reader()
-    passed = reader.script(line[:MAX_LENGTH], _Shell(), 0)
-    if reader.complete and len(line) <= MAX_LENGTH:
-        for position, command in enumerate(reader.commands):
+    parser = _LineParser()
+    passed = parser.script(line[:MAX_LENGTH], _Shell(), 0)
+    if parser.complete and len(line) <= MAX_LENGTH:
+        for position, command in enumerate(parser.commands):
             command.proven = bool(passed >> position & 1)
-    return tuple(reader.commands)
+    return tuple(parser.commands)
 
 
 @dataclass(slots=True)
 class _Shell:
-    """What one command leaves behind for the next."""
+    """The state that passes from one command to the next."""
 
     directory: str = ""
     variables: dict[str, str] = field(default_factory=dict)
@@ -79,8 +79,12 @@ class _Shell:
         return replace(self, variables=dict(self.variables))
 
 
-class _Reader:
-    """Each method takes the commands known to have passed, and adds those its success proves."""
+class _LineParser:
+    """Walks the syntax tree and collects its commands.
+
+    Each method takes `given`, the commands that must have passed for a node to start, and returns
+    those that must have passed if the node succeeds.
+    """
 
     def __init__(self) -> None:
         self.commands: list[Command] = []
@@ -230,13 +234,13 @@ class _Reader:
 
 
 def _bails_out(stage: Stage) -> bool:
-    """`|| exit 1`, or `|| { echo why; exit 1; }`"""
+    """Whether a stage ends the script on failure: `|| exit 1`, or `|| { echo why; exit 1; }`."""
     ending = r"(?:\{[^{}]{0,200}[;\n]\s*)?exit(?: +[1-9$]\S*)?\s*;?\s*\}?"
     return stage.operator == "||" and bool(re.fullmatch(ending, text_of(stage.node)))
 
 
 def _script(arguments: list[str], stdin: str) -> str:
-    """What a shell with these arguments would run, if the line itself says."""
+    """The script that a shell would run, if it is given with `-c` or on standard input."""
     for option, value in itertools.pairwise(arguments):
         if re.fullmatch(r"-[a-mo-z]*c[a-mo-z]*", option):
             return value

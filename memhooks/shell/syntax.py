@@ -1,4 +1,4 @@
-"""Bash syntax from tree-sitter, with the grammar's quirks put right."""
+"""Bash syntax from tree-sitter, with workarounds for the grammar's faults."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _COSTLY = {"|": "\n", "<<": "<"}
 _MAX_COSTLY = 500
 _CHUNK, _MAX_READS = 1024, 4000
 # After `{` or `{1..` the grammar calls C's isdigit, which reads out of bounds past U+00FF.
-# It is shown the guard instead, which `text_of` takes out again.
+# A guard character is put in between, and `text_of` takes it out again.
 _CRASHES, _GUARD = r"\{[0-9.]*+(?=[^\x00-\xff])", "\x01"
 
 
@@ -30,7 +30,7 @@ class Stage:
 
 
 def tree(text: str) -> tuple[Node, bool]:
-    """The syntax tree, and whether it is true to all of the text."""
+    """The syntax tree, and whether all of the text was parsed without error."""
     from tree_sitter import Parser
 
     whole = True
@@ -45,7 +45,7 @@ def tree(text: str) -> tuple[Node, bool]:
 
 
 def _affordable_length(source: bytes) -> int:
-    """After each syntax error the grammar scans to the end again, so its reading is rationed."""
+    """How much can be parsed quickly. After each syntax error the grammar rescans the rest."""
     from tree_sitter import Parser
 
     reads = 0

@@ -104,7 +104,7 @@ def _take_directory(program: str, arguments: list[str]) -> tuple[str, list[str]]
 
 
 def _inner(wrapper: str, arguments: list[str]) -> list[str]:
-    """The command that this one runs, if that is all it does."""
+    """The command that a wrapper or interpreter runs; empty if there is none."""
     if wrapper in _WRAPPERS:
         options, rest = _split_options(arguments, _WRAPPERS[wrapper])
         if wrapper in ("command", "sudo") and {"-v", "-V", "-l"} & set(options):
@@ -129,7 +129,7 @@ def _split_options(arguments: list[str], valued: str) -> tuple[list[str], list[s
 
 
 def _plain(words: list[str]) -> tuple[str, ...]:
-    """One spelling for commands that have several."""
+    """Normalise a command that has several spellings, such as `npm t` and `npm run test`."""
     program, arguments = words[0], words[1:]
     if program == "git" and arguments[:1] not in (["--version"], ["--help"]):
         arguments = _split_options(arguments, "-c --git-dir --work-tree --namespace")[1]

@@ -12,7 +12,7 @@ from memhooks.agents.launch import plan_run
 from memhooks.base import files
 from memhooks.base.model import Note
 from memhooks.hooks import health
-from memhooks.install import commands
+from memhooks.install import command_lines
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.warm import control
 from tests.hosts import hostlab
@@ -122,7 +122,7 @@ def test_forgetting_is_not_pre_approved(session, store, host):
 @every_host
 def test_a_deleted_package_blocks_nothing(session, cli, repo, tmp_path, monkeypatch, host):
     copy = shutil.copytree(files.bundled("hook-scripts"), tmp_path / "gone" / "hook-scripts")
-    monkeypatch.setattr(commands, "bundled", lambda name: copy)
+    monkeypatch.setattr(command_lines, "bundled", lambda name: copy)
     monkeypatch.setattr("sys.executable", str(tmp_path / "gone" / "python"))
     cli("install", host, "--yes")
     monkeypatch.setattr("sys.executable", shutil.which("python3"))

@@ -11,7 +11,7 @@ import pytest
 from memhooks.agents.hosts import host_ids, load
 from memhooks.base.model import Note
 from memhooks.install import installer
-from memhooks.install.commands import is_ours
+from memhooks.install.command_lines import is_ours
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import SAFE_TOOLS, Site
 from tests.support import commit, git, shared

@@ -3,7 +3,7 @@ import pytest
 from memhooks.base.events import Channel, Reply
 from memhooks.procedures import book, fingerprint, view
 from memhooks.procedures.model import stated
-from memhooks.procedures.verdict import Sites, check, judge
+from memhooks.procedures.verdict import LineContext, check, judge
 from memhooks.store.store import Store
 from tests.procedures.agent import ATTENDED, Agent
 from tests.support import commit, files_holding, git, make_repo
@@ -181,7 +181,7 @@ def test_an_edit_inside_a_nested_repository_counts(agent, repo):
 
 def test_a_worktree_that_cannot_be_read_in_time_gives_a_note(agent):
     agent.run("pytest")
-    assert judge(Sites(agent.store, "", time_limit=0), "git push").verdict == "note"
+    assert judge(LineContext(agent.store, "", time_limit=0), "git push").verdict == "note"
 
 
 def test_nothing_is_written_into_the_repository_and_no_secret_elsewhere(agent, repo, home):

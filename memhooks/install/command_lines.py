@@ -1,4 +1,4 @@
-"""The commands that agents run, spelled for their shells, and how to know them again."""
+"""The command lines that agents run, quoted for their shells, and how to recognise them."""
 
 import json
 import re
@@ -17,7 +17,7 @@ _OURS = re.compile(
 
 
 def hook_words(home: Path, agent: str) -> list[str]:
-    """-I keeps out the project's modules and variables; -S saves a third of start-up."""
+    """The hook's command. -I ignores the project's modules, and -S saves a third of start-up."""
     return [sys.executable, "-I", "-S", str(bundled("hook-scripts") / "hook.py"), str(home), agent]
 
 
@@ -26,7 +26,7 @@ def mcp_words(home: Path, agent: str) -> list[str]:
 
 
 def command_line(words: list[str], shell: str) -> str:
-    """A line that exits 0 even with the package deleted: other codes block prompts."""
+    """A line that exits 0 even if the package is deleted, since other codes block prompts."""
     if shell == "powershell":
         quoted = (word if word.startswith("-") else _powershell_quote(word) for word in words)
         return f"try {{ & {' '.join(quoted)} }} catch {{}}; exit 0"

@@ -10,7 +10,7 @@ from memhooks.agents.hosts import load
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import Note
-from memhooks.install.commands import command_line, is_ours
+from memhooks.install.command_lines import command_line, is_ours
 from memhooks.store.store import Store
 
 WORDS = [r"C:\Zoë O'Neil\python.exe", "-I", "-S", r"C:\m\hook-scripts\hook.py", r"C:\$h", "codex"]
