@@ -5,27 +5,31 @@ accounted for. In doubt the verdict is a weaker one.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
-from functools import cache
-from itertools import pairwise, permutations, product, takewhile
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from memhooks.language import lexicon
-from memhooks.language.phrasing import Claim, Statement, stem, stems
+from memhooks.language.phrasing import Claim, Statement, Words, has_any, stem, stems
+from memhooks.language.rivals import (
+    are_rivals,
+    is_picked,
+    job_words,
+    measure_of,
+    rival_picks,
+    shared_job,
+)
 from memhooks.language.terms import terms
 
 MIN_RESEMBLANCE = 0.5
 MAX_VALUE_WORDS = 3
-_RIVALS = f"{lexicon.OPPOSITES} {lexicon.ALTERNATIVES}"
-
-Words = tuple[str, ...]
 
 
 class Relation(StrEnum):
     DUPLICATE = "duplicate"  # they say the same
-    REPLACES = "replaces"  # the newer says that the whole of the older has changed
-    CONTRADICTION = "contradiction"  # they can hardly both be true
+    REPLACES = "replaces"  # the newer surely ends the whole of the older
+    CONTRADICTION = "contradiction"  # they may not both be true: ask the user
     LOOKALIKE = "lookalike"  # much the same words, yet both may be true
     UNRELATED = "unrelated"
 
@@ -48,11 +52,10 @@ def relate(older: str | Statement, newer: str | Statement, *, by_user: bool = Fa
     if old.key == new.key or (by_user and _adds_nothing(old, new)):
         return Relation.DUPLICATE
     verdicts = [
-        {_conflict(one, other, by_user) for other in _telling(new)} for one in _telling(old)
+        {_conflict(one, other, by_user) for other in _standalone(new)} for one in _standalone(old)
     ]
     if verdicts and all(Relation.REPLACES in found for found in verdicts):
-        is_whole = len(verdicts) == len(old.claims) and old.is_short
-        return _sure_if(is_whole)
+        return _sure_if(len(verdicts) == len(old.claims) and old.is_short)
     if any(found - {None} for found in verdicts):
         return Relation.CONTRADICTION
     return Relation.LOOKALIKE if resemblance(old, new) >= MIN_RESEMBLANCE else Relation.UNRELATED
@@ -72,19 +75,17 @@ def resemblance(one: Statement, other: Statement) -> float:
 
 def may_paraphrase(one: Statement, other: Statement) -> bool:
     """For look-alikes: whether they agree in values, names, negation, limits and roles."""
-    if one.values != other.values or _stances(one) != _stances(other):
-        return False
-    if one.has_particles:
+    if one.values != other.values or _stances(one) != _stances(other) or one.has_particles:
         return False
     for first, second in zip(one.claims, other.claims, strict=True):
         _, was, now, _ = _difference(first.matter, second.matter)
-        if _are_rivals(was, now) or _roles_differ(first, second):
+        if are_rivals(was, now) or _roles_differ(first, second):
             return False
     return True
 
 
-def _telling(statement: Statement) -> list[Claim]:
-    """A clause of one word leans on the others for its meaning."""
+def _standalone(statement: Statement) -> list[Claim]:
+    """Its claims, without those of one word: they mean nothing apart from the others."""
     claims = statement.claims
     return [
         c for c in claims if len(claims) == 1 or c.retracts or len(c.words) + len(c.rejected) > 1
@@ -117,7 +118,9 @@ def _adds_nothing(old: Statement, new: Statement) -> bool:
 
     def repeats(one: Claim, other: Claim) -> bool:
         said = [(c.negated, c.doubtful, c.permits, c.retracts, _gist(c)) for c in (one, other)]
-        implied = all(any(_choice(a, b) for b in one.matter) for a in other.rejected - one.rejected)
+        implied = all(
+            any(shared_job(a, b) for b in one.matter) for a in other.rejected - one.rejected
+        )
         return bool(one.matter) and said[0] == said[1] and implied
 
     repeated = all(any(repeats(one, other) for one in old.claims) for other in new.claims)
@@ -125,7 +128,9 @@ def _adds_nothing(old: Statement, new: Statement) -> bool:
 
 
 def _gist(claim: Claim) -> list[str]:
-    return [word for word in claim.words if not _has(lexicon.EMPHASIS | lexicon.CHOOSING, [word])]
+    return [
+        word for word in claim.words if not has_any(lexicon.EMPHASIS | lexicon.CHOOSING, [word])
+    ]
 
 
 def _conflict(old: Claim, new: Claim, by_user: bool) -> Relation | None:
@@ -136,7 +141,9 @@ def _conflict(old: Claim, new: Claim, by_user: bool) -> Relation | None:
         return _sure_if(by_user) if {*new.matter} <= {*old.matter, *old.rejected} else None
     if old.negated != new.negated and not (old.permits and new.permits):
         verdict = _denial(old, new)
-    elif old.negated or new.negated or old.permits or new.permits or _has(lexicon.ALSO, new.words):
+    elif (
+        old.negated or new.negated or old.permits or new.permits or has_any(lexicon.ALSO, new.words)
+    ):
         verdict = None  # any number of prohibitions, or of permissions, can hold at once
     elif new.rejected and new.rejected <= set(old.matter):
         verdict = _abandonment(old, new)
@@ -160,13 +167,15 @@ def _denial(old: Claim, new: Claim) -> Relation | None:
     if old.matter == new.matter:
         return _sure_if(_same_prepositions(old, new))
     # "Never push" says nothing against "run the tests before pushing".
-    is_conditional = _has(lexicon.CONDITIONS, denial.words)
-    main = [*takewhile(lambda w: is_conditional or not _has(lexicon.CONDITIONS, [w]), other.words)]
+    is_conditional = has_any(lexicon.CONDITIONS, denial.words)
+    main = [
+        *takewhile(lambda w: is_conditional or not has_any(lexicon.CONDITIONS, [w]), other.words)
+    ]
     remaining = iter(main)
     if not all(word in remaining for word in denial.matter):
         return Relation.CONTRADICTION if denial.changed and {*denial.matter} <= {*main} else None
     # A wider ban ends an order for the same thing, but "don't commit" none on how to commit.
-    same_thing = denial.matter[0] == other.matter[0] and not _has(lexicon.VERBS, [*remaining])
+    same_thing = denial.matter[0] == other.matter[0] and not has_any(lexicon.VERBS, [*remaining])
     is_plain = len(denial.words) > 1 or denial.changed
     if denial is new and same_thing and is_plain:
         return _sure_if(not {"and", "or"} & {*old.words})
@@ -176,7 +185,7 @@ def _denial(old: Claim, new: Claim) -> Relation | None:
 
 def _abandonment(old: Claim, new: Claim) -> Relation | None:
     """`new` turns away from something that `old` affirms. Is it in the same respect?"""
-    purpose = _purpose(new.rejected)
+    purpose = job_words(new.rejected)
     rest = set(old.matter) - new.rejected - purpose
     added = [word for word in new.matter if word not in rest | purpose]
     if rest <= set(new.matter) and _is_one_value(added, new):
@@ -187,58 +196,38 @@ def _abandonment(old: Claim, new: Claim) -> Relation | None:
 
 def _other_choice(old: Claim, new: Claim) -> Relation | None:
     """Each picks another tool for one job, whether or not it says what the job is."""
-    picks = _picks(old, new)
-    if not (picks and _is_picked(picks[0], old) and _is_picked(picks[1], new)):
+    picks = rival_picks(old, new)
+    if not (picks and is_picked(picks[0], old) and is_picked(picks[1], new)):
         return None
-    differing = ({*old.matter} ^ {*new.matter}) - {*picks} - _purpose(picks)
-    extra = {word for word in differing if not _measure(word)}
+    differing = ({*old.matter} ^ {*new.matter}) - {*picks} - job_words(picks)
+    extra = {word for word in differing if not measure_of(word)}
     # An exception ("tabs in Makefiles") leaves the general rule standing.
     return None if extra & {*new.matter} else _sure_if(not extra)
 
 
-def _picks(old: Claim, new: Claim) -> tuple[str, str] | None:
-    """Two tools for one job, of which each claim names just one."""
-    gone = [word for word in old.matter if word not in new.matter]
-    come = [word for word in new.matter if word not in old.matter]
-    return next((pair for pair in product(gone, come) if _choice(*pair)), None)
-
-
-def _is_picked(word: str, claim: Claim) -> bool:
-    """In "use JSON in Postgres" and "Postgres is slow", Postgres is not what is picked."""
-    place = claim.words.index(word)
-    before = claim.words[:place]
-    is_scope = _has(lexicon.CHOOSING, before) and lexicon.PREPOSITIONS & {*before[-2:]}
-    is_subject = not _has(lexicon.VERBS, before) and _has(lexicon.VERBS, claim.words[place:][1:3])
-    is_one_of_many = _has(lexicon.ADDITIVE | lexicon.CONDITIONS, before) or "for" in before
-    # "Pull main" does something to it, and leaves room for "pull develop".
-    last = [word for word in before if not _measure(word)][-1:]
-    is_object = last and not _has(lexicon.VERBS | lexicon.SETTING | lexicon.PREPOSITIONS, last)
-    return not (is_scope or is_subject or is_one_of_many or is_object)
-
-
 def _excludes(old: Claim, new: Claim) -> bool:
     """Whether two values cannot both hold, though no word such as "now" says so."""
-    if picks := _picks(old, new):
+    if picks := rival_picks(old, new):
         was, now = picks
         # Ruff both lints and formats, so it is a rival only for a job that is named.
-        same_job = _purpose([was]) == _purpose([now]) or _choice(was, now) & {*new.matter}
-        return bool(same_job) and _is_picked(was, old) and _is_picked(now, new)
+        same_job = job_words([was]) == job_words([now]) or shared_job(was, now) & {*new.matter}
+        return bool(same_job) and is_picked(was, old) and is_picked(now, new)
     slot = _slot(old, new)
-    if slot is None or _are_rivals(slot.was, slot.now, lexicon.OPPOSITES):
+    if slot is None or are_rivals(slot.was, slot.now, lexicon.OPPOSITES):
         return True
-    is_set = _has(lexicon.SETTING, slot.lead_in)
-    if measure := _measure(slot.was[0]):
+    is_set = has_any(lexicon.SETTING, slot.lead_in)
+    if measure := measure_of(slot.was[0]):
         # "80 columns" is an amount, but "port 5000" names one of many things.
-        is_amount = measure != "number" or _has(lexicon.COMPARING, slot.lead_in[-2:])
+        is_amount = measure != "number" or has_any(lexicon.COMPARING, slot.lead_in[-2:])
         return is_set or is_amount or slot.lead_in[-1] in lexicon.PREPOSITIONS
     are_names = old.names.issuperset(slot.was[:1]) and new.names.issuperset(slot.now[:1])
-    return is_set and are_names and not _purpose([*slot.was, *slot.now])
+    return is_set and are_names and not job_words([*slot.was, *slot.now])
 
 
 def _reversal(old: Claim, new: Claim) -> Relation | None:
     """On for off, or the same words with the two sides of an ordering word exchanged."""
     _, was, now, _ = _difference(old.words, new.words)
-    pivots = [word for word in {*was[1:-1]} & {*now[1:-1]} if _has(lexicon.ORDERING, [word])]
+    pivots = [word for word in {*was[1:-1]} & {*now[1:-1]} if has_any(lexicon.ORDERING, [word])]
     exchanged = sorted(was) == sorted(now) and any(
         was[0] in now[now.index(pivot) :] for pivot in pivots
     )
@@ -248,22 +237,22 @@ def _reversal(old: Claim, new: Claim) -> Relation | None:
 def _other_value(old: Claim, new: Claim) -> Relation | None:
     """They differ in one place only, and that place takes one value at a time."""
     slot = _slot(old, new)
-    if slot is None or _has(lexicon.CONDITIONS, slot.lead_in):
+    if slot is None or has_any(lexicon.CONDITIONS, slot.lead_in):
         return None
-    verbs = [n for n, word in enumerate(slot.lead_in) if _has(lexicon.VERBS, [word])]
-    if _has(lexicon.ADDITIVE, slot.lead_in[verbs[-1] if verbs else 0 :]):
+    verbs = [n for n, word in enumerate(slot.lead_in) if has_any(lexicon.VERBS, [word])]
+    if has_any(lexicon.ADDITIVE, slot.lead_in[verbs[-1] if verbs else 0 :]):
         return None
-    in_subject = not verbs and _has(lexicon.VERBS, slot.rest[:3])
-    if _are_rivals(slot.was, slot.now):
+    in_subject = not verbs and has_any(lexicon.VERBS, slot.rest[:3])
+    if are_rivals(slot.was, slot.now):
         stands_alone = not slot.rest or slot.rest[0] not in old.matter
-        is_verb = _has(lexicon.OPPOSED_VERBS, slot.was)
+        is_verb = has_any(lexicon.OPPOSED_VERBS, slot.was)
         qualifies = in_subject or slot.lead_in[-1:] == ("for",) or not (verbs or stands_alone)
         verdict = None if qualifies and not is_verb else Relation.REPLACES
     elif not slot.lead_in:
-        titled = slot.rest[:1] == ("is",) and _has(lexicon.TITLES, slot.rest)
-        verdict = Relation.REPLACES if titled or _has(lexicon.HOLDING, slot.rest[:1]) else None
-    elif measure := _measure(slot.was[0]):
-        verdict = _other_amount(slot, in_subject) if measure == _measure(slot.now[0]) else None
+        titled = slot.rest[:1] == ("is",) and has_any(lexicon.TITLES, slot.rest)
+        verdict = Relation.REPLACES if titled or has_any(lexicon.HOLDING, slot.rest[:1]) else None
+    elif measure := measure_of(slot.was[0]):
+        verdict = _other_amount(slot, in_subject) if measure == measure_of(slot.now[0]) else None
     elif in_subject or slot.lead_in[-1] == "for":
         verdict = None
     else:
@@ -274,8 +263,8 @@ def _other_value(old: Claim, new: Claim) -> Relation | None:
 
 
 def _other_amount(slot: _Slot, in_subject: bool) -> Relation | None:
-    is_label = _has(lexicon.NUMBERED, slot.lead_in[-1:]) or slot.was[0].startswith("#")
-    is_label |= slot.lead_in[-1] == "for" and _measure(slot.was[0]) == "number"
+    is_label = has_any(lexicon.NUMBERED, slot.lead_in[-1:]) or slot.was[0].startswith("#")
+    is_label |= slot.lead_in[-1] == "for" and measure_of(slot.was[0]) == "number"
     if is_label or in_subject or (slot.was[1:] and slot.now[1:]):
         return None
     return Relation.REPLACES
@@ -286,23 +275,23 @@ def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
     verb = next((word for word in reversed(slot.lead_in) if word not in lexicon.PREPOSITIONS), "")
     last = slot.lead_in[-1]
     if not _same_verbs(old, new):
-        moved_house = _has(lexicon.DWELLING, [verb]) and stem("move") in new.words
+        moved_house = has_any(lexicon.DWELLING, [verb]) and stem("move") in new.words
         return Relation.REPLACES if named and moved_house else None
     if verb == "is":
         return _other_identity(slot, named)
-    if _has(lexicon.CHOOSING, [verb]):
+    if has_any(lexicon.CHOOSING, [verb]):
         # A project uses many things, but one for each purpose.
         return Relation.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
     is_object = last not in lexicon.PREPOSITIONS
     if not named or slot.was[0].startswith("-"):
-        is_place = _has(lexicon.PLACING, slot.lead_in) and not is_object
+        is_place = has_any(lexicon.PLACING, slot.lead_in) and not is_object
         return Relation.CONTRADICTION if is_place and not slot.rest else None
-    if _has(lexicon.ACTIVE, slot.lead_in) and (is_object or last in ("on", "with")):
+    if has_any(lexicon.ACTIVE, slot.lead_in) and (is_object or last in ("on", "with")):
         # What runs or works on one thing may well do so on another, so this is never sure.
-        has_subject = not _has(lexicon.ACTIVE, slot.lead_in[:1])
-        moved = has_subject and last == "on" and not _has(lexicon.PLATFORMS, slot.now)
+        has_subject = not has_any(lexicon.ACTIVE, slot.lead_in[:1])
+        moved = has_subject and last == "on" and not has_any(lexicon.PLATFORMS, slot.now)
         return Relation.CONTRADICTION if moved else None
-    return _sure_if(verb != last) if _has(lexicon.LINKING | {"report"}, slot.lead_in) else None
+    return _sure_if(verb != last) if has_any(lexicon.LINKING | {"report"}, slot.lead_in) else None
 
 
 def _other_identity(slot: _Slot, named: bool) -> Relation | None:
@@ -310,9 +299,11 @@ def _other_identity(slot: _Slot, named: bool) -> Relation | None:
     subject = slot.lead_in[: slot.lead_in.index("is")]
     head = [*takewhile(lambda word: word not in lexicon.PREPOSITIONS, subject)][-1:]
     if not named:
-        return Relation.CONTRADICTION if _has(lexicon.ATTRIBUTES, head) and not slot.rest else None
+        return (
+            Relation.CONTRADICTION if has_any(lexicon.ATTRIBUTES, head) and not slot.rest else None
+        )
     are_addresses = all(re.search(r"\w[./:]\S", side[0]) for side in (slot.was, slot.now))
-    if are_addresses or _has(lexicon.ATTRIBUTES, head):
+    if are_addresses or has_any(lexicon.ATTRIBUTES, head):
         return Relation.REPLACES
     is_post = slot.rest[:1] in (("of",), ("at",))
     return Relation.CONTRADICTION if is_post or len(slot.lead_in) > 2 else None
@@ -322,8 +313,8 @@ def _slot(old: Claim, new: Claim) -> _Slot | None:
     before, was, now, after = _difference(old.matter, new.matter)
     if not (was and now) or max(len(was), len(now)) > MAX_VALUE_WORDS or set(was) & set(now):
         return None
-    share_a_verb = old.words[0] == new.words[0] and _has(lexicon.LINKING, old.words[:1])
-    if not (before or after or share_a_verb or _are_rivals(was, now)):
+    share_a_verb = old.words[0] == new.words[0] and has_any(lexicon.LINKING, old.words[:1])
+    if not (before or after or share_a_verb or are_rivals(was, now)):
         return None
     places = [n for n, word in enumerate(old.words) if word in old.matter]
     start, end = places[len(before)], places[len(before) + len(was) - 1] + 1
@@ -345,10 +336,6 @@ def _sure_if(condition: bool) -> Relation:
     return Relation.REPLACES if condition else Relation.CONTRADICTION
 
 
-def _has(group: frozenset[str], words: Iterable[str]) -> bool:
-    return not stems(group).isdisjoint(words)
-
-
 def _is_one_value(words: Sequence[str], claim: Claim) -> bool:
     together = " ".join(words) in " ".join(claim.words)
     return len(words) == 1 or (together and claim.names.issuperset(words))
@@ -361,43 +348,3 @@ def _same_verbs(old: Claim, new: Claim) -> bool:
 
 def _same_prepositions(old: Claim, new: Claim) -> bool:
     return lexicon.PREPOSITIONS.intersection(old.words) == lexicon.PREPOSITIONS & {*new.words}
-
-
-def _measure(word: str) -> str:
-    """What an amount measures, or what a setting sets; empty for any other word."""
-    if found := re.fullmatch(r"[-+~#v^]?(\$?)\d[\d.:/x-]*(\D*)|([\w.-]+=).+", word):
-        return found[3] or found[1] or lexicon.MEASURES.get(found[2], found[2]) or "number"
-    return ""
-
-
-def _are_rivals(one: Words, other: Words, groups: str = _RIVALS) -> bool:
-    if len(one) != 1 or len(other) != 1:
-        return False
-    short, long = sorted((*one, *other), key=len)
-    prefixed = len(short) > 2 and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
-    return prefixed or (short, long) in _pairs(groups) or bool(_choice(short, long))
-
-
-@cache
-def _pairs(groups: str) -> set[Words]:
-    return {p for group in groups.split() for p in permutations(map(stem, group.split("/")), 2)}
-
-
-def _choice(one: str, other: str) -> frozenset[str]:
-    """The words for the job that both are tools for; none if there is no such job."""
-    shared = (job for job in _jobs().get(one, ()) if job in _jobs().get(other, ()))
-    return next(shared, frozenset()) if one != other else frozenset()
-
-
-def _purpose(words: Iterable[str]) -> set[str]:
-    return {name for word in words for job in _jobs().get(word, ()) for name in job}
-
-
-@cache
-def _jobs() -> dict[str, list[frozenset[str]]]:
-    jobs: dict[str, list[frozenset[str]]] = {}
-    for number, (tools, job) in enumerate(lexicon.CHOICES):
-        for tool in stems(tools):
-            # The number keeps two groups apart whose jobs go by the same words.
-            jobs.setdefault(tool, []).append(stems(job) | {f"#{number}"})
-    return jobs

@@ -37,7 +37,7 @@ NEGATIONS = _words("not no none nobody nothing neither avoid 不 没有 没 别 
 PREPOSITIONS = _words("in on at to for with as of by from into via under 在 于 到 了")
 # They carry none of a statement's subject matter.
 EMPHASIS = _words("we you must should always shall need all any ever directly straight just really")
-AUXILIARIES = EMPHASIS | _words("is was were be been being has had it that currently 是 要")
+AUXILIARIES = EMPHASIS | _words("is was were be been being has had it that currently only 是 要")
 # Verbs that only tie a thing to its value, and those that tell of a new value.
 LINKING = _words(
     """use run listen live locate base store keep host deploy set pin default prefer work

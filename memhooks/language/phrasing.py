@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from itertools import pairwise
@@ -12,6 +13,7 @@ from memhooks.language.prose import plain, sentences
 MAX_CLAIMS = 6
 MAX_CLAIM_LENGTH = 400
 
+Words = tuple[str, ...]
 Token = tuple[str, bool]  # a word in its one spelling, and whether it is a name or a value
 
 _HAN, _KANA, _HANGUL = "\u3400-\u9fff", "\u3041-\u30ff", "\uac00-\ud7a3"
@@ -117,12 +119,16 @@ def stems(words: frozenset[str]) -> frozenset[str]:
     return frozenset(map(stem, words))
 
 
+def has_any(group: frozenset[str], words: Iterable[str]) -> bool:
+    return not stems(group).isdisjoint(words)
+
+
 @dataclass(frozen=True)
 class Claim:
     """What one clause asserts, as stems."""
 
-    words: tuple[str, ...]
-    matter: tuple[str, ...]  # the words that name something
+    words: Words
+    matter: Words  # the words that name something
     names: frozenset[str]  # numbers, identifiers and proper names
     rejected: frozenset[str]  # "instead of X", "from X to"
     negated: bool

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from memhooks.entities.extraction.rules import (
     ORGANISATION,
@@ -13,6 +14,7 @@ from memhooks.entities.extraction.rules import (
     english_ranks,
     words,
 )
+from memhooks.language.terms import stem
 
 FREQUENT = 3_000  # the commonest English words count as ordinary ones
 
@@ -128,17 +130,16 @@ def _is_ordinary(word: str) -> bool:
     if word in words("acronyms") or word.removesuffix("s") in words("acronyms"):
         return True
     plain = word.lower().split("-")[0]
-    stems = {plain, re.sub("ies$", "y", plain)}
-    for ending in ("s", "es", "ed", "ing", "ly", "er", "ers"):
-        stem = plain.removesuffix(ending)
-        stems |= {stem, f"{stem}e", stem[:-1] if stem[-2:-1] == stem[-1:] else stem}
-    lists = ("common_words", "system_words", "organisation_words", "roles", "function_words")
-    if (
-        any(stems & words(name) for name in lists)
-        or english_ranks().get(plain, FREQUENT) < FREQUENT
-    ):
+    is_listed = stem(plain) in _ordinary_stems()
+    if is_listed or english_ranks().get(plain, FREQUENT) < FREQUENT:
         return plain not in words("given_names")
     return bool(re.search(r"...(?:[ts]ion|ment|ness|[ae]nc[ey]|ity|ship|ical|ful|ous)s?$", plain))
+
+
+@cache
+def _ordinary_stems() -> set[str]:
+    lists = ("common_words", "system_words", "organisation_words", "roles", "function_words")
+    return {stem(word) for name in lists for word in words(name)}
 
 
 def _is_coined(word: str) -> bool:
