@@ -28,7 +28,7 @@ from memhooks.store.intake import admitted
 from memhooks.store.proposals import propose
 from memhooks.store.store import Store
 
-# Of these a subject has one at a time, and a company one holder of each of these posts.
+# A subject has one of each of these relations at a time, and a company one holder of each post.
 ONE_AT_A_TIME = ("works at", "works for", "reports to", "lives in", "based in", "married to")
 _SINGLE_POST = re.compile(r"(?i)C[ETFO]O|president|대표(?:이사)?|社長|首席\w+官")
 # The metadata key that leads from an extracted relation to the sentence that stated it.
@@ -65,11 +65,11 @@ class Draft:
 
     @property
     def conflicts(self) -> list[Conflict]:
-        """Apart from those that a later change settled."""
+        """The conflicts found so far, without those that a later change settled."""
         return [c for c in self._opposed if c.replaced or (c.older.holds() and c.newer.holds())]
 
     def on_page(self, topic: str) -> list[Note]:
-        """Ended notes too."""
+        """The notes on the topic's pages, including ended ones."""
         if (key := name_key(topic)) not in self._pages:
             self._pages[key] = [
                 self._notes.setdefault(note.id, note)
@@ -105,7 +105,7 @@ class Draft:
             self.changed.setdefault(note.id, (note, {}))[1].update(fields)
 
     def oppose(self, older: Note, newer: Note, *, replaces: bool = False) -> None:
-        """What the user put in every session, or another scope holds, is never replaced unasked."""
+        """Record a conflict. A core memory, or one of another scope, is never replaced unasked."""
         # A sentence and its relation are settled together, so one flag serves for both.
         old, new = (str(note.metadata.get(SAID_IN, note.id)) for note in (older, newer))
         if old == new or old in self._flagged[new] or len(self._flagged[new]) == MAX_FLAGS:
@@ -117,15 +117,15 @@ class Draft:
                 self.change(*change)
         self._opposed.append(Conflict(older, newer, replaces))
 
-    def behind(self, note: Note) -> Note | None:
-        """The sentence that stated a relation, while it stands on top of its page."""
+    def sentence_of(self, note: Note) -> Note | None:
+        """The sentence that a relation was extracted from, if it is still current."""
         relation, wanted = relation_of(note), note.metadata.get(SAID_IN)
         near = self._near([note.topic, relation.target]) if relation and wanted else []
         return next((n for n in near if n.id == wanted and n.holds() and not n.timeline), None)
 
     def consequences(self, older: Note, newer: Note) -> list[tuple[Note, dict[str, Any]]]:
-        """A sentence and its relations end together, apart from those that `newer` states too."""
-        if sentence := self.behind(older):
+        """Changes that end a sentence and its relations together, unless `newer` repeats one."""
+        if sentence := self.sentence_of(older):
             return [(sentence, ended_by(newer))]
         changes = []
         for note in self._near([older.topic]):
@@ -154,7 +154,7 @@ class Draft:
         same = [r for r in peers if name_key(r.target) == name_key(new.target)]
         for old in sorted(same, key=lambda relation: _is_over(relation.note)):
             if _restates(new, old):
-                self.change(old.note, _news(new, old))
+                self.change(old.note, _updated_fields(new, old))
                 return replace(old, detail=old.detail or new.detail)
         new = replace(new, note=self.add(note))
         self._relations_of(note.topic).append(new)
@@ -167,7 +167,7 @@ class Draft:
         return new
 
     def write(self, *, asked: bool) -> None:
-        """What somebody `asked` for may bring back what was forgotten, and change a page's type."""
+        """Save the changes. Only `asked` ones may restore a forgotten note or retype a page."""
         scope = self.store.scope(self.scope)
         if asked:
             for note in self.added.values():
@@ -236,7 +236,7 @@ def _is_over(note: Note) -> bool:
 
 
 def _restates(new: Relation, old: Relation) -> bool:
-    """Whether both speak of one stretch of time in one post."""
+    """Whether both relations cover the same period and the same role."""
     was, now = old.note, new.note
     if _is_over(was):
         is_undated = now.expired and not now.since
@@ -250,14 +250,14 @@ def _restates(new: Relation, old: Relation) -> bool:
     )
 
 
-def _news(new: Relation, old: Relation) -> dict[str, Any]:
+def _updated_fields(new: Relation, old: Relation) -> dict[str, Any]:
     was, now = old.note, new.note
     if _is_over(was):
         return {}
-    news: dict[str, Any] = {"since": now.since or was.since, "until": now.until or was.until}
+    fields: dict[str, Any] = {"since": now.since or was.since, "until": now.until or was.until}
     if new.detail and not old.detail:
-        news["text"] = now.text
-    return news | {"kind": "relationship", "expired": now.expired, "timeline": now.timeline}
+        fields["text"] = now.text
+    return fields | {"kind": "relationship", "expired": now.expired, "timeline": now.timeline}
 
 
 def _follows(new: Relation, old: Relation) -> bool:

@@ -74,12 +74,12 @@ def extract(
     source = clean_text(source)
     topic = " ".join([*source[-40:].split(), text_hash(f"{source} {text}")[:8]])
     page = f"documents/extracted/{file_name(topic)}"
-    blank = Note("", source=source or page, author=author, metadata={"original": topic})
+    template = Note("", source=source or page, author=author, metadata={"original": topic})
     if dry_run:
-        return _Filing(Draft(store, scope), blank, page).file(text)
+        return _Extractor(Draft(store, scope), template, page).file(text)
     with store.scope(scope).lock():
         draft = Draft(store, scope)
-        extraction = _Filing(draft, blank, page).file(text)
+        extraction = _Extractor(draft, template, page).file(text)
         if not store.scope(scope).path(page).exists():
             store.scope(scope).write(page, _verbatim(text, topic))
         draft.write(asked=False)
@@ -87,7 +87,7 @@ def extract(
 
 
 def _verbatim(text: str, topic: str) -> str:
-    """In a code block, where no line of it can pass for a memory."""
+    """A page with the text in a code block, so that no line of it is read as a memory."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     inert = text.replace(bullet.OPEN, bullet.escape(bullet.OPEN))
     return f"# {topic}\n\n{fence}text\n{inert}\n{fence}\n"
@@ -99,23 +99,23 @@ def _statement(note: Note) -> Statement:
     return Statement(spelled_out(note.text, note.topic))
 
 
-class _Filing:
-    def __init__(self, draft: Draft, blank: Note, page: str) -> None:
-        self._draft, self._blank, self._result = draft, blank, Extraction(page)
-        self._graves = draft.store.tombstones()
+class _Extractor:
+    def __init__(self, draft: Draft, template: Note, page: str) -> None:
+        self._draft, self._template, self._result = draft, template, Extraction(page)
+        self._tombstones = draft.store.tombstones()
         self._statements: dict[str, tuple[Note, Statement]] = {}
         self._by_word = defaultdict[tuple[str, str], list[str]](list)
-        self._taken_in: set[str] = set()
+        self._indexed_topics: set[str] = set()
         self._said: set[str] = {n.text for n in draft.store.scope(draft.scope).read(page).notes()}
         self._seen_before = draft.store.scope(draft.scope).path(page).exists()
 
     def file(self, text: str) -> Extraction:
         entities: dict[str, Entity] = {}
         for sentence in read(text, self._draft.names):
-            if text_hash(sentence.text) in self._graves or sentence.text in self._said:
+            if text_hash(sentence.text) in self._tombstones or sentence.text in self._said:
                 self._result.known += 1
             elif sentence.entities:
-                entities |= {known.name: known for known in map(self._meet, sentence.entities)}
+                entities |= {known.name: known for known in map(self._register, sentence.entities)}
                 self._file(sentence)
             else:
                 self._said.add(sentence.text)
@@ -124,7 +124,7 @@ class _Filing:
         self._result.entities, self._result.conflicts = [*entities.values()], self._draft.conflicts
         return self._result
 
-    def _meet(self, entity: Entity) -> Entity:
+    def _register(self, entity: Entity) -> Entity:
         known = self._draft.names.get(entity.name)
         if known and (known.type or not entity.type):
             return known
@@ -147,7 +147,7 @@ class _Filing:
         said_in = None if is_bare else self._state(note, statement, verdicts)
         changed = any(claim.changed for claim in statement.claims)
         for relation in relations:
-            if text_hash(relation.text) not in self._graves:
+            if text_hash(relation.text) not in self._tombstones:
                 written = self._relate(relation, said_in, changed)
                 if is_bare:
                     self._oppose(verdicts, written)
@@ -155,18 +155,18 @@ class _Filing:
     def _state(self, note: Note, statement: Statement, verdicts: Verdicts) -> Note:
         for older, verdict in verdicts:
             if verdict == Verdict.DUPLICATE and not note.timeline:
-                self._also_from(older)
+                self._add_source(older)
                 return older
         note = self._draft.add(note)
         self._result.statements.append(note)
         self._oppose(verdicts, note)
-        self._remember(note, statement, [note.topic, *note.metadata.get(MENTIONS, [])])
+        self._index(note, statement, [note.topic, *note.metadata.get(MENTIONS, [])])
         return note
 
     def _oppose(self, verdicts: Verdicts, newer: Note) -> None:
         for older, verdict in verdicts:
             if verdict in (Verdict.CONTRADICTION, Verdict.REPLACES):
-                # An event is filed on the timeline, so it cannot take the place of a truth.
+                # An event is filed on the timeline, so it cannot replace a current fact.
                 replaces = verdict == Verdict.REPLACES and not newer.timeline
                 self._draft.oppose(older, newer, replaces=replaces)
 
@@ -180,9 +180,9 @@ class _Filing:
             self._result.known += not said_in
         else:
             self._result.relations.append(relation)
-        if note.timeline and said_in and (sentence := draft.behind(relation.note)):
+        if note.timeline and said_in and (sentence := draft.sentence_of(relation.note)):
             draft.oppose(sentence, said_in, replaces=True)
-        self._remember(relation.note, _statement(relation.note), [relation.subject])
+        self._index(relation.note, _statement(relation.note), [relation.subject])
         return relation.note
 
     def _note(
@@ -190,17 +190,17 @@ class _Filing:
     ) -> Note:
         held = quantities(sentence.text)
         return replace(
-            self._blank,
+            self._template,
             text=sentence.text,
             topic=topic,
             kind="episode" if sentence.happened else "fact",
             timeline=sentence.happened and bool(sentence.entities),
             cues=[label.format(v) for name, label in _LABELS.items() for v in held.get(name, [])],
-            metadata=self._blank.metadata | held | ({MENTIONS: others} if others else {}),
+            metadata=self._template.metadata | held | ({MENTIONS: others} if others else {}),
         )
 
     def _relation(self, stated: Stated, sentence: Sentence, said: Note) -> Note:
-        """Its window comes from the sentence's date, if it has just one."""
+        """The relation as a note. If the sentence has exactly one date, that dates the relation."""
         dates, window = said.metadata.get("date", []), dict[str, Any]()
         day = f"{dates[0]}-01-01"[:10] if len(dates) == 1 else ""
         if stated.ended or (day and re.search(r"\buntil\b", sentence.text)):
@@ -208,36 +208,36 @@ class _Filing:
         elif day and (re.search(_STARTS, sentence.text) or stated.type in ("founded", "acquired")):
             window = {"since": day} if timestamp(day) <= timestamp(iso()) else {}
         subject, target = map(self._draft.names.resolve, (stated.subject, stated.target))
-        kept = {"source": said.source, "author": said.author, "metadata": self._blank.metadata}
+        kept = {"source": said.source, "author": said.author, "metadata": self._template.metadata}
         note = relation_note(subject, stated.type, target, stated.detail, **kept, **window)
         note.timeline |= note.expired
         return note
 
     def _was_filed(self, note: Note, relations: list[Note]) -> bool:
-        """By an earlier reading of this very text, whatever became of it since."""
+        """Whether an earlier extraction of the same text saved it, even if it has ended since."""
         if not self._seen_before:
             return False
         wanted = {note.text} | {relation.text for relation in relations}
         return any(
-            old.text in wanted and self._blank.source in sources_of(old)
+            old.text in wanted and self._template.source in sources_of(old)
             for topic in {note.topic, *(relation.topic for relation in relations)}
             for old in self._draft.on_page(topic)
         )
 
-    def _also_from(self, note: Note) -> None:
+    def _add_source(self, note: Note) -> None:
         self._result.known += 1
         if (
-            self._blank.source not in (sources := sources_of(note))
+            self._template.source not in (sources := sources_of(note))
             and note.scope == self._draft.scope
         ):
-            metadata = note.metadata | {"sources": [*sources, self._blank.source]}
+            metadata = note.metadata | {"sources": [*sources, self._template.source]}
             self._draft.change(note, {"metadata": metadata})
 
     def _compare(self, statement: Statement, topics: list[str]) -> Verdicts:
-        """With what is current on those entities' pages, or said of them on others."""
+        """Judge it against current notes on those entities' pages, and notes that link to them."""
         shared = Counter[str]()
         for topic in topics:
-            self._take_in(topic)
+            self._index_topic(topic)
             for word in statement.matter:
                 shared.update(self._by_word[topic, word][-MAX_SHARING:])
         likeliest = (self._statements[id] for id, _ in shared.most_common(MAX_COMPARED))
@@ -249,14 +249,14 @@ class _Filing:
             if note.holds() and (denies or not relation_of(note))
         ]
 
-    def _take_in(self, topic: str) -> None:
-        if topic not in self._taken_in:
-            self._taken_in.add(topic)
+    def _index_topic(self, topic: str) -> None:
+        if topic not in self._indexed_topics:
+            self._indexed_topics.add(topic)
             for note in [*self._draft.on_page(topic), *self._draft.pointing_to(topic)]:
                 if note.holds():
-                    self._remember(note, _statement(note), [topic])
+                    self._index(note, _statement(note), [topic])
 
-    def _remember(self, note: Note, statement: Statement, topics: list[str]) -> None:
+    def _index(self, note: Note, statement: Statement, topics: list[str]) -> None:
         if not note.timeline:
             self._statements[note.id] = note, statement
             for topic in topics:

@@ -175,7 +175,7 @@ def _routed(text: str, around: str, rules: list[Rule], names: Names) -> Note | N
         if rule.words and not re.search(_whole_words(rule.words), said, re.ASCII):
             continue
         topic = rule.topic or ("".join(named[:1]) if rule.to == "entity" else f"{rule.to}s")
-        if topic := topic or _newcomer(text, names):
+        if topic := topic or _first_new_entity(text, names):
             others = [name for name in named if name != topic]
             return Note(text, topic, KINDS[rule.to], metadata={MENTIONS: others} if others else {})
     return None
@@ -197,8 +197,8 @@ def _named(text: str, names: Names) -> list[str]:
     return list(dict.fromkeys([*map(names.follow, links_in(text)), *named]))
 
 
-def _newcomer(text: str, names: Names) -> str:
-    """The first person, organisation or system in the text, though it has no page yet."""
+def _first_new_entity(text: str, names: Names) -> str:
+    """The first person, organisation or system in the text, even if it has no page yet."""
     from memhooks.entities.extraction.reading import read
 
     return next((e.name for sentence in read(text, names) for e in sentence.entities), "")

@@ -87,7 +87,7 @@ def _sides(store: Store, names: Names, source: str, target: str) -> tuple[Entity
 
 
 def _relink(run: Run, names: Names, old: str, new: str) -> int:
-    """Lines typed by hand stay as they are: their links reach the new page through its alias."""
+    """Point links at the new page. Hand-typed lines are left: the alias resolves their links."""
     rows = [row for row in page_queries.links(run.store.index()) if row[0] != "team"]
     spellings = {t for t in {row[2] for row in rows} if name_key(names.follow(t)) == name_key(old)}
     stem = link(new)[2:-2].partition("|")[0]
@@ -150,7 +150,7 @@ def _moved(note: Note, topic: str) -> Note:
 
 
 def _section(page: Page, notes: dict[codec.Bullet, Note], tier: str) -> str:
-    """All above the timeline in its own order, if there is more to it than a list of memories."""
+    """The page's text above its timeline; empty if that is only a list of memories."""
     lines = [line.rstrip("\r\n") + "\n" for line in page.lines]
     titles = [n for n, _, words in page.headings[:1] if name_key(words) == name_key(page.topic)]
     for number in (*(page.front if page.front_matter else ()), *titles, *page.timeline_headings):

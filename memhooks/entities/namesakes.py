@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from memhooks.entities.extraction.rules import PERSON, either, words
+from memhooks.entities.extraction.rules import PERSON, either, word_list
 from memhooks.recall.embedding import embed
 from memhooks.store.entities import Entity, Names, name_key
 from memhooks.store.index import page_queries
@@ -55,13 +55,13 @@ class _Name(NamedTuple):
 
 
 def candidates(store: Store) -> list[Candidate]:
-    """Apart from pairs that the user rejected, or that were merged once and taken apart again."""
+    """Pages that may be merged, without pairs that the user rejected or whose merge was undone."""
     names, tombstones = Names(store), store.scope().tombstones()
     sizes = page_queries.topic_sizes(store.index())
     found = []
     for one, other in _pairs([name for name in map(_parsed, names) if name.words]):
         if verdict := _compare(one, other):
-            pair = sorted((one.entity, other.entity), key=lambda e: _standing(e, sizes))
+            pair = sorted((one.entity, other.entity), key=lambda e: _keeping_order(e, sizes))
             candidate = Candidate(pair[0].name, pair[1].name, *verdict)
             if not tombstones & {candidate.proposal().id, candidate.reversed().proposal().id}:
                 found.append(candidate)
@@ -69,7 +69,7 @@ def candidates(store: Store) -> list[Candidate]:
     return sorted(checked, key=lambda candidate: (candidate.target, candidate.source))
 
 
-def _standing(entity: Entity, sizes: dict[str, int]) -> tuple[int, int, int, str]:
+def _keeping_order(entity: Entity, sizes: dict[str, int]) -> tuple[int, int, int, str]:
     """The page with the fuller name stays, or else the one with more on it."""
     parts = len(_parsed(entity).words) if entity.type == PERSON else 0
     return parts, sizes.get(entity.name, 0), len(entity.name), entity.name
@@ -81,7 +81,7 @@ def _parsed(entity: Entity) -> _Name:
     plain = re.sub(r"(株式会社|(?:股份)?有限公司|주식회사)", " ltd ", plain)
     parts = [_SHORT_FORMS.get(part, part) for part in re.findall(r"(?:[^\W_]|[+#])+", plain)]
     # A legal form comes after the name; only the East Asian ones, now "ltd", may come first.
-    legal = words("legal_forms").intersection(parts if parts[:1] == ["ltd"] else parts[1:])
+    legal = word_list("legal_forms").intersection(parts if parts[:1] == ["ltd"] else parts[1:])
     return _Name(entity, tuple(part for part in parts if part not in legal), legal)
 
 
@@ -141,7 +141,7 @@ def _compare(one: _Name, other: _Name) -> tuple[bool, str] | None:
 
 
 def _marks(name: _Name) -> list[str]:
-    """What tells api-v1 from api-v2, and C from C++."""
+    """The numbers and signs that tell api-v1 from api-v2, and C from C++."""
     return re.findall(r"\d+|[+#]+", " ".join(name.words))
 
 
@@ -149,7 +149,7 @@ def _shortens(short: _Name, long: _Name, is_person: bool) -> bool:
     if len(short.words) == 1 and len(short.letters) > 2 and short.letters == _initials(long):
         return True
     if not is_person:
-        generic = words("system_words") | words("organisation_words")
+        generic = word_list("system_words") | word_list("organisation_words")
         return short.words == long.words[:-1] and long.words[-1] in generic
     if len(long.words) == 1:
         return not short.letters.isascii() and long.letters.startswith(short.letters)
@@ -159,10 +159,10 @@ def _shortens(short: _Name, long: _Name, is_person: bool) -> bool:
 
 
 def _checked(store: Store, names: Names, candidate: Candidate) -> Candidate:
-    """Still sure only if the embedding agrees, and no page would leave its scope or be a team's."""
+    """A merge stays sure only if the embeddings agree and both pages are in one private scope."""
     topics = (candidate.source, candidate.target)
     scopes = {scope for topic in topics for scope, _ in names.pages(topic)}
-    said = [_gist(store, names, topic) for topic in topics]
+    said = [_sample_text(store, names, topic) for topic in topics]
     vectors = embed(store.home, said if all(said) else topics) if store.semantic else None
     agrees = vectors is not None and float(vectors[0] @ vectors[1]) >= MIN_MEANING
     if agrees and len(scopes) == 1 and "team" not in scopes:
@@ -170,7 +170,7 @@ def _checked(store: Store, names: Names, candidate: Candidate) -> Candidate:
     return Candidate(*topics, False, candidate.reason)
 
 
-def _gist(store: Store, names: Names, topic: str) -> str:
+def _sample_text(store: Store, names: Names, topic: str) -> str:
     places = names.pages(topic)
     notes = [n for scope, page in places for n in store.index().notes(scope=scope, page=page)]
     return " ".join([note.text for note in notes if note.holds()][:MAX_NOTES])

@@ -1,4 +1,4 @@
-"""A statement taken apart: exactly what it says, and the claim of each of its clauses."""
+"""Parsing a statement into a key for finding duplicates, and a claim for each clause."""
 
 import re
 import unicodedata

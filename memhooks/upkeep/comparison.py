@@ -30,8 +30,8 @@ _BOOKKEEPING = ("id", "sources", "merged", "restated", "entities")
 
 
 @dataclass(eq=False)
-class Line:
-    """A memory where it stands. Two typed by hand may have one id, so the id cannot say where."""
+class Located:
+    """A memory with its place on a page, since two that were typed by hand may share an id."""
 
     note: Note
     page: Page
@@ -57,12 +57,12 @@ class Line:
         return in_section or has_children or bool(re.match(r"[\s\d]", self.bullet.marker))
 
 
-Pair = tuple[Line, Line]
+Pair = tuple[Located, Located]
 
 
 @dataclass
 class Findings:
-    twins: dict[Line, list[Line]] = field(default_factory=dict)  # by the one that is kept
+    twins: dict[Located, list[Located]] = field(default_factory=dict)  # by the one that is kept
     replaced: list[Pair] = field(default_factory=list)  # older, newer
     contradictions: list[Pair] = field(default_factory=list)
     likely_twins: list[Pair] = field(default_factory=list)  # the one to keep, the other
@@ -74,7 +74,7 @@ def compare_all(store: Store, pages: list[Page]) -> Findings:
     distinct = _set_twins_aside(sorted(lines, key=lambda line: line.said), findings)
     distinct = [line for line in distinct if _is_comparable(line.note)]
     distinct.sort(key=lambda line: line.said)
-    replaced, opposed, alike = dict[Line, Line](), list[Pair](), list[Pair]()
+    replaced, opposed, alike = dict[Located, Located](), list[Pair](), list[Pair]()
     for first, second in candidate_pairs([line.statement for line in distinct]):
         older, newer = _in_order(distinct[first], distinct[second])
         if not _share_a_subject(older, newer):
@@ -87,23 +87,25 @@ def compare_all(store: Store, pages: list[Page]) -> Findings:
         elif relation == Relation.LOOKALIKE:
             alike.append((older, newer))
     findings.replaced = list(replaced.items())
-    findings.contradictions = _open(opposed, replaced)
-    findings.likely_twins = _open(findings.likely_twins + _paraphrases(store, alike), replaced)
+    findings.contradictions = _one_question_each(opposed, replaced)
+    findings.likely_twins = _one_question_each(
+        findings.likely_twins + _paraphrases(store, alike), replaced
+    )
     return findings
 
 
-def _lines(store: Store, page: Page) -> Iterator[Line]:
-    """What happened may happen twice, so episodes and timelines are left out."""
+def _lines(store: Store, page: Page) -> Iterator[Located]:
+    """The page's current memories. Episodes are left out, since an event can happen twice."""
     written = iso(store.scope(page.scope).path(page.name).stat().st_mtime)
     for bullet in page.bullets:
         if not bullet.timeline and (note := page.note(bullet)).kind != "episode" and note.holds():
             if not note.at:
                 note.text, note.at = redact(note.text), written
-            yield Line(note, page, bullet, Statement(note.text), timestamp(last_said(note)))
+            yield Located(note, page, bullet, Statement(note.text), timestamp(last_said(note)))
 
 
-def _set_twins_aside(lines: list[Line], findings: Findings) -> list[Line]:
-    groups = defaultdict[Hashable, list[Line]](list)
+def _set_twins_aside(lines: list[Located], findings: Findings) -> list[Located]:
+    groups = defaultdict[Hashable, list[Located]](list)
     for line in lines:
         groups[line.statement.key, _viewpoint(line.note)].append(line)
     distinct = []
@@ -112,9 +114,9 @@ def _set_twins_aside(lines: list[Line], findings: Findings) -> list[Line]:
     return distinct
 
 
-def _keepers(group: list[Line], findings: Findings) -> list[Line]:
-    keepers, by_page = list[Line](), dict[str, Line]()
-    for line in sorted(group, key=_claim_to_stay):
+def _keepers(group: list[Located], findings: Findings) -> list[Located]:
+    keepers, by_page = list[Located](), dict[str, Located]()
+    for line in sorted(group, key=_keeping_order):
         near = [by_page[line.page.name]] if line.page.name in by_page else []
         others = [k for k in near + keepers[:MAX_TWINS_TRIED] if _share_a_subject(k, line)]
         if keeper := next((k for k in others if _may_merge(k, line)), None):
@@ -129,13 +131,13 @@ def _keepers(group: list[Line], findings: Findings) -> list[Line]:
     return keepers
 
 
-def _claim_to_stay(line: Line) -> tuple[bool, int, bool]:
-    """Of twins, the one on a telling page stays, then the higher tier, the user's, the oldest."""
+def _keeping_order(line: Located) -> tuple[bool, int, bool]:
+    """Keep the duplicate on its subject's page, then the higher tier, the user's, the oldest."""
     return not line.subject, TIERS.index(line.note.tier), line.note.author in (AGENT, LEARNED)
 
 
 def _viewpoint(note: Note) -> tuple[str, str]:
-    """Who says "I", and which day is "today"."""
+    """The author if the text says "I", and the date if it says "today"."""
     is_person = note.author not in (USER, AGENT, LEARNED)
     speaker = is_person and re.search(r"(?i)\b(?:i|me|my|you|your)\b|[我私僕나저내제]", note.text)
     day = re.search(
@@ -145,11 +147,11 @@ def _viewpoint(note: Note) -> tuple[str, str]:
 
 
 def _is_comparable(note: Note) -> bool:
-    """Relations have a check of their own when they are saved."""
+    """Relations are skipped: they are checked for conflicts when they are saved."""
     return len(note.text) <= MAX_COMPARED and not relation_of(note)
 
 
-def _share_a_subject(one: Line, other: Line) -> bool:
+def _share_a_subject(one: Located, other: Located) -> bool:
     if one.is_prose and other.is_prose:
         return False
     if one.page is other.page or one.subject == other.subject:
@@ -158,24 +160,24 @@ def _share_a_subject(one: Line, other: Line) -> bool:
     return not on_entity and min(len(x.statement.matter) for x in (one, other)) >= SELF_CONTAINED
 
 
-def _may_merge(keeper: Line, twin: Line) -> bool:
+def _may_merge(keeper: Located, twin: Located) -> bool:
     one, other = keeper.note, twin.note
     same_window = (one.since, one.until) == (other.since, other.until)
     same_kind = one.kind == other.kind or not {one.kind, other.kind} & {"todo", "transient"}
-    return same_window and same_kind and _is_beyond_doubt(keeper, twin)
+    return same_window and same_kind and _have_one_context(keeper, twin)
 
 
-def _may_settle(older: Line, newer: Line) -> bool:
-    """No agent overrules a person, and no task or passing remark a lasting fact."""
+def _may_settle(older: Located, newer: Located) -> bool:
+    """An agent may not replace a person's memory, nor a task or transient note a lasting fact."""
     old, new = older.note, newer.note
     outranked = new.author in (AGENT, LEARNED) and old.author not in (AGENT, LEARNED)
     passing = new.until or new.kind in ("todo", "transient") or old.kind == "todo"
     unseen = new.tier == "archival" and old.tier != "archival"
     other_files = old.files and new.files and not set(old.files) <= set(new.files)
-    return not (outranked or passing or unseen or other_files) and _is_beyond_doubt(older, newer)
+    return not (outranked or passing or unseen or other_files) and _have_one_context(older, newer)
 
 
-def _is_beyond_doubt(one: Line, other: Line) -> bool:
+def _have_one_context(one: Located, other: Located) -> bool:
     first, second = one.note.metadata, other.note.metadata
     labelled_apart = any(
         first[k] != second[k] for k in first.keys() & second.keys() - {*_BOOKKEEPING}
@@ -186,17 +188,17 @@ def _is_beyond_doubt(one: Line, other: Line) -> bool:
     return _viewpoint(one.note) == _viewpoint(other.note)
 
 
-def _in_order(older: Line, newer: Line) -> Pair:
-    """Within one second only a page's own order tells, or else which speaks of a change."""
+def _in_order(older: Located, newer: Located) -> Pair:
+    """Of two saved in one second on different pages, the one that tells of a change is newer."""
     is_tie = older.said == newer.said and older.page is not newer.page
     if is_tie and any(claim.changed for claim in older.statement.claims):
         return newer, older
     return older, newer
 
 
-def _open(pairs: list[Pair], replaced: dict[Line, Line]) -> list[Pair]:
-    """One question for each memory is enough: the next dream asks the next."""
-    first: dict[Line, Line] = {}
+def _one_question_each(pairs: list[Pair], replaced: dict[Located, Located]) -> list[Pair]:
+    """At most one pair for each memory. Later dreams bring up the others."""
+    first: dict[Located, Located] = {}
     for one, other in pairs:
         is_apart = one.note.id != other.note.id and _viewpoint(one.note) == _viewpoint(other.note)
         if is_apart and one not in replaced and other not in replaced:
@@ -205,7 +207,7 @@ def _open(pairs: list[Pair], replaced: dict[Line, Line]) -> list[Pair]:
 
 
 def _paraphrases(store: Store, alike: list[Pair]) -> list[Pair]:
-    """Those with the same words in another order and, given a model, those that mean the same."""
+    """Pairs with the same words in another order and, given a model, with the same meaning."""
     shares = {pair: resemblance(pair[0].statement, pair[1].statement) for pair in alike}
     closest = sorted(alike, key=lambda pair: -shares[pair])
     fitting = (

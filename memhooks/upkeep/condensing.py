@@ -16,8 +16,8 @@ RECENT = 20  # lines that stay on a timeline
 @dataclass
 class Condensing:
     page: Page
-    lowered: dict[Bullet, Note]  # from the top to the timeline
-    shelved: dict[Bullet, Note]  # to the topic's archive page
+    to_timeline: dict[Bullet, Note]  # from the top to the timeline
+    archived: dict[Bullet, Note]  # to the topic's archive page
     current: int  # what is left on top
 
     @property
@@ -36,22 +36,22 @@ def plan(page: Page) -> Condensing | None:
     older = sorted(past, key=lambda bullet: past[bullet].at)[:-RECENT]
     # An episode is understood by its neighbours, so only what has ended leaves the page.
     is_full = len(past) > MAX_TIMELINE
-    shelved = {bullet: past[bullet] for bullet in older if is_full and _has_ended(past[bullet])}
-    lowered = {b: n for b, n in past.items() if not b.timeline and b not in shelved}
+    archived = {bullet: past[bullet] for bullet in older if is_full and _has_ended(past[bullet])}
+    to_timeline = {b: n for b, n in past.items() if not b.timeline and b not in archived}
     current = sum(bullet not in past for bullet in top)
-    return Condensing(page, lowered, shelved, current)
+    return Condensing(page, to_timeline, archived, current)
 
 
 def condense(store: Store, run: Run, condensing: Condensing) -> None:
     page, scope = condensing.page, store.scope(condensing.page.scope)
     run.watch(scope.name, page.name)
-    if condensing.shelved:
+    if condensing.archived:
         name = ARCHIVE + page.name.removeprefix("topics/")
         run.watch(scope.name, name)
-        moved = (replace(note, timeline=True) for note in condensing.shelved.values())
+        moved = (replace(note, timeline=True) for note in condensing.archived.values())
         scope.write(name, scope.read(name).rewritten(add=moved))
-    lowered = {b: replace(note, timeline=True) for b, note in condensing.lowered.items()}
-    scope.write(page.name, page.rewritten(lowered | dict.fromkeys(condensing.shelved)))
+    to_timeline = {b: replace(note, timeline=True) for b, note in condensing.to_timeline.items()}
+    scope.write(page.name, page.rewritten(to_timeline | dict.fromkeys(condensing.archived)))
 
 
 def _belongs_below(note: Note) -> bool:

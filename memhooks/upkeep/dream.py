@@ -1,4 +1,4 @@
-"""The upkeep of a store: by hand it tidies what is certain, and by itself it only proposes."""
+"""Upkeep. `memhooks dream` makes the changes that are certain; the daily run only proposes."""
 
 import time
 from collections import Counter, defaultdict
@@ -24,10 +24,10 @@ from memhooks.store.proposals import Proposal, pending, propose
 from memhooks.store.store import Store
 from memhooks.store.undo import Run, undoable
 from memhooks.upkeep import condensing, inspection
-from memhooks.upkeep.comparison import Findings, Line, Pair, compare_all
+from memhooks.upkeep.comparison import Findings, Located, Pair, compare_all
 
 # Team pages are files of the repository, changed only when somebody asks.
-TENDED = ("project", "user")
+SCOPES = ("project", "user")
 # A queue that nobody can get through is not reviewed. The rest come as these are decided.
 MAX_WAITING = {"contradiction": 50, "duplicate": 50, "merge": 20, "archive": 10}
 
@@ -70,14 +70,14 @@ class Dream:
 
 
 def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
-    """With `archive`, what has decayed is archived rather than proposed for it."""
+    """With `archive`, decayed memories are archived at once and not proposed for review."""
     notes = store.index().notes()
     report = Dream(dry_run, archived=archive, changes=inspection.changes(store, notes))
     if dry_run:
-        report.proposed = _within_limits(store, _tend(store, report, None, notes))
+        report.proposed = _within_limits(store, _tidy(store, report, None, notes))
         return report
     with undoable(store, "dream") as run, store.scope("user").lock():
-        proposals = _tend(store, report, run, notes)
+        proposals = _tidy(store, report, run, notes)
         notes = store.index().notes()
         _withdraw_outdated(store, notes)
         report.proposed = propose(store, *_within_limits(store, proposals))
@@ -96,7 +96,7 @@ def dream_if_due(store: Store) -> list[Proposal]:
     store.home.create()
     _mark_done(store)  # first, so that a dream that fails is not tried after every Stop
     report, notes = Dream(dry_run=True), store.index().notes()
-    doubtful = _tend(store, report, None, notes)
+    doubtful = _tidy(store, report, None, notes)
     certain = [
         *(
             conflicts.twin_proposal(kept, twin)
@@ -119,20 +119,20 @@ def _mark_done(store: Store) -> None:
     files.write_atomically(store.local.path("dreamt"), "", flush=False)
 
 
-def _tend(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> list[Proposal]:
+def _tidy(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> list[Proposal]:
     """Fill in the report and, given a run, make the changes. Returns what is left to the user."""
     settled = store.scope().tombstones()
     proposals = _merge_entities(store, report, run)
     bloated = []
-    for scope in TENDED:
+    for scope in SCOPES:
         pages = _pages(store, scope)
         findings = _without_refused(compare_all(store, list(pages.values())), settled)
-        _enter(findings, report)
+        _add_to_report(findings, report)
         if run:
             pages |= _settle(store, run, findings)
             pages |= _end_relations(store, run, scope, findings.replaced)
         for plan in filter(None, map(condensing.plan, pages.values())):
-            if moved := len(plan.lowered) + len(plan.shelved):
+            if moved := len(plan.to_timeline) + len(plan.archived):
                 report.condensed[plan.page.topic] = moved
                 if run:
                     condensing.condense(store, run, plan)
@@ -172,7 +172,7 @@ def _merge_entities(store: Store, report: Dream, run: Run | None) -> list[Propos
 
 
 def _pages(store: Store, scope: str) -> dict[str, Page]:
-    """The readable pages that state what is so, rather than record what was said or done."""
+    """The scope's readable pages, without sessions, documents and archives."""
     names = (
         p.name for p in page_queries.listed(store.index()) if p.scope == scope and not p.problem
     )
@@ -181,20 +181,20 @@ def _pages(store: Store, scope: str) -> dict[str, Page]:
 
 
 def _without_refused(findings: Findings, settled: set[str]) -> Findings:
-    """What the user said no to in review is neither done nor asked again."""
+    """Without the pairs that the user has rejected in review."""
 
     def allowed(pairs: Iterable[Pair], as_twins: bool = False) -> list[Pair]:
         make = conflicts.twin_proposal if as_twins else conflicts.proposal
         return [p for p in pairs if not settled or make(p[0].note, p[1].note).id not in settled]
 
-    twins = defaultdict[Line, list[Line]](list)
+    twins = defaultdict[Located, list[Located]](list)
     for keeper, twin in allowed(((k, t) for k, ts in findings.twins.items() for t in ts), True):
         twins[keeper].append(twin)
     likely = allowed(findings.likely_twins, as_twins=True)
     return Findings(twins, allowed(findings.replaced), allowed(findings.contradictions), likely)
 
 
-def _enter(findings: Findings, report: Dream) -> None:
+def _add_to_report(findings: Findings, report: Dream) -> None:
     report.merged += [(twin.note, k.note) for k, twins in findings.twins.items() for twin in twins]
     report.replaced += [(one.note, other.note) for one, other in findings.replaced]
     report.contradictions += [(one.note, other.note) for one, other in findings.contradictions]
@@ -203,7 +203,7 @@ def _enter(findings: Findings, report: Dream) -> None:
 
 def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
     """Write the merges and replacements, and return the pages that they changed."""
-    edits = defaultdict[Line, conflicts.Fields](dict)
+    edits = defaultdict[Located, conflicts.Fields](dict)
     for keeper, twins in findings.twins.items():
         for twin in twins:
             if twin.note.id == keeper.note.id:
@@ -228,7 +228,7 @@ def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
 
 
 def _end_relations(store: Store, run: Run, scope: str, replaced: list[Pair]) -> dict[str, Page]:
-    """What was extracted from a sentence ends with it. Returns the pages that this changed."""
+    """End the relations extracted from replaced sentences, and return the changed pages."""
     extracted = [(old.note, new.note) for old, new in replaced if "original" in old.note.metadata]
     if not extracted:
         return {}
@@ -241,7 +241,7 @@ def _end_relations(store: Store, run: Run, scope: str, replaced: list[Pair]) -> 
 
 
 def _withdraw_outdated(store: Store, notes: list[Note]) -> None:
-    """A question about a memory that has since ended, or been archived, needs no answer."""
+    """Delete proposals about memories that have since ended or been archived."""
     current, scope = {note.id: note for note in notes if note.holds()}, store.scope()
     for proposal in pending(store):
         if proposal.kind == "archive":

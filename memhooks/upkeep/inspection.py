@@ -1,4 +1,4 @@
-"""What has faded in a store, what is amiss in it, and what has changed since the last look."""
+"""A store's decayed memories, its problems, and its changes since the last dream."""
 
 import json
 import os
@@ -30,9 +30,9 @@ class SinceLastDream:
 
 
 def decayed(notes: list[Note]) -> list[Note]:
-    """Those past their kind's half-life, the faintest first.
+    """The memories past their kind's half-life, the most decayed first.
 
-    The archive is never recalled unasked, so a gotcha stays out of it: its error may yet come.
+    Gotchas are left out: hooks do not recall archived memories, and the error may still occur.
     """
     now = time.time()
     ages = [
@@ -59,7 +59,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 
 def problems(store: Store, notes: list[Note]) -> dict[str, list[str]]:
-    """By kind, what only the user can put right."""
+    """The problems that only the user can fix, by kind."""
     standing, due = _standing(notes), time.time() - OVERDUE_DAYS * DAY
     return {
         "missing_sources": [f"{n.id} ({n.topic})" for n in standing if not n.source],

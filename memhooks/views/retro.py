@@ -95,14 +95,14 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 
 def _achieved(entry: Entry) -> list[str]:
-    """A card's steps may be whole paragraphs of a reply, so a finished task is only named."""
+    """The last steps of an unfinished task, or just the name of a finished one."""
     if entry.remaining or entry.last_test.get("outcome") == "failed":
         return entry.done[-MAX_STEPS:]
     return [f"Finished: {entry.task}"] if entry.done and entry.files else []
 
 
 def _enter_event(note: Note, report: Retro) -> None:
-    """A tag counts before the words."""
+    """List a logged event as good or bad, by its tags or else by its words."""
     tags, item = set(daily.tags_of(note)), Item(note.text, "log", note.at)
     is_good = re.search(_GOOD, note.text) and not re.search(r"(?i)\bnot\b|n't\b", note.text)
     if tags & GOOD_TAGS or (is_good and not tags & BAD_TAGS):
@@ -135,7 +135,7 @@ def _spoken(store: Store, start: float, end: float) -> Iterator[Item]:
 
 
 def _written(notes: list[Note]) -> Iterator[Item]:
-    """Imported sessions keep no journal, so their pages are read too."""
+    """The text of session pages and the log, since imported sessions have no journal."""
     for note in notes:
         text = re.sub(r"(?:^| )(?:Asked|Concluded|Changed|Committed \w+): ", "\n\n", note.text)
         is_tagged = "decision" in daily.tags_of(note) and not re.search(_DECIDED, text)

@@ -37,7 +37,7 @@ def _brief(text: str) -> str:
 
 
 def _whole(page: Page) -> str:
-    """With each memory's id and state in the place of its bookkeeping."""
+    """The page's text, with each memory's id and state in place of its hidden fields."""
     lines = [f"{split(line)[0]}\n" if OPEN in line else line for line in page.lines]
     for bullet in page.bullets:
         note = page.note(bullet)

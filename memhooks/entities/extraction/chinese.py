@@ -15,7 +15,7 @@ from memhooks.entities.extraction.rules import (
     Mention,
     either,
     found,
-    words,
+    word_list,
 )
 
 _HAN = "[一-鿿]"
@@ -55,9 +55,9 @@ def mentions(sentence: str) -> Iterator[Mention]:
                 reach = 5 if "有限" in word.text else 2 if kind == ORGANISATION else 1
                 start = _start_of_name(tagged[max(number - reach, 0) : number + 1], ending[0])
                 stem = sentence[start : word.end - len(ending[0])]
-                if len(stem) > 1 and stem not in words("zh_vague"):
+                if len(stem) > 1 and stem not in word_list("zh_vague"):
                     yield Mention(start, word.end, sentence[start : word.end], kind)
-    places = {word.text for word in tagged if word.tag == "ns"} - words("zh_organisations")
+    places = {word.text for word in tagged if word.tag == "ns"} - word_list("zh_organisations")
     organisations = (
         f"({either('zh_organisations')})",
         r"(?:加入|[任就][职職][于於]|入职|收[购購]|[创創][立办辦]"
@@ -77,7 +77,7 @@ def _person(sentence: str, ahead: list[_Word]) -> Iterator[Mention]:
     """The longest name that starts with this word. The tagger often cuts one after its surname."""
     first = ahead[0]
     surname = re.match(either("zh_surnames"), first.text)
-    if not surname or first.text in words("zh_words"):
+    if not surname or first.text in word_list("zh_words"):
         return
     for count in range(len(ahead), 0, -1):
         parts, end = ahead[:count], ahead[count - 1].end
@@ -85,7 +85,7 @@ def _person(sentence: str, ahead: list[_Word]) -> Iterator[Mention]:
         given = name[surname.end() :]
         if not re.fullmatch(rf"(?:(?![{_NOT_IN_NAMES}]){_HAN}){{1,2}}", given):
             continue
-        if re.search(f"{_TITLE}|{_LINKING}", given) or name in words("zh_words"):
+        if re.search(f"{_TITLE}|{_LINKING}", given) or name in word_list("zh_words"):
             continue
         is_tagged = any(part.tag.startswith("nr") for part in parts)
         is_nouns = all(part.tag[0] in "nxa" for part in parts[1:])

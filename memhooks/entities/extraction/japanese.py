@@ -12,7 +12,7 @@ from memhooks.entities.extraction.rules import (
     Mention,
     either,
     found,
-    words,
+    word_list,
 )
 
 _KANJI, _KANA = "[一-鿿々]", "[ァ-ヺー・]"
@@ -50,7 +50,7 @@ def mentions(sentence: str) -> Iterator[Mention]:
         for pattern in sources:
             for mention in found(pattern, sentence, kind):
                 stem = re.sub(f"{either('ja_system_words')}$", "", mention.name)
-                is_vague = {mention.name, stem} & (words("ja_vague") | words("ja_titles"))
+                is_vague = {mention.name, stem} & (word_list("ja_vague") | word_list("ja_titles"))
                 if not is_vague and (kind == SYSTEM or stem == mention.name):
                     yield mention
 

@@ -12,7 +12,7 @@ from memhooks.entities.extraction.rules import (
     Mention,
     either,
     found,
-    words,
+    word_list,
 )
 
 _START = "(?<![가-힣A-Za-z])"
@@ -36,7 +36,7 @@ def mentions(sentence: str) -> Iterator[Mention]:
     for pattern in people:
         for mention in found(pattern, sentence, PERSON):
             is_inflected = re.search("[는을를에의]$", mention.name)
-            if not is_inflected and not {mention.name, mention.name[:2]} & words("ko_words"):
+            if not is_inflected and not {mention.name, mention.name[:2]} & word_list("ko_words"):
                 yield mention
     organisations = (
         rf"((?:주식회사 |\(주\) ?|㈜){_WORD}{{2,12}}?){_END}",
@@ -60,7 +60,7 @@ def mentions(sentence: str) -> Iterator[Mention]:
 
 def _is_particular(name: str) -> bool:
     is_unit = re.search(f"(?:팀|부서|{either('ko_system_words')})$", name)
-    return name not in words("ko_vague") and not is_unit and not re.search(_INFLECTED, name)
+    return name not in word_list("ko_vague") and not is_unit and not re.search(_INFLECTED, name)
 
 
 _WHO = rf"<s>(?: ?(?P<role>{_TITLE}))?님?(?:께서|[은는이가])[^@]{{0,30}}?"

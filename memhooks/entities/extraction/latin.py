@@ -12,7 +12,7 @@ from memhooks.entities.extraction.rules import (
     Mention,
     either,
     english_ranks,
-    words,
+    word_list,
 )
 from memhooks.language.terms import stem
 
@@ -89,7 +89,7 @@ def mentions(sentence: str) -> Iterator[Mention]:
             "`? (?:service|repo|repository|cluster|database)\\b", after
         )
         is_marked = is_marked and re.search(r"\b[Tt]he `?$", _before(sentence, token))
-        if name[0].islower() and (name in words("systems") or is_service or is_marked):
+        if name[0].islower() and (name in word_list("systems") or is_service or is_marked):
             yield Mention(*token.span(), name, SYSTEM)
 
 
@@ -108,8 +108,8 @@ def _runs(sentence: str, tokens: list[re.Match[str]]) -> Iterator[list[re.Match[
             gap = sentence[last.end() : token.start()]
             abbreviates = gap == ". " and len(last[0]) == 1
             is_legal = gap == ", " and word.lower() in ("inc", "llc", "ltd")
-            joins = word in words("particles") or word == "&"
-            joins |= word == "of" and last[0].lower() in words("organisation_words")
+            joins = word in word_list("particles") or word == "&"
+            joins |= word == "of" and last[0].lower() in word_list("organisation_words")
             if (gap == " " or abbreviates or is_legal) and (joins or _is_namelike(word)):
                 run, joints = (run, [*joints, token]) if joins else ([*run, *joints, token], [])
                 continue
@@ -123,27 +123,27 @@ def _runs(sentence: str, tokens: list[re.Match[str]]) -> Iterator[list[re.Match[
 
 def _is_namelike(word: str) -> bool:
     lists = ("function_words", "honorifics", "roles")
-    return word[0].isupper() and not any(word.lower() in words(name) for name in lists)
+    return word[0].isupper() and not any(word.lower() in word_list(name) for name in lists)
 
 
 def _is_ordinary(word: str) -> bool:
-    if word in words("acronyms") or word.removesuffix("s") in words("acronyms"):
+    if word in word_list("acronyms") or word.removesuffix("s") in word_list("acronyms"):
         return True
     plain = word.lower().split("-")[0]
     is_listed = stem(plain) in _ordinary_stems()
     if is_listed or english_ranks().get(plain, FREQUENT) < FREQUENT:
-        return plain not in words("given_names")
+        return plain not in word_list("given_names")
     return bool(re.search(r"...(?:[ts]ion|ment|ness|[ae]nc[ey]|ity|ship|ical|ful|ous)s?$", plain))
 
 
 @cache
 def _ordinary_stems() -> set[str]:
     lists = ("common_words", "system_words", "organisation_words", "roles", "function_words")
-    return {stem(word) for name in lists for word in words(name)}
+    return {stem(word) for name in lists for word in word_list(name)}
 
 
 def _is_coined(word: str) -> bool:
-    """In no dictionary, and with no ending that would make it a form of some jargon."""
+    """Whether it is in no dictionary and does not look like inflected jargon."""
     is_form = re.search("(?:s|ing|ed|able|ly|[sz]e)$", word)
     return word.isalpha() and len(word) > 3 and not is_form and word.lower() not in english_ranks()
 
@@ -151,14 +151,14 @@ def _is_coined(word: str) -> bool:
 def _only_opens(run: list[re.Match[str]]) -> bool:
     """Whether the first word has its capital from opening the sentence, as in "Call Ana"."""
     first, second, last = run[0][0], run[1][0], run[-1][0].lower()
-    known = words("systems") | words("organisations")
-    is_name = first in known or first.lower() in words("wordlike_names")
+    known = word_list("systems") | word_list("organisations")
+    is_name = first in known or first.lower() in word_list("wordlike_names")
     if is_name or not second[0].isupper():
         return False
-    if len(run) == 2 and last in words("organisation_words") | words("legal_forms"):
+    if len(run) == 2 and last in word_list("organisation_words") | word_list("legal_forms"):
         return False
-    if re.search("...(?:ed|ing|ly)$", first) and first.lower() not in words("given_names"):
-        return second in known or second.lower() in words("given_names") or _is_ordinary(first)
+    if re.search("...(?:ed|ing|ly)$", first) and first.lower() not in word_list("given_names"):
+        return second in known or second.lower() in word_list("given_names") or _is_ordinary(first)
     return _is_ordinary(first) and not _is_ordinary(second)
 
 
@@ -166,27 +166,31 @@ def _judge(name: str, before: str, after: str, opens: bool) -> tuple[str, bool] 
     """The type of a name and whether that is sure, or None if it names no entity."""
     parts = name.replace(",", "").split()
     first, last = parts[0].lower(), parts[-1].lower()
-    if name in words("systems") or (opens and name.lower() in words("systems")):
+    if name in word_list("systems") or (opens and name.lower() in word_list("systems")):
         return SYSTEM, True
-    if name in words("organisations"):
+    if name in word_list("organisations"):
         return ORGANISATION, False
-    if len(name) < 2 or len(parts) > 6 or name in words("places") or _is_code(name):
+    if len(name) < 2 or len(parts) > 6 or name in word_list("places") or _is_code(name):
         return None
     if len(parts) > 1:
-        if last in words("organisation_words") | words("legal_forms") or "of" in parts:
+        if last in word_list("organisation_words") | word_list("legal_forms") or "of" in parts:
             return ORGANISATION, True
-        if parts[0] in words("systems") | words("organisations"):
+        if parts[0] in word_list("systems") | word_list("organisations"):
             return SYSTEM, False
-        if last in words("system_words") or first == "project":
-            return (SYSTEM, True) if parts[0] not in words("acronyms") else None
-    if first.split("-")[0] in words("given_names"):
+        if last in word_list("system_words") or first == "project":
+            return (SYSTEM, True) if parts[0] not in word_list("acronyms") else None
+    if first.split("-")[0] in word_list("given_names"):
         return PERSON, False
-    if len(parts) == 2 and first in words("wordlike_names") and last not in words("common_words"):
+    if (
+        len(parts) == 2
+        and first in word_list("wordlike_names")
+        and last not in word_list("common_words")
+    ):
         return PERSON, False
-    if {first, last} & words("place_words"):
+    if {first, last} & word_list("place_words"):
         return "", False
     if all(map(_is_ordinary, parts)):
-        is_word = (opens and len(parts) == 1) or name in words("acronyms")
+        is_word = (opens and len(parts) == 1) or name in word_list("acronyms")
         return None if is_word else ("", False)
     for kind, leading, trailing in _CUES:
         if leading and re.search(leading, before, re.IGNORECASE):
@@ -197,24 +201,26 @@ def _judge(name: str, before: str, after: str, opens: bool) -> tuple[str, bool] 
 
 
 def _is_code(name: str) -> bool:
-    """An exception, a constant, a file, a ticket or a quarter."""
+    """Whether it names an exception, a constant, a file, a ticket or a quarter."""
     return bool(
         re.search(r"\w(?:Error|Exception|Warning)$|_|\.[a-z]+$|-\d+$|^(?:[QHPV]|Sev)\d$", name)
     )
 
 
 def _guess(parts: list[str], before: str, after: str, opens: bool) -> str:
-    """From the shape of a name alone."""
+    """Guess the type from the name's shape and the words next to it."""
     if len(parts) == 1 and re.search(r"[a-z][A-Z]|[A-Za-z]\d|-[a-z]", parts[0]):
         # A product has one hump, as in PgBouncer. With more, or of plain words, it is code.
         humps = re.findall("[A-Z]+[a-z]*", parts[0]) or parts
-        is_plain = humps[-1].lower().removesuffix("s") in words("common_words")
+        is_plain = humps[-1].lower().removesuffix("s") in word_list("common_words")
         return "" if len(humps) > 2 or "-" in parts[0] or is_plain else SYSTEM
     if re.search(_OPERATING, before, re.IGNORECASE) and not parts[0].isupper():
         return SYSTEM
     if re.search(r"\b(?:in|near|the) $", before) or _is_ordinary(parts[0]):
         return ""
-    if any(p.lower() in words("common_words") or (p.isupper() and p[1:].isalpha()) for p in parts):
+    if any(
+        p.lower() in word_list("common_words") or (p.isupper() and p[1:].isalpha()) for p in parts
+    ):
         return ""
     if re.search(r"\b(?:at|joined) $", before):
         return ORGANISATION

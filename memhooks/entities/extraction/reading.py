@@ -54,7 +54,7 @@ class Sentence:
 
 
 def read(text: str, known: Iterable[Entity] = ()) -> list[Sentence]:
-    """Read twice: a name that one sentence makes plain is then known in all of them."""
+    """The text is read twice, so that a name found in one sentence is known in all of them."""
     plain = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", text))
     lines, names = plain.split("\n"), _Gazetteer()
     body = "\n".join(lines[front_matter.span(lines).stop :])
@@ -98,7 +98,7 @@ class _Gazetteer:
             self._spell(without_legal_form(entity.name), entity)
 
     def add_short_forms(self, entity: Entity) -> None:
-        """Ana and Silva for Ana Silva, unless the text has another Ana."""
+        """Let "Ana" and "Silva" stand for Ana Silva, unless the text has another Ana."""
         parts = entity.name.split()
         if entity.type != PERSON or len(parts) < 2:
             return
@@ -162,7 +162,7 @@ def _may_mean(is_personal: bool, entity: Entity) -> bool:
 
 
 def _mentions(text: str, language: Language, names: _Gazetteer) -> list[Mention]:
-    """The longest of those that overlap, and of equals the one whose type is best known."""
+    """The names in a sentence. Where they overlap the longest wins, then the best typed."""
     links = [Mention(*m.span(), m[1].strip(), UNTYPED, False) for m in _LINK.finditer(text)]
     masked = _NOT_PROSE.sub(lambda found: "…" * len(found[0]), text)
     candidates = [*names.mentions(masked), *language.mentions(masked)]
@@ -181,7 +181,7 @@ def _mentions(text: str, language: Language, names: _Gazetteer) -> list[Mention]
 
 
 def _relations(text: str, language: Language, mentions: list[Mention]) -> Iterator[Stated]:
-    """Those that the sentence states as fact. They also settle the types that were in doubt."""
+    """The relations that the sentence states as fact. They also settle uncertain types."""
     if len(mentions) < 2 or text.endswith(("?", "？")):
         return
     skeleton, slots, position = "", {}, 0

@@ -1,4 +1,4 @@
-"""What the rules of every language are made of."""
+"""The types and word lists that the extraction rules of every language use."""
 
 import re
 import tomllib
@@ -63,14 +63,14 @@ class Language(NamedTuple):
 
 
 @cache
-def words(name: str) -> frozenset[str]:
+def word_list(name: str) -> frozenset[str]:
     return frozenset(word.replace("_", " ") for word in _lists()[name].split())
 
 
 @cache
 def either(name: str) -> str:
     """A pattern for any word of a list."""
-    longest_first = sorted(words(name), key=lambda word: (-len(word), word))
+    longest_first = sorted(word_list(name), key=lambda word: (-len(word), word))
     return f"(?:{'|'.join(map(re.escape, longest_first))})"
 
 
