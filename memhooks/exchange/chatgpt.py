@@ -96,7 +96,7 @@ def _notes(conversation: dict[str, Any]) -> Iterator[Note]:
 
 
 def _shown_branch(conversation: dict[str, Any]) -> list[Message]:
-    """Edited prompts and regenerated answers make a tree; the user last saw one path of it."""
+    """The messages that the user last saw. Edits and regenerated answers form other branches."""
     nodes, messages = dict(conversation["mapping"]), []
     id = conversation.get("current_node") or next(reversed(nodes), None)
     while node := nodes.pop(id, None):

@@ -72,7 +72,7 @@ def chunks(text: str, markdown: bool = True) -> Iterator[Chunk]:
 
 
 def _name_of(store: Store, path: Path) -> str:
-    """As a note keeps it, so that the next import knows the file again."""
+    """The file's name as notes store it, so that the next import recognises the file."""
     return clean_text(store.project.relative(str(path)))
 
 

@@ -47,12 +47,17 @@ def read_rows(path: Path) -> Iterator[Note]:
                 raise MemhooksError(f"{path}, line {number}: {error}") from None
 
 
-def export_rows(store: Store, path: Path) -> int:
-    """Write the user's and the project's memories, ended ones too, and return how many."""
+def exportable(store: Store) -> list[Note]:
+    """The user's and the project's memories. An unreadable page is an error, not a silent gap."""
     index = store.index()
     if problems := index.problems():
         raise MemhooksError(f"the export would miss a page: {problems[0]}")
-    notes = note_queries.outside_team(index)
+    return note_queries.outside_team(index)
+
+
+def export_rows(store: Store, path: Path) -> int:
+    """Write the user's and the project's memories, ended ones too, and return how many."""
+    notes = exportable(store)
     pages = [list(group) for _, group in groupby(notes, lambda note: (note.scope, note.page))]
     pages.sort(key=lambda page: min(note.at for note in page))
     rows = (json.dumps(_row(note), ensure_ascii=False) for page in pages for note in page)

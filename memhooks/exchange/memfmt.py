@@ -162,7 +162,7 @@ def _procedure(document: Document) -> _Procedure:
 
 
 def _is_command(text: str) -> bool:
-    """Not a sentence: it has no capital to start with, and no article."""
+    """Whether it parses as a command and has no opening capital or article, as prose would."""
     is_prose = re.search(r"^[^a-z./]|`| (?:the|an?|to|for|is|it|that) |\.$(?<! \.)", text)
     return bool(text) and not is_prose and any(command.proven for command in parse(text))
 
@@ -174,7 +174,7 @@ def _precondition(text: str) -> Precondition:
 
 
 def _about(document: Document, procedure: _Procedure, source: str) -> Note:
-    """What a procedure here has no place for. One with no command to guard is only this."""
+    """A note for the fields that our procedures lack, or for all if there is no command to gate."""
     labels = ("When", "Last failure", "Last success")
     lines = [f"{label}: {text}" for label in labels if (text := _labelled(document, label))]
     passed, failed = procedure.counts[""]

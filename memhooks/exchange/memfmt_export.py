@@ -9,10 +9,10 @@ from typing import Any
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, iso
+from memhooks.exchange.jsonl import exportable
 from memhooks.procedures import book, view
 from memhooks.procedures.model import Procedure
 from memhooks.store.entities import DASH, Entity, Names, Relation, listed, relation_of
-from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
 MAX_STEM = 80
@@ -20,13 +20,11 @@ MAX_SUMMARY = 55  # characters: with a date before it, a file name even at four 
 
 
 def write(store: Store, path: Path) -> int:
-    """What holds now in the user's and the project's scopes, and relations that have ended."""
+    """Export the current user and project memories, and ended relations. Returns how many."""
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise MemhooksError(f"{path} is in use: export to a new or an empty folder")
-    index, names = store.index(), Names(store)
-    if problems := index.problems():
-        raise MemhooksError(f"the export would miss a page: {problems[0]}")
-    notes = [n for n in note_queries.outside_team(index) if n.holds() or (n.until and _relation(n))]
+    names = Names(store)
+    notes = [n for n in exportable(store) if n.holds() or (n.until and _relation(n))]
     by_topic = defaultdict[str, list[Note]](list)
     for entity in names:
         if entity.type and any(scope != "team" for scope, _ in names.pages(entity.name)):
@@ -37,22 +35,24 @@ def write(store: Store, path: Path) -> int:
     titles = {topic: entity_titles.unique(topic) for topic in by_topic}
     for topic, title in titles.items():
         entity = names.get(topic) or Entity(topic)
-        tree[f"entities/{_stem(title)}.md"] = _entity(title, entity, by_topic[topic], titles, names)
+        tree[f"entities/{_file_stem(title)}.md"] = _entity(
+            title, entity, by_topic[topic], titles, names
+        )
     episodes = [note for note in notes if note.kind == "episode"]
     for note in episodes:
         title = episode_titles.unique(_summary(note.text))
-        tree[f"episodes/{note.at[:10]}-{_stem(title)}.md"] = _episode(title, note)
+        tree[f"episodes/{note.at[:10]}-{_file_stem(title)}.md"] = _episode(title, note)
     procedures = [procedure for procedure in book.load(store) if procedure.scope != "team"]
     for procedure in procedures:
         title = procedure_titles.unique(procedure.name)
-        tree[f"procedures/{_stem(title)}.md"] = _procedure(store, title, procedure)
+        tree[f"procedures/{_file_stem(title)}.md"] = _procedure(store, title, procedure)
     today = {"generated": iso()[:10]}
     if core := [note.text for note in notes if note.tier == "core" and note.holds()]:
         tree["profile.md"] = _file("profile", today, "Profile", _bullets(core))
     counts = {"entities": titles, "episodes": episodes, "procedures": procedures}
     totals = _bullets([f"{len(items)} {name}" for name, items in counts.items()])
     listing = _bullets(
-        [f"[[{stem}]]" for stem in sorted(map(_stem, titles.values()))], "## Entities"
+        [f"[[{stem}]]" for stem in sorted(map(_file_stem, titles.values()))], "## Entities"
     )
     tree["MEMORY.md"] = _file("index", today, "Memory", totals, listing)
     for name, text in tree.items():
@@ -68,15 +68,15 @@ class _Titles:
 
     def unique(self, wanted: str) -> str:
         title = _line(wanted)
-        key = _stem(title).casefold()
-        while self._uses[_stem(title).casefold()]:
+        key = _file_stem(title).casefold()
+        while self._uses[_file_stem(title).casefold()]:
             self._uses[key] += 1
             title = f"{_line(wanted[: MAX_STEM - 10])} ({self._uses[key]})"
-        self._uses[_stem(title).casefold()] += 1
+        self._uses[_file_stem(title).casefold()] += 1
         return title
 
 
-def _stem(title: str) -> str:
+def _file_stem(title: str) -> str:
     stem = _line(re.sub(r'[\\/:*?"<>|\x00-\x1f]', "-", title)).strip(" .")
     return (stem[:MAX_STEM].rstrip(" .-") if len(stem) > MAX_STEM else stem) or "unnamed"
 
@@ -109,7 +109,7 @@ def _bullets(items: list[str], heading: str = "") -> str:
 
 
 def _relation(note: Note) -> Relation | None:
-    """One that memfmt's line for relations cannot hold goes out as a fact."""
+    """None also for a relation that memfmt's syntax cannot hold; that is exported as a fact."""
     relation = relation_of(note)
     return (
         relation
@@ -141,12 +141,12 @@ def _entity(
 
 
 def _relation_line(relation: Relation, target: str) -> str:
-    link = f"[[{target}]]" if _stem(target) == target else f"[[{_stem(target)}|{target}]]"
+    link = f"[[{target}]]" if _file_stem(target) == target else f"[[{_file_stem(target)}|{target}]]"
     return DASH.join(filter(None, (f"{relation.type} → {link}", relation.remark)))
 
 
 def _knowledge(note: Note) -> str:
-    """The first line, and the others in a block that none of them can close or leave."""
+    """A note of several lines: the first as a title, the rest escaped in a code block."""
     first, _, rest = note.text.partition("\n")
     title, _, content = _line(first.replace("**", "")).partition(DASH)
     rest = re.sub(r"(?s)^```\w*\n(.*)\n```$", r"\1", rest.strip("\n"))

@@ -1,4 +1,4 @@
-"""Importing a MemKraft folder, without the filler of its templates."""
+"""Importing a MemKraft folder, without the placeholders of its templates."""
 
 import json
 import re
@@ -17,7 +17,7 @@ from memhooks.store.store import Store
 BOILERPLATE = ("RESOLVER.md", "TEMPLATES.md", "open-loops.md")
 ENTITY_FOLDERS = ("live-notes", "entities")
 
-_FILLER = re.compile(
+_PLACEHOLDER = re.compile(
     r"(?i)(?:\*\*)?Tier:|> 🔄|.{0,40}enrichment needed\)?$|Cross-domain index of"
     r"|\((?:Type or auto|Latest information|Key points are|Links auto|Related items).*\)$"
     r"|(?:Tracking started|Live note created|Entity first detected|Re-detected)$|\[Filed back\]"
@@ -76,13 +76,13 @@ def _notes(batch: Batch, name: Path, document: Document) -> list[Note]:
     tiers |= {m[1].lower() for b in document.blocks if (m := re.match(r"\**Tier: (\w+)", b.text))}
     # MemKraft makes every live note core; here that would put them all in every session.
     tier = "archival" if tiers - {""} == {"archival"} else "recall"
-    blank = Note("", title, tier=tier, source=f"memkraft:{name.as_posix()}")
+    template = Note("", title, tier=tier, source=f"memkraft:{name.as_posix()}")
     if folder in ("decisions", "runbooks", "incidents"):
-        return [_record(document, replace(blank, topic=folder), title)]
+        return [_record(document, replace(template, topic=folder), title)]
     if folder in ("facts", "preferences"):
         topic = batch.names.resolve(re.sub(r"(?i)^(?:Entity|Preferences): *", "", title))
         kind = "fact" if folder == "facts" else "preference"
-        return _dated_facts(document, replace(blank, topic=topic, kind=kind))
+        return _dated_facts(document, replace(template, topic=topic, kind=kind))
     if folder in ENTITY_FOLDERS:
         title = re.sub(r"(?i) \(Live Note\)$", "", title)
         types = (
@@ -90,15 +90,15 @@ def _notes(batch: Batch, name: Path, document: Document) -> list[Note]:
         )
         kind = next((found[1] for found in types if found), document.field("type"))
         slugs = () if name_key(name.stem) == name_key(title) else (name.stem,)
-        blank.topic = batch.entity(title, kind, slugs)
+        template.topic = batch.entity(title, kind, slugs)
     lines = [b for b in document.blocks if b.heading.casefold() != "tracking config"]
-    notes = [note for note in (_line(block, blank) for block in lines) if note]
+    notes = [note for note in (_line(block, template) for block in lines) if note]
     return [_registered(batch, note) for note in notes] if folder == "fact-registry.md" else notes
 
 
-def _line(block: Block, blank: Note) -> Note | None:
+def _line(block: Block, template: Note) -> Note | None:
     text, fields = as_task(block.text)
-    note = replace(blank, **fields)
+    note = replace(template, **fields)
     if dated := _DATED.match(text):
         note.at, text = dated[1], text[dated.end() :]
     elif day := re.match(r"\d{4}-\d\d-\d\d", block.heading):
@@ -108,7 +108,7 @@ def _line(block: Block, blank: Note) -> Note | None:
         text = text[: source.start()].rstrip() + text[source.end() :]
     note.text = re.sub(r"^\*\*([^*]{1,40}):\*\*", r"\1:", text).strip()
     note.timeline = note.text.startswith(("State transition:", "[CONFLICT]"))
-    return note if note.text and not _FILLER.match(note.text) else None
+    return note if note.text and not _PLACEHOLDER.match(note.text) else None
 
 
 def _registered(batch: Batch, note: Note) -> Note:
@@ -117,7 +117,7 @@ def _registered(batch: Batch, note: Note) -> Note:
     return replace(note, topic=entity.name, text=text) if entity and text else note
 
 
-def _dated_facts(document: Document, blank: Note) -> list[Note]:
+def _dated_facts(document: Document, template: Note) -> list[Note]:
     notes: list[Note] = []
     for block in document.blocks:
         key, _, value = block.text.partition(": ")
@@ -125,7 +125,7 @@ def _dated_facts(document: Document, blank: Note) -> list[Note]:
             marks = dict(re.findall(r"\b(\w+):(\S+)", window[3]))
             notes.append(
                 replace(
-                    blank,
+                    template,
                     text=block.text[: window.start()].strip(),
                     since=whole_day(window[1]),
                     until=whole_day(window[2], last=True),
@@ -138,11 +138,11 @@ def _dated_facts(document: Document, blank: Note) -> list[Note]:
         elif notes and block.marker.startswith((" ", "\t")):
             notes[-1].text += f" ({block.text})"
         else:
-            notes.append(replace(blank, text=block.text))
+            notes.append(replace(template, text=block.text))
     return notes
 
 
-def _record(document: Document, blank: Note, title: str) -> Note:
+def _record(document: Document, template: Note, title: str) -> Note:
     """A decision, runbook or incident is one memory, with a line for each section."""
     sections: dict[str, list[str]] = {}
     for block in document.blocks:
@@ -152,10 +152,10 @@ def _record(document: Document, blank: Note, title: str) -> Note:
     lines = [f"{head}: {'; '.join(texts)}".removeprefix(": ") for head, texts in sections.items()]
     status, uses = document.field("status"), document.field("usage_count")
     return replace(
-        blank,
+        template,
         text="\n".join([title, *lines]),
-        kind={"decisions": "decision", "runbooks": "gotcha"}.get(blank.topic, "episode"),
-        source=document.field("source") or blank.source,
+        kind={"decisions": "decision", "runbooks": "gotcha"}.get(template.topic, "episode"),
+        source=document.field("source") or template.source,
         at=document.field("recorded_at", "created_at"),
         since=whole_day(document.field("valid_from", "decided_at")),
         until=whole_day(document.field("valid_to"), last=True),

@@ -1,5 +1,6 @@
 """Importing an Obsidian vault: a page for each note, with its links, aliases and properties."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -7,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.model import Note, iso, timestamp
+from memhooks.base.model import Note, iso
 from memhooks.exchange import peers
 from memhooks.exchange.documents import chunks
-from memhooks.exchange.peers import Batch, Document, kept, reading
+from memhooks.exchange.peers import Batch, Document, iso_date, kept, reading
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import links_in
@@ -23,6 +24,11 @@ _DATES = {
 }
 # Properties that describe the note, and say nothing about its subject.
 _OWN = ("aliases", "alias", "type", "tags", "tag", "source", "url", "cssclasses", "publish")
+# Where the Templates and Templater plugins name their folder.
+_TEMPLATE_SETTINGS = {
+    "templates.json": "folder",
+    "plugins/templater-obsidian/data.json": "templates_folder",
+}
 _FIELD = re.compile(r"([^\[\]:\n]{1,40}):: ?(.+)")
 
 
@@ -33,7 +39,12 @@ def recognises(path: Path) -> bool:
 def read(store: Store, path: Path) -> list[Note]:
     if not path.is_dir():
         raise MemhooksError(f"{path} is not a folder: name the vault")
-    found = [f for f in peers.markdown_files(path) if not f.name.endswith(".excalidraw.md")]
+    templates = _template_folders(path)
+    found = [
+        file
+        for file in peers.markdown_files(path)
+        if not file.name.endswith(".excalidraw.md") and templates.isdisjoint(file.parents)
+    ]
     stems, batch, notes = Counter(name_key(file.stem) for file in found), Batch(store), []
     for file in found:
         name, document = file.relative_to(path), peers.document(file)
@@ -44,17 +55,27 @@ def read(store: Store, path: Path) -> list[Note]:
             notes.append((file, document, batch.entity(topic, document.field("type"), aliases)))
     for file, document, topic in notes:
         with reading(file):
-            _gather(batch, document, _blank(file, file.relative_to(path), document, topic))
+            _gather(batch, document, _common_fields(file, file.relative_to(path), document, topic))
     # A file's date moves with each edit, and that does not make its old lines new.
     there = {(note.topic, note.text) for note in store.index().notes(scope="project")}
     batch.notes = [note for note in batch.notes if (note.topic, note.text) not in there]
     return batch.write()
 
 
-def _blank(file: Path, name: Path, document: Document, topic: str) -> Note:
+def _template_folders(vault: Path) -> set[Path]:
+    folders = {child for child in vault.iterdir() if child.name.lower() == "templates"}
+    for name, key in _TEMPLATE_SETTINGS.items():
+        if (settings := vault / ".obsidian" / name).is_file():
+            with reading(settings):
+                folder = dict(json.loads(peers.text_of(settings))).get(key) or ""
+            folders.add(vault / str(folder).strip("/"))
+    return folders - {vault}
+
+
+def _common_fields(file: Path, name: Path, document: Document, topic: str) -> Note:
     """What all the memories of one note have in common."""
-    at, since, until = (_date(document.field(*keys)) for keys in _DATES.values())
-    day = _date(file.stem)
+    at, since, until = (iso_date(document.field(*keys)) for keys in _DATES.values())
+    day = iso_date(file.stem)
     origin = document.field("source", "url")
     return Note(
         "",
@@ -68,18 +89,9 @@ def _blank(file: Path, name: Path, document: Document, topic: str) -> Note:
     )
 
 
-def _date(text: str) -> str:
-    """Empty unless it is an ISO date: 01/02/2024 may be in either of two months."""
-    try:
-        timestamp(text)
-    except MemhooksError:
-        return ""
-    return text if re.match(r"\d{4}-\d\d-\d\d", text) else ""
-
-
-def _gather(batch: Batch, document: Document, blank: Note) -> None:
+def _gather(batch: Batch, document: Document, template: Note) -> None:
     for key, value in _properties(document):
-        _add_field(batch, key, value, blank)
+        _add_field(batch, key, value, template)
     parents: dict[int, str] = {}
     for block in document.blocks:
         depth = len(block.marker) - len(block.marker.lstrip())
@@ -87,19 +99,19 @@ def _gather(batch: Batch, document: Document, blank: Note) -> None:
         cues = [cue for cue in (document.title, block.heading, *parents.values()) if cue]
         parents[depth] = block.text[:120]
         text, fields = as_task(block.text)
-        note = replace(blank, cues=[cue for cue in cues if cue != blank.topic], **fields)
+        note = replace(template, cues=[cue for cue in cues if cue != template.topic], **fields)
         inline = [_FIELD.fullmatch(line) for line in text.split("\n")]
         if all(found and "[[" in found[2] for found in inline):
             for found in filter(None, inline):
                 _add_field(batch, found[1].strip("* "), found[2], note)
-        else:
+        elif re.sub(r"!\[\[[^\[\]]*\]\]|\s", "", text):  # more than embeds
             for chunk in chunks(text, markdown=False):
                 batch.add(replace(note, text=chunk.text))
 
 
 def _properties(document: Document) -> Iterator[tuple[str, str]]:
     for key, value in document.front.items():
-        is_date = any(key in keys for keys in _DATES.values()) and _date(document.field(key))
+        is_date = any(key in keys for keys in _DATES.values()) and iso_date(document.field(key))
         if key not in _OWN and not is_date and (text := _flat(value)):
             yield key, text
 
@@ -115,12 +127,12 @@ def _flat(value: object, depth: int = 0) -> str:
     return ", ".join(filter(None, (_flat(item, depth + 1) for item in items)))
 
 
-def _add_field(batch: Batch, key: str, value: str, blank: Note) -> None:
+def _add_field(batch: Batch, key: str, value: str, template: Note) -> None:
     """A field that holds nothing but links is a relation to each."""
     targets = links_in(value)
     if not targets or len(key) > 40 or re.sub(r"\[\[[^\[\]]*\]\]|[\s,;]", "", value):
-        batch.add(replace(blank, text=f"{key}: {value}"))
+        batch.add(replace(template, text=f"{key}: {value}"))
         return
-    shared = {name: getattr(blank, name) for name in ("source", "at", "since", "until")}
+    shared = {name: getattr(template, name) for name in ("source", "at", "since", "until")}
     for target in targets:
-        batch.relate(blank.topic, key.replace("-", " "), batch.names.follow(target), **shared)
+        batch.relate(template.topic, key.replace("-", " "), batch.names.follow(target), **shared)

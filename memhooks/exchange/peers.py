@@ -1,4 +1,4 @@
-"""What the importers of other tools' stores share: reading their files, and one way in."""
+"""What the importers of other tools' stores share: reading their files and saving notes."""
 
 import calendar
 import re
@@ -46,7 +46,7 @@ class Document(NamedTuple):
 
 
 class Batch:
-    """All that a store holds, checked as it is gathered, so that a fault leaves nothing written."""
+    """The notes of one import. All are checked before any is written."""
 
     def __init__(self, store: Store) -> None:
         self.store, self.names = store, Names(store)
@@ -64,7 +64,7 @@ class Batch:
         note = admitted(replace(note, topic=topic, at=_utc(note.at)))
         note.page = note.page or self.names.page(note.topic, note.scope)
         note.timeline |= note.expired or has_ended(note)
-        # Else a fact that held twice would count as its own twin.
+        # Otherwise a fact that held in two periods would count as a duplicate of itself.
         note.metadata |= {"valid_from": note.since} if note.since else {}
         self.notes.append(note)
 
@@ -92,7 +92,7 @@ class Batch:
 
 @contextmanager
 def reading(place: Path | str) -> Iterator[None]:
-    """Say which file a fault is in."""
+    """Name the file in any error that reading it raises."""
     try:
         yield
     except KeyError as error:
@@ -151,7 +151,7 @@ def _end_of_block(lines: list[Line], start: int, *stops: Container[int]) -> int:
 
 
 def tables(database: Path, *names: str) -> list[list[dict[str, Any]]]:
-    """The rows of each table, from the database or its dump beside it; none of one not there."""
+    """The rows of each table, from the database or its dump. A missing table has no rows."""
     dump = database.with_name(f"{database.name}.sql")
     address = f"{database.resolve().as_uri()}?mode=ro" if database.is_file() else ":memory:"
     with reading(database), closing(sqlite3.connect(address, uri=True)) as db:
@@ -172,6 +172,15 @@ def _stays_in_memory(action: int, *_: object) -> int:
     if action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_RECURSIVE):
         return sqlite3.SQLITE_DENY
     return sqlite3.SQLITE_IGNORE if action == sqlite3.SQLITE_PRAGMA else sqlite3.SQLITE_OK
+
+
+def iso_date(text: str) -> str:
+    """Empty unless it is an ISO date: 01/02/2024 may be in either of two months."""
+    try:
+        timestamp(text)
+    except MemhooksError:
+        return ""
+    return text if re.match(r"\d{4}-\d\d-\d\d", text) else ""
 
 
 def whole_day(date: object, *, last: bool = False) -> str:

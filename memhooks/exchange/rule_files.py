@@ -7,7 +7,7 @@ from pathlib import Path
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, Note, derived_id
-from memhooks.exchange.peers import markdown_files
+from memhooks.exchange.peers import iso_date, markdown_files
 from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
@@ -18,7 +18,7 @@ MAX_ATTACHED = 700  # a longer list is cut into its items
 
 _RULE_FILE = re.compile(
     r"(?i)(?:^|[^a-z])(?:(?:claude|agents|gemini)(?:\.local|\.override)?|copilot-instructions)\.md$"
-    r"|\.mdc$|\.(?:cursor|windsurf)rules$"
+    r"|\.instructions\.md$|\.mdc$|\.(?:cursor|windsurf)rules$"
 )
 _MEMORY_TOPIC = "Claude Code memory"
 _MEMORY_KINDS = {"user": "identity", "feedback": "preference"}
@@ -44,7 +44,10 @@ def is_claude_memory(path: Path) -> bool:
 
 
 def import_rule_file(store: Store, path: Path) -> list[Note]:
-    """Into the recall tier, since the file may be anyone's. What it no longer says is removed."""
+    """Import into the recall tier, since anyone may have written it. Dropped rules are removed."""
+    target = path.resolve()
+    if path.is_symlink() and target.is_relative_to(store.project.root) and is_rule_file(target):
+        path = target  # so CLAUDE.md and the AGENTS.md that it links to are one source
     page, source = _read(path), store.project.relative(str(path.absolute()))
     globs = _globs(page)
     notes = [
@@ -58,12 +61,15 @@ def import_claude_memory(store: Store, path: Path) -> list[Note]:
     added = []
     for file in markdown_files(path) if path.is_dir() else [path]:
         page = _read(file)
-        kind = _MEMORY_KINDS.get(str(page.front_matter.get("type")), "fact")
+        nested = page.front_matter.get("metadata")
+        fields = page.front_matter | (nested if isinstance(nested, dict) else {})
+        kind = _MEMORY_KINDS.get(str(fields.get("type")), "fact")
+        at = iso_date(str(fields.get("modified", "")))
         statements = list(_statements(page))
         if "description" in page.front_matter and statements:  # such a file holds one memory
             cues = [str(page.front_matter["description"])]
             statements = [(cues, " ".join(text for _, text in statements))]
-        notes = [Note(text, kind=kind, author=AGENT, cues=cues) for cues, text in statements]
+        notes = [Note(text, kind=kind, author=AGENT, at=at, cues=cues) for cues, text in statements]
         added += _bring_up_to_date(store, _MEMORY_TOPIC, f"{_MEMORY_TOPIC}/{file.name}", notes)
     return added
 
@@ -83,8 +89,10 @@ def _topic(path: Path) -> str:
 
 def _globs(page: Page) -> list[str]:
     """Cursor writes its patterns unquoted, which is not YAML."""
-    line = re.search(r"(?mi)^(?:globs|paths):[ \t]*(.*)", "".join(page.lines[: page.front.stop]))
-    listed = page.front_matter.get("globs") or page.front_matter.get("paths")
+    line = re.search(
+        r"(?mi)^(?:globs|paths|applyTo):[ \t]*(.*)", "".join(page.lines[: page.front.stop])
+    )
+    listed = next(filter(None, map(page.front_matter.get, ("globs", "paths", "applyTo"))), None)
     if isinstance(listed, list):
         return [str(pattern) for pattern in listed]
     return re.findall(r"(?:\{[^{}]*\}|[^\s,\"'\[\]])+", line[1]) if line else []

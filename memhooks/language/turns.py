@@ -2,8 +2,13 @@
 
 import re
 
-# Hosts wrap what they add in tags named like `ide_selection` or `task-notification`.
-_OPENING_TAG = re.compile(r"\s*<(memhooks|INSTRUCTIONS|[a-z]+(?:[-_][a-z]+)+)(?:\s[^<>]{0,200})?>")
+# Hosts wrap what they add in tags. Any name with a hyphen may also be a user's web component.
+_HOST_TAG = (
+    r"memhooks|INSTRUCTIONS|[a-z]+(?:_[a-z]+)+|(?:local-command|bash|system|ide)(?:-[a-z]+)+"
+    r"|command-(?:name|message|args|contents)|user-memory-input|persisted-output"
+    r"|(?:[a-z]+-)+(?:notification|hook|reminder)|(?:teammate|agent)-message"
+)
+_OPENING_TAG = re.compile(rf"\s*<({_HOST_TAG})(?:\s[^<>]{{0,200}})?>")
 _ANYWHERE = ("memhooks", "system-reminder", "hook_context", "ide_selection", "ide_opened_file")
 _HOST_MADE = re.compile(
     r"Caveat: The messages below|\[Request interrupted|This session is being continued"

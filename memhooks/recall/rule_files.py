@@ -15,8 +15,10 @@ MAX_IMPORTS = 20
 def already_says(loaded: Iterable[str], text: str) -> bool:
     """Whether one holds that text, give or take markup, wrapping and a heading put before it."""
     heading, _, rule = text.partition(": ")
+    # A table's row is imported with the name of its column before each cell.
+    cells = " ".join(cell.rpartition(": ")[2] for cell in text.split("; "))
     for said in loaded:
-        if _plain(text) in said:
+        if _plain(text) in said or ("; " in text and _plain(cells) in said):
             return True
         if rule and _plain(rule) in said and _plain(heading) in said:
             return True

@@ -90,3 +90,11 @@ def test_a_second_import_adds_only_new_lines(store, vault):
     (vault / "a/Index.md").write_text("Zero\n\nOne")
     os.utime(vault / "a/Index.md", (1e9, 1e9))
     assert [note.text for note in obsidian.read(store, vault)] == ["Zero"]
+
+
+def test_templates_and_bare_embeds_are_left_out(store, vault):
+    (vault / ".obsidian/templates.json").write_text('{"folder": "a"}')
+    (vault / "b/Index.md").write_text("![[Bob]] ![[photo.png]]\n\nTwo")
+    texts = [note.text for note in obsidian.read(store, vault)]
+    assert "Two" in texts and "One" not in texts
+    assert not [text for text in texts if text.startswith("![[")]

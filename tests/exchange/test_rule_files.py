@@ -1,6 +1,8 @@
 import pytest
 
 from memhooks.core.importing import import_path
+from memhooks.exchange.rule_files import import_claude_memory
+from memhooks.recall.rule_files import already_says, load_rule_files
 
 RULES = """\
 # CLAUDE.md
@@ -81,3 +83,29 @@ def test_a_file_of_claude_codes_memory_is_one_memory(store, tmp_path):
     (note,) = store.index().notes()
     assert note.text == "Use a real database. **Why:** a mock hid a bad migration."
     assert (note.kind, note.author, note.cues) == ("preference", "agent", ["for tests"])
+
+
+def test_a_linked_file_is_imported_once_and_none_of_it_is_told_again(store, repo):
+    (repo / "AGENTS.md").write_text(RULES)
+    (repo / "CLAUDE.md").symlink_to("AGENTS.md")
+    import_path(store, repo)
+    assert [" ".join(note.text.split()) for note in store.index().notes()] == READ
+    assert already_says(load_rule_files(repo, ["CLAUDE.md"]), READ[-1])
+
+
+def test_copilots_instructions_apply_to_their_files(store, repo):
+    path = repo / "go.instructions.md"
+    path.write_text('---\napplyTo: "**/*.go,go.mod"\n---\n- Wrap errors.\n')
+    import_path(store, path)
+    assert [(n.text, n.files) for n in store.index().notes()] == [
+        ("Wrap errors.", ["**/*.go", "go.mod"])
+    ]
+
+
+def test_a_claude_memory_takes_its_kind_and_date_from_nested_metadata(store, tmp_path):
+    (folder := tmp_path / "memory").mkdir()
+    (folder / "MEMORY.md").write_text("")
+    front = "metadata:\n  type: feedback\n  modified: 2026-03-04T10:00:00.000Z"
+    (folder / "a.md").write_text(f"---\n{front}\n---\nKeep replies short.\n")
+    [note] = import_claude_memory(store, folder)
+    assert (note.kind, note.at[:10]) == ("preference", "2026-03-04")

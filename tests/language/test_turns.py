@@ -14,6 +14,7 @@ from tests.support import shared
         ("fix it <system-reminder>be good</system-reminder>", "fix it"),
         ("<task-notification>done</task-notification>", ""),
         ("[Request interrupted by user]", ""),
+        ("<my-button>Save</my-button> is off", "<my-button>Save</my-button> is off"),
         ("<div>this</div> renders badly", "<div>this</div> renders badly"),
     ],
 )
