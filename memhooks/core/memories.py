@@ -10,7 +10,7 @@ from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
 from memhooks.base.text import as_list
 from memhooks.core import tenants
 from memhooks.core.actor import Actor
-from memhooks.store import team
+from memhooks.store import proposals, team
 from memhooks.store.page import Page
 
 _SET_BY_STORE = {"id", "page", "score", "replaced_by", "expired"}
@@ -74,6 +74,7 @@ def add(
         return note
     with _changing(actor, replaces, if_version) as old:
         note = save(old)
+    _follow(actor, old, note)
     actor.announce_core_change("replaced", [old, note])
     return note
 
@@ -88,6 +89,7 @@ def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields:
             changes["metadata"] = old.metadata | changes["metadata"]
         _checkpoint(actor)
         note = actor.store.update(old, **changes)
+    _follow(actor, old, note)
     actor.announce_core_change("reworded" if note.text != old.text else "changed", [note, old])
     return note
 
@@ -122,6 +124,7 @@ def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
     with _changing(actor, id, if_version) as old:
         _checkpoint(actor)
         note = forgetting.forget(actor.store, old.id)
+    proposals.withdraw_outdated(actor.store)
     if actor.tenant and note.scope == "team":
         tenants.scrub_team_indexes(actor.store.home, actor.tenant.team)
     actor.announce_core_change("forgot", [note])
@@ -155,6 +158,13 @@ def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
                 note.record() | {"version": note.version},
             )
         yield note
+
+
+def _follow(actor: Actor, old: Note, new: Note) -> None:
+    if old.kind == "preference" and new.text != old.text:
+        from memhooks.learn import requirements
+
+        requirements.follow(actor.store, old, new)
 
 
 def _checkpoint(actor: Actor) -> None:

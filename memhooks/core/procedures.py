@@ -17,7 +17,7 @@ from memhooks.store import team
 Texts = str | Sequence[str]
 
 in_force = operation(book.load)
-every = operation(book.pages)
+every = operation(book.every)
 find = operation(book.find)
 record = operation(view.record)
 text = operation(view.text)

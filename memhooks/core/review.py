@@ -39,7 +39,10 @@ def _find(actor: Actor, id: str) -> Proposal:
     for proposal in pending(actor):
         if proposal.id == id.strip().lower():
             return proposal
-    raise NotFoundError(f"no proposal has the id {id!r}: `memhooks review` lists them")
+    raise NotFoundError(
+        f"no proposal has the id {id!r}, or its memory has changed or ended since: "
+        "`memhooks review` lists those that wait"
+    )
 
 
 def accept(actor: Actor, id: str, text: str | None = None) -> str:

@@ -1,58 +1,46 @@
-"""A rule that says what to run before what is also a procedure, so that the gate checks it."""
+"""A rule that says what to run before what is also a procedure, so that the gate checks it.
 
-from functools import reduce
+Nothing here takes a precondition away: it lapses with its rule (procedures/lapsing.py).
+"""
 
 from memhooks.base.model import Note
-from memhooks.language.terms import terms
 from memhooks.learn import commands
-from memhooks.learn.wording.ordering import check_in, command_in, ordering
-from memhooks.procedures import book
-from memhooks.procedures.model import Precondition, Version
+from memhooks.procedures import book, lapsing
+from memhooks.procedures.model import FROM_RULE, Precondition
+from memhooks.procedures.ordering import asked_for, check_in, command_in, ordering
 from memhooks.store.store import Store
 
 
 def require(store: Store, rule: Note) -> list[str]:
     """Returns the commands that are now checked."""
-    triggers, preconditions = _read(store, rule.text)
+    if not (rule.may_hold and (found := ordering(rule.text))):
+        return []
+    preconditions = [_precondition(store, rule, words) for words in found[0]]
+    triggers = _triggers(store, found[1])
     for trigger in triggers:
         procedure = book.for_trigger(store, trigger)
-        new = () if procedure.current.triggers else (trigger,)
-        why = f"Said in {rule.source}."
-        book.save(store, procedure.name, new, preconditions=preconditions, why=why)
+        guarded, why = procedure.current.triggers or (trigger,), f"{FROM_RULE}{rule.source}."
+        book.save(store, procedure.name, guarded, preconditions=preconditions, why=why)
     return triggers
 
 
-def release(store: Store, rule: Note) -> None:
-    """Take back what a rule that has been replaced asked for."""
-    triggers, preconditions = _read(store, rule.text)
-    keys = {("check", rule.text), *(precondition.key for precondition in preconditions)}
-
-    def released(version: Version) -> Version:
-        return reduce(book.without, keys, version)
-
-    for procedure in (book.for_trigger(store, trigger) for trigger in triggers):
-        if procedure.current.triggers:
-            book.revise(store, procedure.name, "project", released, why="Its rule was replaced.")
+def follow(store: Store, old: Note, new: Note) -> None:
+    """If the gate checked a rule, it checks what the user has changed that rule to."""
+    made = ((p, each) for p in book.pages(store) for each in p.current.preconditions if each.rule)
+    if new.holds() and any(lapsing.asks(old, procedure, each) for procedure, each in made):
+        require(store, new)
 
 
-def _read(store: Store, rule: str) -> tuple[list[str], list[Precondition]]:
+def _precondition(store: Store, rule: Note, words: str) -> Precondition:
     """What names no known command cannot be checked, so the rule itself is shown instead."""
-    if not (found := ordering(rule)):
-        return [], []
-    preconditions = []
-    for words in found[0]:
-        check = check_in(words)
-        command = commands.working(store, check) if check else command_in(words)
-        preconditions.append(
-            Precondition("after", command) if command else Precondition("check", rule)
-        )
-    return _triggers(store, found[1]), list(dict.fromkeys(preconditions))
+    check = check_in(words)
+    if command := commands.working(store, check) if check else command_in(words):
+        return Precondition("after", command, rule=asked_for(words))
+    return Precondition("check", rule.text, rule="check")
 
 
 def _triggers(store: Store, words: str) -> list[str]:
-    """For "before deploying", the commands already known here that have "deploy" in them."""
     if command := command_in(words):
         return [command]
-    act = set(terms(words)[:1])
     known = (t for p in book.load(store) if p.scope == "project" for t in p.current.triggers)
-    return [trigger for trigger in known if act & set(terms(trigger))]
+    return [trigger for trigger in known if lapsing.means(words, trigger)]

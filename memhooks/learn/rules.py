@@ -80,7 +80,6 @@ def _save(store: Store, note: Note, standing: list[Note]) -> str:
     for old in overruled:
         if old.id != saved.id:
             store.supersede(old, saved)
-            requirements.release(store, old)
             effects.append(f"replaces “{old.text}”")
     doubtful = [old for old, found in verdicts if found == Relation.CONTRADICTION]
     if propose(store, *(conflicts.proposal(old, saved) for old in doubtful)):

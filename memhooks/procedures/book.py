@@ -11,6 +11,7 @@ from memhooks.base import files
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.model import AGENT, LEARNED, USER, iso, new_id
 from memhooks.procedures import page
+from memhooks.procedures.lapsing import standing
 from memhooks.procedures.model import Precondition, Procedure, Version, heads
 from memhooks.shell.match import named
 from memhooks.shell.parse import parse
@@ -26,17 +27,22 @@ MAX_RULES = 50
 
 def load(store: Store) -> list[Procedure]:
     """Those in force: the project's, the user's, and the team's once trusted."""
-    return [procedure for procedure in pages(store) if procedure.current.triggers]
+    return [procedure for procedure in every(store) if procedure.current.triggers]
+
+
+def every(store: Store) -> list[Procedure]:
+    """Removed and unreadable ones too."""
+    return [standing(store, procedure) for procedure in pages(store)]
 
 
 def pages(store: Store) -> list[Procedure]:
-    """Removed and unreadable ones too."""
+    """As they are written, with any precondition whose rule has ended."""
     return [procedure for scope in store.scopes for procedure in _pages_of(scope)]
 
 
 def find(store: Store, name: str, scope: str | None = None, removed: bool = False) -> Procedure:
     name = " ".join(clean_text(name).split())  # as it was when it was saved
-    for procedure in pages(store) if removed else load(store):
+    for procedure in every(store) if removed else load(store):
         if _is_called(procedure, name) and scope in (None, procedure.scope):
             return procedure
     raise NotFoundError(f"no procedure is called {name!r}: `memhooks procedure list` names them")
@@ -87,6 +93,7 @@ def revise(
     with scope.lock("procedures"):
         known = (procedure for procedure in _pages_of(scope) if _is_called(procedure, name))
         old = next(known, Procedure(name, scope.name, f"procedures/{file_name(name)}"))
+        old = standing(store, old)
         new = _admitted(change(old.current))
         if new.asks_the_same(old.current):
             return old
@@ -99,7 +106,7 @@ def revise(
         added = ("\n" if text.endswith("\n") else "\n\n") + page.section(new)
         text += added.replace("\n", "\r\n") if "\r\n" in text else added
         scope.write(old.page, text)
-    return page.read(text.removeprefix("\ufeff"), old.page, scope.name)
+    return standing(store, page.read(text.removeprefix("\ufeff"), old.page, scope.name))
 
 
 def remove(store: Store, name: str, scope: str | None = None) -> Procedure:
@@ -118,16 +125,22 @@ def restore(
         has = "only one version" if found.version == 1 else f"versions 1 to {found.version}"
         raise MemhooksError(f"{found.name} has {has}")
     chosen = found.versions[number - 1]
+    # A precondition whose rule has ended comes back as the user's own.
+    held = standing(store, dataclasses.replace(found, current=chosen)).current.preconditions
+    own = (p if p in held else dataclasses.replace(p, rule="") for p in chosen.preconditions)
+    chosen = dataclasses.replace(chosen, preconditions=tuple(own))
     return revise(
         store, found.name, found.scope, lambda _: chosen, why=f"Restored version {number}."
     )
 
 
 def confirmed(version: Version, preconditions: Iterable[Precondition]) -> Version:
-    """The version with these no longer tentative."""
-    keys = {precondition.key for precondition in preconditions}
+    """The version with these no longer tentative. One that is stated outright outlives its rule."""
+    rules = {precondition.key: precondition.rule for precondition in preconditions}
     firm = (
-        dataclasses.replace(p, tentative=False) if p.key in keys else p
+        dataclasses.replace(p, tentative=False, rule=rules[p.key])
+        if p.key in rules and (p.tentative or not rules[p.key])
+        else p
         for p in version.preconditions
     )
     return dataclasses.replace(version, preconditions=tuple(firm))

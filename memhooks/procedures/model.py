@@ -11,6 +11,7 @@ from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command
 
 PreconditionKind = Literal["after", "with", "branch", "clean", "check"]
+FROM_RULE = "Said in "  # begins the `why` of a version that a rule made
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class Precondition:
     why: str = ""  # the failure that it was derived from; empty if somebody stated it
     error: str = ""  # that failure's signature
     tentative: bool = False  # learned once: it is put to the agent, never to the user
+    rule: str = ""  # if a rule made it, what that asked for: a command, or a check such as "test"
 
     @property
     def key(self) -> tuple[str, str]:
@@ -51,6 +53,10 @@ class Version:
     at: str = ""
     id: str = ""
     parents: tuple[str, ...] = ()
+
+    @property
+    def is_from_rule(self) -> bool:
+        return self.why.startswith(FROM_RULE)
 
     def joined(self, other: "Version") -> "Version":
         """Both versions' rules together. Where both have a precondition, this one's is kept."""

@@ -7,7 +7,8 @@ from typing import Any, cast
 
 from memhooks.base.model import USER
 from memhooks.language.prose import read_lines
-from memhooks.procedures.model import Precondition, PreconditionKind, Procedure, Version, heads
+from memhooks.procedures.model import PreconditionKind, Precondition, Procedure, Version, heads
+from memhooks.shell.kinds import purpose
 from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text
 
@@ -22,7 +23,8 @@ _NOT_A_RULE = r"\w+:\s"
 
 def section(version: Version) -> str:
     marks = {"id": version.id, "parents": version.parents, "at": version.at, "by": version.author}
-    lines = [f"## Version of {version.at[:10]} {comment(marks)}", ""]
+    heading = comment(marks | {"linked": True})  # each line that a rule made says so
+    lines = [f"## Version of {version.at[:10]} {heading}", ""]
     if version.why:
         lines.append(f"- Why: {escape(version.why)}")
     lines += [f"- On: {_code(trigger)}" for trigger in version.triggers]
@@ -34,13 +36,17 @@ def section(version: Version) -> str:
 def read(text: str, page: str, scope: str) -> Procedure:
     """Parse a page. Rules above the first heading, as when typed by hand, are a version too."""
     name, versions, problems = "", [Version(id="typed")], []
+    unlinked: list[int] = []
     # A code block left open hides no version that is added later.
     parts = re.split(rf"(?:\r\n?|\n)(?=[^\r\n]*{re.escape(OPEN)})", text)
     for line in (x.raw for p in parts for x in read_lines(p) if x.kind not in ("fence", "code")):
         if re.match(r"#\s", line) and not name and OPEN not in line:
             name = " ".join(clean_text(split(line[2:])[0]).split())
         elif re.match(r"(?i)#+\s+version\b", line):
-            versions.append(_version(unpack(split(line)[1]), versions))
+            marks = unpack(split(line)[1])
+            versions.append(_version(marks, versions))
+            if not marks.get("linked"):
+                unlinked.append(len(versions) - 1)
         elif item := re.fullmatch(_ITEM, line):
             typed, packed = split(item["body"])
             words = clean_text(typed)
@@ -54,6 +60,8 @@ def read(text: str, page: str, scope: str) -> Procedure:
                 versions[-1] = _with_rule(versions[-1], "step", words, {})
             elif marker and re.match(_NOT_A_RULE, words):
                 problems.append(f"{words!r} is not On, After, With, Branch, Clean, Check or Step")
+    for position in unlinked:
+        versions[position] = _linked(versions[position], versions[:position])
     if versions[0] == Version(id="typed"):
         del versions[0]
     if len(versions) == 1 and not versions[0].triggers:
@@ -75,6 +83,20 @@ def _version(marks: dict[str, Any], earlier: list[Version]) -> Version:
         id=str(marks["id"]),
         parents=tuple(map(str, parents)) if isinstance(parents, list) else (),
     )
+
+
+def _linked(version: Version, earlier: list[Version]) -> Version:
+    """Format 1 marked no line. What a rule made is what first came in a version of that rule."""
+    parents = (parent for parent in earlier if parent.id in version.parents)
+    inherited = {p.key: p.rule for parent in parents for p in parent.preconditions}
+
+    def rule_of(precondition: Precondition) -> str:
+        if precondition.key in inherited or not version.is_from_rule:
+            return inherited.get(precondition.key, "")
+        return "check" if precondition.kind == "check" else purpose(precondition.value)
+
+    linked = (replace(p, rule=p.rule or rule_of(p)) for p in version.preconditions)
+    return replace(version, preconditions=tuple(linked))
 
 
 def _in_order(versions: list[Version]) -> tuple[Version, ...]:
@@ -110,16 +132,15 @@ def _with_rule(version: Version, label: str, value: str, marks: dict[str, Any]) 
     if label in ("on", "trigger"):
         return replace(version, triggers=(*version.triggers, value))
     why, error = str(marks.get("why", "")), str(marks.get("error", ""))
-    added = Precondition(
-        cast(PreconditionKind, label), value, why, error, bool(marks.get("tentative"))
-    )
+    tentative, rule = bool(marks.get("tentative")), str(marks.get("rule", ""))
+    added = Precondition(cast(PreconditionKind, label), value, why, error, tentative, rule)
     return replace(version, preconditions=(*version.preconditions, added))
 
 
 def _precondition_line(precondition: Precondition) -> str:
     kind, value = precondition.key
     shown = {"clean": "yes", "check": escape(value)}.get(kind) or _code(value)
-    marks = {n: v for n in ("why", "error", "tentative") if (v := getattr(precondition, n))}
+    marks = {n: v for n in ("why", "error", "tentative", "rule") if (v := getattr(precondition, n))}
     return f"- {kind.title()}: {shown} {comment(marks) if marks else ''}".rstrip()
 
 

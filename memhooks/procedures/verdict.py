@@ -7,7 +7,7 @@ from typing import Literal
 
 from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, iso
-from memhooks.procedures import book, runs
+from memhooks.procedures import book, lapsing, runs
 from memhooks.procedures.fingerprint import TIME_LIMIT, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure, step_command
 from memhooks.procedures.place import locate
@@ -72,18 +72,20 @@ class LineContext:
         root = store.project.root
         if root not in self._procedures:
             off = store is not self.store and store.is_off
-            self._procedures[root] = [] if off else book.load(store)
+            self._procedures[root] = [] if off else book.pages(store)
         return self._procedures[root]
 
     def worktree(self, store: Store) -> Worktree:
         return self._worktrees.setdefault(store.project.root, Worktree(store, self.time_limit))
 
     def guarding(self, command: Command) -> list[Procedure]:
-        found = [p for p in self.procedures(self.store) if p.is_triggered_by(command)]
+        store = self.store
+        found = [p for p in self.procedures(store) if p.is_triggered_by(command)]
         if command.directory and (found or purpose_of(command) == "workflow"):
-            there = self.procedures(self.locate(command)[0])
-            return [procedure for procedure in there if procedure.is_triggered_by(command)]
-        return found
+            store = self.locate(command)[0]
+            found = [p for p in self.procedures(store) if p.is_triggered_by(command)]
+        # Only now, so that other commands never pay for looking up rules.
+        return [p for p in (lapsing.standing(store, p) for p in found) if p.current.triggers]
 
 
 def check(store: Store, line: str, cwd: str = "") -> Verdict:

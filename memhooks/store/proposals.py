@@ -6,9 +6,19 @@ from typing import Any
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
-from memhooks.base.model import derived_id, iso, text_hash
+from memhooks.base.model import Note, derived_id, iso, text_hash
 from memhooks.store.intake import clean_data, clean_text
+from memhooks.store.scope import holds_memories
 from memhooks.store.store import Store
+
+# The kinds that are about stored memories, and where their data names those.
+_SUBJECT_KEYS = {
+    "core": ("id",),
+    "archive": ("id",),
+    "duplicate": ("older", "newer"),
+    "contradiction": ("older", "newer"),
+    "conflict": ("keep", "drop"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,17 +28,21 @@ class Proposal:
     reason: str = ""
     data: dict[str, Any] = field(default_factory=dict)
     at: str = ""
+    first_text: str = ""  # as it was queued, if the memory that it quotes was reworded since
 
     @property
     def id(self) -> str:
-        return derived_id(f"{self.kind} {self.text}")
+        return derived_id(f"{self.kind} {self.first_text or self.text}")
 
     @property
     def file(self) -> str:
         return proposal_file(self.id)
 
     def record(self) -> dict[str, Any]:
-        return {"id": self.id, **asdict(self)}
+        return {"id": self.id, **self.stored()}
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if name != "first_text"}
 
 
 def proposal_file(id: str) -> str:
@@ -51,14 +65,62 @@ def propose(store: Store, *proposals: Proposal) -> list[Proposal]:
             if has_tombstone or scope.path(proposal.file).exists():
                 continue
             proposal = replace(proposal, at=raw.at or iso())
-            content = json.dumps(asdict(proposal), ensure_ascii=False, indent=1)
+            content = json.dumps(proposal.stored(), ensure_ascii=False, indent=1)
             scope.write(proposal.file, f"{content}\n", flush=False)
             queued.append(proposal)
     return queued
 
 
 def pending(store: Store) -> list[Proposal]:
-    """Oldest first."""
+    """Oldest first, each as it applies to its memories now. Outdated ones are left out."""
+    return [now for _, now in _reviewed(store) if now]
+
+
+def withdraw_outdated(store: Store) -> None:
+    """Delete those that no longer apply, for they hold text that is no longer on any page."""
+    scope = store.scope()
+    for proposal, now in _reviewed(store):
+        if now is None:
+            with scope.lock():
+                scope.delete(proposal.file)
+
+
+def _reviewed(store: Store) -> list[tuple[Proposal, Proposal | None]]:
+    queued = _queued(store)
+    if not (ids := [id for proposal in queued for id in _subjects(proposal)]):
+        return [(proposal, proposal) for proposal in queued]
+    from memhooks.store.index import note_queries
+
+    notes = {note.id: note for note in note_queries.with_ids(store.index(), ids)}
+    return [(p, _as_of_now(p, [notes.get(id) for id in _subjects(p)])) for p in queued]
+
+
+def _subjects(proposal: Proposal) -> list[str]:
+    """The ids of the memories that accepting would change."""
+    if not holds_memories(str(proposal.data.get("page", ".md"))):
+        return []
+    return [str(proposal.data.get(key)) for key in _SUBJECT_KEYS.get(proposal.kind, ())]
+
+
+def _as_of_now(proposal: Proposal, subjects: list[Note | None]) -> Proposal | None:
+    notes = [note for note in subjects if note and not (note.replaced_by or note.expired)]
+    if len(notes) < len(subjects):
+        return None
+    if len(notes) == 1:  # a move to another tier, which takes the memory as it is now worded
+        if notes[0].tier != "recall" or not notes[0].holds():
+            return None
+        return replace(proposal, text=notes[0].text, first_text=proposal.text)
+    # A judgement on two memories says nothing of other wordings.
+    return proposal if all(_is_quoted(note, proposal) for note in notes) else None
+
+
+def _is_quoted(note: Note, proposal: Proposal) -> bool:
+    if proposal.kind == "conflict":
+        return proposal.text == note.text or proposal.reason.endswith(f": {note.text}")
+    return f"“{note.text}”" in proposal.text and note.holds()
+
+
+def _queued(store: Store) -> list[Proposal]:
     waiting = []
     for path in store.scope().listed("review", ".json"):
         try:

@@ -20,7 +20,7 @@ from memhooks.store.index import page_queries
 from memhooks.store.intake import admitted
 from memhooks.store.notices import tell_user
 from memhooks.store.page import Page
-from memhooks.store.proposals import Proposal, pending, propose
+from memhooks.store.proposals import Proposal, pending, propose, withdraw_outdated
 from memhooks.store.store import Store
 from memhooks.store.undo import Run, undoable
 from memhooks.upkeep import condensing, inspection
@@ -79,7 +79,7 @@ def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
     with undoable(store, "dream") as run, store.scope("user").lock():
         proposals = _tidy(store, report, run, notes)
         notes = store.index().notes()
-        _withdraw_outdated(store, notes)
+        withdraw_outdated(store)
         report.proposed = propose(store, *_within_limits(store, proposals))
         for proposal in report.proposed:
             run.made("project", proposal.file)
@@ -109,7 +109,7 @@ def dream_if_due(store: Store) -> list[Proposal]:
             for pair in report.merged_entities
         ),
     ]
-    _withdraw_outdated(store, notes)
+    withdraw_outdated(store)
     if queued := propose(store, *_within_limits(store, certain + doubtful)):
         tell_user(store, f"upkeep has {len(queued)} new to propose: see `memhooks review`")
     return queued
@@ -238,22 +238,6 @@ def _end_relations(store: Store, run: Run, scope: str, replaced: list[Pair]) -> 
         run.watch(note.scope, note.page)
     names = {note.page for note in store.update_many(changes) if note.scope == scope}
     return {name: store.scope(scope).read(name) for name in names}
-
-
-def _withdraw_outdated(store: Store, notes: list[Note]) -> None:
-    """Delete proposals about memories that have since ended or been archived."""
-    current, scope = {note.id: note for note in notes if note.holds()}, store.scope()
-    for proposal in pending(store):
-        if proposal.kind == "archive":
-            note = current.get(proposal.data.get("id", ""))
-            is_open = note is not None and note.tier == "recall"
-        elif proposal.kind in ("contradiction", "duplicate"):
-            is_open = {proposal.data.get("older"), proposal.data.get("newer")} <= current.keys()
-        else:
-            continue
-        if not is_open:
-            with scope.lock():
-                scope.delete(proposal.file)
 
 
 def _within_limits(store: Store, proposals: list[Proposal]) -> list[Proposal]:

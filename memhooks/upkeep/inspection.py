@@ -54,7 +54,7 @@ def archive_proposal(note: Note) -> Proposal:
 
 def accept(store: Store, proposal: Proposal, text: str) -> str:
     note = store.get(proposal.data["id"])
-    store.update(note, tier="archival", text=note.text if text == proposal.text else text)
+    store.update(note, tier="archival", text=text)
     return f"Archived {note.id}"
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from benchmarks.rules import found_in, judged, rows
-from memhooks.learn.wording.ordering import command_in, ordering
 from memhooks.learn.wording.statements import statements
+from memhooks.procedures.ordering import command_in, ordering
 from tests.support import shared
 
 KNOWN_MISSES = [

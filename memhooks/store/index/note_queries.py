@@ -73,3 +73,10 @@ def standing_rules(index: Index, topics: Iterable[str]) -> list[Note]:
         "(tier = 'core' OR kind = 'preference' OR topic IN (SELECT value FROM json_each(?)))",
         [json.dumps(list(topics))],
     )
+
+
+def ordering_rules(index: Index) -> list[Note]:
+    """Rules that may say what is to be run before what."""
+    return index.select(
+        "(tier = 'core' OR kind = 'preference' OR topic = 'rules') AND text LIKE '%run%'"
+    )

@@ -2,7 +2,6 @@
 
 import re
 
-from memhooks.learn.wording.phrases import starts
 from memhooks.shell.kinds import purpose
 
 _FIRST = r"(?P<first>(?:`[^`]*`|[^`;])+?)"
@@ -29,7 +28,7 @@ _CHECKS = {"test": r"(?:unit )?tests?(?: suite)?", "lint": r"lint(?:ers?|ing)?",
 def ordering(rule: str) -> tuple[list[str], str] | None:
     """What is to be run first, and before what, in the user's words."""
     for form in _FORMS:
-        if found := starts(form, rule):
+        if found := _starts(form, rule):
             parts = re.findall(r"(?:`[^`]*`|(?!, | and )[^`])+|, (?:and )?| and ", found["first"])
             return [part.strip() for part in parts[::2]], found["then"]
     return None
@@ -40,7 +39,7 @@ def command_in(words: str) -> str:
     if quoted := re.search(r"`([^`]+)`|[\"“']([^\"”']+)[\"”']", words):
         return quoted[1] or quoted[2]
     for command, act in _ACTS.items():
-        if starts(rf"{_FILLER}{act}(?: anything| code| \w* ?changes| to \w+)?$", words):
+        if _starts(rf"{_FILLER}{act}(?: anything| code| \w* ?changes| to \w+)?$", words):
             return command
     words = re.sub(r"^\w+ing (?:with|via|using) ", "", words)
     plain = re.sub(r"^(?:(?:you|we|i|every|each|any|an?|run(?:ning)?|doing) )*", "", words)
@@ -51,4 +50,13 @@ def command_in(words: str) -> str:
 
 def check_in(words: str) -> str:
     """Which of test, lint and build is meant by words such as "the full test suite"."""
-    return next((name for name, noun in _CHECKS.items() if starts(f"{_FILLER}{noun}$", words)), "")
+    return next((name for name, noun in _CHECKS.items() if _starts(f"{_FILLER}{noun}$", words)), "")
+
+
+def asked_for(words: str) -> str:
+    """The check or the command that the words name."""
+    return check_in(words) or command_in(words)
+
+
+def _starts(pattern: str, text: str) -> re.Match[str] | None:
+    return re.match(pattern, text.replace("’", "'"), re.IGNORECASE)
