@@ -12,20 +12,24 @@ from memhooks.base.model import Note
 from memhooks.core import (
     cards,
     entities,
+    history,
     memories,
     procedures,
     profile,
     reading,
     review,
+    settings,
+    syncing,
+    team,
     turns,
     upkeep,
     views,
 )
-from memhooks.core.actor import Actor
-from memhooks.store.store import Store
+from memhooks.core.actor import Actor, Store
 
 if TYPE_CHECKING:
-    from memhooks.exchange.formats import Report
+    from memhooks.core.exchange import Report
+    from memhooks.core.maintenance import Finding, Reindexed
 
 __all__ = [
     "AsyncMemory",
@@ -78,6 +82,7 @@ class Memory(Actor):
 
     resume = cards.resume
     correct_card = cards.correct
+    cards = cards.every
 
     check = procedures.check
     save_procedure = procedures.save
@@ -113,15 +118,48 @@ class Memory(Actor):
     use_starter = profile.use_starter
     profile = profile.text
 
-    def import_from(self, path: StrPath, format: str | None = None) -> "Report":
-        from memhooks.core.importing import import_path
+    config = settings.read
+    configure = settings.change
+    off = settings.off
+    on = settings.on
 
-        return import_path(self.store, Path(path), format)
+    sync = syncing.sync
+    stop_sync = syncing.stop
+    trust = team.trust
+    revoke_trust = team.revoke
+
+    def backup(self, path: StrPath | None = None) -> Path:
+        """Write an archive of the whole home, by default into its backups, and return its path."""
+        return history.backup(self.store.home, Path(path) if path else None)
+
+    def restore_backup(self, path: StrPath) -> Path | None:
+        """Put an archive in the place of the present memory, and return a backup of that."""
+        return history.restore_backup(self.store.home, Path(path), confirm=lambda _: True)
+
+    restore = history.restore
+    history = history.versions
+
+    # The modules behind these are slow to import.
+
+    def import_from(self, path: StrPath, format: str | None = None) -> "Report":
+        from memhooks.core import exchange
+
+        return exchange.import_from(self, path, format)
 
     def export_to(self, path: StrPath, format: str | None = None) -> int:
-        from memhooks.exchange.formats import export_path
+        from memhooks.core import exchange
 
-        return export_path(self.store, Path(path), format)
+        return exchange.export_to(self, path, format)
+
+    def reindex(self) -> "Reindexed":
+        from memhooks.core import maintenance
+
+        return maintenance.reindex(self)
+
+    def doctor(self) -> "list[Finding]":
+        from memhooks.core import maintenance
+
+        return maintenance.doctor(self.store.home)
 
 
 P = ParamSpec("P")
@@ -135,7 +173,7 @@ def _in_thread(
     async def call(self: "AsyncMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
         import asyncio
 
-        return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+        return await asyncio.to_thread(method, self._memory, *args, **kwargs)
 
     return call
 
@@ -146,7 +184,7 @@ class AsyncMemory:
     def __init__(
         self, home: StrPath | None = None, project: StrPath | None = None, user: str | None = None
     ) -> None:
-        self.sync = Memory(home, project, user)
+        self._memory = Memory(home, project, user)
 
     add = _in_thread(Memory.add)
     get = _in_thread(Memory.get)

@@ -46,3 +46,27 @@ def test_an_export_is_imported_elsewhere(repo, tmp_path):
     other = Memory(home=tmp_path / "other")
     assert other.import_from(tmp_path / "all.jsonl").added == 1
     assert [note.text for note in other.search("pnpm")] == ["Use pnpm"]
+
+
+def test_history_and_backups_bring_text_back(repo, tmp_path):
+    memory = Memory()
+    id = memory.add("Node is 20").id
+    memory.update(id, text="Node is 22")
+    archive = memory.backup(tmp_path / "all.tar.gz")
+    assert [version.note.text for version in memory.history(id)] == ["Node is 22", "Node is 20"]
+    memory.restore(id)
+    assert memory.get(id).text == "Node is 20"
+    memory.restore_backup(archive)
+    assert memory.get(id).text == "Node is 22"
+
+
+def test_a_program_can_look_after_the_store(repo):
+    async def main():
+        memory = AsyncMemory()
+        await memory.add("Use pnpm")
+        await memory.configure("off", True)
+        return await memory.config(), await memory.reindex(), await memory.doctor()
+
+    config, reindexed, findings = asyncio.run(main())
+    assert (config["off"], reindexed.memories) == (True, 1)
+    assert any("off" in finding.text for finding in findings)

@@ -10,7 +10,7 @@ from memhooks.base.model import KINDS, TIERS, Note
 from memhooks.base.text import counted
 from memhooks.cli.options import AsJson, Yes, one_of, scope_of
 from memhooks.cli.printing import print_json, print_notes
-from memhooks.cli.terminal import open_editor
+from memhooks.cli.terminal import editor_for
 from memhooks.core import memories, reading, team
 from memhooks.core.actor import in_shell
 
@@ -116,12 +116,11 @@ def edit(
         note = memories.update(actor, target, text=text, kind=kind, **triggers)
         _print(note, as_json, f"Changed {note.id}.")
         return
-    found = memories.find(actor, target)
-    if isinstance(found, Note):
-        path = actor.store.scope(found.scope).path(found.page)
-    else:
-        path = actor.store.scope(found[0].scope).path(found[0].name)
-    open_editor(path)
+    from memhooks.core import pages
+
+    editor = editor_for(pages.path(actor, target))
+    for warning in pages.edit(actor, target, editor):
+        echo(warning, err=True)
 
 
 def forget(

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -64,12 +65,16 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         yield advance
 
 
-def open_editor(path: Path) -> None:
-    """Open a file in the user's editor, and wait until that is closed."""
+def editor_for(page: Path) -> Callable[[Path], None]:
+    """Opens a copy of the page in the user's editor, and waits until that is closed."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not (editor or has_terminal()):
-        raise MemhooksError(f"no terminal for an editor: give the new text, or edit {path}")
+        raise MemhooksError(f"no terminal for an editor: give the new text, or edit {page}")
     editor = editor or next(filter(shutil.which, ("sensible-editor", "nano", "notepad")), "vi")
+    return partial(_run_editor, editor)
+
+
+def _run_editor(editor: str, path: Path) -> None:
     quoted = f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
     if subprocess.call(f"{editor} {quoted}", shell=True):  # as for git, it may have arguments
         raise MemhooksError(f"the editor ({editor}) failed")

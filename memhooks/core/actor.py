@@ -9,7 +9,7 @@ from memhooks.base.errors import OffError
 from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.store import notices
-from memhooks.store.store import Store
+from memhooks.store.store import Store as Store
 
 if TYPE_CHECKING:
     from memhooks.core.tokens import Grant

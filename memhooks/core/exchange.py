@@ -7,6 +7,7 @@ from memhooks.core import importing
 from memhooks.core.actor import Actor
 from memhooks.exchange import formats
 from memhooks.exchange.formats import WRITERS as WRITERS
+from memhooks.exchange.formats import Report as Report
 
 
 def import_from(
@@ -14,7 +15,7 @@ def import_from(
     path: str | os.PathLike[str],
     format: str | None = None,
     progress: importing.Progress | None = None,
-) -> formats.Report:
+) -> Report:
     """Import a file or folder. A transcript goes to its own project, all else to this one."""
     actor.check_on()
     return importing.import_path(actor.store, Path(path).expanduser(), format, progress)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memhooks.core import reading
 from memhooks.core.actor import Actor
 from memhooks.hooks.health import log_failure as log_failure
+from memhooks.install.doctor import Finding as Finding
 from memhooks.install.doctor import examine
 from memhooks.recall import embedding
 from memhooks.store.index.database import open_index

@@ -1,16 +1,17 @@
 """Saving, changing and ending memories. Features are imported where they are used, for speed."""
 
 import dataclasses
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
-from memhooks.base.text import as_list
 from memhooks.core import tenants
 from memhooks.core.actor import Actor
 from memhooks.store import proposals, team
+from memhooks.store.intake import admitted
 from memhooks.store.page import Page
 
 _SET_BY_STORE = {"id", "page", "score", "replaced_by", "expired"}
@@ -62,6 +63,7 @@ def add(
     def save(old: Note | None) -> Note:
         inherited = {name: getattr(old, name) for name in _INHERITED} if old else {}
         note = _attributed(actor, Note(text, **{"source": "api", **inherited, **given}))
+        _check_triggers(note, given)
         if type or aliases or relations:
             from memhooks.entities.relations import save
 
@@ -87,6 +89,7 @@ def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields:
     with _changing(actor, id, if_version) as old:
         if "metadata" in changes:
             changes["metadata"] = old.metadata | changes["metadata"]
+        _check_triggers(dataclasses.replace(old, **changes), changes)
         _checkpoint(actor)
         note = actor.store.update(old, **changes)
     _follow(actor, old, note)
@@ -160,6 +163,13 @@ def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
         yield note
 
 
+def _check_triggers(note: Note, given: Mapping[str, Any]) -> None:
+    if any(given.get(name) for name in ("on", "expect", "on_error")):
+        from memhooks.recall.triggers import checked
+
+        checked(admitted(note))
+
+
 def _follow(actor: Actor, old: Note, new: Note) -> None:
     if old.kind == "preference" and new.text != old.text:
         from memhooks.learn import requirements
@@ -195,9 +205,12 @@ def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in known.items():
         if name in ("at", "since", "until") and hasattr(value, "isoformat"):
             known[name] = value.isoformat()
-        elif name in _LISTS and isinstance(value, str):
-            known[name] = as_list(value)
-    if isinstance(known.get("files"), list | tuple):
+        elif name in _LISTS and isinstance(value, str | os.PathLike | list | tuple):
+            items = value if isinstance(value, list | tuple) else [value]
+            known[name] = [item for item in items if str(item).strip()]
+    if known.get("on") == []:
+        known.setdefault("expect", "")
+    if isinstance(known.get("files"), list):
         known["files"] = [actor.store.project.relative(str(path)) for path in known["files"]]
         if actor.tenant:
             tenants.check_paths(known["files"])

@@ -103,9 +103,7 @@ def test_a_rule_that_names_no_command_lapses_too(memory):
 
 def test_the_gate_follows_a_reworded_rule(memory):
     rule = say(memory, RULE)
-    by_hand(
-        memory, rule, "Always run `make lint` before pushing", "Before pushing, run `make lint`"
-    )
+    by_hand(memory, rule, RULE, "Before pushing, run `make lint`.")
     assert "make lint" in asked(memory)
     memory.update(rule.id, text="Always run `make check` before pushing.")
     assert "make check" in asked(memory) and "make lint" not in asked(memory)

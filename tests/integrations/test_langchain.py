@@ -61,6 +61,15 @@ def test_the_retriever(memory):
     assert asyncio.run(MemoryRetriever(memory=Memory(user="bob")).ainvoke(QUESTION)) == []
 
 
+def test_off_shuts_the_tools_and_the_retriever(memory):
+    memory.off()
+    remember, search = memory_tools(memory)
+    assert "off" in remember.invoke({"text": "The CDN is Fastly."})
+    assert "off" in search.invoke({"query": QUESTION})
+    assert MemoryRetriever(memory=memory).invoke(QUESTION) == []
+    assert [note.text for note in memory.notes()] == [FACT]
+
+
 def test_the_agent_saves_and_searches_and_hears_of_a_bad_call(memory, say):
     model = scripted(
         calling("remember", text=" "),

@@ -115,6 +115,61 @@ def test_search_edit_promote_and_forget(visit, store):
     assert [note.text for note in store.index().notes()] == ["The cache is Redis."]
 
 
+def test_a_stale_row_changes_nothing_and_shows_what_is_there(visit, store):
+    memory = Memory.of(store)
+    id = memory.add("Invoices are sent on Fridays.").id
+    page = visit("memories")
+    memory.update(id, text="Invoices are sent on Mondays.")
+    press(page, "Promote to core")
+    told(page, "has changed since")
+    expect(page.locator(".rows")).to_contain_text("Mondays")
+
+    press(page, "Forget")
+    memory.update(id, text="Invoices are sent on Tuesdays.")
+    press(page.get_by_role("dialog"), "Forget")
+    expect(page.get_by_role("alert")).to_contain_text("Tuesdays")
+    press(page, "Cancel")
+    expect(page.locator(".rows")).to_contain_text("Tuesdays")
+
+    press(page, "Edit")
+    page.get_by_label("Text").fill("Invoices are sent daily.")
+    memory.update(id, text="Invoices are sent on Sundays.", cues="billing day")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("Sundays")
+    assert (memory.get(id).text, memory.get(id).tier) == ("Invoices are sent on Sundays.", "recall")
+    press(page, "Save")
+    told(page, "Saved")
+    assert (memory.get(id).text, memory.get(id).cues) == (
+        "Invoices are sent daily.",
+        ["billing day"],
+    )
+
+
+def test_a_stale_procedure_is_not_removed(visit, store):
+    memory = Memory.of(store)
+    memory.save_procedure("push", "git push", after="pytest")
+    page = visit("procedures")
+    memory.save_procedure("push", after="make lint")
+    press(page, "Remove")
+    told(page, "has changed since")
+    expect(page.locator("article")).to_contain_text("make lint")
+    assert len(memory.procedures()) == 1
+
+
+def test_triggers_and_cues_are_shown_and_edited(visit, store):
+    memory = Memory.of(store)
+    id = memory.add("PRs start as drafts.", on="gh pr create", expect="--draft").id
+    page = visit("memories")
+    expect(page.locator(".rows code")).to_have_text(["gh pr create", "--draft"])
+    press(page, "Edit")
+    page.get_by_label("At a file").fill("**/*.go\n\ndocs")
+    page.get_by_label("When a prompt").fill("ship it")
+    press(page, "Save")
+    told(page, "Saved")
+    note = memory.get(id)
+    assert (note.on, note.files, note.cues) == (["gh pr create"], ["**/*.go", "docs"], ["ship it"])
+
+
 def test_a_long_list_stays_long_after_a_change(visit, store):
     store.add_new(Note(f"Note {number}.") for number in range(60))
     page = visit("memories")

@@ -2,16 +2,21 @@
 
 import { toast } from "./dom.js";
 
-async function call(method, path, body) {
-  const options = body && {
-    body: JSON.stringify(body),
-    headers: { "Content-Type": "application/json" },
+const refresh = () => window.dispatchEvent(new Event("refresh"));
+
+/** `version` is the one on screen: a change to anything newer is refused. */
+async function call(method, path, body, version) {
+  const headers = {
+    ...(body && { "Content-Type": "application/json" }),
+    ...(version && { "If-Match": `"${version}"` }),
   };
-  const response = await fetch(`v1/${path}`, { method, ...options }).catch(() => {
+  const options = { method, headers, body: body && JSON.stringify(body) };
+  const response = await fetch(`v1/${path}`, options).catch(() => {
     throw new Error("memhooks has stopped. Run “memhooks ui” again.");
   });
   const answer = await response.json().catch(() => ({ detail: response.statusText }));
-  if (!response.ok) throw new Error(answer.detail);
+  if (version && [404, 409].includes(response.status)) refresh();
+  if (!response.ok) throw Object.assign(new Error(answer.detail), { present: answer.present });
   return answer;
 }
 
@@ -21,9 +26,10 @@ function withQuery(path, parameters = {}) {
 }
 
 export const get = (path, parameters) => call("GET", withQuery(path, parameters));
-export const post = (path, body) => call("POST", path, body);
-export const patch = (path, body) => call("PATCH", path, body);
-export const remove = (path, parameters) => call("DELETE", withQuery(path, parameters));
+export const post = (path, body, version) => call("POST", path, body, version);
+export const patch = (path, body, version) => call("PATCH", path, body, version);
+export const remove = (path, parameters, version) =>
+  call("DELETE", withQuery(path, parameters), undefined, version);
 
 /** The address of a view. */
 export const link = (view, parameters) => `#${withQuery(view, parameters)}`;
@@ -32,5 +38,5 @@ export const link = (view, parameters) => `#${withQuery(view, parameters)}`;
 export async function saved(request, message) {
   await request;
   toast(message);
-  window.dispatchEvent(new Event("refresh"));
+  refresh();
 }

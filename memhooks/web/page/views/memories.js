@@ -23,6 +23,14 @@ const SCOPES = [
   ["project", "This project"],
   ["user", "Every project"],
 ];
+// When a memory is told. Each is a list with one item a line, but for `expect`.
+const MOMENTS = {
+  on: "Before a command or tool",
+  expect: "Unless the call has",
+  on_error: "When a command prints",
+  files: "At a file, folder or glob",
+  cues: "When a prompt is like",
+};
 
 export default async function memories(parameters, overview) {
   const { query = "", topic = "", kind = "", tier = "", history: ended = "" } = parameters;
@@ -133,7 +141,8 @@ function nothing(overview) {
 
 function row(note, overview) {
   const path = `memories/${encodeURIComponent(note.id)}`;
-  const move = (tier) => () => saved(patch(path, { tier }), `Moved to the ${tier} tier.`);
+  const move = (tier) => () =>
+    saved(patch(path, { tier }, note.version), `Moved to the ${tier} tier.`);
   const above = overview.tiers[overview.tiers.indexOf(note.tier) - 1];
   return h(
     "li",
@@ -148,9 +157,9 @@ function row(note, overview) {
         { user: "every project", team: "team" }[note.scope],
         note.author !== "user" && note.author && `by ${note.author}`,
         note.source,
-        note.files?.length > 0 && h("code", note.files.join(", ")),
         ago(note.at),
       ),
+      moments(note),
     ),
     h(
       "div.actions",
@@ -163,7 +172,40 @@ function row(note, overview) {
   );
 }
 
-function fields({ text, kind, tier }, overview, ...others) {
+const itemsOf = (note, name) => [note[name] ?? []].flat().filter(Boolean);
+
+function moments(note) {
+  const items = Object.entries(MOMENTS)
+    .filter(([name]) => itemsOf(note, name).length)
+    .map(([name, label]) => [label, itemsOf(note, name).map((item) => [" ", h("code", item)])]);
+  return items.length > 0 && meta(...items);
+}
+
+function momentFields(note) {
+  const control = (name) =>
+    name === "expect"
+      ? h("input", { name, value: note.expect ?? "" })
+      : area(name, itemsOf(note, name).join("\n"), 2);
+  return h(
+    "details",
+    { open: Boolean(moments(note)) },
+    h("summary", "When it is told (one a line)"),
+    h(
+      "div.pair",
+      Object.entries(MOMENTS).map(([name, label]) => field(label, control(name))),
+    ),
+  );
+}
+
+/** A form's values as the fields of a memory. */
+function parsed(values) {
+  const lines = (text) => text.split(/\r?\n/).filter((line) => line.trim());
+  const isList = (name) => name in MOMENTS && name !== "expect";
+  return Object.entries(values).map(([name, value]) => [name, isList(name) ? lines(value) : value]);
+}
+
+function fields(note, overview, ...others) {
+  const { text, kind, tier } = note;
   return [
     field("Text", area("text", text, 4, true)),
     h(
@@ -172,6 +214,7 @@ function fields({ text, kind, tier }, overview, ...others) {
       field("Tier", select("tier", overview.tiers, tier)),
       others,
     ),
+    momentFields(note),
   ];
 }
 
@@ -182,15 +225,25 @@ function add(overview) {
     title: "Remember",
     content: fields({ text: "", kind: "fact", tier: "recall" }, overview, topic, scope),
     action: "Save",
-    submit: (values) => saved(post("memories", { ...values, source: "page" }), "Remembered."),
+    submit: (values) =>
+      saved(
+        post("memories", { ...Object.fromEntries(parsed(values)), source: "page" }),
+        "Remembered.",
+      ),
   });
 }
 
 function edit(note, path, overview) {
-  function submit(values) {
-    // Only what changed is sent: the rest may have been changed elsewhere meanwhile.
-    const changed = Object.entries(values).filter(([name, value]) => value !== note[name]);
-    return saved(patch(path, Object.fromEntries(changed)), "Saved.");
+  let { version } = note;
+  async function submit(values) {
+    const isNew = ([name, value]) => [value].flat().join("\n") !== itemsOf(note, name).join("\n");
+    try {
+      await saved(patch(path, Object.fromEntries(parsed(values).filter(isNew)), version), "Saved.");
+    } catch (error) {
+      // The refusal shows what is there now, so saving again is a choice.
+      version = error.present?.version ?? version;
+      throw error;
+    }
   }
   dialog({ title: "Edit memory", content: fields(note, overview), action: "Save", submit });
 }
@@ -204,6 +257,6 @@ function forget(note, path) {
     ],
     action: "Forget",
     tone: "danger",
-    submit: () => saved(remove(path), "Forgotten."),
+    submit: () => saved(remove(path, {}, note.version), "Forgotten."),
   });
 }

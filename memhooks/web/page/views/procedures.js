@@ -56,7 +56,7 @@ const tally = ({ passed, failed }) =>
 function sheet(shown) {
   const { name, scope, triggers, preconditions, steps } = shown;
   const drop = () =>
-    saved(remove("procedures", { name, scope }), "Removed. You can restore it below.");
+    saved(remove("procedures", { name, scope }, shown.version), `Removed ${name}. You can restore it.`);
   const rule = ({ text, tentative }) =>
     h("li", h("span", prose(text), " ", tentative && badge("learned once", "warn")));
   const step = (one, index) =>
@@ -130,14 +130,14 @@ const rules = (version) =>
       ]
     : [];
 
-function versions({ name, scope, version: current, versions: all }) {
+function versions({ name, scope, triggers, version: current, versions: all }) {
   function row(version, index) {
     const [before, after] = [rules(all[index - 1]), rules(version)];
     const only = (lines, others, tag) =>
       lines.filter((line) => !others.includes(line)).map((line) => h("li", h(tag, prose(line))));
     const restore = () =>
       saved(
-        post("procedures/restore", { name, scope, version: version.version }),
+        post("procedures/restore", { name, scope, version: version.version }, current),
         `Restored version ${version.version}.`,
       );
     return h(
@@ -149,7 +149,7 @@ function versions({ name, scope, version: current, versions: all }) {
         h("ul.changes", only(after, before, "ins"), only(before, after, "del")),
         meta(version.author && `by ${version.author}`, ago(version.at)),
       ),
-      version.version === current
+      version.version === current && triggers.length > 0
         ? badge("in force", "good")
         : version.triggers.length > 0 && button("Restore", null, restore),
     );
