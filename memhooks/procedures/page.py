@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from memhooks.base.model import USER
 from memhooks.language.prose import read_lines
-from memhooks.procedures.model import PreconditionKind, Precondition, Procedure, Version, heads
+from memhooks.procedures.model import Precondition, PreconditionKind, Procedure, Version, heads
 from memhooks.shell.kinds import purpose
 from memhooks.store.bullet import MARKER, OPEN, comment, escape, split, unpack
 from memhooks.store.intake import clean_text
