@@ -50,6 +50,7 @@ class Config:
 
 DEFAULTS: dict[str, Any] = {setting.name: setting.default for setting in fields(Config)}
 HELP = {setting.name: setting.metadata["help"] for setting in fields(Config)}
+_NOT_ABOUT_PRIVACY = {"idle_minutes", "reranker_model"}
 _TYPE_NAMES = {
     bool: "true or false",
     int: "a whole number, 0 or more",
@@ -72,15 +73,40 @@ def save_setting(home: Home, name: str, value: object) -> None:
     """Change one setting and leave the rest of the file, comments included, as it is."""
     path, name = config_path(home), setting_name(name)
     with home.lock("config"):
-        text = files.read_text(path, keep_bom=True)
-        newline = "\r\n" if "\r\n" in text else "\n"
-        line = f"{name} = {json.dumps(_checked(name, value), ensure_ascii=False)}{newline}"
-        start, end = _span(text, name)
-        if start == len(text) and text and not text.endswith("\n"):
-            line = newline + line
-        changed = text[:start] + line + text[end:]
+        changed = _with_setting(files.read_text(path, keep_bom=True), name, value)
         _parse(changed, path)
         files.write_atomically(path, changed)
+
+
+def restore_settings(home: Home, text: str) -> None:
+    """Put back an earlier config.toml without recording, keeping or sending any more than now.
+
+    What is off in either stays off. A home that has settings of its own keeps those on privacy.
+    """
+    path = config_path(home)
+    with home.lock("config"):
+        then = _parse(text, path)
+        try:
+            now = load_config(home) if path.exists() else then
+        except MemhooksError as error:
+            raise MemhooksError(f"{error}; correct or delete it, then restore again") from None
+        kept = {name: getattr(now, name) for name in DEFAULTS.keys() - _NOT_ABOUT_PRIVACY}
+        kept["off"] = now.off or then.off
+        kept["off_projects"] = tuple(dict.fromkeys(then.off_projects + now.off_projects))
+        kept["journal_days"] = min(now.journal_days, then.journal_days)
+        for name, value in sorted(kept.items()):
+            if value != getattr(then, name):
+                text = _with_setting(text, name, list(value) if type(value) is tuple else value)
+        files.write_atomically(path, text)
+
+
+def _with_setting(text: str, name: str, value: object) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    line = f"{name} = {json.dumps(_checked(name, value), ensure_ascii=False)}{newline}"
+    start, end = _span(text, name)
+    if start == len(text) and text and not text.endswith("\n"):
+        line = newline + line
+    return text[:start] + line + text[end:]
 
 
 def switch(home: Home, *, on: bool, project: tuple[str, Path] | None = None) -> None:

@@ -140,7 +140,7 @@ class Draft:
     ) -> list[Relation]:
         others = tuple(clean_name(alias, "an alias") for alias in _list(aliases, "aliases"))
         if type or others:
-            if about.topic == GENERAL:
+            if about.topic.casefold() == GENERAL:
                 raise MemhooksError("a type or an alias needs a topic: the name of what it is for")
             kind = clean_name(type, "a type").lower() if type else ""
             self.describe(Entity(about.topic, kind, others))
@@ -208,7 +208,7 @@ class Draft:
     def _stated(self, given: Mapping[str, Any], about: Note) -> Note:
         if not isinstance(given, Mapping) or set(given) - set(_RELATION_KEYS):
             raise MemhooksError(f"a relation has {', '.join(_RELATION_KEYS)}, not {given!r:.100}")
-        if not given.get("subject") and about.topic == GENERAL:
+        if not given.get("subject") and about.topic.casefold() == GENERAL:
             raise MemhooksError("a relation needs a subject, or a memory with a topic")
         subject = clean_name(given.get("subject") or about.topic, "a relation's subject")
         target = clean_name(given.get("target"), "the target of a relation")

@@ -73,7 +73,7 @@ def extract(
         raise MemhooksError("there is no text to extract from")
     source = clean_text(source)
     topic = " ".join([*source[-40:].split(), text_hash(f"{source} {text}")[:8]])
-    page = f"documents/extracted/{file_name(topic)}"
+    page = store.scope(scope).spelled(f"documents/extracted/{file_name(topic)}")
     template = Note("", source=source or page, author=author, metadata={"original": topic})
     if dry_run:
         return _Extractor(Draft(store, scope), template, page).file(text)

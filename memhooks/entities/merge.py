@@ -47,7 +47,7 @@ def merge(store: Store, source: str, target: str) -> Merged:
             for scope_name, page in names.pages(old.name) or [(names.pages(new.name)[0][0], "")]:
                 scope, name = store.scope(scope_name), names.page(new.name, scope_name)
                 is_archive = page.startswith(ARCHIVE)
-                name = ARCHIVE + file_name(new.name) if is_archive else name
+                name = scope.spelled(ARCHIVE + file_name(new.name)) if is_archive else name
                 for changing in filter(None, (name, page)):
                     run.watch(scope_name, changing)
                 giving = scope.read(page) if page else Page("", "")

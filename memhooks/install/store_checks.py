@@ -17,6 +17,7 @@ from memhooks.base.text import printable
 from memhooks.hooks import health
 from memhooks.procedures import book
 from memhooks.recall import embedding
+from memhooks.store import folders
 from memhooks.store.index import page_queries
 from memhooks.store.index.database import DamagedError, open_index
 from memhooks.store.store import Store
@@ -115,25 +116,22 @@ def _check_files(store: Store) -> Iterator[Check]:
 
 
 def _unreadable(folder: Path, *, decode: bool) -> Iterator[str]:
-    try:
-        entries = sorted(folder.iterdir()) if os.path.isdir(folder) else []
-    except OSError as error:
-        yield str(error)
-        return
-    for path in (path for path in entries if not path.name.startswith(".")):
+    closed: list[str] = []
+    for _, entry in folders.walk(folder, folders.is_visible, closed.append):
+        path = Path(entry)
         try:
-            if path.is_dir() and not path.is_symlink():
-                yield from _unreadable(path, decode=decode)
-            elif decode and is_text(path.name):
-                path.stat()
+            if folders.is_broken_link(entry):
+                yield f"{path} is a link that leads nowhere"
+            elif path.is_file() and decode and is_text(path.name):
                 files.read_text(path)
             elif path.is_file():
                 path.open("rb").close()
             if not is_utf8(path.name) and (path.is_dir() or is_text(path.name)):
                 yield f"the name of {path} is not UTF-8"
         except (MemhooksError, OSError) as error:
-            if os.path.lexists(path) or not isinstance(error, FileNotFoundError):
+            if not isinstance(error, FileNotFoundError):
                 yield str(error)
+    yield from (f"the folder {folder / name} cannot be read" for name in closed)
 
 
 def _check_failures(home: Home) -> Iterator[Check]:

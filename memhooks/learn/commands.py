@@ -8,6 +8,7 @@ from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.shell.kinds import CHECKS, edits
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command
+from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
 MAX_SESSIONS = 20
@@ -80,5 +81,5 @@ def _keep(store: Store, purpose: str, counts: dict[str, int], last: Event) -> No
 
 
 def _notes(store: Store, purpose: str) -> list[Note]:
-    notes = store.scope().read("topics/commands.md").notes()
+    notes = [n for n in note_queries.on_topic(store.index(), "commands") if n.scope == "project"]
     return [note for note in notes if note.metadata.get("working") == purpose]

@@ -1,6 +1,7 @@
 """Starter profiles: core memories that tell the agent what is worth keeping."""
 
 from memhooks.base.model import Note
+from memhooks.store.index import note_queries
 from memhooks.store.intake import one_of
 from memhooks.store.store import Store
 
@@ -32,7 +33,7 @@ def use_starter(store: Store, name: str, scope: str = "project") -> list[Note]:
     """Put a starter in the profile in place of any other. A line that the user reworded stays."""
     name = one_of("starter", name, (*STARTERS, NONE))
     others = {text for other, texts in STARTERS.items() if other != name for text in texts}
-    present = store.index().notes(scope=scope, topic=TOPIC)
+    present = note_queries.matching(store.index(), scope=scope, topic=TOPIC)
     store.update_many((note, None) for note in present if note.text in others)
     return [
         store.add(Note(text, TOPIC, "preference", "core", f"{name} starter", scope=scope))

@@ -1,12 +1,13 @@
-"""Putting notes on their pages without making twins of what is there."""
+"""Putting notes on their pages without duplicating what is there."""
 
 from collections import defaultdict
 from dataclasses import replace
 
-from memhooks.base.model import AGENT, LEARNED, Note, composed, iso, new_id
+from memhooks.base.model import AGENT, LEARNED, Note, iso, new_id
 from memhooks.store.bullet import Bullet
 from memhooks.store.page import Page
 from memhooks.store.scope import Scope
+from memhooks.store.texts import folded
 
 Added = tuple[Note, bool]  # a note as it stands on its page, and whether it is new there
 
@@ -19,8 +20,8 @@ def by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
         name = note.page
         if name not in groups and not scope.path(name).exists():
             if spellings is None:
-                spellings = {composed(known).casefold(): known for known in scope.page_names()}
-            name = spellings.setdefault(composed(name).casefold(), name)
+                spellings = {folded(known): known for known in scope.page_names()}
+            name = spellings.setdefault(folded(name), name)
         groups[name].append(note)
     return groups
 
@@ -28,7 +29,8 @@ def by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
 def with_notes(page: Page, notes: list[Note], *, asked: bool) -> tuple[list[Added], str]:
     """What becomes of each note, and the page's text with them on it.
 
-    One that somebody `asked` for brings its twin up to date; an import leaves the twin alone.
+    If the page has the note already, it is updated when somebody `asked` for the note, and left
+    as it is by an import.
     """
     texts = {note.text for note in notes}
     known = defaultdict[tuple[str, str, str], list[tuple[Bullet | None, Note]]](list)
@@ -55,7 +57,10 @@ def with_notes(page: Page, notes: list[Note], *, asked: bool) -> tuple[list[Adde
 
 
 def _is_twin(old: Note, new: Note, asked: bool) -> bool:
-    """Of two with one text, source and author. Asking for what has ended makes it anew."""
+    """Whether two notes with the same text, source and author are one memory.
+
+    A note that has ended does not count when somebody asks for it again: a new one is written.
+    """
     if new.at and old.at and new.at != old.at:
         return False
     return old.holds() if asked else new.metadata.items() <= old.metadata.items()
@@ -75,7 +80,7 @@ def _placed(note: Note, page: Page, now: str) -> Note:
 
 
 def _restated(old: Note, new: Note) -> Note:
-    """Saying the same again adds no twin, but what is said about it this time counts."""
+    """The old note with the fields that were given when it was stated again."""
     blank = Note("")
     stated = {
         name: getattr(new, name)

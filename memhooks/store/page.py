@@ -1,16 +1,18 @@
 """A Markdown page: finding its memories, and changing some while every other byte stays."""
 
+import dataclasses
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import TIERS, Note, composed
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
 from memhooks.store.bullet import Bullet
+from memhooks.store.masks import unmasked_text
 
 MAX_NAME_BYTES = 200
 
@@ -49,6 +51,15 @@ def links_in(text: str) -> list[str]:
     return [
         m.strip() for m in re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)[^\[\]\n]{0,200}\]\]", prose)
     ]
+
+
+class Block(NamedTuple):
+    """The lines of a bullet, a heading or a code block, or else one line of prose or space."""
+
+    start: int
+    end: int
+    bullet: Bullet | None = None
+    level: int = 0  # of a heading
 
 
 class Page:
@@ -93,6 +104,21 @@ class Page:
     def notes(self) -> list[Note]:
         return [self.note(bullet) for bullet in self.bullets]
 
+    def blocks(self) -> Iterator[Block]:
+        """All that follows the front matter."""
+        bullets = {bullet.start: bullet for bullet in self.bullets}
+        levels = {number: level for number, level, _ in self.headings}
+        start = self.front.stop
+        while start < len(self.lines):
+            end = bullets[start].end if start in bullets else start + 1
+            if fence := fence_of(self.lines[start]):
+                while end < len(self.lines) and end not in bullets and end not in levels:
+                    end += 1
+                    if self.lines[end - 1].strip().startswith(fence):
+                        break
+            yield Block(start, end, bullets.get(start), levels.get(start, 0))
+            start = end
+
     def bullets_with(self, ids: Collection[str]) -> Iterator[Bullet]:
         # Decoding is slow, and a line that states an id holds it word for word.
         only = next(iter(ids)) if len(ids) == 1 else ""
@@ -104,11 +130,16 @@ class Page:
     def rewritten(
         self, replace: Mapping[Bullet, Note | None] | None = None, add: Iterable[Note] = ()
     ) -> str:
-        """The page's text with those bullets replaced or removed, and those notes added."""
+        """The page's text with those bullets replaced or removed, and those notes added.
+
+        A secret that was typed into a bullet stays there, though its replacement has a mask.
+        """
         lines = list(self.lines) or [f"# {self.topic}{self._newline}"]
         added = list(add)
         for bullet, note in (replace or {}).items():
             lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)
+            if note and (text := unmasked_text(note.text, bullet.text)) != note.text:
+                note = dataclasses.replace(note, text=text)
             if note and note.timeline == bullet.timeline:
                 lines[bullet.start] = self._line(note, bullet.marker)
             elif note:

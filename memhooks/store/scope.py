@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,9 +10,9 @@ from memhooks.base import files
 from memhooks.base.errors import ForbiddenError, MemhooksError
 from memhooks.base.home import FORMAT, Home, check_format
 from memhooks.base.model import exact_hash
-from memhooks.store import team
+from memhooks.store import folders, team
 from memhooks.store.page import Page
-from memhooks.store.texts import encode, is_kept, is_utf8
+from memhooks.store.texts import encode, folded, is_kept, is_utf8
 
 MAX_PAGE_BYTES = files.MAX_TEXT_BYTES
 TOMBSTONES = "forgotten.txt"
@@ -87,24 +87,25 @@ class Scope:
             team.check_path(self, name)
         return self.folder / name
 
-    def walk(self, within: str = "") -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """Each page of memories, and each folder that may hold some, by its path in the scope."""
-        try:
-            entries = list(os.scandir(self.path(within)))
-        except (MemhooksError, OSError):
-            return
-        for entry in entries:
-            name = within + entry.name
+    def walk(self) -> Iterator[tuple[str, folders.Entry]]:
+        """Each page of memories, and each folder or link that may lead to some, by its path."""
+        follows_links = not self.is_in_repository
+
+        def wanted(name: str, entry: folders.Entry) -> bool:
             if entry.name.startswith(".") or name in OTHER_FOLDERS or not is_utf8(name):
-                continue
-            if self.is_in_repository and entry.is_symlink():
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                if os.access(entry, os.R_OK | os.X_OK):
-                    yield name, entry
-                    yield from self.walk(f"{name}/")
-            elif is_page(entry):
-                yield name, entry
+                return False
+            if entry.is_symlink():
+                return follows_links
+            return os.access(entry, os.R_OK | os.X_OK) if entry.is_dir() else is_page(entry)
+
+        with suppress(MemhooksError):  # a team folder that is a link has no pages
+            yield from folders.walk(self.path(""), wanted)
+
+    def spelled(self, name: str) -> str:
+        """The page's path as it is on disk, where its letter case or accents may differ."""
+        if self.path(name).exists():
+            return name
+        return next((known for known in self.page_names() if folded(known) == folded(name)), name)
 
     def listed(self, folder: str, suffix: str = ".md") -> list[Path]:
         """The files of that kind in one of `OTHER_FOLDERS`, without what editors leave there."""
@@ -112,7 +113,7 @@ class Scope:
         return [p for p in paths if is_kept(p.name) and is_utf8(p.name) and os.path.isfile(p)]
 
     def page_names(self) -> list[str]:
-        return sorted(name for name, entry in self.walk() if entry.is_file())
+        return sorted(name for name, entry in self.walk() if is_page(entry))
 
     def tombstones(self) -> set[str]:
         """The ids and text hashes of what was forgotten, and the ids of rejected proposals."""

@@ -18,7 +18,7 @@ from memhooks.base.project import Project, find_project
 from memhooks.store import team
 from memhooks.store.adding import Added, by_page, with_notes
 from memhooks.store.bullet import Bullet
-from memhooks.store.intake import admitted, one_of
+from memhooks.store.intake import admitted, clean_text, one_of
 from memhooks.store.local import LocalState
 from memhooks.store.page import Page, file_name
 from memhooks.store.scope import OnWrite, Scope
@@ -179,7 +179,7 @@ class Store:
             top = {bullet: page.note(bullet) for bullet in page.bullets if not bullet.timeline}
             edits = {b: replace(note, tier=tier) for b, note in top.items() if note.tier != tier}
             scope.write(page.name, page.rewritten(edits))
-        return list((top | edits).values())
+        return [replace(note, text=clean_text(note.text)) for note in (top | edits).values()]
 
     def _add(self, notes: Iterable[Note], *, asked: bool) -> list[Added]:
         incoming = [admitted(note) for note in notes]

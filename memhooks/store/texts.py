@@ -1,6 +1,13 @@
 """The text files of a scope, taken as a whole: what history, sync and trust are about."""
 
+from memhooks.base.model import composed
+
 Tree = dict[str, str]  # path within the scope -> text
+
+
+def folded(name: str) -> str:
+    """The same for two paths that are one file on macOS or Windows."""
+    return composed(name).casefold()
 
 
 def is_text(name: str) -> bool:
@@ -14,7 +21,7 @@ def is_editors(file_name: str) -> bool:
 
 
 def is_kept(name: str) -> bool:
-    """Whether history and sync carry it. Hidden files belong to editors, or to git."""
+    """Whether history and sync include it. Hidden files belong to editors, or to git."""
     parts = name.replace("\\", "/").split("/")
     is_visible = all(part and not part.startswith(".") for part in parts)
     return is_text(name) and is_visible and not is_editors(parts[-1])

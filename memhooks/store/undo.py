@@ -1,7 +1,8 @@
 """Taking back a dream or a merge, while keeping what was edited since.
 
-A page is a list of blocks: its front matter, each memory, and each other line. A record holds the
-text of only those blocks that the run took away, as JSON in the journal, where `forget` finds it.
+A record holds the text of only those blocks of a page that the run took away, as JSON in the
+project's local state, where `forget` finds it. Secrets in it are masked: undoing takes them from
+the pages.
 """
 
 import json
@@ -23,13 +24,16 @@ from memhooks.base.errors import NotFoundError
 from memhooks.base.model import iso, text_hash
 from memhooks.base.secrets import redact
 from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.masks import masked, unmasked
 from memhooks.store.page import Page
 from memhooks.store.store import Store
 
 MAX_RECORDS = 30
 
 
-class Block(NamedTuple):
+class Piece(NamedTuple):
+    """The text of a block of a page, or of its front matter."""
+
     text: str
     identity: str = ""  # the same for two versions of one thing
     marks: tuple[str, ...] = ()  # a tombstone for any of these keeps it from coming back
@@ -49,7 +53,7 @@ class Change:
     name: str
     digests: list[int]
     added: list[tuple[int, str]]  # position, identity
-    removed: list[tuple[int, str, str, list[str]]]  # position it stood before, and its `Block`
+    removed: list[tuple[int, str, str, list[str]]]  # position it stood before, and its `Piece`
 
 
 @dataclass
@@ -133,22 +137,20 @@ def _save(run: Run, label: str) -> None:
             old.unlink()
 
 
-def _blocks(page: Page) -> list[Block]:
+def _blocks(page: Page) -> list[Piece]:
     timeline = min(page.timeline_headings, default=math.inf)
-    blocks = {n: Block(line, timeline=n > timeline) for n, line in enumerate(page.lines)}
-
-    def join(start: int, end: int) -> str:
-        return "".join(blocks.pop(number).text for number in range(start, end))
-
-    for bullet in page.bullets:
-        note, text = page.note(bullet), join(bullet.start, bullet.end)
-        marks = (note.id, text_hash(note.text))
-        blocks[bullet.start] = Block(text, note.id, marks, bullet.timeline, note.replaced_by)
-    if page.front_matter:
-        blocks[0] = Block(join(0, page.front.stop), f"{page.scope}/{page.name}")
-    if page.text.startswith("\ufeff"):
-        blocks[-1] = Block("\ufeff")
-    return [blocks[number] for number in sorted(blocks)]
+    blocks = [Piece("\ufeff")] if page.text.startswith("\ufeff") else []
+    if page.front:
+        blocks.append(Piece("".join(page.lines[: page.front.stop]), f"{page.scope}/{page.name}"))
+    for start, end, bullet, _ in page.blocks():
+        text = "".join(page.lines[start:end])
+        if bullet:
+            note = page.note(bullet)
+            marks = (note.id, text_hash(note.text))
+            blocks.append(Piece(text, note.id, marks, bullet.timeline, note.replaced_by))
+        else:
+            blocks.append(Piece(text, timeline=start > timeline))
+    return blocks
 
 
 def _aligned(one: list[int], other: list[int]) -> dict[int, int]:
@@ -175,15 +177,15 @@ def _change(before: Page, after: Page) -> Change:
     return change
 
 
-def _identities(blocks: list[Block], place: str) -> list[str]:
+def _identities(blocks: list[Piece], place: str) -> list[str]:
     """A line of prose has no id: it goes by its place, as does the line that replaces it."""
     numbers = count()
     return [b.identity or (b.text.strip() and f"{place}:{next(numbers)}") for b in blocks]
 
 
-def _stored(block: Block) -> str:
+def _stored(block: Piece) -> str:
     """With a memory's own line breaks as `forget` looks for them, and the page's told apart."""
-    return redact(block.text).replace("\n", "\0").replace("<br>", "\n")
+    return masked(block.text).replace("\n", "\0").replace("<br>", "\n")
 
 
 def _restored(text: str) -> str:
@@ -209,7 +211,10 @@ def _revert(store: Store, changes: list[Change]) -> int:
     # A twin stays merged if the memory that stands for it was corrected or forgotten since.
     kept |= {id for id, by in successors.items() if by and (by in kept or by in tombstones)}
     kept.discard("")
-    texts = [_reverted(*page, kept) for page in zip(changes, pages, places, strict=True)]
+    keys = [f"{change.scope}/{change.name}" for change in changes]
+    now = {key: "".join(b.text for b in blocks) for key, blocks in zip(keys, pages, strict=True)}
+    reverted = (masked(_reverted(*page, kept)) for page in zip(changes, pages, places, strict=True))
+    texts = unmasked(dict(zip(keys, reverted, strict=True)), now).values()
     # Pages that gain text come first, so that a crash in between loses nothing.
     for change, text in sorted(zip(changes, texts, strict=True), key=lambda p: bool(p[0].digests)):
         scope = store.scope(change.scope)
@@ -221,7 +226,7 @@ def _revert(store: Store, changes: list[Change]) -> int:
     return len(kept)
 
 
-def _places(digests: list[int], blocks: list[Block]) -> dict[int, int]:
+def _places(digests: list[int], blocks: list[Piece]) -> dict[int, int]:
     """Where each block that the run left stands now, if it is still as it was."""
     now = [block.digest for block in blocks]
     places = _aligned(digests, now)
@@ -235,7 +240,7 @@ def _places(digests: list[int], blocks: list[Block]) -> dict[int, int]:
     return places
 
 
-def _reverted(change: Change, blocks: list[Block], place: dict[int, int], kept: set[str]) -> str:
+def _reverted(change: Change, blocks: list[Piece], place: dict[int, int], kept: set[str]) -> str:
     staying = {place[p] for p, identity in change.added if p in place and identity in kept}
     dropped = {place[p] for p, _ in change.added if p in place} - staying
     dropped -= _headings_in_use(blocks, dropped, set(place.values()) - staying)
@@ -254,7 +259,7 @@ def _reverted(change: Change, blocks: list[Block], place: dict[int, int], kept: 
     return "".join(ended + parts[-1:])
 
 
-def _headings_in_use(blocks: list[Block], dropped: set[int], known: set[int]) -> set[int]:
+def _headings_in_use(blocks: list[Piece], dropped: set[int], known: set[int]) -> set[int]:
     """A heading that the run made stays, with its blank lines, if memories came under it since."""
     needed, heading = set[int](), -1
     for position, block in enumerate(blocks):

@@ -14,17 +14,22 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from memhooks.base import files
+from memhooks.base.config import config_path, restore_settings
 from memhooks.base.errors import MemhooksError
 from memhooks.base.git import GitError
 from memhooks.base.home import Home, check_format
+from memhooks.store import folders
 from memhooks.store.scope import LOCKS, Scope
+from memhooks.store.texts import is_kept
 from memhooks.sync import history
 from memhooks.sync.repository import Repository
 
 SETTINGS = ("config.toml", "inbox.toml", "checkouts.json", "sync.json", "trust", "server")
+CONVERSATIONS = "journal/*/conversations"  # the only local state that cannot be rebuilt
 MAX_BYTES = 16 * 2**30
 
-_PLACE = re.compile(rf"(users/\w+/)?(memory|{'|'.join(map(re.escape, SETTINGS))})(/.+)?", re.S)
+_TOPS = "|".join(map(re.escape, ("memory", CONVERSATIONS, *SETTINGS))).replace(r"\*", "[^/]+")
+_PLACE = re.compile(rf"(users/\w+/)?({_TOPS})(/.+)?", re.S)
 # Of a history only the data is taken from an archive: its config and hooks could run programs.
 _GIT_DATA = re.compile(r"objects/(?!info/).+|refs/.+|packed-refs|index")
 
@@ -61,7 +66,11 @@ def is_archive(path: Path) -> bool:
 
 
 def has_memory(home: Home) -> bool:
-    return any(next(each.glob("memory/**/*.md"), None) for each in _homes(home.path))
+    return any(
+        name.lower().endswith(".md")
+        for each in _homes(home.path)
+        for name, _ in folders.walk(each / "memory", folders.is_visible)
+    )
 
 
 def restore_archive(home: Home, path: Path) -> Path | None:
@@ -76,8 +85,9 @@ def restore_archive(home: Home, path: Path) -> Path | None:
             with target.lock("sync"):
                 for scope in _scopes(Home(source, source)):
                     _swap_in(scope.folder, _scope_at(target, scope.folder.relative_to(source)))
-                for setting in (p for name in SETTINGS for p in _files(source / name)):
-                    _put_back(setting, target.path / setting.relative_to(source))
+                others = [*(source / name for name in SETTINGS), *source.glob(CONVERSATIONS)]
+                for file in (file for path in others for file in _files(path)):
+                    _put_back(file, target.path / file.relative_to(source), target)
     return before
 
 
@@ -99,7 +109,7 @@ def _files(path: Path) -> list[Path]:
 
 
 @contextmanager
-def _at_rest(scope: Scope) -> Iterator[None]:
+def _locked(scope: Scope) -> Iterator[None]:
     with ExitStack() as held:
         held.enter_context(scope.lock(*LOCKS))
         held.enter_context(history.opened(scope))
@@ -116,8 +126,26 @@ def _add_home(tar: tarfile.TarFile, home: Home, top: Path) -> None:
     for scope in _scopes(home):
         with suppress(GitError):
             history.commit(scope)
-        with _at_rest(scope):
-            add(scope.folder)
+        with _locked(scope):
+            for file in _scope_files(scope):
+                tar.add(file, file.relative_to(top).as_posix())
+    for folder in sorted(home.path.glob(CONVERSATIONS)):
+        add(folder)
+
+
+def _scope_files(scope: Scope) -> Iterator[Path]:
+    """All of its own files and, of a folder that it links to, the pages."""
+    top = scope.folder.resolve()
+
+    def wanted(name: str, entry: folders.Entry) -> bool:
+        is_own = Path(entry).parent.resolve().is_relative_to(top)
+        return is_own or is_kept(name) or (folders.is_visible(name, entry) and os.path.isdir(entry))
+
+    def refuse(name: str) -> None:
+        raise MemhooksError(f"{scope.folder / name} cannot be read, so no backup was made")
+
+    entries = folders.walk(scope.folder, wanted, refuse)
+    return (Path(entry) for _, entry in entries if files.is_file(entry))
 
 
 def _unpack(path: Path, folder: Path) -> None:
@@ -146,19 +174,40 @@ def _unpack(path: Path, folder: Path) -> None:
     check_format(folder / "memory")
 
 
-def _put_back(source: Path, place: Path) -> None:
+def _put_back(source: Path, place: Path, home: Home) -> None:
+    if place == config_path(home):
+        restore_settings(home, files.read_text(source, keep_bom=True))
+        return
     content = source.read_bytes()
     if place.exists() and place.name == "checkouts.json":
         with suppress(ValueError):  # checkouts seen since the backup keep their projects
             content = json.dumps(json.loads(place.read_bytes()) | json.loads(content)).encode()
     elif place.exists() and place.suffix not in (".md", ".toml"):
-        return  # it grants something: a remote, trust or a token that may since have been withdrawn
+        return  # a conversation may have grown; a remote, trust or token may have been withdrawn
     files.write_atomically(place, content)
 
 
 def _swap_in(source: Path, scope: Scope) -> None:
     Repository(source / ".git").create()
-    with _at_rest(scope):
-        folder = scope.folder.resolve()
-        shutil.move(folder, source.with_name(f".{source.name}.replaced"))
+    with _locked(scope):
+        folder, replaced = scope.folder.resolve(), source.with_name(f".{source.name}.replaced")
+        links = [name for name, e in folders.walk(folder, folders.is_visible) if e.is_symlink()]
+        for name in links:
+            _restore_link(folder / name, source.resolve() / name)
+        shutil.move(folder, replaced)
         shutil.move(source, folder)
+
+
+def _restore_link(link: Path, restored: Path) -> None:
+    """Write the restored pages to where the link leads, and put the link in their place."""
+    if restored.parent.resolve() != restored.parent or not link.exists():
+        return  # it lies in a linked folder that is restored already, or leads nowhere now
+    for file in _files(restored):
+        place = link / file.relative_to(restored)
+        if not place.exists() or place.read_bytes() != file.read_bytes():
+            files.write_atomically(place, file.read_bytes())
+    if restored.is_dir():
+        shutil.rmtree(restored)
+    restored.unlink(missing_ok=True)
+    restored.parent.mkdir(parents=True, exist_ok=True)
+    restored.symlink_to(link.resolve(), link.is_dir())

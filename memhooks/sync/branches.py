@@ -1,19 +1,17 @@
 """Bringing one scope and its branch on a remote to the same state."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import check_mark
 from memhooks.base.secrets import redact
-from memhooks.store.bullet import CLOSE, OPEN
 from memhooks.store.forgetting import erase_traces
+from memhooks.store.masks import masked, unmasked
 from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
 from memhooks.store.store import Store
-from memhooks.store.texts import Tree, decode
+from memhooks.store.texts import Tree, decode, folded
 from memhooks.sync import conflicts, history
 from memhooks.sync.forgotten import without_forgotten
 from memhooks.sync.merge import merge
@@ -22,8 +20,6 @@ from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
 ATTEMPTS = 8
 # So many new files reach the disk sooner all at once than one by one.
 BULK = 500
-
-_BOOKKEEPING = re.compile(f"({re.escape(OPEN)}[^<>\n]*{CLOSE})")
 
 
 @dataclass(slots=True)
@@ -53,7 +49,7 @@ def sync_scope(
 ) -> SyncResult:
     """Fetch, merge, write, push; again if the remote or the pages changed in the meantime.
 
-    Each step leaves a state from which the next sync carries on, so it may stop at any point.
+    Each step leaves a state from which the next sync continues, so it may stop at any point.
     """
     result = SyncResult(name.removeprefix("projects/"), redact(remote.url))
     if name not in tips and not scope.folder.is_dir():
@@ -66,8 +62,14 @@ def sync_scope(
             base, theirs = branch.fetch(tips.get(name, ""))
             check_mark(theirs.get("FORMAT", ""), result.remote)
             history.commit(scope)
-            on_disk = history.snapshot(scope)
-            ours = _fit_to_leave(on_disk, base)
+            unreadable = set[str]()
+            on_disk = history.snapshot(scope, unreadable)
+            if history.among([TOMBSTONES], unreadable):
+                raise MemhooksError(f"{scope.path(TOMBSTONES)} cannot be read: no sync")
+            # What cannot be read counts as unchanged, and merges once it can be read again.
+            skipped = history.among({*base, *theirs}, unreadable)
+            unchanged = {name: base[name] for name in skipped & base.keys()}
+            ours = _shareable(on_disk, base) | unchanged
             sides, texts = without_forgotten(
                 _one_spelling(base, ours, theirs), forgotten, store.scope("user").tombstones()
             )
@@ -75,15 +77,16 @@ def sync_scope(
             if queued := conflicts.queue(store, scope, merged, clashes):
                 result.conflicts += queued
                 continue  # so that the proposals travel too
-            incoming = _changed(ours, merged)
-            if not _write(scope, on_disk, merged, incoming):
+            incoming = _changed(ours, merged) - skipped
+            written = unmasked(_only(merged, incoming), _only(on_disk, incoming))
+            if not _write(scope, on_disk, written, incoming):
                 continue
             result.received += len(incoming - {"FORMAT"})
             if texts:
                 erase_traces(store, texts, everywhere=scope.name == "user")
             result.forgotten |= texts
             with history.opened(scope):
-                branch.set_base(sides[2])
+                branch.set_base(_only(sides[2], sides[2].keys() - skipped) | unchanged)
             history.commit(scope, "Sync")
             if not (outgoing := _changed(theirs, merged)):
                 return result
@@ -94,7 +97,7 @@ def sync_scope(
                 refusal = error
             else:
                 with history.opened(scope):
-                    branch.set_base(merged)
+                    branch.set_base(_only(merged, merged.keys() - skipped) | unchanged)
                 result.sent = len(outgoing - {"FORMAT"})
                 return result
         tips = remote.tips(store.home)
@@ -107,10 +110,14 @@ def _changed(before: Tree, after: Tree) -> set[str]:
     return {name for name, _ in before.items() ^ after.items()}
 
 
-def _fit_to_leave(tree: Tree, base: Tree) -> Tree:
-    """A secret typed into a page by hand stays on this machine."""
+def _only(tree: Tree, names: set[str]) -> Tree:
+    return {name: text for name, text in tree.items() if name in names}
+
+
+def _shareable(tree: Tree, base: Tree) -> Tree:
+    """What may be sent: secrets typed by hand are masked, and the user's conflicts left out."""
     return {
-        name: _redacted(text) if text != base.get(name) and _may_be_typed(name) else text
+        name: masked(text) if text != base.get(name) and _may_be_typed(name) else text
         for name, text in tree.items()
         if not conflicts.is_about_user(name, text)
     }
@@ -120,26 +127,16 @@ def _may_be_typed(name: str) -> bool:
     return name != TOMBSTONES and not name.startswith("review/")
 
 
-def _redacted(text: str) -> str:
-    parts = _BOOKKEEPING.split(text)
-    parts[::2] = map(redact, parts[::2])
-    return "".join(parts)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
 def _one_spelling(*trees: Tree) -> list[Tree]:
     """Names that differ only in case are one file on most desktops, so they are one page here."""
     base, ours, theirs = trees
     names = sorted([*ours, *theirs], key=lambda name: name not in base)  # a renaming wins
-    spellings = {_folded(name): name for name in (*base, *names)}
+    spellings = {folded(name): name for name in (*base, *names)}
     respelled = []
     for tree in trees:
         pages: Tree = {}
         for name in sorted(tree):
-            page = {(spelling := spellings[_folded(name)]): tree[name]}
+            page = {(spelling := spellings[folded(name)]): tree[name]}
             pages |= merge({}, page, {spelling: pages[spelling]})[0] if spelling in pages else page
         respelled.append(pages)
     return respelled
@@ -150,9 +147,9 @@ def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
     if not names:
         return True
     with scope.lock(*LOCKS):
-        spellings = {_folded(name): name for name in read}
+        spellings = {folded(name): name for name in read}
         for name in {*names, TOMBSTONES}:
-            name = name if name in read else spellings.get(_folded(name), name)
+            name = name if name in read else spellings.get(folded(name), name)
             path = scope.path(name)
             if (decode(path.read_bytes()) if path.exists() else None) != read.get(name):
                 return False
@@ -162,7 +159,7 @@ def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
         renamed, is_bulk = set(), len(names) > BULK and hasattr(os, "sync")
         for name in sorted(names, key=lambda n: (n == TOMBSTONES, n not in merged, -growth[n])):
             if name in merged:
-                if name not in read and (old := spellings.get(_folded(name))):
+                if name not in read and (old := spellings.get(folded(name))):
                     scope.path(old).rename(scope.path(name))
                     renamed.add(old)
                 scope.write(name, merged[name], flush=name in read or not is_bulk)

@@ -1,10 +1,14 @@
 """Recording each scope's folder in a git history of its own."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
+from memhooks.base import files
+from memhooks.base.errors import MemhooksError
 from memhooks.base.git import GitError
+from memhooks.store import folders
 from memhooks.store.scope import MAX_PAGE_BYTES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree, decode, is_kept
@@ -35,13 +39,15 @@ def checkpoint(store: Store) -> None:
 
 
 def commit(scope: Scope, action: str = "Update") -> bool:
-    """False if there was nothing to record."""
+    """False if there was nothing to record. A file that cannot be read keeps its last version."""
     if not scope.folder.is_dir():
         return False
     with opened(scope) as history:
-        tree, head = snapshot(scope), history.resolve(MAIN)
+        unreadable, head = set[str](), history.resolve(MAIN)
+        tree = snapshot(scope, unreadable)
         blobs = {name: blob_id(text) for name, text in tree.items()}
-        changed = sorted({name for name, _ in blobs.items() ^ history.listing(head).items()})
+        differing = {name for name, _ in blobs.items() ^ history.listing(head).items()}
+        changed = sorted(differing - among(differing, unreadable))
         if not changed:
             return False
         what = ", ".join(changed) if len(changed) <= MAX_NAMED else f"{len(changed)} files"
@@ -61,21 +67,27 @@ def opened(scope: Scope) -> Iterator[Repository]:
         yield history
 
 
-def snapshot(scope: Scope) -> Tree:
-    """The files as they are now. Each is replaced atomically, so reading takes no lock."""
-    tree = {}
-    for folder, subfolders, names in os.walk(scope.folder, onerror=_unless_missing):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        within = os.path.join(folder, "")[len(str(scope.folder)) + 1 :].replace(os.sep, "/")
-        for name in filter(is_kept, (within + name for name in names)):
-            with suppress(FileNotFoundError), open(scope.folder / name, "rb") as file:
-                if os.fstat(file.fileno()).st_size > MAX_PAGE_BYTES:
-                    raise GitError(f"{file.name} is over {MAX_PAGE_BYTES >> 20} MB: split it")
-                tree[name] = decode(file.read())
+def snapshot(scope: Scope, unreadable: set[str] | None = None) -> Tree:
+    """The files as they are now. Each is replaced atomically, so reading takes no lock.
+
+    The paths of the files and folders that cannot be read are added to `unreadable`.
+    """
+    tree, failed = {}, set() if unreadable is None else unreadable
+    for name, entry in folders.walk(scope.folder, folders.is_visible, failed.add):
+        if folders.is_broken_link(entry):
+            failed |= {name, f"{name}/"}
+        elif is_kept(name) and files.is_file(entry):
+            try:
+                files.check_size(Path(entry), MAX_PAGE_BYTES)
+                tree[name] = decode(Path(entry).read_bytes())
+            except FileNotFoundError:
+                continue
+            except (MemhooksError, OSError):
+                failed.add(name)
     return tree
 
 
-def _unless_missing(error: OSError) -> None:
-    # A folder that cannot be read must not pass for one whose pages were deleted.
-    if not isinstance(error, FileNotFoundError):
-        raise error
+def among(names: Iterable[str], unreadable: set[str]) -> set[str]:
+    """The files that cannot be read, themselves or their folder. They must not count as deleted."""
+    closed = tuple(path for path in unreadable if path.endswith("/") or not path)
+    return {name for name in names if name in unreadable or name.startswith(closed)}

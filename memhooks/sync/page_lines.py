@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from memhooks.store import bullet as codec
-from memhooks.store.page import Page, fence_of
+from memhooks.store.page import Page
 
 Key = Hashable
 
@@ -79,21 +79,11 @@ def _id_in(body: str) -> str:
 
 
 def _pieces(page: Page, rows: list[str]) -> Iterator[tuple[int, int, str, str]]:
-    bullets = {bullet.start: bullet for bullet in page.bullets}
-    levels = {number: level for number, level, _ in page.headings}
-    start = page.front.stop
-    while start < len(rows):
-        end, row = start + 1, rows[start].strip()
-        if bullet := bullets.get(start):
-            end = bullet.end
+    for start, end, bullet, level in page.blocks():
+        text = "\n".join(rows[start:end]).strip()
+        if bullet:
             yield start, end, bullet.marker, bullet.body
-        elif level := levels.get(start):
-            yield start, end, f"{'#' * level} ", row[level:].strip()
-        elif row:
-            if fence := fence_of(row):
-                while end < len(rows) and end not in bullets and end not in levels:
-                    end += 1
-                    if rows[end - 1].strip().startswith(fence):
-                        break
-            yield start, end, "", "\n".join(rows[start:end]).strip()
-        start = end
+        elif level:
+            yield start, end, f"{'#' * level} ", text[level:].strip()
+        elif text:
+            yield start, end, "", text

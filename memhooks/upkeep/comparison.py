@@ -43,7 +43,7 @@ class Located:
     def subject(self) -> str:
         """The page's topic, if the text may need it to be understood."""
         topic, text = self.note.topic, self.note.text
-        is_named = topic == GENERAL or set(terms(topic)) <= set(terms(text))
+        is_named = topic.casefold() == GENERAL or set(terms(topic)) <= set(terms(text))
         return "" if is_named else topic.casefold()
 
     @cached_property

@@ -46,7 +46,7 @@ def condense(store: Store, run: Run, condensing: Condensing) -> None:
     page, scope = condensing.page, store.scope(condensing.page.scope)
     run.watch(scope.name, page.name)
     if condensing.archived:
-        name = ARCHIVE + page.name.removeprefix("topics/")
+        name = scope.spelled(ARCHIVE + page.name.removeprefix("topics/"))
         run.watch(scope.name, name)
         moved = (replace(note, timeline=True) for note in condensing.archived.values())
         scope.write(name, scope.read(name).rewritten(add=moved))

@@ -113,7 +113,7 @@ def _thin_pages(store: Store, notes: list[Note]) -> list[str]:
     rows = [page[:3] for page in page_queries.listed(store.index()) if not page.problem]
     thin = []
     for scope, name, topic in rows:
-        if name.startswith("topics/") and topic != GENERAL and said[scope, name] < THIN:
+        if name.startswith("topics/") and topic.casefold() != GENERAL and said[scope, name] < THIN:
             page = store.scope(scope).read(name)
             first_heading = page.headings[0][0] if page.headings else 0
             prose = [line for line in page.lines[first_heading:] if line[0].isalnum()]

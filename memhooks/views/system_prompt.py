@@ -102,6 +102,6 @@ def _line(note: Note) -> str:
     text = " ".join(note.text.split())
     if note.kind in ("episode", "transient") or note.timeline:
         text = f"{note.at[:10]}: {text}"
-    is_implied = note.topic in UNTITLED or note.page.startswith("sessions/")
+    is_implied = note.topic.casefold() in UNTITLED or note.page.startswith("sessions/")
     is_named = note.topic.casefold() in text.casefold()
     return f"\n- {text}" if is_implied or is_named else f"\n- {note.topic}: {text}"

@@ -118,4 +118,4 @@ def test_two_branches_that_add_to_one_page_merge(store, repo):
 
 def test_the_author_is_the_name_on_commits(store, monkeypatch):
     monkeypatch.delenv("GIT_AUTHOR_NAME", raising=False)
-    assert team.author(store) == "Tester"
+    assert team.author(store.project) == "Tester"

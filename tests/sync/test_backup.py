@@ -3,7 +3,8 @@ import tarfile
 
 import pytest
 
-from memhooks.base.config import load_config, save_setting
+from memhooks.base import files
+from memhooks.base.config import load_config, save_setting, switch
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import Note
@@ -78,3 +79,24 @@ def test_another_archive_is_refused(home, tmp_path, name):
 def test_a_backup_overwrites_no_other_file(store, repo):
     with pytest.raises(MemhooksError, match="not an archive"):
         backup(store.home, repo / "app.py")
+
+
+def test_restoring_loosens_no_privacy_setting(store):
+    for name, value in {"auto_sync": True, "llm_url": "http://a.test", "idle_minutes": 5}.items():
+        save_setting(store.home, name, value)
+    archive = backup(store.home)
+    switch(store.home, on=False, project=(store.project.id, store.project.root))
+    later = {"auto_sync": False, "llm_url": "", "journal_days": 2, "off": True}
+    for name, value in (later | {"idle_minutes": 9}).items():
+        save_setting(store.home, name, value)
+    restore_archive(store.home, archive)
+    assert {name: getattr(store.config, name) for name in later} == later
+    assert store.project.id in store.config.off_projects
+    assert store.config.idle_minutes == 5
+
+
+def test_a_backup_has_the_conversations(store, tmp_path):
+    store.add(Note("One"))
+    files.write_atomically(store.local.folder / "conversations" / "a.txt", "Said")
+    restore_archive(new := Home.locate(tmp_path / "new"), backup(store.home))
+    assert (new.journal / store.project.id / "conversations" / "a.txt").read_text() == "Said"

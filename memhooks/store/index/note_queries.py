@@ -70,8 +70,9 @@ def standing_rules(index: Index, topics: Iterable[str]) -> list[Note]:
     """The project's short notes that are core, a preference or on one of those topics."""
     return index.select(
         "scope = 'project' AND length(text) < 250 AND NOT timeline AND "
-        "(tier = 'core' OR kind = 'preference' OR topic IN (SELECT value FROM json_each(?)))",
-        [json.dumps(list(topics))],
+        "(tier = 'core' OR kind = 'preference' OR "
+        "lower(topic) IN (SELECT value FROM json_each(?)))",
+        [json.dumps([topic.lower() for topic in topics])],
     )
 
 

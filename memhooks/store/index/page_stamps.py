@@ -1,8 +1,10 @@
 """Finding which pages changed. A long-lived process on Linux asks the kernel, not each file."""
 
+import os
+
 from memhooks.base import files
 from memhooks.store.inotify import Watch
-from memhooks.store.scope import Scope
+from memhooks.store.scope import Scope, is_page
 from memhooks.store.texts import is_utf8
 
 # Fewer pages than this are quicker to look at than a watch is to set up and close.
@@ -14,7 +16,8 @@ class PageStamps:
         self.scope = scope
         self._stamps: dict[str, str] = {}
         self._watch = Watch()
-        self._symlinks: set[str] = set()
+        self._symlinks: set[str] = set()  # pages whose changes the kernel does not report
+        self._folder_links: dict[str, int] = {}  # other links, with the inode that each leads to
 
     def stamps(self) -> dict[str, str]:
         """A stamp for each page. The very same object is returned while nothing has changed."""
@@ -36,27 +39,36 @@ class PageStamps:
         if len(self._stamps) >= WORTH_WATCHING:
             self._watch.open()
         self._watch.add(self.scope.folder)
-        stamps, self._symlinks = {}, set()
+        stamps, self._symlinks, self._folder_links = {}, set(), {}
         for name, entry in self.scope.walk():
-            if entry.is_dir():
-                self._watch.add(entry.path, f"{name}/")
-            elif stamp := files.stamp(entry.path):
-                stamps[name] = stamp
+            if is_page(entry):
+                if stamp := files.stamp(entry.path):
+                    stamps[name] = stamp
                 if entry.is_symlink():
                     self._symlinks.add(name)
+                continue
+            if entry.is_symlink():
+                self._folder_links[name] = _inode(entry.path)
+            if os.path.isdir(entry):
+                self._watch.add(entry.path, f"{name}/")
         return stamps
 
     def _touched(self) -> set[str] | None:
         """The pages that may have changed, or None if folders did and all must be seen again."""
-        touched, whole = set(self._symlinks), False
+        touched, folder = set(self._symlinks), self.scope.folder
+        whole = any(_inode(folder / name) != was for name, was in self._folder_links.items())
         for within, file in self._watch.changes():
             if file.startswith("."):
                 continue
-            if within is None:
+            if within is None or os.path.islink(folder / within / file):
                 whole = True
             elif file.lower().endswith(".md") and is_utf8(file):
-                name = within + file
-                touched.add(name)
-                if (self.scope.folder / name).is_symlink():
-                    self._symlinks.add(name)
-        return None if whole or not self.scope.folder.is_dir() else touched
+                touched.add(within + file)
+        return None if whole or not folder.is_dir() else touched
+
+
+def _inode(path: os.PathLike[str] | str) -> int:
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0

@@ -54,7 +54,7 @@ def findable_text(note: Note) -> str:
 def terms_of(note: Note, aliases: str) -> str:
     """A note is also found by its page's names, and by `@name` for a person who wrote it."""
     text = findable_text(note)
-    untitled = note.topic == GENERAL or note.page.startswith("sessions/")
+    untitled = note.topic.casefold() == GENERAL or note.page.startswith("sessions/")
     title = [] if untitled or note.kind == "episode" else terms(f"{note.topic} {aliases}")
     person = [] if note.author in (USER, AGENT, LEARNED) else terms(note.author)
     found = [*terms(text), *identifiers(text), *title, *(f"@{name}" for name in person)]
