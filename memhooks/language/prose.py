@@ -12,7 +12,6 @@ WRAPPED_LINE = 60  # a shorter line was ended on purpose
 
 Kind = Literal["text", "item", "heading", "quote", "table", "rule", "fence", "code", "blank"]
 
-BULLET = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s+")
 _ITEM = r"(?:[-*+–—]\s+|[•◦▪●○■‣・·]\s*|\d{1,3}[.)]\s+)(?:\[([ xX])\](?:\s+|$))?"
 _FENCE = r'(?:[-*+] +|\d{1,3}[.)] +)?(```++(?!.*`)|~~~++(?!.*~~~)|"""(?!.*"""))'
 # Code spans and short quotations are matched only so that nothing inside them is.
@@ -107,10 +106,3 @@ def _outside_code(line: str, raw: str) -> Line:
     if line[0] == ">":
         return Line("quote", line.lstrip("> "), raw)
     return Line("table" if line[0] == "|" else "text", line, raw)
-
-
-def prose_lines(text: str) -> Iterator[str]:
-    """The lines outside code fences, quotations and tables. Those leave empty lines."""
-    hidden = ("fence", "code", "quote", "table")
-    lines = read_lines("\n".join(text.splitlines())) if text else iter(())
-    return ("" if line.kind in hidden else line.raw for line in lines)

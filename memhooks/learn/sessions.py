@@ -8,7 +8,7 @@ from itertools import zip_longest
 from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, Note, derived_id, iso, text_hash
 from memhooks.base.text import first_few, shortened
-from memhooks.language.prose import prose_lines, sentences
+from memhooks.language.prose import read_lines, sentences
 from memhooks.language.terms import content_words
 from memhooks.language.turns import request_of, users_words
 from memhooks.learn.conclusions import conclusion
@@ -116,7 +116,8 @@ def _story(turn: Turn, told: list[str]) -> str:
 
 def _request(prompt: str, rules: list[Statement]) -> str:
     """The user's own sentences go before what they pasted."""
-    lines = [line for line in prose_lines(request_of(prompt)) if line.strip()]
+    scanned = read_lines(request_of(prompt))
+    lines = [line.raw for line in scanned if line.kind in ("text", "item", "heading")]
     kept = []
     for line in sorted(lines, key=lambda line: not _is_words(line)):
         for sentence in sentences(line):

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from memhooks.base.text import shortened
 from memhooks.language.prose import Line, plain, read_lines, sentences
 
 MAX_DONE, MAX_REMAINING = 3, 6
+MAX_CODE = 80
 
 _LEFT = (
     r"(?:what(?:'?s| is)? |work |items? |steps? |things )?"
@@ -39,7 +41,7 @@ _COURTESY = re.compile(
 )
 _SAYS_NOTHING = re.compile(
     r"(?i)(?:let me|if you|happy to|feel free|would you|(?:do you )?want me|summary of)\b"
-    r"|here(?:'s| is| are)\b|memhooks:|\[…\]|.*\?$"
+    r"|here(?:'s| is| are)\b[^:]*:?$|memhooks:|\[…\]|.*\?$"
     r"|(?:none|nothing|fixed|updated|found it|\d*)\W*$"
     r"|.{0,25}\b(?:completed|finished) (?:the task\b|(?:the|all) \w+[.!]$)"
 )
@@ -62,7 +64,7 @@ def read_report(message: str) -> Report:
             line.kind == "item" and listing_what_is_left and not line.checked
         ):
             report.remaining.append(line.text)
-        else:
+        elif line.kind != "code":
             listing_what_is_left = _sort_sentences(line.text, report)
     said = list(filter(None, map(_substance, report.done)))
     actions = [text for text in said if tells_of_work(text)]
@@ -73,9 +75,23 @@ def read_report(message: str) -> Report:
 
 
 def statements(message: str) -> list[str]:
-    """Its sentences, without code, headings, courtesies, offers and questions."""
-    said = (s for line in _lines(message) if line.kind != "heading" for s in sentences(line.text))
-    return list(filter(None, map(_substance, said)))
+    """Its sentences, without headings, courtesies, offers and questions.
+
+    One that ends in a colon is joined to the item, or the first line of code, that it introduces.
+    """
+    found, lead_in = [], ""
+    for line in _lines(message):
+        if line.kind == "code":
+            said = [f"`{shortened(line.text, MAX_CODE)}`"] if lead_in else []
+        else:
+            said = [] if line.kind == "heading" else sentences(line.text)
+        for sentence in filter(None, map(_substance, said)):
+            if sentence.endswith(":"):
+                lead_in = max(lead_in, sentence, key=len)
+            else:
+                found.append(f"{lead_in} {sentence}".lstrip())
+                lead_in = ""
+    return found or ([lead_in] if lead_in else [])
 
 
 def tells_of_work(sentence: str) -> bool:
@@ -83,12 +99,12 @@ def tells_of_work(sentence: str) -> bool:
 
 
 def _lines(message: str) -> Iterator[Line]:
-    """Headings, items and running text. A line that is all in bold serves as a heading."""
+    """Headings, items, text and code. A line that is all in bold serves as a heading."""
     message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
     for line in read_lines(message):
         if line.kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", line.text):
             line = line._replace(kind="heading")
-        if line.kind in ("heading", "item", "text"):
+        if line.kind in ("heading", "item", "text", "code"):
             yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from memhooks.language.prose import BULLET, prose_lines, sentences
+from memhooks.language.prose import plain, read_lines, sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.phrases import bare, has, starts
 
@@ -13,6 +13,7 @@ LONG_PROMPT = 700  # the middle of anything longer was most likely pasted
 
 Announced = Literal["rule", "fact", ""]
 
+_SET_APART = ("fence", "code", "quote", "table")
 _NOT_TYPED = r"#+ |/[/*]|[$❯] |Traceback|diff --git|<\w+>|---"
 _REPORTED_SPEECH = r"\b(?:says?|said|wrote|reads|states)\b\s*[:,\"“]"
 
@@ -24,15 +25,15 @@ class Sentence(NamedTuple):
 
 
 def own_sentences(typed: str) -> Iterator[Sentence]:
-    lines = list(prose_lines(typed))
+    scanned = list(read_lines(typed.rstrip()))
+    lines = ["" if line.kind in _SET_APART else line.raw for line in scanned]
     announced: Announced = ""
     pasted = False
-    for number, (line, as_typed) in enumerate(zip(lines, typed.splitlines(), strict=True)):
-        if as_typed and not line:  # what was pasted came fenced or quoted, and ends with that
+    for number, (line, read) in enumerate(zip(lines, scanned, strict=True)):
+        if read.raw and not line:  # what was pasted came fenced or quoted, and ends with that
             pasted = False
-        bullet = BULLET.match(line)
-        words = line[bullet.end() if bullet else 0 :].strip()
-        words = re.sub(r"(?<![/\w])\*\*(?=\w)|(?<=[\w.:!])\*\*", "", words)
+        bullet = read.kind == "item"
+        words = plain(read.text if bullet else line.strip())
         if not words:
             continue
         if not pasted and (heading := _announcement(words)):
@@ -41,7 +42,7 @@ def own_sentences(typed: str) -> Iterator[Sentence]:
         pasted = pasted or bool(re.match(_NOT_TYPED, words))
         in_the_middle = len(typed) > LONG_PROMPT and 0 < number < len(lines) - 1
         if announced or not (pasted or in_the_middle or line.startswith(("    ", "\t"))):
-            listed = bool(bullet) and not BULLET.match(lines[0])
+            listed = bullet and scanned[0].kind != "item"
             yield from (Sentence(text, announced, listed) for text in _unquoted_sentences(words))
         elif number == len(lines) - 1 > 0 and _is_closing_remark(lines):
             yield from (Sentence(text) for text in sentences(words) if has(p.STANDING, text))
