@@ -74,6 +74,7 @@ NUMBERED = _words(
 )
 # What follows limits when or where the statement holds.
 CONDITIONS = _words("if when whenever unless while during until except before after without")
+BEFORE_NOUNS = (PREPOSITIONS | CONDITIONS) - {"to"}
 LIMITS = CONDITIONS - {"if", "when"} | _words("only all some most any or was were can must should")
 # What follows "the ... is" says which one it is, and not what it is like.
 ATTRIBUTES = TITLES | _words(

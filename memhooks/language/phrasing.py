@@ -271,8 +271,7 @@ def _claim(clause: str) -> Claim:
 
 def _is_noun(before: str, word: str) -> bool:
     """As in "for builds", "in Go" and "before deploying"."""
-    openers = stems(lexicon.PREPOSITIONS | lexicon.CONDITIONS) - {"to"}
-    return before in openers and word in stems(lexicon.LINKING)
+    return has_any(lexicon.LINKING, [word]) and has_any(lexicon.BEFORE_NOUNS, [before])
 
 
 def _loose(word: str) -> str:
