@@ -60,8 +60,7 @@ def test_every_example_names_real_commands_and_options(page):
 def test_the_python_examples_run(repo):
     names = {}
     for page in ("programs.md", "entities.md"):
-        (block,) = blocks(ROOT / "docs" / page, "python")
-        exec(block, names)
+        exec("\n".join(blocks(ROOT / "docs" / page, "python")), names)
     assert names["memory"].links("Initech").relations
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
-from memhooks.core import tenants
+from memhooks.core import consequences, tenants
 from memhooks.core.actor import Actor
 from memhooks.store import proposals, team
 from memhooks.store.intake import admitted
@@ -70,14 +70,15 @@ def add(
             return save(actor.store, note, type, aliases, relations, replaces=old).note
         return actor.store.supersede(old, note) if old else actor.store.add(note)
 
-    if not replaces:
+    if replaces:
+        with _changing(actor, replaces, if_version) as old:
+            note = save(old)
+            twins = consequences.ended(actor.store, old, note) if note.id != old.id else []
+        actor.announce_core_change("replaced", [old, *twins, note])
+    else:
         note = save(None)
         actor.announce_core_change("saved", [note])
-        return note
-    with _changing(actor, replaces, if_version) as old:
-        note = save(old)
-    _follow(actor, old, note)
-    actor.announce_core_change("replaced", [old, note])
+    _announce_trigger(actor, note, given)
     return note
 
 
@@ -90,9 +91,11 @@ def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields:
         if "metadata" in changes:
             changes["metadata"] = old.metadata | changes["metadata"]
         _check_triggers(dataclasses.replace(old, **changes), changes)
+        _check_tier(old, changes.get("tier"))
         _checkpoint(actor)
         note = actor.store.update(old, **changes)
-    _follow(actor, old, note)
+    consequences.reworded(actor.store, old, note)
+    _announce_trigger(actor, note, changes)
     actor.announce_core_change("reworded" if note.text != old.text else "changed", [note, old])
     return note
 
@@ -104,6 +107,7 @@ def promote(
     found = find(actor, target)
     if isinstance(found, Note):
         with _changing(actor, found.id, if_version) as old:
+            _check_tier(old, tier)
             before, notes = [old], [actor.store.update(old, tier=tier)]
     else:
         before = [note for page in found for note in page.notes() if not note.timeline]
@@ -116,7 +120,8 @@ def expire(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
     """Mark a memory as no longer true. It stays in its page's timeline."""
     with _changing(actor, id, if_version) as old:
         note = actor.store.expire(old)
-    actor.announce_core_change("expired", [note])
+        twins = consequences.ended(actor.store, old)
+    actor.announce_core_change("expired", [note, *twins])
     return note
 
 
@@ -163,6 +168,11 @@ def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
         yield note
 
 
+def _check_tier(note: Note, tier: str | None) -> None:
+    if tier == "core" != note.tier and (note.replaced_by or note.expired):
+        raise MemhooksError(f"{note.id} is {note.state}, so it is told in no tier: save it again")
+
+
 def _check_triggers(note: Note, given: Mapping[str, Any]) -> None:
     if any(given.get(name) for name in ("on", "expect", "on_error")):
         from memhooks.recall.triggers import checked
@@ -170,11 +180,10 @@ def _check_triggers(note: Note, given: Mapping[str, Any]) -> None:
         checked(admitted(note))
 
 
-def _follow(actor: Actor, old: Note, new: Note) -> None:
-    if old.kind == "preference" and new.text != old.text:
-        from memhooks.learn import requirements
-
-        requirements.follow(actor.store, old, new)
+def _announce_trigger(actor: Actor, note: Note, given: Mapping[str, Any]) -> None:
+    """What an agent saves from its shell counts as the user's, and so may hold up a call."""
+    if given.get("on") and note.may_hold:
+        actor.announce(f"saved {note.id}, which is told before `{note.on[0]}`")
 
 
 def _checkpoint(actor: Actor) -> None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note
-from memhooks.core import memories
+from memhooks.core import consequences, memories
 from memhooks.core.actor import Actor
+from memhooks.store.page import Page
 from memhooks.store.scope import TOMBSTONES, Scope, tombstone_text
 from memhooks.sync.history import checkpoint
 from memhooks.sync.merge import merge
@@ -47,6 +48,9 @@ def edit(actor: Actor, target: str, editor: Callable[[Path], object]) -> list[st
         shutil.rmtree(folder)
         raise
     shutil.rmtree(folder)
+    now = {note.id: note for note in scope.read(name).notes()}
+    for old in Page(before, name, scope.name).notes():
+        consequences.reworded(actor.store, old, now.get(old.id, old))
     return warnings
 
 

@@ -11,6 +11,7 @@ from memhooks.store import conflicts, proposals
 from memhooks.store.proposals import Proposal as Proposal
 from memhooks.store.store import Store
 from memhooks.sync.conflicts import accept as accept_conflict
+from memhooks.sync.history import checkpoint
 from memhooks.upkeep import inspection
 from memhooks.views import retro
 
@@ -52,8 +53,10 @@ def accept(actor: Actor, id: str, text: str | None = None) -> str:
         raise MemhooksError(f"this memhooks cannot accept a {proposal.kind!r} proposal: upgrade it")
     if text is not None and not text.strip():
         raise MemhooksError("the new text is empty: to drop the proposal, reject it")
+    checkpoint(actor.store)
     done = ACCEPT[proposal.kind](actor.store, proposal, text or proposal.text)
     proposals.settle(actor.store, proposal)
+    actor.announce(f"accepted a proposal: {done}")
     return done
 
 

@@ -11,7 +11,6 @@ from memhooks.store.proposals import Proposal, propose
 from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree
-from memhooks.sync.history import checkpoint
 from memhooks.sync.records import Conflict
 
 KIND = "conflict"
@@ -39,7 +38,6 @@ def is_about_user(name: str, text: str) -> bool:
 def accept(store: Store, proposal: Proposal, text: str) -> str:
     """Leave one of the two, with that text. The other stays in the timeline or in history."""
     page, keep, drop = (str(proposal.data[key]) for key in ("page", "keep", "drop"))
-    checkpoint(store)
     if holds_memories(page):
         kept = store.get(keep)
         if text != proposal.text:

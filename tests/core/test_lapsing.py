@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from memhooks import Memory, NotFoundError
+from memhooks import MemhooksError, Memory, NotFoundError
 from memhooks.base.model import Note
-from memhooks.core import memories
+from memhooks.core import memories, pages
 from memhooks.learn.pipeline import catch_up
 from memhooks.store import conflicts
 from memhooks.store.proposals import Proposal, propose
@@ -107,6 +107,34 @@ def test_the_gate_follows_a_reworded_rule(memory):
     assert "make lint" in asked(memory)
     memory.update(rule.id, text="Always run `make check` before pushing.")
     assert "make check" in asked(memory) and "make lint" not in asked(memory)
+    pages.edit(memory, "rules", lambda p: p.write_text(p.read_text().replace("check", "verify")))
+    assert "make verify" in asked(memory) and "make check" not in asked(memory)
+
+
+def test_a_dream_that_merges_a_rule_keeps_its_precondition(memory):
+    say(memory, RULE)
+    memory.add(RULE.lower(), topic="rules", kind="preference", at="2020-01-01")
+    assert memory.dream().merged
+    assert "make lint" in asked(memory)
+    memory.expire(memory.notes(kind="preference")[0].id)
+    assert asked(memory) == ""
+
+
+@pytest.mark.parametrize("ending", ["expire", "replace"])
+def test_twins_and_drawn_relations_end_with_a_memory(memory, ending):
+    rule = say(memory, RULE)
+    memory.add(RULE, topic="rules", kind="preference")
+    elsewhere = memory.add(RULE, topic="the old repository")
+    ENDINGS[ending](memory, rule)
+    assert [note.id for note in memory.notes() if note.text == RULE] == [elsewhere.id]
+    assert asked(memory) == ""
+
+    (sentence,) = memory.extract("Maria Lopez works at Initech and likes tea.").statements
+    assert memory.links("Initech").relations
+    ENDINGS[ending](memory, memory.get(sentence.id))
+    assert memory.links("Initech").relations == []
+    with pytest.raises(MemhooksError, match="told in no tier"):
+        memory.promote(sentence.id)
 
 
 def test_a_rule_that_ends_on_another_machine_ends_here(memory, cli, tmp_path):

@@ -67,7 +67,7 @@ def test_off_shuts_the_tools_and_the_retriever(memory):
     assert "off" in remember.invoke({"text": "The CDN is Fastly."})
     assert "off" in search.invoke({"query": QUESTION})
     assert MemoryRetriever(memory=memory).invoke(QUESTION) == []
-    assert [note.text for note in memory.notes()] == [FACT]
+    assert "The CDN is Fastly." not in [note.text for note in memory.notes()]
 
 
 def test_the_agent_saves_and_searches_and_hears_of_a_bad_call(memory, say):

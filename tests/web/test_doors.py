@@ -83,6 +83,14 @@ def test_an_agent_replaces_no_core_rule_unseen(agent_saves, memory):
     assert old.id in take_notices(memory.store)
 
 
+def test_a_trigger_from_an_agents_shell_is_announced(memory, cli, monkeypatch):
+    cli("remember", "PRs start as drafts.", "--on", "gh pr create")
+    assert take_notices(memory.store) == ""
+    monkeypatch.setenv("CLAUDECODE", "1")
+    cli("remember", "Tags are signed.", "--on", "git tag")
+    assert "git tag" in take_notices(memory.store)
+
+
 def test_triggers_arrive_whole_and_carry_over(agent_saves, memory):
     def saved():
         (note,) = memory.notes()
