@@ -8,7 +8,7 @@ from typing import Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
-from memhooks.core import consequences, tenants
+from memhooks.core import consequences
 from memhooks.core.actor import Actor
 from memhooks.store import proposals, team
 from memhooks.store.intake import admitted
@@ -134,7 +134,9 @@ def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
         note = forgetting.forget(actor.store, old.id)
     proposals.withdraw_outdated(actor.store)
     if actor.tenant and note.scope == "team":
-        tenants.scrub_team_indexes(actor.store.home, actor.tenant.team)
+        from memhooks.core.tenants import scrub_team_indexes
+
+        scrub_team_indexes(actor.store.home, actor.tenant.team)
     actor.announce_core_change("forgot", [note])
     return note
 
@@ -205,7 +207,9 @@ def _attributed(actor: Actor, note: Note) -> Note:
     elif actor.in_shell and note.scope == "team":
         note.author = team.author(actor.store.project)
     if actor.tenant:
-        return tenants.placed(actor, actor.tenant, note)
+        from memhooks.core.tenants import placed
+
+        return placed(actor, actor.tenant, note)
     return note
 
 
@@ -222,7 +226,9 @@ def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(known.get("files"), list):
         known["files"] = [actor.store.project.relative(str(path)) for path in known["files"]]
         if actor.tenant:
-            tenants.check_paths(known["files"])
+            from memhooks.core.tenants import check_paths
+
+            check_paths(known["files"])
     other = {k: v for k, v in given.items() if k not in _FIELDS}
     if other or "metadata" in known:
         known["metadata"] = {**known.get("metadata", {}), **other}

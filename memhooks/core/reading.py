@@ -8,7 +8,6 @@ from memhooks.core import memories
 from memhooks.core.actor import Actor
 from memhooks.recall.frame import frame as frame
 from memhooks.recall.frame import line as line
-from memhooks.store.index import note_queries, page_queries
 from memhooks.store.intake import one_of
 from memhooks.store.store import SCOPES
 
@@ -29,6 +28,8 @@ def search(actor: Actor, /, query: str, limit: int = 10, **options: Any) -> list
 
 def notes(actor: Actor, *, history: bool = False, **where: str | None) -> list[Note]:
     """All of a `topic`, `kind`, `tier` or `scope`, newest first. `history` adds what has ended."""
+    from memhooks.store.index import note_queries
+
     actor.check_on()
     found = note_queries.matching(actor.store.index(), **filters(where))
     kept = [note for note in found if history or note.holds()]
@@ -46,10 +47,14 @@ def filters(given: Mapping[str, str | None]) -> dict[str, str]:
 
 def topics(actor: Actor) -> dict[str, int]:
     """Each topic with its number of memories. Session pages are left out."""
+    from memhooks.store.index import page_queries
+
     return page_queries.topic_sizes(actor.store.index())
 
 
 def count(actor: Actor) -> int:
+    from memhooks.store.index import page_queries
+
     return sum(page_queries.scope_sizes(actor.store.index()).values())
 
 
