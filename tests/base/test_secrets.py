@@ -2,25 +2,32 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memhooks.base.secrets import MASK, RULES, redact
+from benchmarks.secrets import cases, leaks
+from memhooks.base.secrets import MASK, redact
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
-each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
+FAKE = "Fake0" * 8
+# Put together here, so that no scanner takes the file for a leak.
+EXAMPLES = [
+    text.replace("<FAKE>", FAKE).replace("<UPPER>", FAKE.upper()).replace("<AKIA>", "AKIA")
+    for text in cases("examples.txt")
+]
+HARMLESS = cases("harmless.txt")
 RANDOM = "q7Zx91LmW3vTb8Kd20Ys"
 
 
-@each_rule
+@pytest.mark.parametrize("example", EXAMPLES)
 @pytest.mark.parametrize("frame", ["{}", "before {} after", "один\r\n{}\r\n二", "(see: {} )"])
-def test_an_example_is_masked_wherever_it_stands(rule, frame):
-    masked = redact(frame.format(rule.example))
+def test_an_example_is_masked_wherever_it_stands(example, frame):
+    masked = redact(frame.format(example))
     assert MASK in masked
     assert "fake" not in masked.lower()
     assert masked.startswith(frame.partition("{}")[0])
 
 
-@each_rule
-def test_a_counter_example_is_kept(rule):
-    assert redact(rule.counter_example) == rule.counter_example
+@pytest.mark.parametrize("form", cases("forms.txt"))
+def test_no_part_of_a_generated_secret_is_left(form):
+    assert list(leaks(form, 20)) == []
 
 
 @pytest.mark.parametrize(
@@ -61,29 +68,7 @@ def test_only_the_secret_is_masked(template, secret):
     assert masked.endswith(template.format("\0").partition("\0")[2])
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "commit 3f786850e387550fdab836ed7e6dc881de23001b fixes token refresh",
-        "id 123e4567-e89b-12d3-a456-426614174000, key: name",
-        'export TOKEN="${GITHUB_TOKEN}" PASSWORD=$(pass show db) SECRET=$1',
-        "token: ${{ secrets.GITHUB_TOKEN }}",
-        "postgres://app:${DB_PASSWORD}@db/app and git@github.com:me/repo.git",
-        "def login(password: str, token: Token | None = None, max_tokens=4096):",
-        "login(password=password, token=self.token, api_key=api_key)",
-        'API_KEY = os.environ["API_KEY"]',
-        "const token = await getToken(); if (password === other) {}",
-        "--- PASS: TestLogin2 (0.00s)",
-        "PWD=/home/me/project",
-        "The password is hashed with bcrypt. The password is too short. The password is wrong.",
-        "Send the password to the server, and the token to auth.",
-        "SyntaxError: Unexpected token: '}'",
-        "API_KEY=<your key> TOKEN=your-token-here PASSWORD=***",
-        "TOKEN_URL=https://auth.example/oauth2/v1/token",
-        "docker run -u 1000:1000 -p 8080:80 curlimages/curl",
-        "The file must start with -----BEGIN PRIVATE KEY----- and hold one key.",
-    ],
-)
+@pytest.mark.parametrize("text", HARMLESS)
 def test_ordinary_text_is_kept(text):
     assert redact(text) == text
 
@@ -93,8 +78,19 @@ def test_a_private_key_that_was_cut_off_is_masked():
 
 
 pieces = st.sampled_from(
-    [text for rule in RULES for text in (rule.example, rule.counter_example, *rule.hints)]
-    + [*" \n\"'=:@\\", MASK, RANDOM, "password", " is "]
+    [
+        *EXAMPLES,
+        *HARMLESS,
+        *cases("forms.txt"),
+        "token",
+        "key",
+        "|",
+        *" \n\"'=:@\\",
+        MASK,
+        RANDOM,
+        "password",
+        " is ",
+    ]
 )
 
 
@@ -106,9 +102,9 @@ def test_redacting_twice_changes_nothing(text):
 
 
 @quick
-@given(st.lists(st.sampled_from(RULES), min_size=1, max_size=5), st.sampled_from(["\n", " \n "]))
-def test_no_example_survives_beside_others(rules, gap):
-    assert "fake" not in redact(gap.join(rule.example for rule in rules)).lower()
+@given(st.lists(st.sampled_from(EXAMPLES), min_size=1, max_size=5), st.sampled_from(["\n", " \n "]))
+def test_no_example_survives_beside_others(examples, gap):
+    assert "fake" not in redact(gap.join(examples)).lower()
 
 
 @quick
