@@ -18,13 +18,28 @@ def address(base: str, route: str) -> str:
 def post(url: str, key: str, body: object, timeout: float, max_bytes: int) -> bytes:
     """The body of the reply. The key is not sent on to wherever the endpoint redirects."""
     from http.client import HTTPException
-    from urllib.request import Request, urlopen
+    from urllib.request import ProxyHandler, Request, build_opener
 
     try:
         request = Request(url, json.dumps(body).encode(), {"Content-Type": "application/json"})
         if key:
             request.add_unredirected_header("Authorization", f"Bearer {key}")
-        with urlopen(request, timeout=timeout) as response:
+        opener = build_opener(ProxyHandler({} if _is_on_this_machine(url) else None))
+        with opener.open(request, timeout=timeout) as response:
             return bytes(response.read(max_bytes))
     except (OSError, HTTPException, ValueError) as error:
         raise EndpointError(redact(f"no answer from {url}: {error}")) from None
+
+
+def _is_on_this_machine(url: str) -> bool:
+    """A proxy could not reach such an address, and must not see what is sent to it."""
+    from ipaddress import ip_address
+    from urllib.parse import urlsplit
+
+    host = (urlsplit(url).hostname or "").rstrip(".")
+    try:
+        number = ip_address(host)
+    except ValueError:
+        return host.rpartition(".")[2] == "localhost"
+    number = getattr(number, "ipv4_mapped", None) or number
+    return number.is_loopback or number.is_unspecified
