@@ -2,11 +2,13 @@
 
 A remote names a project. A checkout stays with the project it was first seen in, by the
 home's `checkouts.json`, so `git init`, moving it or adding a remote later changes nothing.
+Only when two checkouts of a project go to different remotes does the later one leave it.
 """
 
 import json
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,6 +17,7 @@ from pathlib import Path
 from memhooks.base import files, git
 from memhooks.base.home import Home, check_format
 from memhooks.base.model import exact_hash
+from memhooks.base.remotes import as_remote, git_settings, is_same_repository, plain_remote
 
 Checkouts = dict[str, dict[str, str]]
 _FIELDS = {"config", "birthmark", "remote", "chosen", "project"}
@@ -63,8 +66,8 @@ def find_project(home: Home, folder: Path | str) -> Project:
     """The project of a folder, which need not exist any more."""
     start = os.path.realpath(folder)
     found = _find_git(start)
-    if found is None:
-        return Project(_folder_id(start, _checkouts(home)), Path(start))
+    if found is None or _is_only_below_dotfiles(start, found[0]):
+        return _without_git(home, start)
     root, git_dir = found
     common = _common_dir(git_dir)
     checkout = _checkouts(home).get(str(common))
@@ -73,19 +76,47 @@ def find_project(home: Home, folder: Path | str) -> Project:
     return Project(checkout["chosen"] or checkout["project"], root, git_dir, checkout["remote"])
 
 
-def plain_remote(url: str, base: Path) -> str:
-    """One spelling for a remote's SSH and HTTPS addresses, with no credentials."""
-    url = url.strip().removeprefix("file://")
-    if os.path.isabs(url) or not re.match(r"[^/]+:", url):
-        return _as_remote(os.path.realpath(base / url))
-    url, has_scheme = re.subn(r"^[\w+]+://", "", url)
-    url = re.sub(r"^[^/]*@|\?.*", "", url)
-    url = re.sub(r"^([^/:]+):\d*(?=/)" if has_scheme else r"^([^/:]+):/?", r"\1/", url)
-    return re.sub("/+", "/", url).rstrip("/").removesuffix(".git").lower()
+def former_project(home: Home, project: Project) -> str:
+    """The id that this folder had before it got a remote of its own or lost its repository."""
+    if project.git_dir:
+        checkout = _checkouts(home).get(str(_common_dir(project.git_dir)), {})
+        return checkout.get("left") or checkout.get("replaced", "")
+    found = _find_git(str(project.root))
+    before = found[0] if found else project.root
+    return _checkouts(home).get(str(before / ".git"), {}).get("project", "")
 
 
-def _as_remote(repository: Path | str) -> str:
-    return str(repository).removesuffix(f"{os.sep}.git")
+def has_left(home: Home, root: str, project_id: str) -> bool:
+    """Whether that checkout was in the project until it was given a remote of its own."""
+    git_dir = find_project(home, root).git_dir
+    checkout = _checkouts(home).get(str(_common_dir(git_dir)), {}) if git_dir else {}
+    return checkout.get("left") == project_id
+
+
+def _is_only_below_dotfiles(start: str, root: Path) -> bool:
+    """A repository in the user's home holds its hidden folders, not all the work below it."""
+    top = str(root)
+    if start == top or start[len(top) :].startswith(f"{os.sep}."):
+        return False
+    user_home = os.path.expanduser("~")
+    return top == user_home or (os.path.islink(user_home) and top == os.path.realpath(user_home))
+
+
+def _without_git(home: Home, start: str) -> Project:
+    """The folder is the project, unless it is in a Jujutsu workspace and has no memory yet."""
+    own = Project(_folder_id(start, _checkouts(home)), Path(start))
+    root = start
+    while not os.path.exists(marker := os.path.join(root, ".jj", "repo")):
+        root, child = os.path.split(root)
+        if not child:
+            return own
+    # In any workspace but the first, that is a file with the path of the first one's.
+    first = Path(root, ".jj", _first_line(Path(marker)) or "repo").resolve().parent.parent
+    if (home.memory / "projects" / own.id).is_dir():
+        return own
+    if os.path.exists(first / ".git/HEAD"):
+        return Project((shared := find_project(home, first)).id, Path(root), None, shared.remote)
+    return Project(_folder_id(str(first), _checkouts(home)), Path(root))
 
 
 def _find_git(start: str) -> tuple[Path, Path] | None:
@@ -149,61 +180,122 @@ def _register(home: Home, root: Path, common: Path) -> dict[str, str]:
     # Writing a file and its folder moves their times, but git writes these once and mv keeps them.
     oldest = next(p for p in (common / "description", common / "refs", common) if p.exists())
     status = oldest.stat()
-    config, settings = files.stamp(common / "config"), _git_settings(common / "config")
-    chosen = settings.get("memhooks.project", "")
-    urls = (v for k, v in settings.items() if k.startswith("remote.") and k.endswith(".url"))
-    url = settings.get("remote.origin.url") or next(urls, "")
+    config, settings = files.stamp(common / "config"), git_settings(common / "config")
+    chosen, remotes = settings.get("memhooks.project", ""), _remotes(settings, root)
     checkout = {
         "config": config,
         "birthmark": str(status.st_mtime_ns if oldest.is_file() else status.st_ino),
-        "remote": url and plain_remote(url, root),
+        "remote": remotes[0],
         "chosen": chosen and _folder_name(chosen, 60),
     }
-    checkout["project"] = _project_of(home, common, checkout)
+    known = _checkouts(home)
+    if earlier := _same_checkout(known, common, checkout):
+        checkout = {"first_remote": earlier["remote"]} | earlier | checkout
+    else:
+        checkout |= {
+            "project": _project_of(home, common, checkout),
+            "first_remote": checkout["remote"],
+            "seen": str(time.time_ns()),
+            "replaced": known.get(str(common), {}).get("project", ""),
+        }
+    changed = {str(common): checkout}
+    for project in filter(None, (checkout["project"], checkout.get("left"))):
+        changed |= _regrouped(known | changed, project)
     # A read-only home can still be read: the id is simply worked out again next time.
     with suppress(OSError, files.BusyError), home.lock("checkouts", 0.3):
-        known = _checkouts(home) | {str(common): checkout}
-        files.write_atomically(home.path / "checkouts.json", json.dumps(known, indent=1))
-    return checkout
+        text = json.dumps(_checkouts(home) | changed, indent=1)
+        files.write_atomically(home.path / "checkouts.json", text)
+    return changed[str(common)]
 
 
-def _git_settings(config: Path) -> dict[str, str]:
-    """Read here: git may be slow, off a hook's PATH, or unwilling in another user's checkout."""
-    settings, section = dict[str, str](), ""
-    for line in os.fsdecode(config.read_bytes()).splitlines() if config.exists() else ():
-        if header := re.match(r'\s*\[([\w.-]+)(?:\s+"(.*)")?\]', line):
-            section = ".".join(filter(None, [header[1].lower(), header[2]]))
-        elif entry := re.match(r"\s*([\w-]+)\s*=(.*)", line):
-            pieces = re.findall(r'\\.|"(?:\\.|[^"\\])*"|[;#].*|.', entry[2])
-            value = "".join(piece for piece in pieces if piece[0] not in ";#").strip()
-            settings.setdefault(f"{section}.{entry[1].lower()}", re.sub(r'\\(.)|"', r"\1", value))
-    return settings
+def _remotes(settings: dict[str, str], root: Path) -> list[str]:
+    """The one that names the project comes first, and is empty if there is none."""
+    urls = [v for k, v in settings.items() if k.startswith("remote.") and k.endswith(".url")]
+    urls = [settings.get("remote.origin.url", ""), *urls]
+    return [plain_remote(url, root) for url in urls if url] or [""]
 
 
-def _project_of(home: Home, common: Path, checkout: dict[str, str]) -> str:
-    remote, birthmark, known = checkout["remote"], checkout["birthmark"], _checkouts(home)
+def _same_checkout(known: Checkouts, common: Path, checkout: dict[str, str]) -> dict[str, str]:
+    """What was recorded of this very checkout, here or where it was moved from."""
+    remote, birthmark = checkout["remote"], checkout["birthmark"]
     # An inode is used again, and an archive can give many checkouts the same whole second.
     is_telling = int(birthmark) > 10**17 and not birthmark.endswith("0" * 9)
-    for path, other in known.items():
+    for path in filter(known.__contains__, (str(common), *reversed(known))):
+        other = known[path]
         alike = other["remote"] == remote and Path(path).parent.name == common.parent.name
         moved = (is_telling or alike) and not os.path.exists(path)
         if other["birthmark"] == birthmark and (path == str(common) or moved):
-            return other["project"]
-    own = _project_id(os.path.basename(_as_remote(common)), f"{common} {birthmark}")
-    if (home.memory / "projects" / own).is_dir():  # from before it had a remote
-        return own
-    for path, other in known.items():
-        cloned = remote == _as_remote(path) or other["remote"] == _as_remote(common)
-        if cloned or (remote and remote == other["remote"]):
-            return other["project"]
-    before_git = _folder_id(_as_remote(common), known)
-    was_used = (home.memory / "projects" / before_git, home.journal / before_git)
-    if any(map(os.path.isdir, was_used)) and "\tclone: " not in _first_line(common / "logs/HEAD"):
-        return before_git
-    if not remote:
-        return own
+            return other
+    return {}
+
+
+def _regrouped(known: Checkouts, project: str) -> Checkouts:
+    """The checkouts that now leave the project, or come back to it. Its first one always stays."""
+    remotes = {
+        path: _remotes(git_settings(Path(path, "config")), Path(as_remote(path)))
+        for path, checkout in known.items()
+        if project in (checkout["project"], checkout.get("left")) and os.path.isdir(path)
+    }
+    members = [path for path in remotes if known[path]["project"] == project]
+    first = min(members, key=lambda path: int(known[path].get("seen", 0)), default="")
+    changed: Checkouts = {}
+    for path in sorted(remotes.keys() - {first}) if first else ():
+        checkout, remote = known[path], remotes[path][0]
+        if path not in members:
+            is_later = int(checkout.get("seen", 0)) >= int(known[first].get("seen", 0))
+            if is_later and is_same_repository(remote, remotes[first][0]):  # renamed after all
+                changed[path] = checkout | {"project": project, "left": checkout["project"]}
+        elif _has_parted(checkout, remotes[path], remotes[first]):
+            others = {p: c for p, c in (known | changed).items() if c["project"] != project}
+            own = _project_at(others, remote) or _new_id(known, remote, checkout["birthmark"])
+            changed[path] = checkout | {"project": own, "left": project}
+        if path in changed:
+            changed[path] |= {"remote": remote, "first_remote": remote}
+    return changed
+
+
+def _has_parted(checkout: dict[str, str], remotes: list[str], firsts_remotes: list[str]) -> bool:
+    """Whether it was given a remote of its own, rather than a fork's or a new address."""
+    remote, theirs = remotes[0], firsts_remotes[0]
+    was = checkout.get("first_remote", checkout["remote"])
+    if remote in ("", was) or any(is_same_repository(remote, other) for other in firsts_remotes):
+        return False
+    if any(is_same_repository(theirs, other) for other in remotes):
+        return False
+    has_moved_host = os.path.basename(remote) == os.path.basename(was)
+    return not (has_moved_host and theirs in (was, ""))
+
+
+def _project_at(known: Checkouts, remote: str) -> str:
+    """A checkout with that very address counts before one with another for the same repository."""
+    others = sorted(known.values(), key=lambda other: other["remote"] != remote)
+    return next((o["project"] for o in others if is_same_repository(remote, o["remote"])), "")
+
+
+def _new_id(known: Checkouts, remote: str, birthmark: str) -> str:
     name = os.path.basename(remote).removesuffix(".git")
     derived = _project_id(name, remote)
     # A template's first clone keeps that id after it is pointed at a remote of its own.
     taken = any(other["project"] == derived for other in known.values())
     return _project_id(name, f"{remote} {birthmark}") if taken else derived
+
+
+def _project_of(home: Home, common: Path, checkout: dict[str, str]) -> str:
+    """For a checkout that was never seen before."""
+    remote, birthmark, known = checkout["remote"], checkout["birthmark"], _checkouts(home)
+    own = _project_id(os.path.basename(as_remote(common)), f"{common} {birthmark}")
+    if (home.memory / "projects" / own).is_dir():  # from before it had a remote
+        return own
+    for path, other in known.items():
+        if remote == as_remote(path) or other["remote"] == as_remote(common):  # a local clone
+            return other["project"]
+    derived = remote and _new_id(known, remote, birthmark)
+    is_exact = any(other["remote"] == remote for other in known.values())
+    has_memory = remote and (home.memory / "projects" / derived).is_dir()
+    if (is_exact or not has_memory) and (shared := _project_at(known, remote)):
+        return shared
+    before_git = _folder_id(as_remote(common), known)
+    was_used = (home.memory / "projects" / before_git, home.journal / before_git)
+    if any(map(os.path.isdir, was_used)) and "\tclone: " not in _first_line(common / "logs/HEAD"):
+        return before_git
+    return derived or own

@@ -13,6 +13,7 @@ from memhooks.base.config import config_path
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import DAY
+from memhooks.base.project import former_project
 from memhooks.base.text import printable
 from memhooks.hooks import health
 from memhooks.procedures import book
@@ -95,9 +96,15 @@ def _check_index(store: Store) -> Iterator[Check]:
     yield "ok", f"{count} memories apply to {store.project.name}, in {home.memory}", ""
     if count and not had_index:
         yield "note", "the index was missing, and has been rebuilt from the pages", ""
-    for other in () if own else home.memory.glob("projects/*/"):
-        if other.name.rpartition("-")[0] == store.project.name and other.name != store.project.id:
-            fix = f"if it is this one, run `git config memhooks.project {other.name}`"
+    former = former_project(home, store.project)
+    for other in home.memory.glob("projects/*/"):
+        if other.name == store.project.id:
+            continue
+        start = "" if store.project.git_dir else "git init && "
+        fix = f"if it is this one, run `{start}git config memhooks.project {other.name}`"
+        if other.name == former:
+            yield "note", f"this folder once shared the memories in {other}", fix
+        elif not own and other.name.rpartition("-")[0] == store.project.name:
             yield "note", f"this project has no memories, but has a namesake: {other}", fix
 
 

@@ -10,7 +10,7 @@ from memhooks.base import files, git
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import exact_hash
-from memhooks.base.project import Project
+from memhooks.base.project import Project, has_left
 from memhooks.base.secrets import redact
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
@@ -36,9 +36,11 @@ def enrolments(home: Home) -> dict[str, Enrolment]:
     path = home.path / "sync.json"
     try:
         rows = json.loads(files.read_text(path) or "{}")
-        return {id: Enrolment(**row) for id, row in rows.items()}
+        known = {id: Enrolment(**row) for id, row in rows.items()}
     except (ValueError, TypeError, AttributeError):
         raise MemhooksError(f"{path} is damaged: delete it and name each remote again") from None
+    # A remote that a checkout named is not for the project that it has since parted from.
+    return {id: found for id, found in known.items() if not has_left(home, found.root, id)}
 
 
 def sync(

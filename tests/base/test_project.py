@@ -1,10 +1,12 @@
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from memhooks.base.model import Note
-from memhooks.base.project import find_project, plain_remote
+from memhooks.base.project import find_project
+from memhooks.base.remotes import plain_remote
 from memhooks.store.store import Store
 from tests.support import commit, git, make_repo
 
@@ -134,3 +136,105 @@ def test_a_clone_takes_nothing_from_the_folder_that_was_there(home, id_of, repo,
     store.add(Note("About something else"))
     git(tmp_path, "clone", repo, folder)
     assert id_of(folder) != store.project.id
+
+
+def point(folder, name, remote="origin"):
+    git(folder, "config", f"remote.{remote}.url", f"git@example.com:{name}.git")
+
+
+@pytest.fixture(params=["clone", "copy"])
+def pair(request, tmp_path, id_of):
+    """Two checkouts of one remote, both opened."""
+    first = make_repo(tmp_path / "first", REMOTE)
+    id_of(first)
+    if request.param == "clone":
+        second = make_repo(tmp_path / "second", REMOTE)
+    else:
+        second = shutil.copytree(first, tmp_path / "second")
+    assert id_of(first) == id_of(second)
+    return first, second
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("names", [("me/blog", "me/game"), ("one/shop", "two/shop")])
+@pytest.mark.parametrize("keeps_upstream", [False, True])
+def test_two_from_one_starter_part_at_their_own_remotes(pair, id_of, order, names, keeps_upstream):
+    before = id_of(pair[0])
+    for folder, name in zip(pair[::order], names, strict=True):
+        point(folder, name)
+        if keeps_upstream:
+            point(folder, "team/shop", "upstream")
+        id_of(folder)
+    assert before == id_of(pair[0]) != id_of(pair[1])
+
+
+def test_a_copy_with_its_own_remote_leaves_the_original(pair, id_of):
+    point(pair[1], "me/game")
+    assert id_of(pair[1]) != id_of(pair[0])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_renamed_repository_keeps_its_memory_in_both_checkouts(pair, id_of, order):
+    before = id_of(pair[0])
+    for folder in pair[::order]:
+        point(folder, "team/store")
+        id_of(folder)
+    assert [id_of(folder) for folder in pair] == [before, before]
+
+
+def test_a_fork_and_another_host_keep_the_memory(pair, id_of):
+    git(pair[1], "remote", "set-url", "origin", "https://forge.example/team/shop")
+    assert id_of(pair[1]) == id_of(pair[0])
+    point(pair[1], "me/my-shop")
+    point(pair[1], "team/shop", "upstream")
+    assert id_of(pair[1]) == id_of(pair[0])
+
+
+@pytest.mark.parametrize("enrolled", [0, 1])
+def test_nothing_is_synced_to_the_other_ones_remote(pair, tmp_path, cli, monkeypatch, enrolled):
+    git(tmp_path, "init", "--bare", "memory.git")
+    monkeypatch.chdir(pair[enrolled])
+    cli("sync", tmp_path / "memory.git")
+    point(pair[0], "me/blog")
+    point(pair[1], "me/game")
+    monkeypatch.chdir(pair[1 - enrolled])
+    cli("remember", "Only for this one")
+    cli("sync", ok=not enrolled)
+    assert "Only for this one" not in git(tmp_path / "memory.git", "log", "--all", "-p")
+
+
+def test_folders_below_a_dotfiles_repository_are_their_own_projects(id_of):
+    git(user_home := Path.home(), "init")
+    assert len({id_of(user_home / name) for name in ("", "taxes", "novel")}) == 3
+    assert id_of(user_home / ".config/nvim") == id_of(user_home)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("git@work:team/shop.git", REMOTE),
+        ("git@ssh.dev.azure.com:v3/org/web/shop", "https://org@dev.azure.com/org/web/_git/shop"),
+        ("https://org.visualstudio.com/web/_git/shop", "git@ssh.dev.azure.com:v3/org/web/shop"),
+    ],
+)
+def test_a_repositorys_other_address_is_the_same_project(tmp_path, id_of, one, other):
+    (Path.home() / ".ssh").mkdir()
+    (Path.home() / ".ssh/config").write_text("Host home work\n  HostName example.com\n")
+    assert id_of(make_repo(tmp_path / "a", one)) == id_of(make_repo(tmp_path / "b", other))
+
+
+def test_a_jujutsu_workspace_is_its_repositorys_project(repo, tmp_path, id_of):
+    (repo / ".jj/repo").mkdir(parents=True)
+    (tmp_path / "second/.jj").mkdir(parents=True)
+    (tmp_path / "second/.jj/repo").write_text("../../shop/.jj/repo")
+    assert id_of(tmp_path / "second/src") == id_of(repo)
+
+
+def test_doctor_gives_the_way_back_after_a_new_git_init(tmp_path, cli, id_of, monkeypatch):
+    monkeypatch.chdir(folder := make_repo(tmp_path / "other-name", REMOTE))
+    cli("remember", "Kept")
+    before = id_of(folder)
+    shutil.rmtree(folder / ".git")
+    git(folder, "init")
+    cli("remember", "Said since")
+    assert f"git config memhooks.project {before}" in cli("doctor", ok=False).output
