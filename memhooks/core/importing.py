@@ -13,6 +13,7 @@ from memhooks.agents.transcripts.records import Transcript
 from memhooks.base import git
 from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
+from memhooks.base.private import without_private
 from memhooks.base.project import Project, find_project
 from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
@@ -211,7 +212,7 @@ def _as_journalled(event: Event, project: Project) -> Event:
     event.worktree = str(project.root)
     event.files = [project.relative(path, event.cwd) for path in event.files]
     if event.kind == "prompt":
-        event.text = without_wrappers(event.text).strip()
+        event.text = without_wrappers(without_private(event.text)).strip()
     if event.kind == "command":
         event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
         if event.outcome == "failed":

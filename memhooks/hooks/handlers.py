@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from memhooks.base.events import Channel, Event, Reply
+from memhooks.base.private import without_private
 from memhooks.base.text import both_ends
 from memhooks.hooks.telling import lines, take_deferred, tell
 from memhooks.store.journal import Journal
@@ -49,7 +50,7 @@ def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -
     from memhooks.language.turns import without_wrappers
     from memhooks.resume.turn_marks import open_turn
 
-    event.text = without_wrappers(both_ends(event.text, MAX_PROMPT)).strip()
+    event.text = without_wrappers(both_ends(without_private(event.text), MAX_PROMPT)).strip()
     journal.append(event)
     open_turn(journal, event.at)
     return tell(store, journal, event, channel)

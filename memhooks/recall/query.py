@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import NamedTuple
 
+from memhooks.base.private import without_private
 from memhooks.base.secrets import redact
 from memhooks.base.text import both_ends
 from memhooks.language.prose import sentences
@@ -62,7 +63,8 @@ class Query:
 
 
 def parse(index: Index, text: str) -> Query:
-    text = redact(both_ends(text.strip(), 20 * MAX_CHARACTERS).encode(errors="replace").decode())
+    text = without_private(text).strip()
+    text = redact(both_ends(text, 20 * MAX_CHARACTERS).encode(errors="replace").decode())
     text = both_ends(re.sub(_FRAME, "", text).strip() or text, MAX_CHARACTERS)
     passages, english = _passages(text), _is_english(text)
     names = [identifiers(passage) for passage in passages]

@@ -7,6 +7,7 @@ from typing import Any
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import GENERAL, KINDS, TIERS, Note, composed, timestamp
+from memhooks.base.private import without_private
 from memhooks.base.secrets import redact
 
 MAX_TEXT = 200_000
@@ -27,11 +28,11 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufeff]")
 
 
 def clean_text(text: str) -> str:
-    """Redacted, with plain line ends and nothing that a terminal would act on."""
+    """Without secrets or private parts, with plain line ends and no control characters."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
-    return redact(_CONTROL.sub("", text)).strip()
+    return redact(without_private(_CONTROL.sub("", text))).strip()
 
 
 def clean_data(value: Any, depth: int = 0) -> Any:

@@ -10,6 +10,7 @@ from pathlib import Path
 from memhooks.base import files
 from memhooks.base.events import Event
 from memhooks.base.model import exact_hash
+from memhooks.base.private import without_private
 from memhooks.base.text import both_ends
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.local import SessionFile
@@ -133,7 +134,7 @@ def clip(text: str, limit: int) -> str:
     if not text:
         return text
     half = (limit - 5) // 2
-    text = clean_text(both_ends(text, 2 * (half + MARGIN)))
+    text = clean_text(both_ends(without_private(text), 2 * (half + MARGIN)))
     return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"
 
 
