@@ -3,16 +3,37 @@
 import os
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice, takewhile
 
 from memhooks.base.events import Event, Outcome
 from memhooks.base.secrets import MASK
-from memhooks.shell.kinds import MULTI_TARGET, Purpose, marks_version, operands, purpose_of
+from memhooks.base.text import cut
+from memhooks.shell.kinds import (
+    MULTI_TARGET,
+    Purpose,
+    asks_a_tool,
+    edits,
+    marks_version,
+    operands,
+    purpose_of,
+)
 from memhooks.shell.outcome import outcomes
 from memhooks.shell.parse import Command, parse
 
 MAX_REUSABLE = 160
+MAX_SHOWN = 300
+
+_MESSAGE = r'''(?s)"\$\(cat <<.*|(?<=[ =])"(?:\w+=)?\w+[.,:]? (?:[^"\\]|\\.){30,}+"'''
+_OVERRIDES = (
+    r"-[fkD]$|(?i:--?.*(?:force|no-verify|insecure|skip|ignore|allow|unsafe|break-system|exit-zero"
+    r"|fail-under|passWithNoTests|fix|update|no-check|accept-data-loss|admin)|.*(?:SKIP|HUSKY|FORCE"
+    r"|NO_VERIFY|UNAUTHORIZED|INSECURE|ALLOW|UPDATE)\w*=)"
+)
+_GENERATED = (
+    r"(?:\S*/)?(?:node_modules|\.next|\.?cache|dist|build|target|\.venv|__pycache__)(?:/.*)?"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +59,11 @@ class Attempt:
         return " ".join([*exported, text])
 
     @property
+    def shown(self) -> str:
+        """As `typed`, on one line, with a long message left out."""
+        return cut(re.sub(_MESSAGE, '"…"', self.typed).replace("\\\n", " "), MAX_SHOWN)
+
+    @property
     def label(self) -> str:
         """The command without what varies from run to run: `git push`, `npm run deploy`."""
         command = self.command
@@ -58,19 +84,44 @@ class Attempt:
         return shlex.join([name, *found[:count]])
 
 
-def attempts_of(event: Event) -> Iterator[Attempt]:
-    """The event's commands, but for those that only look around or filter another's output."""
-    if event.kind != "command" or event.data.get("purpose") == "look":
-        return
-    each = outcomes(event.command, event.exit_code, event.output, event.unfinished)
-    commands = parse(event.command)
+def attempts_of(event: Event, looking: bool = False) -> list[Attempt]:
+    """The event's commands that do work. `looking` adds those that ask a tool, as `git log`."""
+    if event.kind != "command" or (event.data.get("purpose") == "look" and not looking):
+        return []
+    read = _read(event.command, event.exit_code, event.output, event.unfinished, event.outcome)
+    return [
+        Attempt(event, at, command, purpose, outcome, _folder(event, command))
+        for at, command, purpose, outcome in read
+        if looking or purpose != "look"
+    ]
+
+
+@lru_cache(maxsize=1024)  # every learner reads the same session
+def _read(
+    line: str, exit_code: int | None, output: str, unfinished: bool, overall: Outcome
+) -> list[tuple[int, Command, Purpose, Outcome]]:
+    commands = parse(line)
     purposes = [purpose_of(command) for command in commands]
     working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
-    if len(working) == 1 and event.outcome != "unknown":  # judged on the output before it was cut
-        each[working[0]] = event.outcome
+    asking = [at for at, one in enumerate(commands) if at not in working and asks_a_tool(one)]
+    each = outcomes(line, exit_code, output, unfinished) if working else [overall] * len(commands)
+    if len(working) == 1 and overall != "unknown":  # judged on the output before it was cut
+        each[working[0]] = overall
     for at in working:
-        outcome = "unknown" if event.outcome == "unknown" and purposes[at] == "test" else each[at]
-        yield Attempt(event, at, commands[at], purposes[at], outcome, _folder(event, commands[at]))
+        each[at] = "unknown" if overall == "unknown" and purposes[at] == "test" else each[at]
+    if not working and overall == "failed":
+        is_one_call = len({action_of(commands[at]) for at in asking}) == 1
+        each = [
+            "failed" if is_one_call and at == asking[0] else "unknown" for at in range(len(each))
+        ]
+    return [(at, commands[at], purposes[at], each[at]) for at in sorted(working + asking)]
+
+
+def action_of(command: Command) -> str:
+    """The program and its subcommands: `git show`, `gh pr create`."""
+    program, *arguments = command.words
+    leading = takewhile(lambda word: re.fullmatch(r"[a-z][a-z:_-]*", word), arguments)
+    return " ".join([program, *islice(leading, 1 if program == "git" else 2)])
 
 
 def is_reusable(text: str) -> bool:
@@ -88,3 +139,21 @@ def _folder(event: Event, command: Command) -> str:
     cwd = event.cwd or top
     arrived = cwd != top and cwd.endswith(f"/{command.directory}")  # a host may give where it ended
     return os.path.relpath(cwd if arrived else os.path.join(cwd, command.directory), top)
+
+
+def overrides_safeguard(argument: str) -> bool:
+    """Getting past a safeguard is a decision for that day, and nothing to learn for the next."""
+    return bool(re.match(_OVERRIDES, argument))
+
+
+def changes_source(command: Command) -> bool:
+    """Whether it changes the project's own files, and not only what is generated from them."""
+    program, found = command.words[0], operands(command)
+    if program == "rm" and all(re.fullmatch(_GENERATED, path) for path in found):
+        return False
+    if program == "cp" and found and re.search(r"[._-](example|sample|template|dist)\b", found[0]):
+        return False
+    names_package = len(found) > 1 and found[0] in ("add", "install", "get", "remove", "update")
+    declares = program in ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle")
+    changes_manifest = declares and names_package and not {"-g", "--global"} & {*command.words}
+    return edits(command) or changes_manifest

@@ -1,208 +1,152 @@
-"""Finds failures that were put right by something reusable, and not by an edit or a retry."""
+"""Failures that were put right by a change to the command, or by running another one first."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Literal
 
 from memhooks.base.events import Event
-from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
-from memhooks.procedures.gate import error_marks
-from memhooks.shell.kinds import edits, is_preparation, operands
+from memhooks.learn.attempts import (
+    Attempt,
+    action_of,
+    attempts_of,
+    changes_source,
+    is_reusable,
+    overrides_safeguard,
+)
+from memhooks.learn.failures import COULD_NOT_START, Failure, blamed, failures
+from memhooks.shell.kinds import is_formatter, is_preparation, operands
 from memhooks.shell.match import is_narrowed
+from memhooks.shell.outcome import MISADDRESSED, MISQUOTED, MISUSED
 from memhooks.shell.parse import Command
 
-MAX_DISTANCE = 8  # working commands between a failure and its next try
-MAX_SECONDS = 30 * 60
+MIN_LIKENESS = 0.75  # of two addresses
+MAX_RUN_FIRST = 2
 
-_TRANSIENT = (
-    r"(?i)timed? ?out|connection reset|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests"
-    r"|temporar|try again|\b50[234]\b|unavailable|bad gateway"
-)
-_WRONG_RESULT = r"(?i)assert|expect\(|^(?:--- )?FAIL|^\d+ failed"
 _USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
-_ABSENT = r"(?i)not found|no module named|cannot find (?:module|package)|not installed|no version"
-_WRONG_PLACE = (
-    r"(?i)package\.json|Cargo\.toml|go\.mod|main module|Gemfile|\bPOM\b|no makefile"
-    r"|no configuration file|missing script|no rule to make"
+_ONLY_REPORTS = (
+    r"-(?:v+|q+|x|s|u|r[a-zA-Z]?|count)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter"
+    r"|json|set-upstream|lf|log-level)|(?i:\w*(?:DEBUG|VERBOSE|_LOG|LOG_LEVEL|COLOR|BACKTRACE))"
 )
-_ECOSYSTEMS = (
-    {"npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "turbo"},
-    {"pytest", "unittest", "tox", "nox", "manage.py"},
-)
-_FRONT_DOORS = ("make", "just", "task", "mise")
-_SAYS_LITTLE = (
-    r"-(?:v+|q+|x|s|u|r[a-zA-Z]?)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter|json"
-    r"|set-upstream|lf|log-level)|-count"
-)
-# Getting past a safeguard is a decision for that day, and no lesson for the next.
-_OVERRIDES = (
-    r"(?i)-f$|-k$|--?.*(?:force|no-verify|insecure|skip|ignore|allow|unsafe|break-system|exit-zero"
-    r"|fail-under|passWithNoTests|fix|update|no-check|accept-data-loss)|.*(?:SKIP|HUSKY|FORCE"
-    r"|NO_VERIFY|UNAUTHORIZED|INSECURE|ALLOW)\w*="
-)
-_IRRELEVANT_VARIABLES = r"(?i)(?:\w*DEBUG|\w*VERBOSE|\w*_LOG|LOG_LEVEL|\w*COLOR|RUST_BACKTRACE)="
-_GENERATED = (
-    r"(?:\S*/)?(?:node_modules|\.next|\.?cache|dist|build|target|\.venv|__pycache__)(?:/.*)?"
-)
-_ONE_OFFS = ("curl", "wget", "kill", "pkill", "python", "node", "export", "source", ".", "open")
+_SENDS_DATA = {"-X", "--method", "--request", "-f", "-F", "-d", "--data", "--field", "--input"}
+_ACTIVATES = ("source", ".")
 
 
 @dataclass(frozen=True, slots=True)
 class Fix:
-    failed: Attempt
-    retried: Attempt
-    error: str  # the line that states it
-    signature: str
-    kind: Literal["after", "with", "instead"]
-    value: str  # the command to run first, the options and variables to add, or the whole command
-    sure: bool
+    failure: Failure
+    worked: Attempt
+    kind: Literal["without", "address", "quoted", "instead", "with", "after"]
+    value: str  # what to leave out, the wrong address, what to add, or a whole command
+    sure: bool = True  # if not, something else may have been the cause
+    on: str = ""  # a trigger for the failing form, where that can be told before it runs
 
 
 def fixes(events: list[Event]) -> Iterator[Fix]:
-    steps: list[Attempt | Event] = []
-    for event in events:
-        steps += [event] if event.kind in ("edit", "prompt") else attempts_of(event)
-    for at, step in enumerate(steps):
-        if not isinstance(step, Attempt) or step.outcome != "failed" or not step.is_inside:
-            continue
-        if _is_one_off(step) or not (error := _error(step.event)):
-            continue
-        if (found := _next_try(steps, at)) and (fix := _explain(steps, at, found, error)):
-            yield fix
+    return filter(None, (fix_of(failure, events) for failure in failures(events)))
 
 
-def _error(event: Event) -> tuple[str, str] | None:
-    marks = event.data if "error_line" in event.data else error_marks(event.output)
-    return (marks["error_line"], marks["error"]) if marks else None
+def fix_of(failure: Failure, events: list[Event]) -> Fix | None:
+    if re.search(MISADDRESSED, failure.error) and (fix := _other_address(failure, events)):
+        return fix
+    retry = failure.retry
+    if retry is None or not failure.attempt.is_inside or not is_reusable(retry.label):
+        return None
+    if failure.is_misuse:
+        return next(filter(None, (explain(failure, retry) for explain in _OF_MISUSE)), None)
+    if any(event.kind == "edit" for event in failure.between):
+        return None
+    if any(
+        changes_source(a.command) and not _formats(failure, a) for a in failure.commands_between
+    ):
+        return None
+    return next(filter(None, (explain(failure, retry) for explain in _OF_OTHERS)), None)
 
 
-def _is_one_off(attempt: Attempt) -> bool:
-    """Inline code, requests and file operations differ each time, whatever their program."""
-    return attempt.command.words[0] in _ONE_OFFS or _changes_source(attempt.command)
+def _left_out(failure: Failure, retry: Attempt) -> Fix | None:
+    """An option or subcommand that the program does not know."""
+    failed = failure.attempt
+    word = "".join(blamed(failed, failure.error)[:1])
+    if not word or not re.search(MISUSED, failure.error) or word in blamed(retry, word):
+        return None
+    if "/" in failed.command.path:  # the project's own program may learn it tomorrow
+        return None
+    if not word.startswith("-"):
+        does_the_same = retry.outcome == "passed" and retry.purpose == failed.purpose
+        return Fix(failure, retry, "without", word) if does_the_same else None
+    return Fix(failure, retry, "without", word, on=f"{action_of(failed.command)} {word}")
 
 
-def _next_try(steps: list[Attempt | Event], at: int) -> int | None:
-    """Where the same thing is next tried, unless the source was edited on the way."""
-    failed, seen = steps[at], 0
-    assert isinstance(failed, Attempt)
-    for later in range(at + 1, min(len(steps), at + 4 * MAX_DISTANCE)):
-        step = steps[later]
-        if isinstance(step, Event):
-            if step.kind == "edit":
-                return None
-        elif step.event is not failed.event:
-            if step.event.at - failed.event.at > MAX_SECONDS or (seen := seen + 1) > MAX_DISTANCE:
-                return None
-            if _same_goal(failed, step):
-                return later
-            if _changes_source(step.command):
-                return None
+def _quoted(failure: Failure, retry: Attempt) -> Fix | None:
+    before, after = failure.attempt.command, retry.command
+    word = failure.error.rpartition(": ")[2]
+    is_quoted = re.search(rf"['\"]{re.escape(word)}", after.text) or before.words == after.words
+    if re.search(MISQUOTED, failure.error) and is_quoted and before.text != after.text:
+        return Fix(failure, retry, "quoted", word)
     return None
 
 
-def _same_goal(failed: Attempt, other: Attempt) -> bool:
-    before, after = failed.command, other.command
-    if failed.folder != other.folder:
-        misplaced = re.search(_WRONG_PLACE, failed.event.output)
-        return bool(misplaced) and other.is_inside and before.words == after.words
-    if before.words[0] == after.words[0]:
-        return failed.label.split()[1:] == other.label.split()[1:]
-    is_twin = len(before.words) > 1 and before.words[1:] == after.words[1:]
-    return is_twin or _stands_in(failed, other)
-
-
-def _stands_in(failed: Attempt, other: Attempt) -> bool:
-    """Whether another program ran the tests that this one could not, as `make test` may."""
-    programs = {failed.command.words[0], other.command.words[0]}
-    related = other.command.words[0] in _FRONT_DOORS or any(programs <= e for e in _ECOSYSTEMS)
-    whole_suites = all(
-        a.purpose == "test" and a.label.split()[1:] in ([], ["test"], ["run", "test"])
-        for a in (failed, other)
-    )
-    if len(programs) == 1 or not related or not whole_suites or is_narrowed(other.command):
-        return False
-    line = (_error(failed.event) or ("",))[0]
-    could_not_run = re.search(_ABSENT, line) or re.search(_WRONG_PLACE, line)
-    return bool(could_not_run) and other.outcome == "passed"
-
-
-def _ends_well(steps: list[Attempt | Event], at: int | None) -> bool:
-    for _ in range(4):
-        if at is None or not isinstance(step := steps[at], Attempt):
-            return False
-        if step.outcome != "failed":
-            return step.outcome == "passed"
-        at = _next_try(steps, at)
-    return False
-
-
-def _explain(steps: list[Attempt | Event], at: int, to: int, error: tuple[str, str]) -> Fix | None:
-    """What differs between a failure and the try that got past its error."""
-    failed, retried = steps[at], steps[to]
-    assert isinstance(failed, Attempt) and isinstance(retried, Attempt)
-    line, mark = error
-    same_error = retried.outcome == "failed" and (_error(retried.event) or error)[1] == mark
-    if same_error or not _ends_well(steps, to) or not is_reusable(retried.label):
+def _other_address(failure: Failure, events: list[Event]) -> Fix | None:
+    """A request for the same thing that passed at another path, even earlier in the session."""
+    command = failure.attempt.command
+    if not (address := _address(command)) or "$" in address:
         return None
-    between = steps[at + 1 : to]
-    done = [
-        step
-        for step in between
-        if isinstance(step, Attempt) and step.event is not failed.event and step.outcome != "failed"
+    shape, last = _shape(address), address.partition("?")[0].rstrip("/").rpartition("/")[2]
+    rivals = [
+        attempt
+        for event in events
+        if event.outcome == "passed" and command.words[0] in event.command
+        for attempt in attempts_of(event, looking=True)
+        if attempt.outcome == "passed" and action_of(attempt.command) == action_of(command)
+        if _SENDS_DATA.isdisjoint(attempt.command.words) == _SENDS_DATA.isdisjoint(command.words)
     ]
-    ways = (_other_folder, _other_runner, _other_program, _added, _run_first)
-    explanations = (how(failed, retried, done, line) for how in ways)
-    found = next(filter(None, explanations), None)
-    if found is None or not is_reusable(found[1]):
+
+    def likeness(attempt: Attempt) -> float:
+        return SequenceMatcher(None, shape, _shape(_address(attempt.command))).ratio()
+
+    if any(likeness(rival) == 1 for rival in rivals):  # the path is right, so the id was wrong
         return None
-    kind, value, sure = found
-    if kind == "instead" and retried.outcome != "passed":
+    best = max((r for r in rivals if last in r.command.text), key=likeness, default=None)
+    if best is None or likeness(best) < MIN_LIKENESS:
         return None
-    by_hand = any(isinstance(step, Event) and re.search(_USER_ACTED, step.text) for step in between)
-    doubtful = by_hand or bool(re.search(_WRONG_RESULT, line) and kind == "after")
-    return Fix(failed, retried, line, mark, kind, value, sure and not doubtful)
+    pattern = "/".join(shape).replace("ID", "*[0-9]")
+    on = f"{action_of(command)} {shlex.quote(pattern)}" if "://" not in pattern else ""
+    return Fix(failure, best, "address", "/".join(shape), on=on)
 
 
-Found = tuple[Literal["after", "with", "instead"], str, bool]
+def _address(command: Command) -> str:
+    return next((w for w in command.words[1:] if re.fullmatch(r"[^\s=]+/[^\s]+", w)), "")
 
 
-def _other_folder(
-    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
-) -> Found | None:
-    if failed.folder == retried.folder:
+def _shape(address: str) -> list[str]:
+    return ["ID" if part.isdecimal() else part for part in address.partition("?")[0].split("/")]
+
+
+def _other_start(failure: Failure, retry: Attempt) -> Fix | None:
+    """The same work from another folder, or through another program or runner."""
+    failed, before, after = failure.attempt, failure.attempt.command, retry.command
+    if retry.outcome != "passed" or failure.is_wrong_result or "sudo" in after.runners:
         return None
-    if retried.folder == "." or retried.command.text != failed.command.text:
-        return None  # where the session had strayed to is no lesson
-    return "instead", f"cd {retried.folder} && {retried.typed}", True
-
-
-def _other_program(
-    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
-) -> Found | None:
-    if done or not _stands_in(failed, retried) or re.search(_WRONG_RESULT, line):
-        return None
-    return "instead", retried.typed, True
-
-
-def _other_runner(
-    failed: Attempt, retried: Attempt, done: list[Attempt], line: str
-) -> Found | None:
-    before, after = failed.command, retried.command
-    activated = [a.typed for a in done if a.command.words[0] in ("source", ".")]
-    if any(a.command.words[0] in ("source", ".") for a in attempts_of(failed.event)):
+    if failed.folder != retry.folder:  # where a session had strayed to is no lesson
+        moved = retry.folder != "." and before.text == after.text
+        return (
+            Fix(failure, retry, "instead", f"cd {retry.folder} && {retry.shown}") if moved else None
+        )
+    done = failure.commands_between
+    activated = [a.typed for a in done if a.command.words[0] in _ACTIVATES][-1:]
+    if any(a.command.words[0] in _ACTIVATES for a in attempts_of(failed.event)):
         activated = []
     launchers = _launcher(before), _launcher(after)
-    if not activated and launchers[0] == launchers[1]:
+    if (launchers[0] == launchers[1] and not activated) or failure.is_transient:
         return None
-    if "sudo" in after.runners or operands(before) != operands(after):
+    if is_narrowed(after, before.words) or (done and not activated):
         return None
-    if re.search(_TRANSIENT, line) or re.search(_WRONG_RESULT, line) or "o such file" in line:
-        return None
-    blamed = launchers[0][0] in line or re.search(_ABSENT, line)
-    if not (blamed or activated or len(launchers[1]) > 1):
-        return None
-    return "instead", " && ".join([*activated[-1:], retried.typed]), True
+    is_blamed = launchers[0][0] in failure.error or re.search(COULD_NOT_START, failure.error)
+    if is_blamed or activated or len(launchers[1]) > 1:
+        return Fix(failure, retry, "instead", " && ".join([*activated, retry.shown]))
+    return None
 
 
 def _launcher(command: Command) -> list[str]:
@@ -212,110 +156,108 @@ def _launcher(command: Command) -> list[str]:
     return [w for w in typed[:end] if not re.match(r"\w+=|\d|(?:timeout|time|env)$", w)] or [""]
 
 
-def _added(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
-    """Variables and options that the first try lacked."""
-    before, after = failed.command, retried.command
-    if (before.words[0], failed.folder) != (after.words[0], retried.folder):
+def _added(failure: Failure, retry: Attempt) -> Fix | None:
+    """Variables and options that the first try lacked, with nothing else changed."""
+    before, after = failure.attempt.command, retry.command
+    has_rival = any(map(_may_fix, failure.commands_between))
+    if has_rival or failure.is_transient or failure.attempt.folder != retry.folder:
         return None
-    if re.search(_TRANSIENT, line) or not set(operands(before)) <= set(operands(after)):
+    lines = (attempt.command.words for attempt in failure.commands_between)
+    exported = [word for words in lines if words[0] == "export" for word in words[1:]]
+    had, has = _arguments(before), dict.fromkeys([*exported, *_arguments(after)])
+    added = [argument for argument in has if argument not in had]
+    dropped = [argument for argument in had if argument not in has]
+    if not added or not all(re.match(r"-|\w+=", argument) for argument in added + dropped):
         return None
-    exported = [
-        word for a in done if a.command.words[0] == "export" for word in a.command.words[1:]
-    ]
-    asked_for = [  # as in `make release VERSION=2`, where the error named it
-        word
-        for word in after.words
-        if re.match(r"[A-Z_]{2,}=", word) and word.partition("=")[0] in line
-    ]
-    variables = [
-        setting
-        for setting in dict.fromkeys([*exported, *after.env, *asked_for])
-        if setting not in before.env + before.words and not re.match(_IRRELEVANT_VARIABLES, setting)
-    ]
-    options = _new_options(before, after)
-    narrowed = options and is_narrowed(after, before.words)
-    if narrowed or any(re.match(_OVERRIDES, word) for word in variables + options):
+    if {*map(_name, added)} & {*map(_name, dropped)} and not failure.is_misuse:
+        return None  # another value asks for another thing
+    if is_narrowed(after, before.words) or any(map(overrides_safeguard, added)):
         return None
-    if variables and not options:
-        return "with", " ".join(map(_without_secret, variables)), True
-    if options and set(before.words) <= set(after.words):
-        return "with", " ".join(variables + options), not re.search(_WRONG_RESULT, line)
-    return None
+    if retry.outcome != "passed" and (failure.is_wrong_result or dropped):
+        return None
+    if dropped:
+        return Fix(failure, retry, "instead", retry.shown, not failure.is_wrong_result)
+    sure = not failure.is_wrong_result or all("=" in word and word[0] != "-" for word in added)
+    return Fix(failure, retry, "with", " ".join(added), sure)
 
 
-def _without_secret(setting: str) -> str:
-    name = setting.partition("=")[0]
-    return setting if is_reusable(setting) and " " not in setting else f"{name}=…"
-
-
-def _new_options(before: Command, after: Command) -> list[str]:
-    """Each with its value. None at all if the try also named something else to work on."""
-    added: list[str] = []
-    for previous, word in zip(after.words, after.words[1:], strict=False):
-        if word in before.words or word == "--":
-            continue
-        option = word if word.startswith("-") else previous
-        if not option.startswith("-"):
-            return []
-        if not re.fullmatch(_SAYS_LITTLE, option.partition("=")[0]):
-            added.append(word)
-    return added if added[:1] and added[0].startswith("-") else []
-
-
-def _run_first(failed: Attempt, retried: Attempt, done: list[Attempt], line: str) -> Found | None:
-    """Another command, run between two tries of the very same one."""
-    plain = [
-        [word for word in a.command.words if not re.fullmatch(_SAYS_LITTLE, word)]
-        for a in (failed, retried)
+def _arguments(command: Command) -> list[str]:
+    """Its variables and words, each option joined to what may be its value."""
+    joined = list(command.env)
+    for word in command.words:
+        is_value = joined and re.fullmatch(r"--?[\w-]+", joined[-1]) and not word.startswith("-")
+        if is_value and not re.fullmatch(_ONLY_REPORTS, joined[-1]) and not word.startswith("."):
+            joined[-1] += f" {shlex.quote(word)}"
+        else:
+            joined.append(word)
+    return [
+        word for word in joined if word != "--" and not re.fullmatch(_ONLY_REPORTS, _name(word))
     ]
-    if plain[0] != plain[1] or failed.folder != retried.folder:
+
+
+def _name(argument: str) -> str:
+    return re.split("[ =]", argument)[0]
+
+
+def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
+    """Another command, run between two tries of the same one."""
+    failed, output = failure.attempt, failure.attempt.event.output
+    is_same = _arguments(failed.command) == _arguments(retry.command) or failed.purpose == "look"
+    if not is_same or failed.folder != retry.folder:
         return None
     already = {a.command.words for a in attempts_of(failed.event) if a.position < failed.position}
-    candidates = {a.typed: a for a in done if _may_fix(a) and a.command.words not in already}
-    output = failed.event.output
-    named = [a for a in candidates.values() if " ".join(a.command.words[:3]) in output]
-    prepared = [a for a in candidates.values() if is_preparation(a.command)]
-    chosen = named or prepared or list(candidates.values())
-    if not chosen or len(chosen) > 2:
+    done = {a.typed: a for a in failure.commands_between if a.command.words not in already}
+    candidates = [attempt for attempt in done.values() if _may_fix(attempt)]
+    named = [a for a in candidates if " ".join(a.command.words[:3]) in output]
+    likely = [a for a in candidates if is_preparation(a.command) or _formats(failure, a)]
+    chosen = named or likely or candidates
+    if chosen and (named or likely):  # with what goes with it, as in `rm -rf node_modules`
+        chosen = [a for a in candidates if a in chosen or a.command.words[0] in ("rm", "venv")]
+    if not 0 < len(chosen) <= MAX_RUN_FIRST or len({attempt.folder for attempt in chosen}) > 1:
         return None
-    cleared = [a for a in candidates.values() if a.command.words[0] == "rm"]
-    if len(chosen) == 1 and cleared:  # as in `rm -rf node_modules`, then `npm ci`
-        chosen = list({a.typed: a for a in [*cleared[:1], *chosen]}.values())
-    if re.search(_TRANSIENT, line) and not named:
+    if not named and (failure.is_transient or not failure.ended_well):
         return None
-    if len({attempt.folder for attempt in chosen}) > 1:
+    move = f"cd {chosen[0].folder} && " if chosen[0].folder != retry.folder else ""
+    if not is_reusable(value := move + " && ".join(attempt.typed for attempt in chosen)):
         return None
-    move = f"cd {chosen[0].folder} && " if chosen[0].folder != retried.folder else ""
-    plausible = bool(named or prepared) or all(
-        a.purpose == "workflow" or a.command.words[0] in ("cp", "chmod", "mkdir", "rm")
-        for a in chosen
-    )
-    passed = all(attempt.outcome == "passed" for attempt in chosen)
-    return (
-        "after",
-        move + " && ".join(a.typed for a in chosen),
-        plausible and (passed or bool(named)),
-    )
+    plausible = likely or all(_is_plausible(attempt, failed) for attempt in chosen)
+    by_hand = any(e.kind == "prompt" and re.search(_USER_ACTED, e.text) for e in failure.between)
+    by_hand = by_hand and not any(chosen[0].typed in event.text for event in failure.between)
+    worked = named or (plausible and all(attempt.outcome == "passed" for attempt in chosen))
+    sure = bool(worked) and not by_hand and not failure.is_wrong_result
+    return Fix(failure, retry, "after", value, sure)
 
 
 def _may_fix(attempt: Attempt) -> bool:
-    program, *arguments = attempt.command.words
-    if program == "git":  # pulling, adding and committing answer that day's state
-        return arguments[:1] in (["submodule"], ["lfs"])
-    if program == "gh":
-        return arguments[:1] == ["auth"]
+    action = action_of(attempt.command)
+    if re.match(r"git (?:add|commit|fetch|pull|push|remote|reset|branch)|gh (?!auth)", action):
+        return False  # these answer that day's state
+    is_inline = action.partition(" ")[0] in (
+        "curl",
+        "kill",
+        "python",
+        "node",
+        "export",
+        *_ACTIVATES,
+    )
+    return attempt.is_inside and attempt.purpose not in ("test", "lint") and not is_inline
+
+
+def _is_plausible(attempt: Attempt, failed: Attempt) -> bool:
+    program = attempt.command.words[0]
+    repairs_itself = failed.purpose == "look" and program == failed.command.words[0]
     return (
-        attempt.is_inside and attempt.purpose not in ("test", "lint") and program not in _ONE_OFFS
+        repairs_itself or attempt.purpose == "workflow" or program in ("cp", "chmod", "mkdir", "rm")
     )
 
 
-def _changes_source(command: Command) -> bool:
-    program, found = command.words[0], operands(command)
-    if program == "rm" and all(re.fullmatch(_GENERATED, path) for path in found):
-        return False
-    if program == "cp" and found and re.search(r"[._-](example|sample|template|dist)\b", found[0]):
-        return False
-    names_package = len(found) > 1 and found[0] in ("add", "install", "get", "remove", "update")
-    declares = program in ("npm", "pnpm", "yarn", "bun", "uv", "poetry", "cargo", "go", "bundle")
-    changes_manifest = declares and names_package and not {"-g", "--global"} & {*command.words}
-    return edits(command) or changes_manifest
+def _formats(failure: Failure, attempt: Attempt) -> bool:
+    """Whether it formats the whole project, after a complaint about formatting."""
+    is_whole = not any("." in operand.strip("./") for operand in operands(attempt.command))
+    complaint = re.search("(?i)format|prettier|code style", failure.error)
+    return bool(complaint) and is_whole and is_formatter(attempt.command)
+
+
+_Explanation = Callable[[Failure, Attempt], Fix | None]
+_OF_MISUSE: tuple[_Explanation, ...] = (_left_out, _quoted, _other_start, _added)
+_OF_OTHERS: tuple[_Explanation, ...] = (_other_start, _added, _run_first)

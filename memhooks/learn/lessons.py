@@ -1,62 +1,150 @@
-"""Keeps an error's signature with what fixed it, so that the same error recalls the fix."""
+"""Keeps an error with what fixed it, to be told when that error or command comes again."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
 
 from memhooks.base.events import Event
-from memhooks.base.model import LEARNED, Note, derived_id, iso
-from memhooks.base.text import cut
-from memhooks.learn.attempts import is_reusable
-from memhooks.learn.fixes import Fix, fixes
-from memhooks.store.proposals import Proposal, propose
+from memhooks.base.model import LEARNED, Note, derived_id, timestamp
+from memhooks.base.text import cut, first_few
+from memhooks.learn.attempts import action_of, attempts_of
+from memhooks.learn.explanations import agreed, explanation, matter, remarks
+from memhooks.learn.failures import Failure, failures
+from memhooks.learn.fixes import Fix, fix_of
+from memhooks.learn.saving import is_untouched, learned_note, learned_on, save
+from memhooks.shell.findings import findings
+from memhooks.shell.match import is_named
+from memhooks.shell.outcome import error_text
+from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 
+TOPIC = "lessons"
 MAX_ERROR = 160
+MAX_REMEMBERED = 300  # errors that wait to be seen again
+MIN_SESSIONS = 2
+MIN_NEWS = 3  # words that the error itself lacks
+
+# A slip in that day's code or branch: a compiler's complaint, or a conflict.
+_SLIP = r"\S+(?::\d+|\(\d+,\d+\))|error(?:\[E\d+\]| TS)|(?:E +)?(?:Syntax|Name)Error|CONFLICT|! \["
 
 
 def learn(store: Store, events: list[Event]) -> list[str]:
-    notices = []
-    for fix in fixes(events):
-        note = _lesson(fix)
-        if note.id in store.scope().tombstones() or store.index().notes(id=note.id):
-            continue
-        if fix.sure and store.add_new([note]):
-            notices.append(
-                f"learned that `{_what_failed(fix)}` failing is fixed by: {_remedy(fix)}"
-            )
-        elif not fix.sure and propose(store, _proposal(note)):
-            notices.append(f"a possible fix for `{fix.failed.label}` waits in `memhooks review`")
-    return notices
+    lessons: list[Note] = []
+    doubtful: list[tuple[Failure, Fix | None]] = []
+    for failure in failures(events):
+        fix = fix_of(failure, events)
+        if fix and fix.sure:
+            lessons.append(_lesson(fix))
+        elif fix or _was_edited_away(failure):
+            doubtful.append((failure, fix))
+    if doubtful:
+        with store.local.table("errors") as errors:
+            lessons += filter(None, (_once_it_recurs(errors, *each) for each in doubtful))
+            for old in list(errors)[:-MAX_REMEMBERED]:
+                del errors[old]
+    known = learned_on(store, TOPIC)
+    ids = {note.id for note in known}
+    new = (
+        save(store, note) for note in lessons if note.id not in ids and (note.on_error or note.on)
+    )
+    notices = [f"learned a lesson: {note.text}" for note in new if note]
+    return [*notices, *_retire_disproved(store, known, events)]
 
 
 def accept(store: Store, proposal: Proposal, text: str) -> str:
+    """Stores of format 1 may hold a doubtful fix that waits for review."""
     data = proposal.data
-    note = store.add(_note(text, data["id"], data["error"], data["source"], proposal.at))
+    note = Note(text, TOPIC, "gotcha", "recall", data["source"], LEARNED, proposal.at, data["id"])
+    note.metadata = {"error": data["error"]}
+    note = store.add(note)
     return f"Remembered {note.id}: {note.text}"
 
 
 def _lesson(fix: Fix) -> Note:
-    event = fix.retried.event
-    error = fix.error.replace(f"{event.worktree or event.cwd}/", "") if event.cwd else fix.error
-    text = f'When `{_what_failed(fix)}` fails with "{cut(error, MAX_ERROR)}": {_remedy(fix)}.'
-    id = derived_id(f"{fix.signature} {fix.kind} {fix.value}")
-    return _note(text, id, fix.signature, event.source, iso(event.at or None))
+    failure, text = fix.failure, _advice(fix)
+    about = f"{failure.error} {fix.value}"
+    if fix.worked is failure.retry and (said := explanation(failure.said, about)):
+        text += f" The agent said: “{said}”"
+    # One lesson for an error, however its fix was spelt that day.
+    key = fix.on or f"{error_text(failure.error)} {fix.value if fix.kind == 'address' else ''}"
+    note = _note(key, text, failure)
+    note.on = [fix.on] if fix.on else []
+    note.metadata["basis"] = "fix"
+    return note
 
 
-def _what_failed(fix: Fix) -> str:
-    """A label has no runner, and the runner may be just what was wrong."""
-    typed = fix.failed.typed
-    return typed if fix.kind == "instead" and is_reusable(typed) else fix.failed.label
+def _advice(fix: Fix) -> str:
+    failed, error, worked = fix.failure.attempt, cut(fix.failure.error, MAX_ERROR), fix.worked.shown
+    action = action_of(failed.command)
+    match fix.kind:
+        case "without":
+            program = action.removesuffix(f" {fix.value}")
+            return f'`{program}` has no {fix.value} ("{error}"). This worked: `{worked}`.'
+        case "address":
+            return f'`{action} {fix.value}` fails with "{error}". This worked: `{worked}`.'
+        case "quoted":
+            return f'When the shell says "{error_text(error)} …", quote the argument: `{worked}`.'
+        case "instead":
+            return f'When `{failed.shown}` fails with "{error}": run `{fix.value}` instead.'
+        case "with":
+            remedy = f"run it with `{fix.value}`, as in `{worked}`"
+            return f'When `{failed.label}` fails with "{error}": {remedy}.'
+        case "after":
+            return f'When `{failed.label}` fails with "{error}": run `{fix.value}` first.'
 
 
-def _remedy(fix: Fix) -> str:
-    forms = {"after": "run `{}` first", "with": "run it with `{}`", "instead": "run `{}` instead"}
-    return forms[fix.kind].format(fix.value)
+def _note(key: str, text: str, failure: Failure) -> Note:
+    note = learned_note(f"lesson {key}", text, TOPIC, "gotcha", failure.attempt.event)
+    note.on_error = [*filter(None, [error_text(failure.error)])]
+    return note
 
 
-def _note(text: str, id: str, error: str, source: str, at: str) -> Note:
-    metadata = {"error": error}
-    return Note(text, "lessons", "gotcha", "recall", source, LEARNED, at, id, metadata=metadata)
+def _was_edited_away(failure: Failure) -> bool:
+    if failure.retry is None or failure.retry.outcome != "passed" or failure.is_wrong_result:
+        return False
+    if failure.is_transient or re.match(_SLIP, failure.error) or not _edited(failure):
+        return False
+    return not any(findings(failure.attempt.event.output))  # those have a learner of their own
 
 
-def _proposal(note: Note) -> Proposal:
-    reason = "The command passed after this, but something else may have been the cause."
-    data = {"id": note.id, "error": note.metadata["error"], "source": note.source}
-    return Proposal("lesson", note.text, reason, data, note.at)
+def _edited(failure: Failure) -> list[str]:
+    edits = (event for event in failure.between if event.kind == "edit")
+    return list(dict.fromkeys(path for event in edits for path in event.files))
+
+
+def _once_it_recurs(errors: dict[str, Any], failure: Failure, fix: Fix | None) -> Note | None:
+    """A doubtful fix counts once it has worked twice, and an edit once the error is back."""
+    if not (text := error_text(failure.error)):
+        return None
+    event, key = failure.attempt.event, derived_id(f"{text} {fix.value if fix else ''}")
+    seen = errors[key] = errors.pop(key, {})  # the latest go last
+    if fix:
+        seen[f"{event.session} {event.at}"] = {}
+        return _lesson(fix) if len(seen) >= MIN_SESSIONS else None
+    said, edited = explanation(failure.said, failure.error), _edited(failure)[:10]
+    seen.setdefault(
+        event.session, {"said": said, "all": remarks(failure.said)[:3], "files": edited}
+    )
+    if len(seen) < MIN_SESSIONS:
+        return None
+    sightings, known = list(seen.values()), matter(failure.error)
+    telling = (s["said"] for s in sightings if len(matter(s["said"]) - known) >= MIN_NEWS)
+    said = agreed((s["all"] for s in sightings), failure.error) or next(telling, "")
+    always = [path for path in edited if all(path in s["files"] for s in sightings)]
+    remedies = [f"Each time the fix was in {first_few(always, 3)}."] * bool(always)
+    remedies += [f"The agent said: “{said}”"] * bool(said)
+    opening = f'`{failure.attempt.label}` has failed before with "{cut(failure.error, MAX_ERROR)}".'
+    return _note(f"{text} ", " ".join([opening, *remedies]), failure) if remedies else None
+
+
+def _retire_disproved(store: Store, lessons: list[Note], events: list[Event]) -> Iterator[str]:
+    """A lesson that holds up a command ends when that very command passes."""
+    for note in lessons:
+        if not (note.on and note.holds() and is_untouched(note)):
+            continue
+        mark = max(re.findall(r"[\w-]+", note.on[0]), key=len)
+        later = (e for e in events if mark in e.command and e.at > timestamp(note.at) + 1)
+        passed = (a for e in later for a in attempts_of(e, looking=True) if a.outcome == "passed")
+        if any(a.command.proven and is_named(note.on[0], a.command) for a in passed):
+            store.expire(note)
+            yield f"`{note.on[0]}` works now, so its lesson has ended"

@@ -8,14 +8,24 @@ from memhooks.base import files, llm
 from memhooks.base.events import Event
 from memhooks.base.model import DAY
 from memhooks.base.text import shortened
-from memhooks.learn import commands, core_tier, drafts, lessons, rules, sessions, workflows
+from memhooks.learn import (
+    commands,
+    core_tier,
+    drafts,
+    habits,
+    lessons,
+    lint,
+    rules,
+    sessions,
+    workflows,
+)
 from memhooks.learn.conversations import keep_conversation
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
-LEARNERS = (lessons.learn, workflows.learn, core_tier.learn)
+LEARNERS = (lessons.learn, lint.learn, habits.learn, workflows.learn, core_tier.learn)
 MAX_NOTICE = 200
 
 

@@ -175,9 +175,14 @@ def _save_order(store: Store, trigger: str, order: tuple[str, ...], history: His
 def _learn_precondition(
     store: Store, fix: Fix, history: History, seen: dict[str, Any]
 ) -> Iterator[str]:
-    failed, trigger = fix.failed, fix.failed.label
+    failed, error = fix.failure.attempt, fix.failure.error
+    trigger = failed.label
     guarding = [p for p in book.load(store) if p.is_triggered_by(failed.command)]
-    if not fix.sure or fix.kind == "instead" or not (guarding or failed.purpose == "workflow"):
+    if (
+        not fix.sure
+        or fix.kind not in ("after", "with")
+        or not (guarding or failed.purpose == "workflow")
+    ):
         return
     own = next((p for p in guarding if p.scope == "project"), None)
     procedure = own or book.for_trigger(store, trigger)
@@ -185,11 +190,13 @@ def _learn_precondition(
     if (id := runs.run_id(failed.event, failed.position)) in sightings:
         return
     sightings.append(id)
-    precondition = Precondition(fix.kind, fix.value, fix.error, fix.signature, len(sightings) < 2)
+    precondition = Precondition(
+        fix.kind, fix.value, error, failed.event.data.get("error", ""), len(sightings) < 2
+    )
     if book.was_dropped(procedure, precondition.key):
         return
     _mark_worktrees(store, fix, history)
-    why = f"`{trigger}` failed in {failed.event.source}: {fix.error.rstrip('.')}. "
+    why = f"`{trigger}` failed in {failed.event.source}: {error.rstrip('.')}. "
     why += revise.assumption(precondition)
     version = procedure.current.joined(Version((trigger,)))
     if all(known.key != precondition.key for known in version.preconditions):
@@ -208,7 +215,7 @@ def _mark_worktrees(store: Store, fix: Fix, history: History) -> None:
     if fix.kind != "after":
         return
     ran = (d for done in history.values() for d in done if d.typed == fix.value)
-    places = {d.worktree for d in ran if d.outcome == "passed"} | {fix.retried.event.worktree}
+    places = {d.worktree for d in ran if d.outcome == "passed"} | {fix.worked.event.worktree}
     for worktree in places:
         evidence.mark_set_up(store, fix.value, worktree)
 

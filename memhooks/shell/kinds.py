@@ -118,7 +118,7 @@ def purpose_of(command: Command) -> Purpose:
             return "lint" if "--noEmit" in command.words else known
     if program in _TOOLS_WITH_VERBS and _only_lists(command, found):
         return "look"
-    if _formats(command):
+    if is_formatter(command):
         return "other" if edits(command) else "lint"
     if program in _TASK_RUNNERS:
         return _task_purpose(program, found)
@@ -140,6 +140,11 @@ def files_read(command: Command) -> list[str]:
 def quotes_source(command: Command) -> bool:
     """Whether all that it prints, if it works, is source code or history."""
     return bool({command.words[0], " ".join(command.words[:2])} & _SOURCE_QUOTERS)
+
+
+def asks_a_tool(command: Command) -> bool:
+    """Whether what it prints is a tool's own answer, and not a file's or another's output."""
+    return not command.piped and command.words[0] not in _PROGRAMS["look"]
 
 
 def marks_version(command: Command) -> bool:
@@ -193,7 +198,7 @@ def edits(command: Command) -> bool:
         return (verb in _GIT_EDITS and not in_place) or "--hard" in arguments
     if program in ("python", "node", "ruby"):  # inline code
         return not arguments or arguments == ["-"] or any("write" in word for word in arguments)
-    if _formats(command):
+    if is_formatter(command):
         checking = any(re.search(r"check|^--diff$|^-[ld]$", word) for word in arguments)
         return "-w" in arguments or "--write" in arguments or not checking
     return any(
@@ -217,7 +222,7 @@ def _may_be_source(path: str) -> bool:
     return not re.match(r"/dev/|/tmp/[^/]*$|\$\{?TMP|~/\.", path) and not path.endswith(".log")
 
 
-def _formats(command: Command) -> bool:
+def is_formatter(command: Command) -> bool:
     program = command.words[0]
     if program in _FORMATTERS or program in ("prettier", "gofmt", "gofumpt", "goimports"):
         return True

@@ -9,11 +9,13 @@ from itertools import pairwise
 
 from memhooks.base.events import Outcome
 from memhooks.base.secrets import redact
-from memhooks.shell.kinds import RANKED, Purpose, operands, purpose_of
+from memhooks.shell.kinds import RANKED, Purpose, asks_a_tool, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 
 _WINDOW = 20_000  # characters read at each end of a long output
 _TERSE = 5  # lines
+_MIN_ERROR, _MAX_ERROR = 14, 100  # characters
+_SELF_EXPLANATORY = 6  # words
 _SET_UP = ("export", "source", ".", "mkdir")
 _KILLED = (124, 130, 137, 143)  # by timeout, Ctrl-C or a signal
 
@@ -55,13 +57,23 @@ _PART_PASSED = r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.|PASS$|\d+
 _NOTHING_RAN = r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
 _INTERRUPTED = r"!+ KeyboardInterrupt|Interrupted by|\d+ interrupted"
 
+# The command was not understood, or asked for an address that is not there.
+MISUSED = (
+    r"(?i:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
+    r" (?:\w+ )?(?:flag|option|argument|switch|(?:sub-?)?command|field|choice)s?\b"
+    r"|flag provided but not defined|is not an? \w+ command|missing script|no task \S+ found)"
+)
+MISQUOTED = r"no matches found|event not found|bad substitution|unmatched ['\"`]|bad pattern"
+MISADDRESSED = r"\bHTTP(?:/[\d.]+)?:? 4(?:0[045]|10|22)\b|returned error: 4(?:0[045]|10|22)"
+_REFUSED = rf"(?:[\w()./ -]{{1,40}}: ?){{0,3}}(?:{MISUSED}|{MISQUOTED}|[\w ]*\(?(?:{MISADDRESSED}))"
+
 # Lines that state an error, most telling first.
 _STATED = (
     r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
     r"(?: ?\[\w+\]| TS\d+)?: +\S|^remote: error: "
     r"|^! \[|^CONFLICT|^[×✗❌] ?\S|^\w+ (?:ERR!|ERROR) \S"
-    r"|^npm error \S"
-    r"|(?i:command not found|: not found$|no such file or directory|permission denied"
+    r"|^npm error \S|^" + _REFUSED + "|"
+    r"(?i:command not found|: not found$|no such file or directory|permission denied"
     r"|connection refused)|^expect\("
     r"|^(?:" + _COMPILER_ERROR + ")",
     r"(?i)\b(?:errors?|fatal|fail(?:ed|ure|s)?|denied|refus(?:ed|ing)|unauthori[sz]ed|forbidden"
@@ -83,12 +95,18 @@ _NAMES_NO_CAUSE = (
     r"(?:\W*$| in \d| with (?:an exc|exit))|failed to (?:compile\W*$|push some refs)"
     r"|subprocess-exited|could not compile|test failed, to rerun|linking with \S+ failed"
     r"|getting requirements|execution failed for task|configuring incomplete)"
-    r"|(?-i:(?:--- )?FAIL\b:? +(?:Test|\S+$)|Tests?(?: \w+)?:? +\d|test result)|.*:$"
+    r"|(?-i:(?:--- )?FAIL\b:?\s+(?:Test|\S+ \[|\S+$)|Tests?(?: \w+)?:? +\d|test result)|.*:$"
 )
 # The line after one of these gives the cause.
 _INTRODUCES_CAUSE = (
     r"FAILURE: Build|\* What went wrong|Execution failed for task|Caused by:$|CMake Error.*:$"
     r"|\w+Error:$|thread .* panicked at \S+:$"
+)
+_WHO_SAYS = r"^(?:\S*sh|\(eval\)): ?(?:(?:line )?\d+: )?|^E +"
+# Places in files, absolute paths, hashes, times and long numbers.
+_CHANGING = (
+    r"\S+[:(]\d+(?:[:,]\d+)?\)?:|(?<![\w.:/])(?:~?/|[A-Z]:\\)\S+|\b(?=[a-f]*\d)[\da-f]{7,}\b"
+    r"|\(?line \d+[^)]*\)?|\(?\b\d+\.\d+m?s\b|\[…\]"
 )
 _VARYING = (
     (r"^(?:\S*sh|\(eval\)|\S+\.sh): ?(?:(?:line )?\d+: )?|^E +", ""),
@@ -116,7 +134,7 @@ def outcome_of(command: str, exit_code: int | None, output: str, unfinished: boo
     if weightiest == "look":
         if exit_code is None or (exit_code == 1 and not error_lines(output)):  # grep found nothing
             return "unknown"
-        return "failed" if exit_code else "passed"
+        return "failed" if exit_code or _is_refused(commands, output) else "passed"
     working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
     if any(each[at] == "failed" for at in working):
         return "failed"
@@ -158,14 +176,14 @@ def error_lines(output: str, failed: bool = False) -> list[str]:
 
     What little a command says when it is known to have `failed` is its error, in any words.
     """
-    lines = [line for line in _lines(output) if not re.match(_SAYS_NOTHING, line)]
+    lines = [line for line in output_lines(output) if not re.match(_SAYS_NOTHING, line)]
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # Python states the error last
     specific = [line for line in lines if not re.match(_RUNNER_GAVE_UP, line) or _from_tool(line)]
     stated, hinted = ([line for line in specific if re.search(p, line)] for p in _STATED)
     introduced = [
         line.removeprefix("> ")
-        for before, line in pairwise(_lines(output))
+        for before, line in pairwise(output_lines(output))
         if re.match(_INTRODUCES_CAUSE, before)
     ]
     causes = (
@@ -173,11 +191,10 @@ def error_lines(output: str, failed: bool = False) -> list[str]:
         for group in (stated, introduced, hinted)
     )
     found = list(dict.fromkeys(next(filter(None, causes), [])))
-    if vague := [line for line in stated or hinted if line not in found]:
-        found = found[:2] + vague
-    elif not found:
-        terse = failed and len(_lines(output)) <= _TERSE
-        found = [line for line in specific[-1:] if terse and " " in line]
+    vague = [line for line in stated or hinted if line not in found]
+    if not found and failed and len(output_lines(output)) <= _TERSE:
+        found = [line for line in specific if " " in line and line not in vague][-1:]
+    found = found[:2] + vague if vague else found
     return [redact(line)[:300] for line in list(dict.fromkeys(found))[:3]]
 
 
@@ -194,13 +211,34 @@ def signature(output: str, failed: bool = False) -> str:
     return hashlib.sha256(line.strip().lower().encode(errors="replace")).hexdigest()[:12]
 
 
+def error_text(line: str) -> str:
+    """The part of an error line that is the same next time; "" if too little is."""
+    line = re.sub(_WHO_SAYS, "", line)
+    if quoting := re.match(f"(?:{MISQUOTED}):?", line):
+        return quoting[0]
+    without_names = [part for part in re.split(rf"\S*/\S*|{_CHANGING}", line) if part]
+    telling = (part for part in without_names if len(part.split()) >= _SELF_EXPLANATORY)
+    longest = max([*telling] or re.split(_CHANGING, line), key=len)
+    text = " ".join(longest.split())[:_MAX_ERROR].strip(" :,.")
+    return text if len(text) >= _MIN_ERROR and " " in text else ""
+
+
+def _is_refused(commands: tuple[Command, ...], output: str) -> bool:
+    """A pipe hides the exit code of `gh api … | jq`, but not its complaint."""
+    lines = output_lines(output[:_WINDOW]) if any(map(asks_a_tool, commands)) else ()
+    complaints = (*lines[:1], *lines[-1:]) if len(lines) <= 2 * _TERSE else lines[:1]
+    filters = tuple(f"{one.words[0]}:" for one in commands if one.piped)
+    own = (line for line in complaints if filters and not line.startswith(filters))
+    return any(re.match(rf"fatal: |{_REFUSED}", line) for line in own)
+
+
 def _from_tool(line: str) -> bool:
     """npm and make put their own errors behind the prefix that also says a script failed."""
     return line.startswith("npm") or "No rule to make" in line
 
 
 @lru_cache(maxsize=4)
-def _lines(output: str) -> tuple[str, ...]:
+def output_lines(output: str) -> tuple[str, ...]:
     if len(output) > 2 * _WINDOW:  # whole lines only, so that no secret is cut in two
         head, tail = output[:_WINDOW], output[-_WINDOW:]
         output = head.rpartition("\n")[0] + "\n" + tail.partition("\n")[2]
@@ -212,12 +250,12 @@ def _lines(output: str) -> tuple[str, ...]:
 
 
 def _says(pattern: str | None, output: str) -> bool:
-    return pattern is not None and any(map(re.compile(pattern).match, _lines(output)))
+    return pattern is not None and any(map(re.compile(pattern).match, output_lines(output)))
 
 
 def _despite_success(output: str) -> Outcome:
     """A test script may swallow its runner's exit code; the closing lines still tell."""
-    closing = "\n".join(_lines(output)[-6:])
+    closing = "\n".join(output_lines(output)[-6:])
     if _says(_NOTHING_RAN, closing):
         return "unknown"
     if _says(_FAILED["test"], closing) and not _says(_PASSED["test"], closing):
@@ -230,7 +268,7 @@ def _read(commands: tuple[Command, ...], at: int, output: str, alone: bool) -> O
     purpose = purpose_of(commands[at])
     if _says(_FAILED.get(purpose), output):
         return "failed"
-    if alone and _says(_RUNNER_GAVE_UP, output):
+    if alone and (_says(_RUNNER_GAVE_UP, output) or _is_refused(commands, output)):
         return "failed"
     filters = []
     for later in commands[at + 1 :]:

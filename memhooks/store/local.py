@@ -34,6 +34,9 @@ Table = Literal[
     "journals",  # the stamp of each journal when it was last learned from
     "learned",  # the time up to which each session was learned from
     "commands",  # by session, the checks that passed
+    "errors",  # by error, the sessions that met it and what they did about it
+    "findings",  # by lint rule, the same
+    "requests",  # by session, what the user asked for and what the agent ran in answer
     "workflows",  # by session, the commands that procedures may be learned from
     "recalled",  # by memory, the sessions that recalled it
 ]

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from memhooks.base.events import Event
 from memhooks.language.prose import plain, read_lines, sentences
+from memhooks.language.turns import users_words
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.phrases import bare, has, starts
 
@@ -77,3 +79,9 @@ def _is_closing_remark(lines: list[str]) -> bool:
     is_prose = any(re.fullmatch(r"(?:[^\W\d]+[ ,'’]+)*\w+[.,!]", line) for line in above[1:])
     is_apart = not lines[-2].strip() or len(above) == 1
     return is_apart and not is_prose and not "".join(above[-1:]).endswith(":")
+
+
+def typed_by_user(event: Event) -> str:
+    """Empty for what a script, a subagent or the host sent."""
+    is_typed = event.kind in ("prompt", "refusal") and not event.subagent
+    return users_words(event.text) if is_typed and not event.data.get("scripted") else ""

@@ -1,0 +1,171 @@
+"""The requests that may be habits: how to make a call, and what any work should come with."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from memhooks.base.events import Event
+from memhooks.language.terms import content_words, terms
+from memhooks.learn.attempts import action_of, attempts_of, overrides_safeguard
+from memhooks.learn.wording import phrases as p
+from memhooks.learn.wording.pasting import own_sentences, typed_by_user
+from memhooks.store.forgetting import FORGOTTEN
+
+MAX_CLAUSE = 140
+MAX_VALUE = 40  # a longer argument is a message, and no setting
+MAX_TERMS = 6
+
+_CLAUSE_END = r"([;!?]|,? (?:and|then|but|so|\+|&|->?|[—–]) |,(?= )|\.$)"
+_ASKING = rf"{p.LEAD_IN}|{p.OBJECTION}|{p.ADDRESS}|(?:can|could|should) we |then |make sure "
+_QUESTION_OR_QUOTE = (
+    r"(?:why|what|how|when|where|which|if|is|are|was|did|has|have|.* (?:says?|said|wrote)"
+    r"|do(?:es)?(?:n't)? (?:we|you|i|it|they))\b"
+)
+_NO_ORDER = (
+    r"(?:i|we|it|this|that|there|fix|resolve|review|check|look|show|explain)\b|.* (?:is|are|was) "
+)
+_CONTINUES = r"(?:in|as|with|without|under|using|it's|it is|it should|not)\b|\(?\w+: ?\w"
+_MAKES = "add create do file log make new open raise run save write"
+_ANY_WORK = """change file work code everything stuff fix branch update current latest continue
+    abort amend"""
+# What a piece of work is expected to come with.
+_COMPANION = (
+    r"(add|write|include|update|bump|run|regenerate) (?:(?!for |to |in |that )\S+ ){0,4}?"
+    r"(?:docs?/)?(test|doc|changelog|changeset|readme|release note|docstring|type hint|translation"
+    r"|lint|formatter|version)(?:s|er|umentation|\.md)?\b"
+)
+_MANNER = (
+    rf"^(?:{p.NEGATIVE}|no |always |use |prefer |keep |follow |stick |be )|\bfirst$|\bbefore \w+ing"
+)
+
+
+class Request(NamedTuple):
+    quote: str
+    terms: list[str]  # those that say how; for a call, not those that name it
+    trigger: str = ""  # the command or tool that the agent ran in answer
+    settings: dict[str, str] = {}  # noqa: RUF012 (by term, the call's argument that holds it)
+
+
+class _Call(NamedTuple):
+    trigger: str
+    nouns: set[str]  # the terms by which a user would ask for it
+    settings: list[str]  # its options and their short values
+    targets: list[str]  # what it acts on, such as a branch
+
+
+def requests(events: list[Event]) -> Iterator[Request]:
+    starts = [at for at, event in enumerate(events) if event.kind in ("prompt", "refusal")]
+    first_edit = next((at for at, event in enumerate(events) if event.kind == "edit"), len(events))
+    for start, end in pairwise([*starts, len(events)]):
+        clauses = _clauses(typed_by_user(events[start]))
+        calls = [call for event in events[start:end] for call in _calls(event)] if clauses else []
+        for number, clause in enumerate(clauses):
+            if (
+                len(clause) > MAX_CLAUSE
+                or p.starts(_QUESTION_OR_QUOTE, clause)
+                or p.has(p.SPECULATES, clause)
+            ):
+                continue
+            if call := _answer_to(clause, calls):
+                yield _about_call(clause, call)
+            elif not p.has(p.FOR_NOW, clause) and not p.starts(_NO_ORDER, clause):
+                yield from _about_work(clause, is_afterthought=number > 0 or start > first_edit)
+
+
+def _answer_to(clause: str, calls: list[_Call]) -> _Call | None:
+    """The call that it names first, or else one that took a setting from it."""
+    said = terms(_spelt_short(clause))
+    named = (call for term in said for call in calls if term in call.nouns)
+    set_so = (call for call in calls if _settings(content_words(clause), call))
+    return next(set_so if p.starts(_NO_ORDER, clause) else chain(named, set_so), None)
+
+
+def _settings(how: set[str], call: _Call) -> dict[str, str]:
+    wanted = how - _terms_of(_ANY_WORK)
+    return {term: word for word in call.settings for term in terms(word)[:1] if term in wanted}
+
+
+def _about_call(clause: str, call: _Call) -> Request:
+    named = content_words(" ".join([call.trigger, *call.targets]))
+    how = content_words(_spelt_short(clause)) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
+    settings = _settings(how, call)
+    if p.has(p.FOR_NOW, clause) or any(map(overrides_safeguard, settings.values())):
+        how = set()
+    return Request(clause, sorted(how), call.trigger, settings)
+
+
+def _about_work(clause: str, is_afterthought: bool) -> Iterator[Request]:
+    """As a session's opening request, "add tests" is that day's task."""
+    how = content_words(clause) - _terms_of(_MAKES)
+    if p.has(_MANNER, clause) and not p.has(r"\b(?:th(?:is|at|ese|ose|em)|\d+)\b", clause):
+        marks = ["not"] * bool(p.starts(f"{p.NEGATIVE}|no ", clause))
+        marks += ["first"] * clause.lower().endswith("first")
+        if 2 <= len(how) + len(marks) <= MAX_TERMS:
+            yield Request(clause, sorted([*how, *marks]))
+    elif is_afterthought and (found := p.starts(_COMPANION, clause)):
+        verb = "run" if found[1].lower() == "run" else "add"
+        yield Request(clause, [f"{verb} {found[2].lower()}"])
+
+
+def _clauses(typed: str) -> list[str]:
+    """A part such as "in project X" or "make sure it's a draft" stays with the one before."""
+    found: list[str] = []
+    gap = ""
+    for sentence in (own.text for own in own_sentences(typed) if FORGOTTEN not in own.text):
+        parts = re.split(_CLAUSE_END, sentence)
+        for part, end in zip(parts[::2], [*parts[1::2], ""], strict=True):
+            clause = p.bare(part.strip(), _ASKING)
+            if found and p.starts(_CONTINUES, clause):
+                found[-1] += f"{gap.rstrip()} {part.strip()}"
+            elif clause:
+                found.append(clause)
+            gap = end if clause else gap
+    return found
+
+
+def _calls(event: Event) -> Iterator[_Call]:
+    """Those that change something beyond the code: a commit, a pull request, an issue."""
+    if event.kind == "tool":
+        name = event.command.rpartition("__")[2]
+        if not re.match(r"(?i)get|list|search|read|fetch|query|find", name):
+            yield _Call(event.command, _nouns(name), _values(event.text), [])
+    for attempt in attempts_of(event):
+        words, action = attempt.command.words, action_of(attempt.command)
+        if attempt.purpose not in ("other", "workflow") or " " not in action:
+            continue
+        trigger, name = action, action.partition(" ")[2]
+        path = next((word for word in words[1:] if word.count("/") > 2 and " " not in word), "")
+        if name == "api" and (name := path.rpartition("/")[2]).isalpha():
+            trigger = f"{action} '*/{name}'"
+        pairs = [(a, b) for a, b in pairwise(words[action.count(" ") :]) if len(b) <= MAX_VALUE]
+        settings = [b for a, b in pairs if b[:1] == "-" or (a[:2] == "--" and " " not in b)]
+        targets = [b for a, b in pairs if b not in settings and " " not in b]
+        yield _Call(trigger, _nouns(name), settings, [*targets, path])
+
+
+def _nouns(name: str) -> set[str]:
+    return set(terms(name)) - _terms_of(_MAKES)
+
+
+def _spelt_short(clause: str) -> str:
+    return re.sub(r"(?i)\bpull requests?\b", "PR", clause)
+
+
+def _values(arguments: str) -> list[str]:
+    """A flag counts by its name."""
+    with suppress(ValueError, AttributeError):
+        given = (name if value is True else value for name, value in json.loads(arguments).items())
+        words = (
+            word for value in given for word in (value if isinstance(value, list) else [value])
+        )
+        return [word for word in words if isinstance(word, str) and len(word.split()) <= 2]
+    return []
+
+
+@cache
+def _terms_of(words: str) -> frozenset[str]:
+    return frozenset(terms(words))

@@ -1,0 +1,123 @@
+"""What the user has had to ask for in several sessions, kept in their own words."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from memhooks.base.events import Event
+from memhooks.base.model import Note
+from memhooks.language.terms import content_words
+from memhooks.learn.asking import Request, requests
+from memhooks.learn.saving import learned_note, learned_on, save
+from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.index import note_queries
+from memhooks.store.store import Store
+
+TOPIC = "habits"
+MIN_SESSIONS = 3
+MAX_SESSIONS = 200  # that are kept track of
+MAX_IN_CORE = 6
+# Of the sessions that asked for a call, the share that asked for it in that manner.
+MIN_SHARE, MIN_SHARE_TO_HOLD = 1 / 4, 1 / 2
+
+History = dict[str, list[Request]]
+
+
+class Habit(NamedTuple):
+    trigger: str
+    terms: list[str]
+
+    def is_asked_in(self, request: Request) -> bool:
+        if request.trigger != self.trigger or not {*self.terms} <= {*request.terms}:
+            return False
+        more = {*request.terms} - {*self.terms}
+        return bool(self.trigger) or (len(more) <= 1 and "not" not in more)
+
+
+def learn(store: Store, events: list[Event]) -> list[str]:
+    if not (asked := list(requests(events))):
+        return []
+    with store.local.table("requests") as table:
+        history = _with_session(table.setdefault("sessions", {}), events[0].session, asked)
+        known = table.setdefault("habits", [])
+        notes = []
+        for habit in _candidates(asked):
+            sightings = _sightings(history, habit)
+            if len(sightings) < MIN_SESSIONS or _is_known(sightings, known):
+                continue
+            if (share := _share(history, habit, sightings)) >= MIN_SHARE:
+                known.append(habit)
+                notes.append(_note(habit, list(sightings.values()), share, events[-1]))
+    saved = [note for note in notes if not _is_a_rule(store, note) and _save(store, note)]
+    return [f"learned a habit: {note.text}" for note in saved]
+
+
+def _with_session(saved: dict[str, Any], session: str, asked: list[Request]) -> History:
+    saved[session] = asked
+    for old in list(saved)[:-MAX_SESSIONS]:
+        del saved[old]
+    return {name: [Request(*row) for row in rows] for name, rows in saved.items()}
+
+
+def _candidates(asked: list[Request]) -> Iterator[Habit]:
+    """A term that the call itself holds goes first, since later calls can be checked for it."""
+    for request in asked:
+        if not request.trigger:
+            yield Habit("", request.terms)
+            continue
+        for term in sorted(request.terms, key=lambda term: term not in request.settings):
+            yield Habit(request.trigger, [term])
+
+
+def _sightings(history: History, habit: Habit) -> dict[str, Request]:
+    found = (
+        (session, request)
+        for session, asked in history.items()
+        for request in reversed(asked)
+        if habit.is_asked_in(request) and FORGOTTEN not in request.quote
+    )
+    return dict(found)
+
+
+def _is_known(sightings: dict[str, Request], known: list[Any]) -> bool:
+    """Whether other words of the same requests have made a habit, even one since forgotten."""
+    habits = [Habit(*row) for row in known]
+    covered = sum(any(habit.is_asked_in(r) for habit in habits) for r in sightings.values())
+    return len(sightings) - covered < MIN_SESSIONS
+
+
+def _share(history: History, habit: Habit, sightings: dict[str, Request]) -> float:
+    if not habit.trigger:
+        return 1.0
+    sessions = list(history)
+    since = sessions[sessions.index(list(sightings)[-MIN_SESSIONS]) :]
+    asking = [s for s in since if any(request.trigger == habit.trigger for request in history[s])]
+    return MIN_SESSIONS / len(asking)
+
+
+def _note(habit: Habit, sightings: list[Request], share: float, event: Event) -> Note:
+    quotes = list({r.quote.lower(): r.quote for r in sightings}.values())[:MIN_SESSIONS]
+    occasion = f"For `{habit.trigger}`, the" if habit.trigger else "The"
+    quoted = ", ".join(f"“{quote}”" for quote in quotes)
+    text = f"{occasion} user has had to ask in several sessions: {quoted}."
+    note = learned_note(f"habit {habit.trigger} {habit.terms}", text, TOPIC, "preference", event)
+    note.on = [habit.trigger] if habit.trigger else []
+    note.metadata["quote"] = min(quotes, key=len)
+    settings = [request.settings.get(habit.terms[0], "") for request in sightings]
+    if (common := max(settings, key=settings.count)) and settings.count(common) > 1:
+        note.expect = common
+    if share >= MIN_SHARE_TO_HOLD:
+        note.metadata["basis"] = "user"
+    return note
+
+
+def _is_a_rule(store: Store, habit: Note) -> bool:
+    said = content_words(habit.metadata["quote"])
+    rules = (note for note in note_queries.in_core(store.index()) if note.topic != TOPIC)
+    return any(rule.holds() and said <= content_words(rule.text) for rule in rules)
+
+
+def _save(store: Store, note: Note) -> bool:
+    in_core = sum(old.tier == "core" and old.holds() for old in learned_on(store, TOPIC))
+    if note.may_hold and in_core < MAX_IN_CORE:
+        note.tier = "core"
+    return save(store, note) is not None

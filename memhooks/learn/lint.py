@@ -1,0 +1,171 @@
+"""Lint rules that the agent keeps breaking, told before it edits such a file again."""
+
+import math
+import posixpath
+import re
+from dataclasses import asdict, dataclass, field
+from difflib import SequenceMatcher
+from itertools import combinations
+
+from memhooks.base.events import Event
+from memhooks.base.model import DAY, Note
+from memhooks.base.text import shortened
+from memhooks.learn.attempts import attempts_of
+from memhooks.learn.explanations import agreed, remarks
+from memhooks.learn.saving import learned_note, save
+from memhooks.shell.findings import Finding, findings
+from memhooks.store.store import Store
+
+TOPIC = "lint"
+MIN_SESSIONS = 2
+MAX_TOLD = 12  # rules in one note
+MAX_MESSAGE = 100
+MAX_RULES, MAX_SESSIONS, MAX_REMARKS = 150, 6, 6  # that are kept track of
+HALF_LIFE = 60 * DAY
+MIN_ERROR_TEXT, MIN_OPENING = 20, 40  # characters
+
+# Nobody makes these mistakes for want of knowing a convention.
+_SLIP = (
+    r"(?i)not assignable|incompatible type|does not exist|no (?:attribute|overload|exported)"
+    r"|undefined(?!')|not defined|cannot (?:find|use)|expected \d|syntax|parsing|typecheck"
+)
+_NAMES_THE_RIGHT_WAY = r"(?i)\b(?:use|prefer|instead|replaced?|rewrite|specify)\b"
+_NAMES = r"^[A-Z][a-z]+ |`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:[a-z][A-Z]|\w[._(]\w)\S*|\b\d+"
+
+
+@dataclass(slots=True)
+class Sighting:
+    """How one session met a rule."""
+
+    at: float
+    message: str
+    said: list[str] = field(default_factory=list)  # by the agent, about it
+    was_edited: bool = False  # a finding that the agent left alone was not its own
+    was_cleared: bool = False  # by an edit or otherwise
+
+
+@dataclass(slots=True)
+class Rule:
+    files: str
+    name: str
+    sightings: list[Sighting]
+
+    @property
+    def message(self) -> str:
+        """With an ellipsis for what differs from case to case."""
+        pairs = combinations((sighting.message for sighting in self.sightings), 2)
+        message = max((_in_common(*pair) for pair in pairs), key=len)
+        opening = message.partition("…")[0]
+        is_enough = MIN_OPENING <= len(opening) < len(message)
+        return shortened(f"{opening}…" if is_enough else message, MAX_MESSAGE)
+
+    @property
+    def remedy(self) -> str:
+        if not any(sighting.was_cleared for sighting in self.sightings):
+            return ""
+        known, directive = f"{self.name} {self.message}", rf"`[^`]+[\s:=(]{re.escape(self.name)}`"
+        naming = [[said for said in s.said if re.search(directive, said)] for s in self.sightings]
+        edited = [sighting.said for sighting in self.sightings if sighting.was_edited]
+        return agreed(naming, known) or agreed(edited, known)
+
+    def weight(self, now: float) -> float:
+        """A message that names the right way tells most, and one of names and numbers least."""
+        ages = (max(0, now - s.at) for s in self.sightings if s.was_edited)
+        telling = 3 if re.search(_NAMES_THE_RIGHT_WAY, self.message) else 1
+        lately = sum(math.exp2(-age / HALF_LIFE) for age in ages)
+        return lately * telling / (1 + self.message.count("…") / 2)
+
+
+def learn(store: Store, events: list[Event]) -> list[str]:
+    if not (met := _sightings(events)):
+        return []
+    with store.local.table("findings") as table:
+        for key, sighting in met.items():
+            sessions = table.pop(key, {}) | {events[0].session: asdict(sighting)}
+            table[key] = dict(list(sessions.items())[-MAX_SESSIONS:])  # the latest go last
+        for old in list(table)[:-MAX_RULES]:
+            del table[old]
+    rules = {
+        key: Rule(key.split()[0], key.split()[1], [Sighting(**row) for row in sessions.values()])
+        for key, sessions in table.items()
+        if len(sessions) >= MIN_SESSIONS
+    }
+    biting = [r for r in rules.values() if sum(s.was_edited for s in r.sightings) >= MIN_SESSIONS]
+    notices = []
+    for files in sorted({rules[key].files for key in met if rules.get(key) in biting}):
+        if save(store, _summary([rule for rule in biting if rule.files == files], events[-1])):
+            notices.append(f"learned the lint rules that keep failing in {files} files")
+    for key in (key for key in met if key in rules and rules[key].remedy):
+        if note := save(store, _lesson(key, rules[key], events[-1])):
+            notices.append(f"learned a lesson: {note.text}")
+    return notices
+
+
+def _sightings(events: list[Event]) -> dict[str, Sighting]:
+    met: dict[str, Sighting] = {}
+    unfixed: dict[str, set[str]] = {}  # the names of the files, by rule, in the last failed run
+    for event in events:
+        if event.kind == "command" and event.outcome == "failed":
+            found = [f for f in findings(event.output) if not re.search(_SLIP, " ".join(f[1:]))]
+            unfixed = {} if found else unfixed
+            for finding in found:
+                met.setdefault(key := _key(finding), Sighting(event.at, finding.message))
+                unfixed.setdefault(key, set()).add(posixpath.basename(finding.file))
+        elif event.kind in ("say", "stop"):
+            for key, sighting in met.items():
+                _listen(sighting, key.split()[1], event.text, key in unfixed and len(unfixed) == 1)
+        elif event.kind == "edit":
+            names = set(map(posixpath.basename, event.files))
+            for key in [key for key, files in unfixed.items() if files & names]:
+                met[key].was_edited = met[key].was_cleared = True
+                del unfixed[key]
+        elif unfixed and any(
+            a.purpose == "lint" and a.outcome == "passed" for a in attempts_of(event)
+        ):
+            for key in unfixed:
+                met[key].was_cleared = True
+            unfixed = {}
+    return met
+
+
+def _listen(sighting: Sighting, rule: str, message: str, is_the_topic: bool) -> None:
+    """Keep what names the rule, or all that is said while no other rule is failing."""
+    name = rule.rpartition("/")[2]
+    if len(sighting.said) < MAX_REMARKS and (is_the_topic or name in message):
+        sighting.said += (said for said in remarks([message]) if is_the_topic or name in said)
+
+
+def _key(finding: Finding) -> str:
+    """One linter's name may cover many checks, so the message's first words tell them apart."""
+    files = f"*{posixpath.splitext(finding.file)[1]}"
+    return " ".join([files, finding.rule, *re.sub(_NAMES, "", finding.message).split()[:2]])
+
+
+def _in_common(one: str, other: str) -> str:
+    words = one.split()
+    changes = SequenceMatcher(None, words, other.split(), autojunk=False).get_opcodes()
+    parts = (
+        " ".join(words[a:b]) if how == "equal" else "…" for how, a, b, _, _ in changes if a < b
+    )
+    return " ".join(parts)
+
+
+def _summary(rules: list[Rule], event: Event) -> Note:
+    told = sorted(rules, key=lambda rule: rule.weight(event.at))[-MAX_TOLD:]
+    lines = sorted(f"{r.name}: {r.message.rstrip('.')}" for r in told)
+    files = rules[0].files
+    text = f"Edits to {files} files keep failing these lint rules. {'; '.join(lines)}."
+    note = learned_note(f"lint {files}", text, TOPIC, "gotcha", event)
+    note.files = [files]
+    return note
+
+
+def _lesson(key: str, rule: Rule, event: Event) -> Note:
+    message = rule.message
+    text = (
+        f'The {rule.name} rule has failed before with "{message}". The agent said: “{rule.remedy}”'
+    )
+    note = learned_note(f"lint {key}", text, TOPIC, "gotcha", event)
+    stable = max(message.split("…"), key=len).strip()
+    note.on_error = [stable if len(stable) >= MIN_ERROR_TEXT else f"({rule.name})"]
+    return note

@@ -1,0 +1,105 @@
+import json
+
+import pytest
+
+from memhooks.learn import habits
+from memhooks.store.forgetting import forget
+from tests.procedures.agent import Agent
+
+DRAFT = "gh pr create --draft --title 'Fix the cart' --body 'It was wrong'"
+COMMIT = "git add -A && git commit -m 'Fix the cart'"
+
+
+def ask(store, prompt, *calls, edited=True, **data):
+    agent = Agent(store)
+    if edited:
+        agent.send("edit", files=["app.py"])
+    agent.send("prompt", text=prompt, data=data)
+    for call in calls:
+        if isinstance(call, str):
+            agent.run(call)
+        else:
+            agent.send("tool", command=call[0], text=json.dumps(call[1]))
+    habits.learn(store, agent.events)
+    assert habits.learn(store, agent.events) == []
+    return [note for note in store.index().notes(topic="habits") if note.holds()]
+
+
+def test_a_manner_asked_for_in_three_sessions_holds_a_call_that_lacks_it(store):
+    assert ask(store, "commit, push, create draft PR", COMMIT, "git push", DRAFT) == []
+    assert ask(store, "can you open the pull request as a draft?", DRAFT) == []
+    (note,) = ask(store, "push and open a PR, make sure it's a draft", "git push", DRAFT)
+    assert "“create draft PR”" in note.text and "commit" not in note.text
+    assert (note.on, note.expect, note.tier) == (["gh pr create"], "--draft", "core")
+    assert note.metadata["basis"] == "user" and note.metadata["session"]
+    assert "draft" in Agent(store).propose("gh pr create --fill").hold
+    assert not Agent(store).propose("gh pr create --fill --draft").hold
+
+
+def test_a_tool_is_expected_to_have_the_value_that_the_user_named(store):
+    call = ("mcp__linear__create_issue", {"title": "The cart is slow to load", "project": "Atlas"})
+    ask(store, "log an issue in project Atlas for this", call)
+    ask(store, "create the linear issue? make sure it's in Project: Atlas", call)
+    (note,) = ask(store, "file an issue, Project:Atlas", call)
+    assert (note.on, note.expect) == ([call[0]], "Atlas")
+
+
+@pytest.mark.parametrize(
+    ("prompts", "calls", "on"),
+    [
+        (["do meaningful commits", "make meaningful commits and push"], [COMMIT], ["git commit"]),
+        (["can you add a test for it?", "add some tests so it stays fixed"], [], []),
+        (["Fix it, and update the changelog", "please update the CHANGELOG.md too"], [], []),
+        (["write the test first", "let's fix it - write a test first"], [], []),
+        (["no, use pnpm", "use pnpm please"], [], []),
+    ],
+)
+def test_what_is_a_habit(store, prompts, calls, on):
+    for prompt in prompts:
+        assert ask(store, prompt, *calls) == []
+    (note,) = ask(store, prompts[0], *calls)
+    assert note.on == on
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        ("commit and push", COMMIT, "git push"),
+        ("commit the changes please", COMMIT),
+        ("push to main", "git push origin main"),
+        ("force push", "git push --force"),
+        ("continue the rebase", "git rebase --continue"),
+        ("fix the merge conflicts", "git merge main"),
+        ("why is the PR a draft?", DRAFT),
+        ("review the changes in this branch",),
+        ("add a flag for it",),
+        ("don't commit yet",),
+        ("yes, go ahead",),
+        ("The README says: open PRs as drafts", DRAFT),
+    ],
+)
+def test_what_is_only_a_request(store, story):
+    for _ in range(4):
+        assert ask(store, *story) == []
+
+
+def test_a_script_or_an_opening_task_makes_no_habit(store):
+    for _ in range(3):
+        assert ask(store, "open a draft PR", DRAFT, scripted=True) == []
+        assert ask(store, "add tests for the cart", edited=False) == []
+
+
+def test_what_is_asked_for_only_now_and_then_holds_nothing(store):
+    for _ in range(3):
+        ask(store, "open a draft PR", DRAFT)
+        for _ in range(3):
+            ask(store, "open a PR", "gh pr create --fill")
+    assert not Agent(store).propose("gh pr create --fill").hold
+
+
+def test_a_forgotten_habit_does_not_return_in_other_words(store):
+    for _ in range(3):
+        notes = ask(store, "open a quick draft PR", DRAFT)
+    forget(store, notes[0].id)
+    for _ in range(3):
+        assert ask(store, "raise a quick PR as a draft", DRAFT) == []
