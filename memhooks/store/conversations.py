@@ -86,6 +86,17 @@ def path_of(store: Store, id: str) -> Path:
     return next((path for path in paths if path.exists()), paths[0])
 
 
+def load(store: Store, id: str) -> Conversation:
+    return read(path_of(store, id))
+
+
+def load_from(store: Store, turn_id: str) -> tuple[Conversation, list[list[Message]]]:
+    """A turn's conversation, and the turns from that one on."""
+    id, _, number = turn_id.partition("-")
+    conversation = load(store, id)
+    return conversation, list(conversation.turns())[int(number) - 1 :]
+
+
 def write(path: Path, conversation: Conversation) -> None:
     if not conversation.messages:
         path.unlink(missing_ok=True)

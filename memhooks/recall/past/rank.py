@@ -64,6 +64,12 @@ class Ranker:
         ]
         return sorted(matches, key=lambda match: (-match.score, -match.source.at))
 
+    def turn_coverage(self, session: str, turns: int) -> list[float]:
+        """For each turn of a session; none is covered that the index does not have yet."""
+        rows = source_queries.turn_rows(self.index, session)[:turns]
+        held = source_queries.weights(self.index, TURN, self.weights, rows)
+        return [self.coverage(held[row]) for row in rows] + [0] * (turns - len(rows))
+
     def score(self, held: dict[str, float]) -> float:
         return sum(weight * held.get(term, 0) for term, weight in self.weights.items())
 

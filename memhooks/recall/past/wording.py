@@ -2,66 +2,84 @@
 
 import re
 
-# What is to hold from now on.
-_RULES = (
-    r"decided|decision|settled|agreed|final(?=:| \w+:)|policy|convention|invariant"
+_DECIDES = (
+    r"decided?|decision|settled|agreed|final(?=:| \w+:)|policy|convention|invariant|chose"
     r"|the (?:\w+ )?(?:rule|contract)|going forward|from now on|deliberate\w*|intentional\w*"
-    r"|on purpose|by design|must|has to|have to|never|always|unless|exactly|only|requires?"
-    r"|do not|should not|shouldn't|stick (?:to|with)|go with|chose|keep|stays?|supersed\w+"
+    r"|on purpose|by design|must|never|always|stick (?:to|with)|go with|amend\w*|supersed\w+"
 )
-# Why, and what was learned the hard way.
-_REASONS = (
+_CONSTRAINS = r"ha(?:s|ve) to|unless|exactly|only|requires?|do not|should(?: not|n't)|keep|stays?"
+_EXPLAINS = (
     r"because|root cause|caused|the (?:cause|reason)|due to|turn(?:s|ed) out|tried|rejected"
-    r"|ruled out|otherwise|so that|to (?:avoid|prevent)|traced to|measured|instead of|rather than"
+    r"|ruled out|otherwise|so that|to (?:avoid|prevent)|traced to|measured|since (?:the|it|we|a)"
 )
-_OBJECTS = r"(?:no|nope|not|careful|almost|close|actually|wait|hold on|stop|don'?t|but|wrong)\b"
+# A commit's author had a reader in mind, so slighter words give a reason there.
+_MOTIVATES = r"so|since|instead of|rather than|previously|w(?:as|ere) \w+ing|would|broke|cannot"
+_OBJECTS = (
+    r"\W*(?:no|nope|not|careful|almost|close|too \w+|actually|wait|hold on|stop|don'?t|but|wrong"
+    r"|(?:it|that)(?:'s| is) (?:not|wrong)|revert|undo)\b"
+)
 _AMENDS = (
-    r"amend\w*|supersed\w+|no longer|any ?more|revis\w+|chang(?:e|ed|ing) (?:of|our|the)"
-    r"|updates? (?:to|on)|revers\w+|instead|from now on|going forward|now|scratch that|switch\w*"
+    r"amend\w*|supersed\w+|no longer|any ?more|revis\w+|chang(?:e|ed|ing) (?:of|our|my|to)"
+    r"|updates? (?:to|on)|^update|^correction|revers\w+|overrul\w+|instead|from now on|scratch that"
+    r"|(?:is|are) now|switch\w* (?:to|from|back)|we (?:changed|raised|lowered|moved|dropped)"
 )
 # True for a moment only, or no statement at all.
 _PASSING = (
-    r"^\W*(?:(?:ok(?:ay)?|now|first|next|great|good|perfect)\W+)*(?:let me|let's (?:see|check|look)"
-    r"|i'll (?:now |first |start |begin |quickly )*(?:by |look|check|read|run|examine|verify)"
-    r"|if you|would you|(?:do you )?want me|feel free|happy to|running\b|my apologies)"
+    r"^\W*(?:(?:ok(?:ay)?|now|first|next|great|good|perfect)\W+)*(?:let me|let's (?:see|check|look"
+    r"|confirm|re-?\w+)|i(?:'ll| will) (?:now |first |start |begin |quickly )*(?:by |look|check"
+    r"|read|run|execute|examine|verify)|if you|would you|(?:do you )?want me|feel free|happy to"
+    r"|running\b|my apologies|no response requested|(?:output|result):$|\w*\.\.\.$)"
     r"|^\W*(?:(?:all )?done|perfect|great|excellent|sure|understood|got it|thanks"
     r"|good (?:catch|question|point|call|idea)|you(?:'re| are) (?:\w+ )?right)\W*$"
-    r"|\b(?:tests?|checks?|lint(?:er|ing)?|build|ci|suite)\b.{0,30}\b(?:pass\w*|green|clean)\b"
-    r"|^\W*(?:\w+ ){0,3}(?:committed|pushed|merged|rebased)\b|\band pushed\b|/pull/\d"
+    r"|\b(?:tests?|checks?|lint\w*|build|ci|suite)\b.{0,30}\b(?:pass\w*|green|clean)\b|\d+ passed"
+    r"|^\W*(?:\w+ ){0,2}(?:committed|pushed|rebased)\b|\band (?:pushed|committed)\b|/pull/\d"
     r"|\bready (?:to|for) (?:commit|push|merge|review)"
 )
 _REVIEW = (
-    r"\b(?:review(?:ing)?|audit|critique)\b.{0,60}\b(?:branch|pr|changes?|diff|commits?|code|plan)\b"
+    r"\b(?:review(?:ing)?|audit|critique)\b.{0,60}\b(?:branch|pr|changes?|diff|commits?|code)\b"
     r"|\b(?:pr|review|bot) (?:comments?|feedback)|\bcode.review\b|\breviewer\b"
 )
+_QUESTION = (
+    r"^\W*(?:\w+[,:] )?(?:(?:what|why|how|where|which|who|when)\b.*\?|(?:what|why|how|did)\b"
+    r"|(?:is|are|was|were|does|(?:do|have|had) (?:we|you|i))\b)"
+    r"|\b(?:remind|tell) me\b|\b(?:explain|help me understand)\b(?!`)"
+)
 _LOOKS_BACK = (
-    r"\b(?:did|have|had|were)(?:n't)? (?:we|you|i)\b|\b(?:what|why|how|which|where|who) (?:\w+ )?"
-    r"(?:was|were)\b|\bwhy\b|\b(?:remind me|remember|recall|last (?:time|week|session)|previously"
+    r"\b(?:did|have|had)(?:n't)? (?:we|you|i) (?:already |ever |not )*(?:try|tried|decided?|agreed?"
+    r"|discuss(?:ed)?|look(?:ed)? (?:at|into)|consider(?:ed)?|conclude|say|settle|find|found"
+    r"|end up|cho(?:ose|sen?)|pick(?:ed)?|see|seen)\b|\bdid(?:n't)? (?:we|you|i)\b"
+    r"|\b(?:what|which|where|who) (?:was|were)\b|\bwhy (?:do|are|don't) we\b"
+    r"|\b(?:remind me|remember|recall|last (?:time|week|session)|previously|the other day"
     r"|(?:previous|earlier|past) session|yesterday|we (?:decided|agreed|discussed|tried))\b"
-    r"|\bagain\s*\?|\b(?:me|understand|explain) again\b"
+    r"|(?<!check )(?<!try )\bagain\s*\?|\b(?:me|understand|explain) again\b"
 )
-_ASKS = (
-    r"\?|^\W*(?:\w+,? )?(?:what|why|how|where|which|who|when|did|have|was|were|do|does|is)\b"
-    r"|\b(?:remind|tell) me\b|\b(?:explain|help me understand)\b"
-)
+_ONLY_ASKS = r"\b(?:already|ever|before|help|understand|explain|tell|reason|conclusion|outcome)\b"
 
 
-def weight_as_conclusion(text: str) -> int:
-    """In how many different words the text lays something down or gives a reason."""
-    return len({*re.findall(rf"\b(?:{_RULES}|{_REASONS})\b", text.lower())})
+def decides(text: str) -> bool:
+    return _has(_DECIDES, text)
 
 
 def gives_reason(text: str) -> bool:
-    return bool(re.search(rf"\b(?:{_REASONS})\b", text.lower()))
+    return _has(_EXPLAINS, text)
+
+
+def justifies(commit: str) -> bool:
+    """Whether a commit message says why, or what must hold, and not only what changed."""
+    return _has(f"{_DECIDES}|{_CONSTRAINS}|{_EXPLAINS}|{_MOTIVATES}", commit)
+
+
+def objects(reply: str) -> bool:
+    return bool(re.match(_OBJECTS, reply.lower()))
 
 
 def steers(reply: str) -> bool:
     """Whether the user, answering the agent, corrects it or lays something down."""
-    return bool(re.match(_OBJECTS, reply.lower()) or weight_as_conclusion(reply))
+    return objects(reply) or _has(f"{_DECIDES}|{_CONSTRAINS}|{_EXPLAINS}", reply)
 
 
 def amends(text: str) -> bool:
-    return bool(re.search(rf"\b(?:{_AMENDS})\b", text.lower()))
+    return _has(_AMENDS, text)
 
 
 def is_passing(sentence: str) -> bool:
@@ -73,10 +91,18 @@ def asks_for_review(prompt: str) -> bool:
 
 
 def is_question(prompt: str) -> bool:
-    opening = prompt[:300].lower()
-    is_polite_order = re.match(r"\W*(?:can|could|would|will) (?:you|we)\b", opening)
-    return bool(re.search(_ASKS.partition("|")[2] if is_polite_order else _ASKS, opening))
+    return bool(re.search(_QUESTION, prompt[:200].lower()))
 
 
 def asks_about_the_past(prompt: str) -> bool:
-    return is_question(prompt) and bool(re.search(_LOOKS_BACK, prompt[:300].lower()))
+    opening = prompt[:300].lower()
+    return ("?" in opening or is_question(opening)) and bool(re.search(_LOOKS_BACK, opening))
+
+
+def subject_of(question: str) -> str:
+    """A question without the words that only ask, and that no answer need repeat."""
+    return re.sub(f"(?i){_LOOKS_BACK}|{_ONLY_ASKS}", " ", question)
+
+
+def _has(words: str, text: str) -> bool:
+    return bool(re.search(rf"\b(?:{words})\b", text.lower()))

@@ -19,6 +19,12 @@ def with_id(index: Index, id: str) -> Source | None:
     return Source(*found[0]) if found else None
 
 
+def turn_rows(index: Index, session: str) -> list[int]:
+    """In order."""
+    select = "SELECT row FROM sources WHERE id > ?1 AND id < ?1 || '.' ORDER BY row"
+    return [row for (row,) in index.query(select, [session])]
+
+
 def at_rows(index: Index, rows: Iterable[int]) -> list[Source]:
     select = f"SELECT {_COLUMNS} FROM sources WHERE row {IN_LIST}"
     return [Source(*found) for found in index.query(select, [json.dumps(list(rows))])]

@@ -44,6 +44,11 @@ class Source(NamedTuple):
     author: str = ""
     text: str = ""
 
+    @property
+    def session(self) -> str:
+        """The id of a session, or of a turn's."""
+        return self.id.partition("-")[0]
+
 
 def term_weights(text: str) -> dict[str, float]:
     """A vector of length 1. Rarity is left to the query, so a stored weight never changes."""

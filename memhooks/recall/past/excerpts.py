@@ -1,0 +1,142 @@
+"""Choosing what to quote from a conversation: the part that concludes, or that answers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from memhooks.base.text import shortened
+from memhooks.language.prose import plain, read_lines, sentences
+from memhooks.language.terms import content_words
+from memhooks.recall.past import wording
+from memhooks.recall.past.rank import Ranker
+from memhooks.store.conversations import AGENT, PLAN, USER, WORKING, Conversation, Message
+from memhooks.store.index.source_tables import term_weights
+
+MAX_CODE_LINES = 4
+MAX_REPLY = 500  # a longer message of the user's is mostly something pasted
+MAX_OPENING = 160
+MAX_READ = 6000  # characters of a message
+MAX_TURNS = 12
+LABEL = 12  # characters that go with each message that is quoted
+ON_TOPIC = 0.25  # of the best turn's share of the task's words
+RESTATES = 0.5  # of the share of the user's words that the agent's fullest message has
+GAP = "[…]"
+
+
+class Conclusion(NamedTuple):
+    messages: list[Message]
+    by_user: bool  # the user corrected the agent or laid something down
+
+
+def conclusion(conversation: Conversation, ranker: Ranker, room: int) -> Conclusion:
+    """The agent's last message that sums the matter up, among what the user laid down."""
+    said = [
+        replace(message, text=lasting(message.text))
+        for message in _thread(conversation, ranker)
+        if message.speaker in (USER, AGENT, WORKING)
+    ]
+    replies = [n for n, m in enumerate(said) if m.speaker == USER and m.text]
+    steering = [
+        n for n in replies if (wording.steers if n else wording.decides)(said[n].text[:MAX_REPLY])
+    ]
+    matter = content_words(" ".join(said[n].text[:MAX_REPLY] for n in replies)) | {*ranker.weights}
+    shares = {
+        n: len(matter & content_words(m.text)) for n, m in enumerate(said) if n not in replies
+    }
+    # What the agent said before the user's last objection may be the very thing objected to.
+    objection = max((n for n in replies if n and wording.objects(said[n].text)), default=-1)
+    shares = {n: share for n, share in shares.items() if n > objection and share}
+    least = RESTATES * max(shares.values(), default=0)
+    last = max((n for n, share in shares.items() if share >= least), default=-1)
+
+    # What the user said afterwards may overrule it, so that has the first claim on the room.
+    later = [n for n in replies if n > last >= 0 and n in (*steering, last + 1)][-2:]
+    chosen = {n: excerpt(said[n].text, ranker, room // 4) for n in later}
+    room -= sum(len(text) + LABEL for text in chosen.values())
+    if last >= 0:
+        chosen[last] = excerpt(said[last].text, ranker, room - LABEL)
+        room -= len(chosen[last]) + LABEL
+    for n in reversed(steering):
+        if n not in chosen and (cost := len(said[n].text) + LABEL) <= min(room, MAX_REPLY):
+            chosen[n], room = said[n].text, room - cost
+    return Conclusion([replace(said[n], text=chosen[n]) for n in sorted(chosen)], bool(steering))
+
+
+def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
+    """The user's words, and the answer that suits the query best; as a rule the closing one."""
+    opening = [replace(m, text=lasting(m.text) or m.text) for m in turn[:1] if m.speaker == USER]
+    said = [replace(m, text=lasting(m.text)) for m in turn if m.speaker not in (USER, PLAN)]
+
+    def suits(message: Message) -> float:
+        return ranker.coverage(term_weights(message.text)) + 0.3 * (message.speaker == AGENT)
+
+    answers = sorted((message for message in said if message.text), key=suits)[-1:]
+    if opening:
+        is_telling = not answers or suits(opening[0]) + 0.3 > suits(answers[0])
+        text = excerpt(opening[0].text, ranker, room // 3 if is_telling else MAX_OPENING)
+        opening, room = [replace(opening[0], text=text)], room - len(text) - LABEL
+    return opening + [replace(m, text=excerpt(m.text, ranker, room - LABEL)) for m in answers]
+
+
+def lasting(text: str) -> str:
+    """A message without its small talk, questions, reports of progress and long code."""
+    lines = list(_lasting_lines(text[:MAX_READ] if text[MAX_READ * 2 :] else text))
+    # A line that introduces something goes with it.
+    kept = (
+        line
+        for line, following in zip(lines, [*lines[1:], ""], strict=False)
+        if line and (following or not line.endswith(":"))
+    )
+    return "\n".join(kept)
+
+
+def excerpt(text: str, ranker: Ranker, room: int) -> str:
+    """The whole text if it fits. Else its opening and its most telling stretch."""
+    if len(text) + 2 * text.count("\n") <= room:
+        return text
+    parts = [
+        shortened(part, room // 2 - LABEL)
+        for line in text.splitlines()
+        for part in (sentences(line) if len(line) > room // 3 else [line])
+    ]
+    if len(parts) < 2:
+        return shortened(text, room)
+    worth = [ranker.coverage(term_weights(part)) + 0.1 * wording.steers(part) for part in parts]
+    room -= len(parts[0]) + 2 * (len(GAP) + 3)
+    best, end, size, total = (-1.0, 1, 1), 1, 0, 0.0
+    for start in range(1, len(parts)):
+        while end < len(parts) and size + len(parts[end]) + 3 <= room:
+            size, total, end = size + len(parts[end]) + 3, total + worth[end], end + 1
+        if total > best[0] + 1e-9:
+            best = (total, start, end)
+        size, total = size - len(parts[start]) - 3, total - worth[start]
+    _, start, end = best
+    before, after = [GAP] * (start > 1), [GAP] * (end < len(parts))
+    return "\n".join([parts[0], *before, *parts[start:end], *after])
+
+
+def _thread(conversation: Conversation, ranker: Ranker) -> list[Message]:
+    """The turns that bear on the task, and after each the one that may correct it."""
+    turns = list(conversation.turns())
+    shares = ranker.turn_coverage(conversation.id, len(turns))
+    bearing = {n for n, share in enumerate(shares) if share >= ON_TOPIC * max(shares)}
+    kept = [turn for n, turn in enumerate(turns) if bearing & {n - 2, n - 1, n}]
+    return [message for turn in kept[-MAX_TURNS:] for message in turn]
+
+
+def _lasting_lines(text: str) -> Iterator[str]:
+    """What is left out leaves an empty line."""
+    code: list[str] = []
+    for line in read_lines(text):
+        if line.kind == "code":
+            code.append(line.text)
+        elif line.kind == "fence":
+            joined = " ".join(code)
+            if code:
+                yield "" if code[MAX_CODE_LINES:] or wording.is_passing(joined) else f"`{joined}`"
+            code = []
+        elif line.kind in ("text", "item"):
+            kept = " ".join(s for s in sentences(plain(line.text)) if not wording.is_passing(s))
+            yield f"- {kept}" if kept and line.kind == "item" else kept
+        elif line.kind in ("heading", "table", "quote") and line.text.strip("|-: "):
+            yield " ".join(plain(line.text).split())

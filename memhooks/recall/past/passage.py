@@ -1,0 +1,72 @@
+"""A quotation from the past, and what any source must show before it is quoted unasked."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from memhooks.base.events import Event
+from memhooks.recall.past.ended import Ended
+from memhooks.recall.past.rank import Match
+from memhooks.store.index.database import Index
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+
+ROOM = 1200  # characters quoted at once, so that a prompt's and a file's stay within 3,000
+CANDIDATES = 8
+NEAR = 0.045  # a source with a lower score is not even worth a reason
+MIN_SHARED = 4  # terms
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """The session or commit that suits a moment best: quoted, or withheld for a reason."""
+
+    id: str
+    evidence: dict[str, Any]  # numbers only, so that a journal keeps no word of the source
+    text: str = ""  # lines for a frame, with their own heading; empty if it is withheld
+    withheld: str = ""
+
+
+class Bar(NamedTuple):
+    score: float
+    lead: float  # how many times the fifth best's score
+
+    def shortfall(self, match: Match, matches: list[Match]) -> str:
+        if match.score < self.score or match.shared < MIN_SHARED:
+            return "it shares too little with the task"
+        return "it does not stand out from others" if lead(match, matches) < self.lead else ""
+
+
+@dataclass
+class Moment:
+    """An event, and the task or question that is in hand at it."""
+
+    store: Store
+    journal: Journal
+    event: Event
+    text: str
+
+    @cached_property
+    def index(self) -> Index:
+        return self.store.index()
+
+    def reason_against(self, id: str, words: str) -> str:
+        """What holds for a source of any kind. `words` are those that would be quoted."""
+        if id in self.journal.seen(self.event.subagent):
+            return "it was told already"
+        ended = Ended(self.store)
+        if id in ended.tombstones or ended.is_in(words):
+            return "it repeats what was superseded or forgotten"
+        return ""
+
+
+def lead(match: Match, matches: list[Match]) -> float:
+    return min(99, match.score / matches[4].score) if len(matches) > 4 else 99
+
+
+def evidence(match: Match, matches: list[Match]) -> dict[str, Any]:
+    return {"match": round(match.score, 3), "lead": round(lead(match, matches), 1)}
+
+
+def quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
