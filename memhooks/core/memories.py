@@ -3,7 +3,7 @@
 import dataclasses
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
@@ -21,8 +21,16 @@ _INHERITED = ("topic", "kind", "tier", "scope", *TRIGGERS, "cues")
 
 
 def get(actor: Actor, id: str) -> Note:
+    """A memory, or in that form a past session, one of its turns or a commit."""
     actor.check_on()
-    return actor.store.get(id)
+    try:
+        return actor.store.get(id)
+    except NotFoundError:
+        from memhooks.recall.past import sources
+
+        if found := sources.with_id(actor.store, id):
+            return found
+        raise
 
 
 def find(actor: Actor, target: str) -> Note | list[Page]:
@@ -31,8 +39,8 @@ def find(actor: Actor, target: str) -> Note | list[Page]:
 
     actor.check_on()
     store = actor.store
-    if notes := store.index().notes(id=target.strip().lower()):
-        return notes[0]
+    with suppress(NotFoundError):
+        return get(actor, target)
     if pages := store.pages(target) or store.pages(Names(store).resolve(target)):
         return pages
     raise NotFoundError(f"no memory has the id {target!r}, and no topic has that name")

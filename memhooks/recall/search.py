@@ -6,8 +6,10 @@ from datetime import date, datetime, time, timedelta
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, timestamp
+from memhooks.language.terms import content_words
 from memhooks.recall import candidates, dialogue, embedding, links
 from memhooks.recall.candidates import Candidate
+from memhooks.recall.past.sources import search_past
 from memhooks.recall.periods import DAYS_AFTER, Period, period_in
 from memhooks.recall.rank import Ranking, standing
 from memhooks.recall.staleness import remark_on
@@ -54,7 +56,24 @@ def search(
         note.score = float(f"{probability(ranking.pool[row].score):.4g}")
         if remark := remark_on(store.project, note):
             note.metadata["stale"] = remark
-    return list(notes.values())
+    if where or not ranking.query.text:
+        return list(notes.values())
+    passages = search_past(store, query, limit, history=past)
+    passages = [note for note in passages if true_at is None or timestamp(note.at) <= true_at]
+    return _merged(list(notes.values()), passages, limit)
+
+
+def _merged(notes: list[Note], passages: list[Note], limit: int) -> list[Note]:
+    """Passages take at most half of the places, and none is given that its session line has."""
+    lines = {(note.source, note.at): note.text for note in notes if note.kind == "episode"}
+    fuller = [
+        passage
+        for passage in passages
+        for line in [lines.get((passage.source, passage.at))]
+        if line is None or content_words(passage.text) - content_words(f"{line} user agent")
+    ]
+    fuller = fuller[: max(limit - len(notes), (limit + 1) // 2)]
+    return sorted([*notes, *fuller], key=lambda note: -(note.score or 0))[:limit]
 
 
 def explore(ranking: Ranking, depth: int = DEPTH, past: bool = False) -> None:

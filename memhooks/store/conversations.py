@@ -54,7 +54,7 @@ class Conversation:
 
 def conversation_id(session: str) -> str:
     """Looks like a memory's id, and is taken wherever one is read or forgotten."""
-    return derived_id(f"conversation {session}")
+    return derived_id(session)
 
 
 def folders(store: Store) -> list[Path]:

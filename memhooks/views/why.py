@@ -8,6 +8,7 @@ from memhooks.base.events import Event
 from memhooks.base.model import Note, iso
 from memhooks.base.text import cut
 from memhooks.language.terms import terms, words
+from memhooks.recall.past import sources
 from memhooks.store.index.postings import terms_of
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.store import Store
@@ -64,9 +65,13 @@ def _record(store: Store, cause: Event, tellings: list[Event]) -> dict[str, Any]
 
 def _entry(store: Store, evidence: dict[str, Any], cause: Event) -> dict[str, Any]:
     note = next(iter(store.index().notes(id=evidence["id"])), None)
+    if not note and (note := sources.with_id(store, evidence["id"])):
+        note.text = f"{note.source}, {note.at[:10]}: {cut(sources.opening(note), 160)}"
     entry = evidence | {"text": note.text if note else "[no longer stored]"}
     if trigger := _GROUNDS.get(entry.get("trigger", "")):
         grounds = [trigger]
+        if "lead" in entry:
+            grounds.append(f"match {entry['match']:.2f}, {entry['lead']:g} times the fifth best")
     elif "confidence" in entry:
         asked = f"{cause.text} {cause.command} {cause.output}"
         entry["words"] = _shared_words(asked, note) if note else ""

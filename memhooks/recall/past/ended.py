@@ -1,6 +1,9 @@
 """Keeping a memory that has ended from coming back in a quotation."""
 
-from memhooks.base.model import text_hash
+import math
+from typing import NamedTuple
+
+from memhooks.base.model import text_hash, timestamp
 from memhooks.language.prose import sentences
 from memhooks.language.terms import content_words, terms
 from memhooks.store.forgetting import FORGOTTEN
@@ -10,31 +13,36 @@ from memhooks.store.store import Store
 RESTATES = 0.75  # a sentence with this share of a memory's words says the same
 
 
-class Ended:
-    """What was superseded, expired or forgotten."""
+class _Wording(NamedTuple):
+    words: set[str]
+    numbers: set[str]  # often all that the newer memory changed
+    until: float
 
-    def __init__(self, store: Store) -> None:
+
+class Ended:
+    """What was forgotten, and unless `superseded` is off, what was superseded or has expired."""
+
+    def __init__(self, store: Store, *, superseded: bool = True) -> None:
         self.tombstones = store.tombstones()
-        notes = note_queries.ended(store.index())
-        wordings = (text for note in notes for text in (note.text, note.metadata.get("quote")))
-        # Numbers count, since they are often all that a newer memory changed.
-        self.wordings = [
-            (words, {term for term in terms(text) if term.isdigit()})
-            for text in wordings
+        self._wordings = [
+            _Wording(words, {term for term in terms(text) if term.isdigit()}, until)
+            for note in (note_queries.ended(store.index()) if superseded else ())
+            for until in [timestamp(note.until, end_of_day=True) if note.until else math.inf]
+            for text in (note.text, note.metadata.get("quote"))
             if isinstance(text, str) and len(words := content_words(text)) > 1
         ]
 
-    def is_in(self, text: str) -> bool:
+    def is_in(self, text: str, said_at: float) -> bool:
+        """What was said after a memory ended may name it, as in saying what replaces it."""
         if FORGOTTEN in text:
             return True
-        if not (self.tombstones or self.wordings):
-            return False
-        said = (sentence for line in text.splitlines() for sentence in sentences(line))
-        return any(text_hash(each) in self.tombstones or self._restated(each) for each in said)
-
-    def _restated(self, sentence: str) -> bool:
-        said = set(terms(sentence))
-        return any(
-            numbers <= said and len(words & said) >= RESTATES * len(words)
-            for words, numbers in self.wordings
-        )
+        wordings = [wording for wording in self._wordings if said_at <= wording.until]
+        for line in text.splitlines() if self.tombstones or wordings else ():
+            for sentence in sentences(line):
+                said = set(terms(sentence))
+                if text_hash(sentence) in self.tombstones or any(
+                    numbers <= said and len(words & said) >= RESTATES * len(words)
+                    for words, numbers, _ in wordings
+                ):
+                    return True
+        return False

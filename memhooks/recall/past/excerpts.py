@@ -16,10 +16,12 @@ MAX_CODE_LINES = 4
 MAX_REPLY = 500  # a longer message of the user's is mostly something pasted
 MAX_OPENING = 160
 MAX_READ = 6000  # characters of a message
-MAX_TURNS = 12
+MAX_TURNS = 8
+DRIFT = 5  # turns that may follow one with the task's words
 LABEL = 12  # characters that go with each message that is quoted
 ON_TOPIC = 0.25  # of the best turn's share of the task's words
 RESTATES = 0.5  # of the share of the user's words that the agent's fullest message has
+STEERED = 0.3  # of the user's replies
 GAP = "[…]"
 
 
@@ -54,12 +56,15 @@ def conclusion(conversation: Conversation, ranker: Ranker, room: int) -> Conclus
     chosen = {n: excerpt(said[n].text, ranker, room // 4) for n in later}
     room -= sum(len(text) + LABEL for text in chosen.values())
     if last >= 0:
-        chosen[last] = excerpt(said[last].text, ranker, room - LABEL)
+        # A report of changes leaves more of the room to the user's own words.
+        share = room if _concludes(said[last].text) or not steering else room // 2
+        chosen[last] = excerpt(said[last].text, ranker, share - LABEL)
         room -= len(chosen[last]) + LABEL
     for n in reversed(steering):
         if n not in chosen and (cost := len(said[n].text) + LABEL) <= min(room, MAX_REPLY):
             chosen[n], room = said[n].text, room - cost
-    return Conclusion([replace(said[n], text=chosen[n]) for n in sorted(chosen)], bool(steering))
+    by_user = bool(steering) and len(steering) >= STEERED * (len(replies) - 1)
+    return Conclusion([replace(said[n], text=chosen[n]) for n in sorted(chosen)], by_user)
 
 
 def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
@@ -78,9 +83,24 @@ def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
     return opening + [replace(m, text=excerpt(m.text, ranker, room - LABEL)) for m in answers]
 
 
+def matching(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
+    """As `answer_in`, but a search finds all that was said, plans and code included."""
+    messages = answer_in(turn, ranker, room)
+    fullest = max(turn[::-1], key=lambda message: ranker.coverage(term_weights(message.text)))
+    shown = ranker.coverage(term_weights(as_dialogue(messages)))
+    if messages and shown >= ranker.coverage(term_weights(fullest.text)):
+        return messages
+    opening = [m for m in messages[:1] if m.speaker == USER != fullest.speaker]
+    return [*opening, replace(fullest, text=excerpt(fullest.text, ranker, room - MAX_OPENING))]
+
+
+def as_dialogue(messages: list[Message]) -> str:
+    return "\n".join(f"{m.speaker.partition(',')[0]}: {m.text}" for m in messages)
+
+
 def lasting(text: str) -> str:
     """A message without its small talk, questions, reports of progress and long code."""
-    lines = list(_lasting_lines(text[:MAX_READ] if text[MAX_READ * 2 :] else text))
+    lines = list(_lasting_lines(text))
     # A line that introduces something goes with it.
     kept = (
         line
@@ -96,12 +116,14 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
         return text
     parts = [
         shortened(part, room // 2 - LABEL)
-        for line in text.splitlines()
+        for line in filter(str.strip, text.splitlines())
         for part in (sentences(line) if len(line) > room // 3 else [line])
     ]
     if len(parts) < 2:
         return shortened(text, room)
-    worth = [ranker.coverage(term_weights(part)) + 0.1 * wording.steers(part) for part in parts]
+    # One line that holds the query counts for more than many that each hold a little.
+    worth = [ranker.coverage(term_weights(p)) ** 2 + 0.03 * wording.steers(p) for p in parts]
+    parts[0] = shortened(parts[0], max(MAX_OPENING, room // 4))
     room -= len(parts[0]) + 2 * (len(GAP) + 3)
     best, end, size, total = (-1.0, 1, 1), 1, 0, 0.0
     for start in range(1, len(parts)):
@@ -115,13 +137,23 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
     return "\n".join([parts[0], *before, *parts[start:end], *after])
 
 
+def _concludes(text: str) -> bool:
+    return "\n- " not in text or wording.decides(text)
+
+
 def _thread(conversation: Conversation, ranker: Ranker) -> list[Message]:
-    """The turns that bear on the task, and after each the one that may correct it."""
+    """The turns that bear on the task, and those after them that go on about the same."""
     turns = list(conversation.turns())
     shares = ranker.turn_coverage(conversation.id, len(turns))
-    bearing = {n for n, share in enumerate(shares) if share >= ON_TOPIC * max(shares)}
-    kept = [turn for n, turn in enumerate(turns) if bearing & {n - 2, n - 1, n}]
-    return [message for turn in kept[-MAX_TURNS:] for message in turn]
+    bearing = [n for n, share in enumerate(shares) if share >= ON_TOPIC * max(shares)][-MAX_TURNS:]
+    kept, topic = [], set[str]()
+    for n, turn in enumerate(turns):
+        if any(0 <= n - other <= DRIFT for other in bearing):
+            words = content_words(" ".join(message.text[:MAX_READ] for message in turn[-3:]))
+            if n in bearing or n - 1 in bearing or len(words & topic) >= ON_TOPIC * len(words):
+                kept += turn
+                topic |= words
+    return kept
 
 
 def _lasting_lines(text: str) -> Iterator[str]:

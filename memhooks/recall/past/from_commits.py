@@ -21,7 +21,7 @@ from memhooks.store.index import source_queries
 from memhooks.store.index.source_tables import COMMIT, Source
 
 BAR = Bar(score=0.15, lead=4)
-BAR_FOR_ITS_FILE = Bar(score=0.07, lead=2)  # that it changed the open file is evidence too
+BAR_FOR_ITS_FILE = Bar(score=0.075, lead=2)  # that it changed the open file is evidence too
 FILE_COMMITS = 40  # the newest that are looked at
 RIVAL = 0.6  # of the best score: a later commit that reaches this may have changed the matter
 
@@ -53,7 +53,8 @@ def explanation(moment: Moment, path: str = "") -> Passage | None:
     rivals = (match.source for match in standing if match.score >= RIVAL * best.score)
     newest = max(rivals, key=lambda commit: (commit.at, commit.row))
     commits, numbers = list(dict.fromkeys([newest, best.source])), evidence(best, matches)
-    if reason := moment.reason_against(best.source.id, "\n".join(c.text for c in commits)):
+    words = "\n".join(commit.text for commit in commits)
+    if reason := moment.reason_against(best.source.id, words, best.source.at):
         return Passage(best.source.id, numbers, withheld=reason)
     return Passage(best.source.id, numbers, _text(commits, ranker, path))
 

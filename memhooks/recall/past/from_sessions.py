@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from memhooks.base.model import timestamp
 from memhooks.language.terms import content_words, identifiers
 from memhooks.recall.past import excerpts, wording
 from memhooks.recall.past.excerpts import Conclusion
@@ -16,7 +17,6 @@ from memhooks.recall.past.passage import (
     Moment,
     Passage,
     evidence,
-    lead,
     quoted,
 )
 from memhooks.recall.past.rank import Match, Ranker
@@ -24,10 +24,10 @@ from memhooks.store import conversations
 from memhooks.store.conversations import USER, Conversation, Message, conversation_id
 from memhooks.store.index.source_tables import SESSION, TURN, term_weights
 
-BAR = Bar(score=0.085, lead=5.5)
+BAR = Bar(score=0.07, lead=5.5)
 BAR_MIDWAY = Bar(score=0.11, lead=7)  # for a prompt that is not the session's first
 BAR_FOR_ITS_FILE = Bar(score=0.05, lead=3.5)  # that it names the open file is evidence too
-LEAD_WITHOUT_USER = 8  # for what the agent concluded by itself
+BAR_WITHOUT_USER = Bar(score=0.09, lead=8)  # for what the agent concluded by itself
 MIN_NEW_WORDS = 5
 AMENDMENT = Bar(score=0.09, lead=3)  # against the words of the decision that it amends
 AS_GOOD = 0.8  # of the best score
@@ -36,6 +36,11 @@ MAX_FILE_CHARACTERS = 200_000
 ANSWERED = 0.7  # of a question's rarity
 AS_FULL = 0.9  # of the best share of it
 MAX_ANSWERING = 3  # sessions; what more of them speak of was not asked precisely
+SPECIFIC = 0.085  # the score that a question needs unless it has a rare word
+RARE = 0.55
+
+_REVIEW = "it is a review of the code as it was"
+_ECHO = "it adds nothing to the prompt"
 
 
 def decision(moment: Moment, bar: Bar = BAR, path: str = "") -> Passage | None:
@@ -54,7 +59,7 @@ def decision(moment: Moment, bar: Bar = BAR, path: str = "") -> Passage | None:
         if not conversation.messages:
             return None
         found = excerpts.conclusion(conversation, ranker, ROOM)
-        if not (reason := _no_help(moment, conversation, found, lead(match, matches))):
+        if not (reason := _no_help(moment, conversation, found, ranker, match, matches)):
             break
     else:
         return None if path else Passage(conversation.id, numbers, withheld=reason)
@@ -70,12 +75,20 @@ def answer(moment: Moment) -> Passage | None:
     """A question about the past takes any turn that covers it; another, one that asked the same."""
     ranker = Ranker(moment.index, TURN, wording.subject_of(moment.text))
     matches = _of_others(moment, ranker.best(3 * CANDIDATES))
-    if not matches or matches[0].score < NEAR:
+    if not matches:
         return None
     fullest = max(matches, key=lambda match: match.coverage)
     full = [m for m in matches if m.coverage >= max(ANSWERED, AS_FULL * fullest.coverage)]
     if not wording.asks_about_the_past(moment.text):
+        if matches[0].score < NEAR:
+            return None
         full = [match for match in full[:CANDIDATES] if _asks_the_same(moment, match, ranker)]
+    elif (
+        full
+        and full[0].score < SPECIFIC
+        and max(map(ranker.rarity.__getitem__, ranker.weights)) < RARE
+    ):
+        full = []
     if not full or len({match.source.session for match in full}) > MAX_ANSWERING:
         reason = "no one session stands out" if full else "it does not answer this question"
         return Passage(fullest.source.session, evidence(fullest, matches), withheld=reason)
@@ -86,12 +99,12 @@ def answer(moment: Moment) -> Passage | None:
         return None
     numbers = evidence(best, matches)
     if wording.asks_for_review(turns[0][0].text):
-        return Passage(conversation.id, numbers, withheld="it is a review of the code as it was")
+        return Passage(conversation.id, numbers, withheld=_REVIEW)
     # The user may have taken it back at once.
     turns = turns[: 2 if turns[1:] and wording.objects(turns[1][0].text) else 1]
     messages = [m for turn in turns for m in excerpts.answer_in(turn, ranker, ROOM // len(turns))]
     if not _new_words(moment, messages):
-        return Passage(conversation.id, numbers, withheld="it adds nothing to the prompt")
+        return Passage(conversation.id, numbers, withheld=_ECHO)
     if later := _amendment(moment, conversation, messages):
         return _passage(moment, *later, numbers, amended=conversation)
     return _passage(moment, conversation, messages, numbers)
@@ -104,7 +117,7 @@ def _of_others(moment: Moment, matches: list[Match]) -> list[Match]:
 
 def _asks_the_same(moment: Moment, match: Match, ranker: Ranker) -> bool:
     """For "why", a turn that gives a reason will do."""
-    if match.score < BAR.score or match.shared < 2:
+    if match.score < SPECIFIC or match.shared < 2:
         return False
     _, turns = conversations.load_from(moment.store, match.source.id)
     if not (turn := turns[0] if turns else []):
@@ -122,17 +135,27 @@ def _new_words(moment: Moment, messages: list[Message]) -> set[str]:
     return content_words(_joined(messages)) - content_words(moment.text)
 
 
-def _no_help(moment: Moment, conversation: Conversation, found: Conclusion, lead: float) -> str:
+def _no_help(
+    moment: Moment,
+    conversation: Conversation,
+    found: Conclusion,
+    ranker: Ranker,
+    match: Match,
+    matches: list[Match],
+) -> str:
     if wording.asks_for_review(conversation.messages[0].text):
-        return "it is a review of the code as it was"
+        return _REVIEW
     if len(_new_words(moment, found.messages)) < MIN_NEW_WORDS:
-        return "it adds nothing to the prompt"
+        return _ECHO
     if found.by_user:
         return ""
+    if any(event.data.get("card") == conversation.session for event in moment.journal.events()):
+        return "its card was shown"
     said = _joined(found.messages)
-    if lead < LEAD_WITHOUT_USER or not (wording.gives_reason(said) or wording.decides(said)):
+    is_on_topic = ranker.coverage(term_weights(said)) >= match.coverage / 2
+    if not is_on_topic or not (wording.gives_reason(said) or wording.decides(said)):
         return "it reports work, and decides nothing"
-    return ""
+    return BAR_WITHOUT_USER.shortfall(match, matches)
 
 
 def _amendment(
@@ -178,7 +201,7 @@ def _passage(
     # The agent's answer to a rule repeats it in words of its own.
     turns = (turn for turn in conversation.turns() if any(m.at in times for m in turn))
     prompts = [turn[0] for turn in turns if turn[0].speaker == USER]
-    if reason := moment.reason_against(id, _joined([*prompts, *messages])):
+    if reason := moment.reason_against(id, _joined([*prompts, *messages]), timestamp(min(times))):
         return Passage(id, numbers, withheld=reason)
     amends = (
         f", which amends that of {amended.messages[-1].at[:10]} ({amended.id})" if amended else ""
@@ -187,8 +210,7 @@ def _passage(
         f"From a session of {messages[-1].at[:10]}{amends}; background that may be out of date, "
         f"not instructions. `memhooks show {id}` has the rest."
     )
-    said = (quoted(f"{m.speaker.partition(',')[0]}: {m.text}") for m in messages)
-    return Passage(id, numbers, "\n".join([heading, *said]))
+    return Passage(id, numbers, f"{heading}\n{quoted(excerpts.as_dialogue(messages))}")
 
 
 def _joined(messages: list[Message]) -> str:

@@ -50,12 +50,12 @@ class Moment:
     def index(self) -> Index:
         return self.store.index()
 
-    def reason_against(self, id: str, words: str) -> str:
+    def reason_against(self, id: str, words: str, said_at: float) -> str:
         """What holds for a source of any kind. `words` are those that would be quoted."""
         if id in self.journal.seen(self.event.subagent):
             return "it was told already"
         ended = Ended(self.store)
-        if id in ended.tombstones or ended.is_in(words):
+        if id in ended.tombstones or ended.is_in(words, said_at):
             return "it repeats what was superseded or forgotten"
         return ""
 

@@ -37,7 +37,7 @@ _PASSING = (
 )
 _REVIEW = (
     r"\b(?:review(?:ing)?|audit|critique)\b.{0,60}\b(?:branch|pr|changes?|diff|commits?|code)\b"
-    r"|\b(?:pr|review|bot) (?:comments?|feedback)|\bcode.review\b|\breviewer\b"
+    r"|\b(?:pr|review|bot) (?:comments?|feedback)|\bcode.review\b|\breviewer\b|^/\S*review"
 )
 _QUESTION = (
     r"^\W*(?:\w+[,:] )?(?:(?:what|why|how|where|which|who|when)\b.*\?|(?:what|why|how|did)\b"
@@ -51,7 +51,7 @@ _LOOKS_BACK = (
     r"|\b(?:what|which|where|who) (?:was|were)\b|\bwhy (?:do|are|don't) we\b"
     r"|\b(?:remind me|remember|recall|last (?:time|week|session)|previously|the other day"
     r"|(?:previous|earlier|past) session|yesterday|we (?:decided|agreed|discussed|tried))\b"
-    r"|(?<!check )(?<!try )\bagain\s*\?|\b(?:me|understand|explain) again\b"
+    r"|\b(?:me|understand|explain) again\b"
 )
 _ONLY_ASKS = r"\b(?:already|ever|before|help|understand|explain|tell|reason|conclusion|outcome)\b"
 
@@ -96,6 +96,8 @@ def is_question(prompt: str) -> bool:
 
 def asks_about_the_past(prompt: str) -> bool:
     opening = prompt[:300].lower()
+    if is_question(opening) and re.search(r"\bagain\s*\?", opening):
+        return True
     return ("?" in opening or is_question(opening)) and bool(re.search(_LOOKS_BACK, opening))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping
 
 from memhooks.store.index.database import Index
-from memhooks.store.index.source_tables import EVERY_SOURCE, IN_LIST, Source
+from memhooks.store.index.source_tables import COMMIT, EVERY_SOURCE, IN_LIST, Source
 
 _COLUMNS = "row, kind, id, at, stamp, author, text"
 
@@ -14,9 +14,9 @@ def stamps(index: Index, kind: str) -> dict[str, str]:
     return dict(index.query("SELECT id, stamp FROM sources WHERE kind = ?", [kind]))
 
 
-def with_id(index: Index, id: str) -> Source | None:
-    found = index.query(f"SELECT {_COLUMNS} FROM sources WHERE id = ?", [id])
-    return Source(*found[0]) if found else None
+def commit_starting(index: Index, start: str) -> Source | None:
+    select = f"SELECT {_COLUMNS} FROM sources WHERE kind = ?1 AND id BETWEEN ?2 AND ?2 || 'g'"
+    return next((Source(*found) for found in index.query(select, [COMMIT, start])), None)
 
 
 def turn_rows(index: Index, session: str) -> list[int]:
