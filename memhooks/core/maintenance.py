@@ -9,6 +9,7 @@ from memhooks.hooks.health import log_failure as log_failure
 from memhooks.install.doctor import Finding as Finding
 from memhooks.install.doctor import examine
 from memhooks.recall import embedding
+from memhooks.recall.past.sources import index_past
 from memhooks.store.index.database import open_index
 
 # These take the home, since they are needed when no store can be opened.
@@ -27,6 +28,7 @@ def reindex(actor: Actor, progress: Callable[[int, int], None] | None = None) ->
     """Rebuild the index from the pages. `progress` gets the number embedded and the total."""
     store, embedded = actor.store, 0
     open_index(store.home.index_file(store.project.id)).delete()
+    index_past(store)
     total, fetched = reading.count(actor), fetch_models(store.home)
 
     def advance(batch: int) -> None:

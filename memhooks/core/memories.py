@@ -135,10 +135,15 @@ def expire(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
 
 def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
     """Delete a memory, so that no import, sync or learning brings it back."""
+    from memhooks.recall.past import erasing
     from memhooks.store import forgetting
 
+    if not (found := get(actor, id)).page:
+        erasing.forget_source(actor.store, found)
+        return found
     with _changing(actor, id, if_version) as old:
         _checkpoint(actor)
+        erasing.erase_what_repeats(actor.store, old)
         note = forgetting.forget(actor.store, old.id)
     proposals.withdraw_outdated(actor.store)
     if actor.tenant and note.scope == "team":

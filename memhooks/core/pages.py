@@ -73,5 +73,7 @@ def _save(scope: Scope, name: str, before: str, edited: str, known: set[str]) ->
 def _page(actor: Actor, target: str) -> tuple[Scope, str]:
     found = memories.find(actor, target)
     if isinstance(found, Note):
+        if not found.page:
+            raise MemhooksError(f"{found.id} is in {found.topic}, which has no page to edit")
         return actor.store.scope(found.scope), found.page
     return actor.store.scope(found[0].scope), found[0].name

@@ -10,6 +10,7 @@ from memhooks.language.turns import plan_in, users_words, without_wrappers
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.store import conversations
 from memhooks.store.conversations import Conversation, Message
+from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.store import Store
 
 _SPEAKERS = {
@@ -54,7 +55,9 @@ def _outside(kept: list[Message], said: list[Message]) -> tuple[list[Message], l
     """
     start, end = kept[0], kept[-1]
     earlier = [m for m in said if m.at < start.at and m.text != start.text]
-    alongside = [m for m in said if m.at == end.at][sum(m.at == end.at for m in kept) :]
+    last_second = [m for m in kept if m.at == end.at]
+    alongside = [m for m in said if m.at == end.at and m not in last_second]
+    alongside = alongside[sum(FORGOTTEN in m.text for m in last_second) :]
     later = alongside + [m for m in said if m.at > end.at]
     return earlier, later[1:] if later and later[0].text == end.text else later
 

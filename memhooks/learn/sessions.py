@@ -1,4 +1,4 @@
-"""A session's page: a line for each turn, and one for what failed in it."""
+"""A session's page: a line for each turn. All that was said is in its conversation."""
 
 import os
 import re
@@ -18,6 +18,7 @@ from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import error_lines
 from memhooks.store.bullet import escape
+from memhooks.store.conversations import conversation_id
 from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
@@ -76,7 +77,8 @@ def _page_name(store: Store, first: Event) -> str:
 def _heading(topic: str, events: list[Event]) -> str:
     branches = ", ".join(dict.fromkeys(event.branch for event in events if event.branch))
     about = f"Session {events[0].session}{f' on {branches}' if branches else ''}."
-    return f"# {topic}\n\n{escape(clean_text(about))}\n"
+    whole = f"`memhooks show {conversation_id(events[0].session)}` prints all that was said."
+    return f"# {topic}\n\n{escape(clean_text(about))} {whole}\n"
 
 
 def _told(store: Store, events: list[Event]) -> list[str]:
@@ -88,11 +90,12 @@ def _told(store: Store, events: list[Event]) -> list[str]:
 
 def _episodes(turn: Turn, told: list[str], last_passed: dict[str, float]) -> Iterator[Note]:
     first = turn[0]
-    for part, text in enumerate((_story(turn, told), _failures(turn, last_passed))):
-        if text:
-            id = derived_id(f"{first.session} {first.at} {first.text} {part}")
-            source = first.source
-            yield Note(text, kind="episode", source=source, author=LEARNED, at=iso(first.at), id=id)
+    if story := _story(turn, told):
+        text = f"{story} {_failures(turn, last_passed)}".rstrip()
+        id = derived_id(f"{first.session} {first.at} {first.text} 0")
+        yield Note(
+            text, kind="episode", source=first.source, author=LEARNED, at=iso(first.at), id=id
+        )
 
 
 def _story(turn: Turn, told: list[str]) -> str:

@@ -97,6 +97,21 @@ def load_from(store: Store, turn_id: str) -> tuple[Conversation, list[list[Messa
     return conversation, list(conversation.turns())[int(number) - 1 :]
 
 
+def of_page(store: Store, page: str) -> Conversation | None:
+    """A session's page is named after the start of its conversation's id."""
+    if not (key := re.fullmatch(r"sessions/.*-([0-9a-f]{8})\.md", page)):
+        return None
+    paths = (path for folder in folders(store) for path in folder.glob(f"{key[1]}*.txt"))
+    return next(map(read, paths), None)
+
+
+def save(store: Store, conversation: Conversation) -> None:
+    """Replace it wherever it lies."""
+    for path in (folder / f"{conversation.id}.txt" for folder in folders(store)):
+        if path.exists():
+            write(path, conversation)
+
+
 def write(path: Path, conversation: Conversation) -> None:
     if not conversation.messages:
         path.unlink(missing_ok=True)

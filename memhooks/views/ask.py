@@ -1,7 +1,7 @@
 """Answering a question from memory, with citations, or saying that memory does not know."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memhooks.base import llm
@@ -9,17 +9,17 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.language.phrasing import Statement
-from memhooks.language.prose import sentences
-from memhooks.language.terms import terms
+from memhooks.recall.past.sources import search_past
 from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 from memhooks.views.questions import support
+from memhooks.views.quotes import quote_from
 
 UNKNOWN = "Memory does not know."
 CONSIDERED, MAX_QUOTED = 10, 3
-MAX_QUOTE, MAX_SHOWN_TO_MODEL = 400, 1500
+WHOLE_PASSAGE, MAX_SHOWN_TO_MODEL = 3000, 1500
 MIN_SUPPORT = 0.5
 NEARLY_AS_GOOD = 0.92
 INSTRUCTIONS = """\
@@ -57,30 +57,26 @@ def ask(store: Store, question: str, quote: bool = False) -> Answer:
             return _synthesis(store, question, found)
         except llm.LlmError as error:
             warning = str(error)
-    query = parse(store.index(), question)
-    cited = _answering(question, query, found)
-    quotes = [f"“{_passage(query, note)}” [{number}]" for number, note in enumerate(cited, 1)]
-    return Answer("\n".join(quotes) or UNKNOWN, cited, warning=warning)
+    # A search cuts its passages short, and the answer may lie in what it cut.
+    whole = search_past(store, question, CONSIDERED // 2, room=WHOLE_PASSAGE)
+    found = sorted([*(note for note in found if note.page), *whole], key=lambda n: -(n.score or 0))
+    answers = _answering(question, parse(store.index(), question), found)
+    quotes = [f"“{text}” [{number}]" for number, (text, _) in enumerate(answers, 1)]
+    return Answer("\n".join(quotes) or UNKNOWN, [note for _, note in answers], warning=warning)
 
 
-def _answering(question: str, query: Query, found: list[Note]) -> list[Note]:
+def _answering(question: str, query: Query, found: list[Note]) -> list[tuple[str, Note]]:
     """The best answer, and others that differ from it and cover the question as well."""
-    answers: dict[tuple[str, ...], Note] = {}
-    least = MIN_SUPPORT
-    for note in found:
-        if (share := support(question, query, note)) >= least:
-            answers.setdefault(Statement(re.sub(r"[\[\]]", "", note.text)).key, note)
-            least = max(least, NEARLY_AS_GOOD * share)
+    quoted = [(quote_from(note, question, query), note) for note in found]
+    answers: dict[tuple[str, ...], tuple[str, Note]] = {}
+    least, has_sure = MIN_SUPPORT, False
+    for quote, note in sorted(quoted, key=lambda pair: not pair[0].is_sure):
+        share = support(question, query, replace(note, text=quote.context))
+        if share >= least and (quote.is_sure or not has_sure):
+            key = Statement(re.sub(r"[\[\]]", "", quote.text)).key
+            answers.setdefault(key, (quote.text, note))
+            least, has_sure = max(least, NEARLY_AS_GOOD * share), has_sure or quote.is_sure
     return list(answers.values())[:MAX_QUOTED]
-
-
-def _passage(query: Query, note: Note) -> str:
-    """A short note whole; of a long one, the sentence that bears most on the question."""
-    if len(note.text) <= MAX_QUOTE:
-        return " ".join(note.text.split())
-    parts = [sentence for line in note.text.splitlines() for sentence in sentences(line)]
-    best = max(parts, key=lambda part: sum(query.rarity.of.get(t, 0) for t in set(terms(part))))
-    return shortened(best, MAX_QUOTE)
 
 
 def _synthesis(store: Store, question: str, found: list[Note]) -> Answer:

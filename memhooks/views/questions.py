@@ -5,6 +5,7 @@ import re
 from memhooks.base.model import Note
 from memhooks.language.lexicon import LINKING
 from memhooks.language.terms import terms
+from memhooks.recall.past.wording import subject_of
 from memhooks.recall.query import Query
 
 # Where words are missing, the search's own score makes up for this share of them.
@@ -54,16 +55,25 @@ _SHAPES = {
 def support(question: str, query: Query, note: Note) -> float:
     """From 0 to 1: how much of the question the note covers."""
     held = set(terms(" ".join([note.topic, note.author, note.text, *note.cues, *note.files])))
-    gist = re.sub(_ASKING, " , ", question)
-    asked = {term: query.rarity.of.get(term, 1.0) for term in terms(gist) or terms(question)}
-    shapes = [answer for form, answer in _SHAPES.items() if re.search(form, question, re.I)]
-    has_shape = all(re.search(answer, note.text, re.I) for answer in shapes)
-    if not asked or not has_shape or _is_about_another(question, held):
+    asked = asked_terms(question, query)
+    if not asked or not has_shape(question, note.text) or _is_about_another(question, held):
         return 0.0
     if _lacks_the_deed(question, note, held):
         return 0.0
     covered = sum(weight for term, weight in asked.items() if term in held) / sum(asked.values())
     return covered + (1 - covered) * TRUST_IN_SEARCH * (note.score or 0)
+
+
+def asked_terms(question: str, query: Query) -> dict[str, float]:
+    """The terms that an answer should have, each with its rarity."""
+    gist = re.sub(_ASKING, " , ", subject_of(question))
+    return {term: query.rarity.of.get(term, 1.0) for term in terms(gist) or terms(question)}
+
+
+def has_shape(question: str, text: str) -> bool:
+    """Whether the text has what such a question calls for: an amount, a time, a place, a reason."""
+    shapes = (answer for form, answer in _SHAPES.items() if re.search(form, question, re.I))
+    return all(re.search(answer, text, re.I) for answer in shapes)
 
 
 def _lacks_the_deed(question: str, note: Note, held: set[str]) -> bool:

@@ -116,14 +116,14 @@ def _enter_note(note: Note, report: Retro) -> None:
         report.went_well.append(Item(f"Closed: {note.text}", note.topic, note.until or note.at))
     elif note.kind == "gotcha" and note.holds():
         report.went_badly.append(Item(note.text, note.source or note.topic, note.at))
-    elif note.kind == "episode" and note.text.startswith("Failed: "):
-        for failure in re.split(r"; (?=`)", note.text.removeprefix("Failed: ")):
+    elif note.kind == "episode":
+        story, *failed = re.split(r"(?:^| )Failed: (?=`)", note.text, maxsplit=1)
+        for failure in re.split(r"; (?=`)", failed[0]) if failed else ():
             if failure.endswith(" (passed later)"):
                 command = failure.partition("` ")[0]
                 report.went_well.append(Item(f"Got {command}` to pass", note.source, note.at))
             report.went_badly.append(Item(f"Failed: {failure}", note.source, note.at))
-    elif note.kind == "episode":
-        commits = re.split(r"(?:^| )(?=Committed [0-9a-f]{7,}: )", note.text)[1:]
+        commits = re.split(r"(?:^| )(?=Committed [0-9a-f]{7,}: )", story)[1:]
         report.went_well += [Item(text.rstrip("."), note.source, note.at) for text in commits]
 
 

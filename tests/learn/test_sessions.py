@@ -25,13 +25,13 @@ def test_a_page_says_what_was_asked_tried_and_changed(home, repo, store, cli, sa
     assert episodes() == [
         "Asked: The login test is flaky, can you fix it? "
         "Concluded: It raced because the cookie was set late. "
-        "Changed: auth.py. Committed 1a2b3c4: Await the cookie.",
+        "Changed: auth.py. Committed 1a2b3c4: Await the cookie. "
         "Failed: `pytest tests/test_login.py` with “E TimeoutError: cookie not set” (passed later)",
     ]
     assert take_notices(store) == ""
     say("Rename the billing module", "Renamed billing to invoicing.")
     found = json.loads(cli("search", "What did we try for the flaky login test?", "--json").stdout)
-    assert "cookie was set late" in found[0]["text"] + found[1]["text"]
+    assert "cookie was set late" in found[0]["text"]
 
 
 def test_a_killed_session_is_compiled_and_a_finished_turn_is_not_doubled(

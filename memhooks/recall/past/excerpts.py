@@ -39,7 +39,7 @@ def conclusion(conversation: Conversation, ranker: Ranker, room: int) -> Conclus
     ]
     replies = [n for n, m in enumerate(said) if m.speaker == USER and m.text]
     steering = [
-        n for n in replies if (wording.steers if n else wording.decides)(said[n].text[:MAX_REPLY])
+        n for n in replies if (wording.steers if n else wording.lays_down)(said[n].text[:MAX_REPLY])
     ]
     matter = content_words(" ".join(said[n].text[:MAX_REPLY] for n in replies)) | {*ranker.weights}
     shares = {

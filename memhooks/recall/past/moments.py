@@ -63,6 +63,8 @@ def _at_prompt(moment: Moment) -> Iterator[Passage | None]:
         return
     if not is_plan and (wording.asks_about_the_past(text) or wording.is_question(text)):
         yield from_sessions.answer(moment)
+    if not is_plan and wording.asks_about_the_past(text):
+        yield from_sessions.session_line(moment)
     if len(text) >= MIN_TASK:
         yield from_sessions.decision(
             moment, from_sessions.BAR if opens else from_sessions.BAR_MIDWAY

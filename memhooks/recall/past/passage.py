@@ -14,7 +14,8 @@ from memhooks.store.store import Store
 ROOM = 1200  # characters quoted at once, so that a prompt's and a file's stay within 3,000
 CANDIDATES = 8
 NEAR = 0.045  # a source with a lower score is not even worth a reason
-MIN_SHARED = 4  # terms
+MIN_SHARED = 4  # terms; two will do if they are this much of a short task
+MOST = 0.6
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +33,7 @@ class Bar(NamedTuple):
     lead: float  # how many times the fifth best's score
 
     def shortfall(self, match: Match, matches: list[Match]) -> str:
-        if match.score < self.score or match.shared < MIN_SHARED:
+        if match.score < self.score or match.shared < (2 if match.coverage > MOST else MIN_SHARED):
             return "it shares too little with the task"
         return "it does not stand out from others" if lead(match, matches) < self.lead else ""
 

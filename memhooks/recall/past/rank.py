@@ -77,6 +77,11 @@ class Ranker:
         covered = sum(rarity for term, rarity in self.rarity.items() if term in held)
         return covered / (sum(self.rarity.values()) or 1)
 
+    def excuse_usual_words(self) -> None:
+        """For a question in passing: an answer need not have the everyday words that none has."""
+        usual = fitted()["common"].keys() - self.counts.keys()
+        self.rarity = {term: rarity for term, rarity in self.rarity.items() if term not in usual}
+
     def _rarity(self, term: str) -> float:
         usual = min(0.9, fitted()["common"].get(term, 0) / 1000 * _LENGTH[self.kind])
         total = self.total + PRIOR_SOURCES + 1

@@ -31,19 +31,20 @@ def index_past(store: Store) -> None:
 
 
 def with_id(store: Store, id: str) -> Note | None:
-    """A whole session, one turn of it, or a commit."""
+    """A commit, or a session: whole, or from one of its turns on."""
     if not re.fullmatch(r"[0-9a-f]{7,64}|[0-9a-f]{12}-[1-9]\d{0,5}", id := id.strip().lower()):
         return None
-    if "-" in id:
-        conversation, turns = conversations.load_from(store, id)
-        messages = turns[0] if turns else []
-    else:
-        conversation = conversations.load(store, id)
-        messages = conversation.messages
-    if messages:
-        return _said(id, conversation, messages, conversations.as_text(messages))
+    conversation, turns = conversations.load_from(store, id if "-" in id else f"{id}-1")
+    if turns:
+        texts = (
+            conversations.as_text(turn).replace("\n", f", id {conversation.id}-{number}\n", 1)
+            for number, turn in enumerate(turns, int(id.partition("-")[2] or 1))
+        )
+        return _said(id, conversation, turns[0], "\n\n".join(texts))
     commit = source_queries.commit_starting(store.index(), id[:ID_LENGTH])
-    return _committed(store, commit, commit.text) if commit else None
+    if commit is None or commit.id in store.tombstones():
+        return None
+    return _committed(store, commit, commit.text)
 
 
 def opening(note: Note) -> str:
@@ -74,13 +75,16 @@ def search_past(
         if source.kind == COMMIT:
             note = _committed(store, source, excerpts.excerpt(source.text, ranker, room))
             note.source += ", not on this branch" * (source.row in absent)
+            prompt = ""
         else:
             conversation, turns = conversations.load_from(store, source.id)
             if not turns:
                 continue
             text = excerpts.as_dialogue(excerpts.matching(turns[0], ranker, room))
             note = _said(source.id, conversation, turns[0], text)
-        if note.id not in ended.tombstones and not ended.is_in(note.text, timestamp(note.at)):
+            prompt = turns[0][0].text[:ROOM]
+        is_ended = ended.is_in(f"{prompt}\n{note.text}", timestamp(note.at))
+        if not is_ended and note.id not in ended.tombstones:
             note.score = round(_score(match), 4)
             found.append(note)
             if len(found) == limit:
@@ -94,9 +98,7 @@ def _score(match: Match) -> float:
 
 def _said(id: str, conversation: Conversation, messages: list[Message], text: str) -> Note:
     source = session_source(conversation.agent, conversation.session)
-    note = Note(text, SESSIONS, "episode", "archival", source, LEARNED, messages[0].at, id)
-    note.metadata["whole"] = conversation.id
-    return note
+    return Note(text, SESSIONS, "episode", "archival", source, LEARNED, messages[0].at, id)
 
 
 def _committed(store: Store, commit: Source, text: str) -> Note:

@@ -4,9 +4,10 @@ import re
 
 _DECIDES = (
     r"decided?|decision|settled|agreed|final(?=:| \w+:)|policy|convention|invariant|chose"
-    r"|the (?:\w+ )?(?:rule|contract)|going forward|from now on|deliberate\w*|intentional\w*"
-    r"|on purpose|by design|must|never|always|stick (?:to|with)|go with|amend\w*|supersed\w+"
+    r"|the (?:\w+ )?(?:rule|contract)|going forward|from now on|stick (?:to|with)|go with"
+    r"|amend\w*|supersed\w+|recap"
 )
+_PRESCRIBES = r"must|never|always|deliberate\w*|intentional\w*|on purpose|by design"
 _CONSTRAINS = r"ha(?:s|ve) to|unless|exactly|only|requires?|do not|should(?: not|n't)|keep|stays?"
 _EXPLAINS = (
     r"because|root cause|caused|the (?:cause|reason)|due to|turn(?:s|ed) out|tried|rejected"
@@ -45,28 +46,41 @@ _QUESTION = (
     r"|\b(?:remind|tell) me\b|\b(?:explain|help me understand)\b(?!`)"
 )
 _LOOKS_BACK = (
-    r"\b(?:did|have|had)(?:n't)? (?:we|you|i) (?:already |ever |not )*(?:try|tried|decided?|agreed?"
-    r"|discuss(?:ed)?|look(?:ed)? (?:at|into)|consider(?:ed)?|conclude|say|settle|find|found"
-    r"|end up|cho(?:ose|sen?)|pick(?:ed)?|see|seen)\b|\bdid(?:n't)? (?:we|you|i)\b"
-    r"|\b(?:what|which|where|who) (?:was|were)\b|\bwhy (?:do|are|don't) we\b"
-    r"|\b(?:remind me|remember|recall|last (?:time|week|session)|previously|the other day"
-    r"|(?:previous|earlier|past) session|yesterday|we (?:decided|agreed|discussed|tried))\b"
+    r"\b(?:did|have|had|were)(?:n'?t)? (?:we|i|anyone|someone)\b|\bdid(?:n'?t)? you\b"
+    r"|^\W*(?:was|were|did|has|had)(?:n'?t)?\b"
+    r"|\b(?:what|which|where|who|why|how) (?:was|were|did)\b"
+    r"|\bwhy (?:do|are|don'?t|aren'?t) we\b"
+    r"|\bwe(?:'ve)? (?:already|ever|decided|agreed|discussed|tried)\b"
+    r"|\b(?:remind me|remember|recall|last (?:time|week|session)|previously|the other day|yesterday"
+    r"|(?:previous|earlier|past) session|what (?:happened|came of|went wrong)|a reason)\b"
     r"|\b(?:me|understand|explain) again\b"
 )
-_ONLY_ASKS = r"\b(?:already|ever|before|help|understand|explain|tell|reason|conclusion|outcome)\b"
+_ONLY_ASKS = (
+    r"\b(?:already|ever|before|help|understand|explain|tell|reason|conclu\w+|outcome|verdict|go"
+    r"|tr(?:y|ied|ying)|decided?|agreed?|discuss(?:ed)?|look(?:ed)? (?:at|into)|consider(?:ed)?"
+    r"|evaluated?|say|settled?|end(?:ed)? up|cho(?:ose|sen?)|pick(?:ed)?|something|anything)\b"
+)
 
 
 def decides(text: str) -> bool:
     return _has(_DECIDES, text)
 
 
+def lays_down(request: str) -> bool:
+    return _has(f"{_DECIDES}|{_PRESCRIBES}", request)
+
+
 def gives_reason(text: str) -> bool:
     return _has(_EXPLAINS, text)
 
 
+def may_give_reason(text: str) -> bool:
+    return _has(f"{_EXPLAINS}|{_MOTIVATES}", text)
+
+
 def justifies(commit: str) -> bool:
     """Whether a commit message says why, or what must hold, and not only what changed."""
-    return _has(f"{_DECIDES}|{_CONSTRAINS}|{_EXPLAINS}|{_MOTIVATES}", commit)
+    return _has(f"{_DECIDES}|{_PRESCRIBES}|{_CONSTRAINS}|{_EXPLAINS}|{_MOTIVATES}", commit)
 
 
 def objects(reply: str) -> bool:
@@ -75,7 +89,7 @@ def objects(reply: str) -> bool:
 
 def steers(reply: str) -> bool:
     """Whether the user, answering the agent, corrects it or lays something down."""
-    return objects(reply) or _has(f"{_DECIDES}|{_CONSTRAINS}|{_EXPLAINS}", reply)
+    return objects(reply) or _has(f"{_DECIDES}|{_PRESCRIBES}|{_CONSTRAINS}|{_EXPLAINS}", reply)
 
 
 def amends(text: str) -> bool:

@@ -1,0 +1,68 @@
+"""The sentence of a long text, or of a session's record, that holds the answer to a question."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memhooks.base.model import Note
+from memhooks.base.text import shortened
+from memhooks.language.prose import paragraphs, sentences
+from memhooks.language.terms import terms
+from memhooks.recall.past import wording
+from memhooks.recall.query import Query
+from memhooks.views.questions import asked_terms, has_shape
+
+MAX_QUOTE = 400
+
+_LABEL = r"(?:^|(?<=[.?!…。] ))(Asked|Concluded|Changed|Failed|Committed \w+|User|Agent|Subagent): "
+# A request or a list of files seldom answers, though it has the question's words.
+_TRUST = {"Asked": 0.7, "User": 0.8, "Changed": 0.5, "Failed": 0.5, "Committed": 0.5}
+
+
+class Quote(NamedTuple):
+    text: str
+    context: str  # with the words that say what it is about
+    is_sure: bool = True  # false for an answer to "why" that has no word of reason
+
+
+def quote_from(note: Note, question: str, query: Query) -> Quote:
+    """A short memory is quoted whole."""
+    is_record = not note.page or note.page.startswith("sessions/")
+    said = list(_sentences(note.text, is_record)) if is_record or note.text[MAX_QUOTE:] else []
+    statements = [n for n, (_, sentence) in enumerate(said) if not sentence.endswith("?")]
+    if not statements:
+        return Quote(shortened(note.text, MAX_QUOTE), "" if said else note.text)
+    asked, asks_why = asked_terms(question, query), re.search(r"(?i)\bwhy\b|\breason\b", question)
+
+    def covered(text: str) -> float:
+        return sum(asked.get(term, 0) for term in set(terms(text))) / (sum(asked.values()) or 1)
+
+    def before(n: int) -> str:
+        return said[n - 1][1] if n else ""
+
+    def is_reason(n: int) -> bool:
+        return bool(asks_why) and wording.may_give_reason(said[n][1])
+
+    def worth(n: int) -> float:
+        label, sentence = said[n]
+        near = covered(f"{before(n)} {sentence}")
+        fits = has_shape(question, sentence) / 2 + is_reason(n) * (0.5 + near)
+        return (covered(sentence) + near / 2 + fits) * _TRUST.get(label, 1)
+
+    best = max(statements, key=worth)
+    label, sentence = said[best]
+    context = f"{said[0][1]} {before(best)} {sentence}" if is_record else note.text
+    needs_subject = covered(sentence) < covered(before(best)) and not before(best).endswith("?")
+    if needs_subject and said[best - 1][0] == label and len(before(best) + sentence) < MAX_QUOTE:
+        sentence = f"{before(best)} {sentence}"
+    is_sure = not (asks_why and is_record) or is_reason(best)
+    return Quote(shortened(sentence, MAX_QUOTE), context, is_sure)
+
+
+def _sentences(text: str, is_record: bool) -> Iterator[tuple[str, str]]:
+    """Each with the label under which it stands."""
+    parts = ["", *re.split(f"(?m){_LABEL}", text)] if is_record else ["", text]
+    for label, part in zip(parts[::2], parts[1::2], strict=True):
+        tables = [line for line in part.splitlines() if line.startswith("|")]
+        for paragraph in paragraphs(part.replace("[…]", "")) + tables:
+            yield from ((label.partition(" ")[0], each) for each in sentences(paragraph))
