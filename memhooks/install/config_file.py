@@ -131,18 +131,26 @@ class ConfigFile:
         missing = [value for value in wanted if value not in items]
         for index, item in reversed(list(enumerate(items))):
             if self._owns(slot, item) and (item not in wanted or item in items[:index]):
-                self._replace([*slot.keys, index], item, missing.pop() if missing else None)
+                if self._replace([*slot.keys, index], item, missing[-1] if missing else None):
+                    missing.pop()
         for value in missing:
             self.document.put([*slot.keys, len(self.document.get(slot.keys) or [])], value)
 
-    def _replace(self, keys: Keys, item: Any, value: Any) -> None:
-        """Replace or remove an entry; if the user has put a handler beside ours, only ours."""
+    def _replace(self, keys: Keys, item: Any, value: Any) -> bool:
+        """Put `value` in an entry's place and return True, or else remove the entry.
+
+        In a group that also has the user's handlers, only ours is touched. If it needs another
+        matcher than theirs, it leaves the group.
+        """
         for name, inner in item.items() if isinstance(item, dict) else ():
             if isinstance(inner, list) and is_ours(inner) and not all(map(is_ours, inner)):
                 index = next(n for n, handler in enumerate(inner) if is_ours(handler))
-                keys, item, value = [*keys, name, index], inner[index], value and value[name][0]
+                fits = value is not None and value | {name: inner} == item
+                keys, item = [*keys, name, index], inner[index]
+                value = value[name][0] if fits else None
                 break
         if value is None:
             self.document.remove(keys)
         elif value != item:
             self.document.put(keys, value)
+        return value is not None

@@ -197,6 +197,33 @@ def test_a_moved_installation_replaces_its_entries_where_they_stand(cli, monkeyp
     assert hooks["Stop"][1:] == [THEIRS] and "Retired" not in hooks
 
 
+@pytest.mark.parametrize("shared_group", [False, True])
+def test_a_bare_install_updates_the_hooks_of_an_older_release(cli, shared_group):
+    path = write(".claude/settings.json", "{}")
+    cli("install", "claude-code")
+    current, older = (json.loads(path.read_text())["hooks"] for _ in range(2))
+    del older["SessionEnd"]
+    older["PreToolUse"][0]["matcher"] = "Older"
+    if shared_group:
+        older["PreToolUse"][0]["hooks"] += THEIRS["hooks"]
+        current["PreToolUse"].insert(0, {"matcher": "Older"} | THEIRS)
+    path.write_text(json.dumps({"hooks": older}))
+    assert "Installed for Claude Code" in cli("install").output
+    assert json.loads(path.read_text())["hooks"] == current
+    assert "Nothing to change" in cli("install").output
+
+
+def test_a_bare_install_updates_projects_but_revives_none(cli, repo, tmp_path, monkeypatch):
+    cli("install", "claude-code", "gemini", "--project")
+    kept, removed = repo / ".claude/settings.local.json", repo / ".gemini/settings.json"
+    current = kept.read_text()
+    kept.write_text(current.replace('"matcher": "', '"matcher": "Older|'))
+    removed.unlink()
+    monkeypatch.chdir(tmp_path)
+    cli("install")
+    assert kept.read_text() == current and not removed.exists()
+
+
 @pytest.mark.parametrize("dangling", [False, True])
 def test_a_symlink_stays_a_symlink(cli, dangling):
     target = write("dotfiles/claude.json", "{}\n")
