@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer, echo
+from typer._completion_shared import _completion_scripts
 from typer.core import TyperGroup
 from typer.main import get_group
 
@@ -66,6 +67,9 @@ COMMANDS = {
 }
 _HEAVY = {"import", "reindex", "dream"}
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
+
+# zsh runs the installed script at the first Tab, and typer's would complete nothing that time.
+_completion_scripts["zsh"] += "if [[ $funcstack[1] == _%(prog_name)s ]]; then %(complete_func)s; fi"
 
 
 class _LazyGroup(TyperGroup):

@@ -131,8 +131,10 @@ class ConfigFile:
         missing = [value for value in wanted if value not in items]
         for index, item in reversed(list(enumerate(items))):
             if self._owns(slot, item) and (item not in wanted or item in items[:index]):
-                if self._replace([*slot.keys, index], item, missing[-1] if missing else None):
-                    missing.pop()
+                replaced = self._replace(
+                    [*slot.keys, index], item, missing[-1] if missing else None
+                )
+                missing = missing[:-1] if replaced else missing
         for value in missing:
             self.document.put([*slot.keys, len(self.document.get(slot.keys) or [])], value)
 
