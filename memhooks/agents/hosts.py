@@ -61,6 +61,11 @@ class Host:
     def can(self, ability: str, kind: str | None = None) -> bool:
         return any(ability in e.get("can", ()) for e in self.events if kind in (None, e["kind"]))
 
+    def essential_hooks(self) -> set[str]:
+        """An install that has these works; the others, which an older one lacks, only add to it."""
+        extras = ("tool", "answer", "approval", "finding", "summary")
+        return {rule["on"] for rule in self.events if rule.get("kind") not in extras}
+
     def hooks(self) -> dict[str, Table]:
         """Each event to register, with the matcher and timeout that its rules add up to."""
         hooks = {}

@@ -75,7 +75,7 @@ def _recall_through_hooks(
         told += done.stdout.decode(errors="replace")
     for failure in health.failures(home)[earlier:]:
         yield f"a hook failed: {failure.message}"
-    if hooks.keys() != host.hooks().keys() or not hooks:
+    if host.essential_hooks() - hooks.keys() or not hooks:
         return
     if not health.last_fired(home):
         yield "the hooks run, but record nothing"

@@ -121,7 +121,7 @@ def _installed_commands(
                 found = [line for line in _strings(present) if re.search(rf"\W{event}\W", line)]
                 if ours := [line for line in found if is_ours(line)]:
                     hooks[event] = ours[0]
-                else:
+                elif event in site.host.essential_hooks():
                     absent.append(f"the {event} hook is missing from {slot.file}")
     return hooks, server, absent
 
