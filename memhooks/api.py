@@ -12,6 +12,7 @@ from memhooks.base.model import Note
 from memhooks.core import (
     cards,
     entities,
+    forgetting,
     history,
     memories,
     procedures,
@@ -69,6 +70,8 @@ class Memory(Actor):
     expire = memories.expire
     forget = memories.forget
     purge = memories.purge
+    find_text = forgetting.find_text
+    forget_text = forgetting.forget_text
 
     search = reading.search
     notes = reading.notes
@@ -195,6 +198,8 @@ class AsyncMemory:
     update = _in_thread(Memory.update)
     expire = _in_thread(Memory.expire)
     forget = _in_thread(Memory.forget)
+    find_text = _in_thread(Memory.find_text)
+    forget_text = _in_thread(Memory.forget_text)
 
     def __getattr__(self, name: str) -> Callable[..., Awaitable[Any]]:
         if name.startswith("_") or not callable(method := getattr(Memory, name)):

@@ -70,6 +70,9 @@ class Home:
     def run_file(self, kind: RunFile, *names: str) -> Path:
         return files.within(self.run, kind, *names)
 
+    def trust_file(self, project_id: str) -> Path:
+        return self.path / "trust" / f"{project_id}.json"
+
     def index_file(self, project_id: str) -> Path:
         return files.within(self.cache, f"{project_id}.sqlite")
 

@@ -114,8 +114,13 @@ def ended_by(newer: Note, moment: str = "") -> dict[str, Any]:
     return {"replaced_by": newer.id, "until": moment or newer.since or newer.at, "timeline": True}
 
 
-def new_id() -> str:
-    return os.urandom(6).hex()
+def new_id(text: str = "") -> str:
+    """Random but for its start, which tells a memory's first wording from a reworded copy."""
+    return (text_hash(text)[:3] * bool(text) + os.urandom(6).hex())[:12]
+
+
+def is_made_for(id: str, text: str) -> bool:
+    return id[:3] == text_hash(text)[:3]
 
 
 def composed(text: str) -> str:

@@ -6,12 +6,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+from memhooks.base.errors import MemhooksError
 from memhooks.base.model import KINDS, TIERS, Note
-from memhooks.base.text import counted
-from memhooks.cli.options import AsJson, Yes, one_of, scope_of
+from memhooks.base.text import counted, cut, printable
+from memhooks.cli.options import AsJson, UsageError, Yes, one_of, scope_of
 from memhooks.cli.printing import print_json, print_notes
-from memhooks.cli.terminal import editor_for
-from memhooks.core import memories, reading, team
+from memhooks.cli.terminal import confirm, editor_for
+from memhooks.core import forgetting, memories, reading, team
 from memhooks.core.actor import in_shell
 
 Id = Annotated[str, Argument(metavar="ID", help="A memory's id.")]
@@ -124,22 +125,36 @@ def edit(
 
 
 def forget(
-    id: Id,
+    id: Annotated[str, Argument(metavar="[ID]", help="A memory's id.")] = "",
+    text: Annotated[
+        str | None, Option(help="Erase this text from every project instead; - reads stdin.")
+    ] = None,
     purge: Annotated[bool, Option("--purge", help="Clear it from local history too.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete a memory. No import, sync or learning brings it back."""
+    """Delete a memory or a text. No import, sync or learning brings it back."""
+    if bool(id) == (text is not None):
+        raise UsageError("give either a memory's ID or --text")
     actor = in_shell()
-    if purge:
-        message = f"Forgot {id}. {memories.purge(actor, id)}"
+    if text is None:
+        same = memories.twins(actor, id)
+        for note in same if len(same) > 1 else ():
+            where = f"{note.topic}, {note.tier}"
+            echo(printable(f"{note.id} ({where}): {cut(note.text, 200)}"), err=as_json)
+        twins = len(same) > 1 and confirm(f"Forget all {len(same)}, not just {id}?", yes)
+        done = memories.erase(actor, id, twins=twins, purge=purge)
     else:
-        memories.forget(actor, id)
-        message = f"Forgot {id}. Its history remains until `memhooks forget {id} --purge`."
+        text = sys.stdin.read() if text == "-" else text
+        if not yes and (places := forgetting.find_text(actor, text)):
+            echo(printable("\n  ".join(["That text is in:", *places])), err=as_json)
+            if not confirm("Erase it?" if purge else "Erase it from all but history?", yes):
+                raise MemhooksError("nothing was erased: pass --yes to erase it")
+        done = forgetting.forget_text(actor, text, purge=purge)
     if as_json:
-        print_json({"id": id, "purged": purge, "message": message})
+        print_json({"id": id, "purged": purge, **done.record()})
     else:
-        echo(message)
+        echo(printable(done.message))
 
 
 def expire(id: Id, as_json: AsJson = False) -> None:

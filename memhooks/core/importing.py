@@ -29,7 +29,7 @@ from memhooks.resume.recording import record_session
 from memhooks.shell.outcome import outcome_of
 from memhooks.store import conversations
 from memhooks.store.index.database import open_index
-from memhooks.store.journal import Journal, sanitised
+from memhooks.store.journal import Journal, sanitised, without_forgotten_text
 from memhooks.store.store import Store
 
 Progress = Callable[[int, int], None]  # files done, files in all
@@ -182,7 +182,7 @@ class _Import:
         return is_off_in(self.store.config, self.project_of(folder), folder)
 
     def _learn(self, store: Store, events: list[Event]) -> None:
-        events.sort(key=lambda event: event.at)
+        events = sorted((without_forgotten_text(store, e) for e in events), key=lambda e: e.at)
         session = events[0].session
         if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
             self.report.known_sessions += 1

@@ -4,7 +4,7 @@ import dataclasses
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
@@ -13,6 +13,9 @@ from memhooks.core.actor import Actor
 from memhooks.store import proposals, team
 from memhooks.store.intake import admitted
 from memhooks.store.page import Page
+
+if TYPE_CHECKING:
+    from memhooks.store.forgetting import Forgotten
 
 _SET_BY_STORE = {"id", "page", "score", "replaced_by", "expired"}
 _FIELDS = {field.name for field in dataclasses.fields(Note)} - _SET_BY_STORE
@@ -133,36 +136,81 @@ def expire(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
     return note
 
 
-def forget(actor: Actor, id: str, *, if_version: str | None = None) -> Note:
-    """Delete a memory, so that no import, sync or learning brings it back."""
-    from memhooks.recall.past import erasing
+def twins(actor: Actor, id: str) -> list[Note]:
+    """The memory, then the others with its text, which `forget` leaves unless it is told not to."""
+    from memhooks.store.forgetting import twins_of
+
+    actor.check_on()
+    notes = actor.store.index().notes(id=id.strip().lower())[:1]
+    return notes + [twin for note in notes for twin in twins_of(actor.store, note)]
+
+
+def erase(
+    actor: Actor,
+    id: str,
+    *,
+    twins: bool = False,
+    purge: bool = False,
+    if_version: str | None = None,
+) -> "Forgotten":
+    """Forget a memory, and report all that went with it and all that remains."""
+    from memhooks.recall.past.erasing import forget_source
+    from memhooks.sync import purge as purging
+
+    try:
+        found = get(actor, id)
+    except NotFoundError:
+        if not purge:
+            raise
+        return purging.purge(actor.store, id)  # it may have been forgotten earlier
+    if found.page:
+        done = _forget_memory(actor, id, twins, if_version)
+    else:
+        done = forget_source(actor.store, found)
+    if purge:
+        return purging.purge(actor.store, done)
+    if on_pages := [note.id for note in done.notes if note.page]:
+        done.remaining.append(f"Its history remains until `memhooks forget {on_pages[0]} --purge`.")
+    return done
+
+
+def _forget_memory(actor: Actor, id: str, twins: bool, if_version: str | None) -> "Forgotten":
+    from memhooks.recall.past.erasing import erase_what_repeats
     from memhooks.store import forgetting
 
-    if not (found := get(actor, id)).page:
-        erasing.forget_source(actor.store, found)
-        return found
+    store = actor.store
     with _changing(actor, id, if_version) as old:
+        store.separate_copies([old.id])
         _checkpoint(actor)
-        erasing.erase_what_repeats(actor.store, old)
-        note = forgetting.forget(actor.store, old.id)
-    proposals.withdraw_outdated(actor.store)
-    if actor.tenant and note.scope == "team":
+        is_still_known = not twins and forgetting.twins_of(store, old)
+        erased = [] if is_still_known else erase_what_repeats(store, old)
+        done = forgetting.forget(store, old.id, twins=twins)
+    done.cleared = list(dict.fromkeys([*map(str, erased), *done.cleared]))
+    proposals.withdraw_outdated(store)
+    if actor.tenant and old.scope == "team":
         from memhooks.core.tenants import scrub_team_indexes
 
-        scrub_team_indexes(actor.store.home, actor.tenant.team)
-    actor.announce_core_change("forgot", [note])
+        scrub_team_indexes(store.home, actor.tenant.team)
+    actor.announce_core_change("forgot", done.notes)
+    return done
+
+
+def forget(actor: Actor, id: str, *, twins: bool = False, if_version: str | None = None) -> Note:
+    """Delete a memory, so that no import, sync or learning brings it back.
+
+    The returned note's metadata has the ids of what went with it, under `also_forgotten`, and of
+    the memories with the same text that stay, under `twins`.
+    """
+    done = erase(actor, id, twins=twins, if_version=if_version)
+    note, *others = done.notes
+    named = {"also_forgotten": others, "twins": done.twins}
+    note.metadata |= {key: [each.id for each in notes] for key, notes in named.items() if notes}
     return note
 
 
-def purge(actor: Actor, id: str, *, if_version: str | None = None) -> str:
+def purge(actor: Actor, id: str, *, twins: bool = False, if_version: str | None = None) -> str:
     """Forget, and clear local history too. Says where else the text may still be."""
-    from memhooks.sync.purge import purge
-
-    try:
-        note: Note | str = forget(actor, id, if_version=if_version)
-    except NotFoundError:
-        note = id
-    return purge(actor.store, note)
+    return erase(actor, id, twins=twins, purge=True, if_version=if_version).message
 
 
 @contextmanager

@@ -89,7 +89,7 @@ class Draft:
     def add(self, note: Note) -> Note:
         page = note.page or self.names.page(note.topic, self.scope)
         note = admitted(
-            replace(note, id=new_id(), at=note.at or iso(), scope=self.scope, page=page)
+            replace(note, id=new_id(note.text), at=note.at or iso(), scope=self.scope, page=page)
         )
         self.added[note.id] = note
         self.on_page(note.topic).append(note)

@@ -19,10 +19,10 @@ from memhooks.hooks import health
 from memhooks.procedures import book
 from memhooks.recall import embedding
 from memhooks.store import folders
-from memhooks.store.index import page_queries
+from memhooks.store.index import copy_tables, page_queries
 from memhooks.store.index.database import DamagedError, open_index
 from memhooks.store.store import Store
-from memhooks.store.texts import is_text, is_utf8
+from memhooks.store.texts import is_conflict_copy, is_text, is_utf8
 from memhooks.warm import control
 
 MAX_NAMED = 10
@@ -42,6 +42,7 @@ def check_store(home: Home) -> Iterator[Check]:
         yield "fault", "git is not on PATH", "install git"
     yield from _check_index(store)
     yield from _check_files(store)
+    yield from _check_copies(store)
     if embedding.is_ready(home):
         yield "ok", "recall goes by words and by meaning", ""
     elif store.config.embedding_model:
@@ -120,6 +121,16 @@ def _check_files(store: Store) -> Iterator[Check]:
         problems[MAX_NAMED:] = [f"{len(problems) - MAX_NAMED} more files"]
     for problem in problems:
         yield "fault", f"left out: {printable(problem)}", "correct or remove it"
+
+
+def _check_copies(store: Store) -> Iterator[Check]:
+    paths = {store.scope(s).folder / name for s, name in copy_tables.stale_pages(store.index())}
+    for scope in store.scopes:
+        names = (name for name, _ in folders.walk(scope.folder, folders.is_visible))
+        paths |= {scope.folder / name for name in names if is_conflict_copy(name)}
+    for path in sorted(paths):
+        text = f"{printable(str(path))} is or holds a copy; what is outdated in it is left out"
+        yield "note", text, "move what you still need to the original, and delete the copy"
 
 
 def _unreadable(folder: Path, *, decode: bool) -> Iterator[str]:

@@ -13,7 +13,7 @@ from memhooks.language.terms import content_words, terms
 from memhooks.learn.attempts import action_of, attempts_of, overrides_safeguard
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.pasting import own_sentences, typed_by_user
-from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.quotes import FORGOTTEN
 
 MAX_CLAUSE = 140
 MAX_VALUE = 40  # a longer argument is a message, and no setting

@@ -5,7 +5,7 @@ import re
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
 from memhooks.resume.reports import statements
-from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.quotes import FORGOTTEN
 
 BUDGET = 330
 MAX_SENTENCE = 240

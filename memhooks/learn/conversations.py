@@ -10,7 +10,7 @@ from memhooks.language.turns import plan_in, users_words, without_wrappers
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.store import conversations
 from memhooks.store.conversations import Conversation, Message
-from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 _SPEAKERS = {

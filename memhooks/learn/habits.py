@@ -8,8 +8,8 @@ from memhooks.base.model import Note
 from memhooks.language.terms import content_words
 from memhooks.learn.asking import Request, requests
 from memhooks.learn.saving import learned_note, learned_on, save
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.index import note_queries
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 TOPIC = "habits"

@@ -19,9 +19,9 @@ from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import error_lines
 from memhooks.store.bullet import escape
 from memhooks.store.conversations import conversation_id
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 MAX_REQUEST, MAX_COMMAND, MAX_ERROR = 200, 70, 110

@@ -183,8 +183,7 @@ class Tools:
 
     def forget(self, id: Annotated[str, _about("The memory's id.")]) -> str:
         """Delete a memory for good. Use it only when the user asks."""
-        memories.forget(self._caller(), id)
-        return f"Forgot {id}."
+        return memories.erase(self._caller(), id).message
 
 
 def build(caller: Callable[[], Actor]) -> MCPServer[Any]:

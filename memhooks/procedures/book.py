@@ -20,6 +20,7 @@ from memhooks.store.intake import clean_text
 from memhooks.store.page import file_name
 from memhooks.store.scope import Scope, is_page
 from memhooks.store.store import Store
+from memhooks.store.texts import is_conflict_copy
 
 MAX_TEXT = 500
 MAX_RULES = 50
@@ -190,7 +191,7 @@ def _pages_of(scope: Scope) -> list[Procedure]:
     return [
         _read(entry.path, scope.name, files.stamp(entry.path))
         for entry in sorted(entries, key=lambda entry: entry.name)
-        if is_page(entry)
+        if is_page(entry) and not is_conflict_copy(entry.name)
     ]
 
 

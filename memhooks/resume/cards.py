@@ -13,10 +13,10 @@ from memhooks.base.model import composed, derived_id, iso, new_id, text_hash, ti
 from memhooks.base.project import Project
 from memhooks.base.text import cut
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
 from memhooks.store.page import file_name, topic_of
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 MAX_ENTRIES = 20

@@ -8,7 +8,9 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import LEARNED, Note, iso
 from memhooks.base.secrets import redact
 from memhooks.recall.frame import frame, line
+from memhooks.store import copies
 from memhooks.store.index import note_queries
+from memhooks.store.page import topic_of
 from memhooks.store.store import Store
 
 BUDGET = 5_800  # bytes, shared with the card
@@ -26,18 +28,25 @@ def core_notes(store: Store) -> list[Note]:
 
 
 def _core_on_pages(store: Store) -> Iterator[Note]:
+    pages, topics, tombstones = {}, set(), set[str]()
     for scope in sorted(store.scopes, key=lambda scope: scope.name):
+        with suppress(MemhooksError, OSError):
+            tombstones |= scope.tombstones()
         for name in scope.page_names():
+            topics.add((scope.name, topic_of(name).casefold()))
             with suppress(MemhooksError, OSError):
                 path = scope.path(name)
-                if not re.search(rb"tier\W{1,20}core", path.read_bytes().lower()):
-                    continue
-                page, written = scope.read(name), iso(path.stat().st_mtime)
-                likely = (b for b in page.bullets if page.tier == "core" or '"core"' in b.body)
-                for note in map(page.note, likely):
-                    if note.tier == "core":
-                        note.text, note.at = redact(note.text), note.at or written
-                        yield note
+                if re.search(rb"tier\W{1,20}core", path.read_bytes().lower()):
+                    pages[scope.read(name)] = iso(path.stat().st_mtime)
+    verdicts = copies.compare(list(pages), topics, tombstones)
+    for page, written in pages.items():
+        ids = verdicts[page.scope, page.name].ids
+        for bullet in (b for b in page.bullets if page.tier == "core" or '"core"' in b.body):
+            note = page.note(bullet)
+            note.id = ids.get(bullet.body, note.id)
+            if note.tier == "core" and note.id != copies.HIDDEN:
+                note.text, note.at = redact(note.text), note.at or written
+                yield note
 
 
 def profile_text(store: Store) -> str:

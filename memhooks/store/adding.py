@@ -71,7 +71,7 @@ def _placed(note: Note, page: Page, now: str) -> Note:
     inherits = note.tier == "recall" and note.author not in (AGENT, LEARNED) and not note.timeline
     return replace(
         note,
-        id=note.id or new_id(),
+        id=note.id or new_id(note.text),
         at=note.at or now,
         topic=page.topic,
         page=page.name,

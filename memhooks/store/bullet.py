@@ -61,8 +61,12 @@ def unescape(line: str) -> str:
 
 def comment(fields: dict[str, Any]) -> str:
     packed = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    safe = packed.replace("<", "\\u003c").replace(">", "\\u003e")
-    return f"{OPEN}{safe} {CLOSE}"
+    return f"{OPEN}{comment_safe(packed)} {CLOSE}"
+
+
+def comment_safe(packed: str) -> str:
+    """The same JSON, in a spelling that cannot end the comment that holds it."""
+    return packed.replace("<", "\\u003c").replace(">", "\\u003e")
 
 
 def split(body: str) -> tuple[str, str]:

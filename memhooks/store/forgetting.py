@@ -1,150 +1,202 @@
-"""Forgetting: a memory leaves every live file, and a hashed tombstone keeps it from returning."""
+"""Forgetting a memory or a text. Hashed tombstones keep either from coming back."""
 
-import json
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
-from memhooks.base import files
+from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, text_hash
-from memhooks.store import conversations
-from memhooks.store.bullet import escape
+from memhooks.base.text import first_few
+from memhooks.store import copies, traces
 from memhooks.store.entities import listed
-from memhooks.store.index import note_queries
-from memhooks.store.index.database import open_index
-from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
+from memhooks.store.index import copy_tables, note_queries
+from memhooks.store.quotes import QUOTING, Occurrences, Quotes, marked_in, text_mark
+from memhooks.store.scope import TOMBSTONES, Scope
 from memhooks.store.store import Store
-from memhooks.store.texts import decode, encode, is_text
 
-FORGOTTEN = "[forgotten]"
-# A shorter text would be found inside much that has nothing to do with it.
-MIN_QUOTED = 12
-# Cards and session pages cut long text short with an ellipsis; so much of it is still a quote.
-MIN_CUT = 40
-# The folders of a scope that repeat what was said, rather than state memories of their own.
-QUOTING = ("sessions/", "conversations/", "cards/", "documents/", "procedures/", "review/")
+MAX_NAMED = 20
+MAX_PARTS = 50
 
 
-def forget(store: Store, id: str) -> Note:
-    """Remove the memory, its twins, the relations drawn from it, and every quote of it."""
-    note = store.get(id)
-    index = store.index()
-    twins = note_queries.with_text(index, note.text, note.scope)
-    merged = note_queries.with_ids(index, [note.id, *listed(note.metadata.get("merged"))])
-    twins += [twin for twin in merged if twin not in twins]
+@dataclass
+class Forgotten:
+    """What one forget did and left. It never repeats the text, which would record it again."""
+
+    notes: list[Note] = field(default_factory=list)  # the one that was named comes first
+    twins: list[Note] = field(default_factory=list)  # memories with the same text that stay
+    cleared: list[str] = field(default_factory=list)  # the places that it was erased from
+    remaining: list[str] = field(default_factory=list)  # sentences on where it may still be
+    texts: set[str] = field(default_factory=set)  # erased besides the notes' own, for a purge
+
+    @property
+    def message(self) -> str:
+        lines = [f"Forgot {note.id}." for note in self.notes[:1]]
+        lines += [f"Also forgot {described(note)}." for note in self.notes[1:]]
+        lines += [f"Cleared it from {place}." for place in self.cleared]
+        lines += [f"{described(note)} says the same, and stays." for note in self.twins]
+        return "\n".join(lines + self.remaining)
+
+    def record(self) -> dict[str, Any]:
+        return {
+            "forgotten": [note.id for note in self.notes],
+            "twins": [note.id for note in self.twins],
+            "cleared": self.cleared,
+            "remaining": self.remaining,
+            "message": self.message,
+        }
+
+
+def described(note: Note) -> str:
+    return f"{note.id} in {note.topic} ({note.scope}, {note.state or note.tier})"
+
+
+def twins_of(store: Store, note: Note) -> list[Note]:
+    """The other current memories of its scope with the same text, which go only with consent."""
+    return [
+        twin
+        for twin in note_queries.with_text(store.index(), note.text, note.scope)
+        if (twin.page, twin.id) != (note.page, note.id)
+        and twin.holds()
+        and not twin.page.startswith("sessions/")
+        and store.scope(twin.scope).may_write(twin.page)
+    ]
+
+
+def forget(store: Store, id: str, *, twins: bool = False) -> Forgotten:
+    """Remove a memory, its ended duplicates, the relations drawn from it, and its quotes.
+
+    While a twin stays, the text is still remembered, so its quotes stay too.
+    """
+    note, index = store.get(id), store.index()
+    staying = [] if twins else twins_of(store, note)
+    merged = note_queries.with_ids(index, listed(note.metadata.get("merged")))
+    same = [*note_queries.with_text(index, note.text, note.scope), *merged]
     drawn = note_queries.with_metadata(index, "said_in", note.id)
-    gone = [each for each in twins + drawn if store.scope(each.scope).may_write(each.page)]
-    scopes = {each.scope for each in gone}
-    for scope in map(store.scope, scopes):
+    gone = [note]
+    for each in same + drawn:
+        if each not in gone + staying and store.scope(each.scope).may_write(each.page):
+            gone.append(each)
+    store.separate_copies([each.id for each in gone])
+    stale = [(s, page) for s, page in copy_tables.with_hidden_lines(index) if s == note.scope]
+    for scope in map(store.scope, {each.scope for each in gone}):
         # What one user of a served team forgets is not barred to the others.
         (scope if scope.may_write(TOMBSTONES) else store.scope("user")).add_tombstones(
-            mark for each in gone for mark in (each.id, text_hash(each.text))
+            mark for each in gone for mark in copies.tombstones_of(each)
         )
     # The memory itself goes last, so that a forget which was cut short can be run again.
-    last = [each for each in gone if each.id == note.id and not each.page.startswith(QUOTING)]
+    last = [] if note.page.startswith(QUOTING) else [note]
     store.update_many((each, None) for each in gone if each not in last)
-    _erase_quotes(store, Quotes(twin.text for twin in twins), "user" in scopes)
+    stores = reach(store, {note.scope})
+    texts = set() if staying else {each.text for each in gone if each not in drawn}
+    cleared = traces.clear_files(Quotes(texts), stores, traces.scopes_of(stores))
     store.update_many((each, None) for each in last)
-    _erase_from_indexes(store, "user" in scopes)
-    return note
+    for scope_name, name in stale:
+        cleared += _remove_lines(store.scope(scope_name), name, {each.id for each in gone})
+    traces.scrub_indexes(stores)
+    elsewhere = [n for s in store.scopes for n in note_queries.with_text(index, note.text, s.name)]
+    return Forgotten(gone, elsewhere, [*map(str, cleared)], leftovers(stores, texts))
 
 
-def erase_traces(store: Store, texts: Iterable[str], *, everywhere: bool) -> None:
-    """Clear quotes, journals and the index: in this project, or for the user's memory in all."""
-    _erase_quotes(store, Quotes(texts), everywhere)
-    _erase_from_indexes(store, everywhere)
+def reach(store: Store, scopes: Collection[str]) -> list[Store]:
+    """The projects that a memory of those scopes belongs to: a user's belongs to all."""
+    return traces.every_project(store) if "user" in scopes else [store]
 
 
-def _erase_quotes(store: Store, quotes: "Quotes", everywhere: bool) -> None:
-    for scope in quoting_scopes(store, everywhere):
-        with scope.lock(*LOCKS):
-            files.sweep(scope.folder, older_than=0)
-            if quotes:
-                _erase_in_scope(scope, quotes)
-    _erase_in_journals(store, quotes)
+def erase_quotes(stores: Sequence[Store], texts: Iterable[str]) -> list[Path]:
+    cleared = traces.clear_files(Quotes(texts), stores, traces.scopes_of(stores))
+    traces.scrub_indexes(stores)
+    return cleared
 
 
-def _erase_from_indexes(store: Store, everywhere: bool) -> None:
-    index = store.index()
-    conversations.follow(store, index)
-    index.scrub()
-    # Other projects' indexes hold the user's pages too; they are rebuilt when next needed.
-    for path in store.home.index_files() - {index.path} if everywhere else ():
-        open_index(path).delete()
+def leftovers(stores: Sequence[Store], texts: Collection[str]) -> list[str]:
+    """Sentences that name the files which still hold one of the texts, or a telling part of it."""
+    if not texts:
+        return []
+    parts = Occurrences([*texts, *[part for text in texts for part in _parts(text)][:MAX_PARTS]])
+    unreadable: list[Path] = []
+    paths = traces.files_holding(parts, stores, _with_team(stores), unreadable)
+    advice = "`memhooks forget --text TEXT` clears a key or any other text from all of them"
+    lines = [f"It or a part of it is still in {_named(paths)}: {advice}."] if paths else []
+    return lines + _not_searched(unreadable)
 
 
-def quoting_scopes(store: Store, everywhere: bool) -> list[Scope]:
-    folders = sorted(store.home.memory.glob("projects/*/")) if everywhere else []
-    projects = [Scope("project", folder, store.home) for folder in folders] or [store.scope()]
-    return [scope for scope in (*projects, store.scope("user")) if scope.folder.is_dir()]
+def places_of_text(store: Store, text: str) -> list[Path]:
+    """Every file and index of the home, and of this project's team, that holds the text."""
+    stores = traces.every_project(store)
+    paths = traces.files_holding(occurrences(text), stores, _with_team(stores), [])
+    return paths + traces.indexes_holding(text, stores)
 
 
-class Quotes:
-    """Forgotten texts, in any letter case and in each spelling that our files give them."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        plain = {text.rstrip(".") for text in texts}
-        plain |= {re.sub(r"\[\[(?:[^\[\]|]*\|)?|\]\]", "", text) for text in plain}  # as first said
-        longest_first = sorted(plain, key=lambda text: (-len(text), text))
-        self._texts = {t: clue(t) for t in longest_first if len(t) >= MIN_QUOTED}
-
-    def __bool__(self) -> bool:
-        return bool(self._texts)
-
-    def erased(self, content: str) -> str:
-        lowered = content.lower()
-        for text, word in self._texts.items():
-            for spelling in _spellings(text) if word in lowered else ():
-                content = _without(spelling, content)
-        return content
-
-    def cleared(self, name: str, content: str) -> str | None:
-        """What becomes of that file of a scope; None if it goes."""
-        if not name.startswith(QUOTING) or (erased := self.erased(content)) == content:
-            return content
-        # A rule that lost its command would guard nothing.
-        if name.rpartition("/")[0] == "procedures":
-            return re.sub(r"(?m)^- Why: .*", lambda line: self.erased(line[0]), content)
-        return None if name.startswith("review/") else erased
+def forget_text(store: Store, text: str) -> Forgotten:
+    """Erase a text from every project. A memory that says nothing else is removed."""
+    quotes, stores = occurrences(text), traces.every_project(store)
+    held, unreadable = places_of_text(store, text), list[Path]()
+    scopes = [s for s in _with_team(stores) if any(p.is_relative_to(s.folder) for p in held)]
+    for scope in {store.scope("user"), store.scope(), *scopes}:
+        if not scope.is_in_repository:  # a short secret can be guessed from its hash
+            scope.add_tombstones([text_mark(text), text_hash(text)])
+    traces.clear_files(quotes, stores, scopes)
+    traces.scrub_indexes(stores)
+    traces.delete_indexes(traces.indexes_holding(text, stores))
+    left = traces.files_holding(quotes, stores, _with_team(stores), unreadable)
+    left += traces.indexes_holding(text, stores)
+    remaining = [f"It could not be cleared from {_named(left)}."] if left else []
+    cleared = [str(path) for path in held if path not in left]
+    return Forgotten(cleared=cleared, remaining=remaining + _not_searched(unreadable))
 
 
-def clue(text: str) -> str:
-    """A word in lower case that every quote of the text holds, however it is escaped or cut."""
-    words: list[str] = re.findall("[A-Za-z0-9]+", text[:MIN_CUT])
-    return max(words, key=len, default="").lower()
+def forget_marked(store: Store, tombstones: Collection[str]) -> None:
+    """Erase the texts that another machine has forgotten, of which only tombstones arrive."""
+    stores = traces.every_project(store)
+    pages = (page for scope in traces.scopes_of(stores) for page in traces.scope_files(scope))
+    found = {
+        text
+        for group in (pages, traces.local_files(stores))
+        for _, content in group
+        for text in marked_in(content, tombstones)
+    }
+    store.scope("user").add_tombstones(tombstones)
+    for text in found:
+        forget_text(store, text)
 
 
-def _spellings(text: str) -> Iterable[str]:
-    in_json = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (False, True))
-    return dict.fromkeys((text, " ".join(text.split()), escape(text), *in_json))
+def occurrences(text: str) -> Occurrences:
+    if not (quotes := Occurrences([text])):
+        raise MemhooksError(
+            f"give at least {Occurrences.shortest} characters: less would match unrelated text"
+        )
+    return quotes
 
 
-def _without(spelling: str, content: str) -> str:
-    content = re.sub(re.escape(spelling), FORGOTTEN, content, flags=re.IGNORECASE)
-    if len(spelling) <= MIN_CUT or "…" not in content:
-        return content
-    return re.sub(
-        f"({re.escape(spelling[:MIN_CUT])}[^…\n]{{0,{len(spelling)}}})…",
-        lambda cut: FORGOTTEN if spelling.lower().startswith(cut[1].lower()) else cut[0],
-        content,
-        flags=re.IGNORECASE,
-    )
+def _with_team(stores: Sequence[Store]) -> list[Scope]:
+    team = stores[0].scope("team")
+    is_usable = team.is_in_repository and team.folder.is_dir() and not team.folder.is_symlink()
+    is_home = stores[0].home.shared.is_relative_to(team.folder)
+    return traces.scopes_of(stores) + [team] * (is_usable and not is_home)
 
 
-def _erase_in_scope(scope: Scope, quotes: Quotes) -> None:
-    for path in [path for folder in QUOTING for path in scope.path(folder).rglob("*")]:
-        name = path.relative_to(scope.folder).as_posix()
-        if is_text(name) and path.is_file():
-            content = decode(path.read_bytes())
-            if (cleared := quotes.cleared(name, content)) is None:
-                scope.delete(name)
-            elif cleared != content:
-                scope.write(name, cleared)
+def _remove_lines(scope: Scope, name: str, ids: set[str]) -> list[Path]:
+    """Take memories off a stale copy of a page, where the index does not show them."""
+    with scope.lock():
+        page = scope.read(name)
+        if not scope.may_write(name) or not (bullets := list(page.bullets_with(ids))):
+            return []
+        scope.write(name, page.rewritten(dict.fromkeys(bullets)))
+    return [scope.path(name)]
 
 
-def _erase_in_journals(store: Store, quotes: Quotes) -> None:
-    for path in store.home.journal.rglob("*"):
-        with suppress(FileNotFoundError):  # hooks keep files here for a moment
-            content = decode(path.read_bytes()) if path.is_file() else ""
-            if (erased := quotes.erased(content)) != content:
-                files.write_atomically(path, encode(erased))
+def _parts(text: str) -> list[str]:
+    """Its clauses, and its words that may be a key or a password."""
+    clauses = [clause for clause in re.split(r"[.!?:;→—…]\s|\n", text) if len(clause) >= 24]
+    words = [word.strip(".:!?…") for word in re.findall(r"""[^\s"'`()<>\[\],;]{8,}""", text)]
+    return [word for word in words if re.search(r"\d", word) or len(word) >= 16] + clauses
+
+
+def _not_searched(unreadable: list[Path]) -> list[str]:
+    return [f"{_named(unreadable)} could not be read, and may hold it."] if unreadable else []
+
+
+def _named(paths: Sequence[Path]) -> str:
+    return first_few([*map(str, paths)], MAX_NAMED)

@@ -44,7 +44,7 @@ class Journal:
 
     def append(self, event: Event) -> Event:
         """Write the event and return it as written. A full disk sets `failure`; recall goes on."""
-        event = sanitised(event)
+        event = without_forgotten_text(self.store, sanitised(event))
         try:
             if not self.path.exists():
                 self.store.home.create()
@@ -127,6 +127,11 @@ def sanitised(event: Event) -> Event:
         plan=clean_data(event.plan[:100]),
         data=clean_data(event.data),
     )
+
+
+def without_forgotten_text(store: Store, event: Event) -> Event:
+    line = _line(event)
+    return event if (kept := store.without_forgotten(line)) == line else Event(**json.loads(kept))
 
 
 def clip(text: str, limit: int) -> str:

@@ -12,7 +12,7 @@ from memhooks.base.home import FORMAT, Home, check_format
 from memhooks.base.model import exact_hash
 from memhooks.store import folders, team
 from memhooks.store.page import Page
-from memhooks.store.texts import encode, folded, is_kept, is_utf8
+from memhooks.store.texts import encode, folded, is_conflict_copy, is_kept, is_utf8
 
 MAX_PAGE_BYTES = files.MAX_TEXT_BYTES
 TOMBSTONES = "forgotten.txt"
@@ -108,8 +108,10 @@ class Scope:
         return next((known for known in self.page_names() if folded(known) == folded(name)), name)
 
     def listed(self, folder: str, suffix: str = ".md") -> list[Path]:
-        """The files of that kind in one of `OTHER_FOLDERS`, without what editors leave there."""
-        paths = self.path(folder).glob(f"*{suffix}")
+        """The files of that kind in one of `OTHER_FOLDERS`, without stray copies."""
+        paths = list(self.path(folder).glob(f"*{suffix}"))
+        if folder != "inbox":  # a copy there may hold a note that has not been read yet
+            paths = [path for path in paths if not is_conflict_copy(path.name)]
         return [p for p in paths if is_kept(p.name) and is_utf8(p.name) and os.path.isfile(p)]
 
     def page_names(self) -> list[str]:
@@ -126,7 +128,9 @@ class Scope:
             self.write(TOMBSTONES, tombstone_text(self._marks().union(marks)))
 
     def _marks(self) -> set[str]:
-        return set(files.read_text(self.path(TOMBSTONES)).split())
+        # A sync tool's conflict copy of the file may hold some that the file itself lacks.
+        names = [path.name for path in self.folder.glob(TOMBSTONES.replace(".", "*."))]
+        return {mark for name in names for mark in files.read_text(self.path(name)).split()}
 
     def _changing(self, name: str, text: str | None) -> AbstractContextManager[None]:
         """Every write and deletion passes here. The user's own change keeps a team's trust."""

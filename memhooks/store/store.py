@@ -1,27 +1,40 @@
 """The memory that one project sees, and the operations on it."""
 
+import json
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memhooks.base.config import Config, load_config
 from memhooks.base.errors import MemhooksError, NotFoundError
-from memhooks.base.files import LOCK_TIMEOUT, within
+from memhooks.base.files import LOCK_TIMEOUT, stamp, within
 from memhooks.base.home import Home, check_format
-from memhooks.base.model import TIERS, Note, composed, ended_by, iso, text_hash
+from memhooks.base.model import (
+    AGENT,
+    LEARNED,
+    TIERS,
+    TRIGGERS,
+    Note,
+    composed,
+    ended_by,
+    iso,
+    text_hash,
+)
 from memhooks.base.project import Project, find_project
-from memhooks.store import team
+from memhooks.store import copies, team
 from memhooks.store.adding import Added, by_page, with_notes
 from memhooks.store.bullet import Bullet
 from memhooks.store.intake import admitted, clean_text, one_of
 from memhooks.store.local import LocalState
 from memhooks.store.page import Page, file_name
-from memhooks.store.scope import OnWrite, Scope
+from memhooks.store.quotes import TEXT_MARK, Occurrences, marked_in
+from memhooks.store.scope import TOMBSTONES, OnWrite, Scope
 
 if TYPE_CHECKING:
     from memhooks.store.index.database import Index
@@ -31,7 +44,7 @@ SCOPES = ("project", "user", "team")
 
 @dataclass
 class Store:
-    """Cheap to make: one serves one request or command."""
+    """It is cheap to make, and serves one request or command."""
 
     home: Home
     project: Project
@@ -101,6 +114,13 @@ class Store:
         """What was forgotten or settled in any scope in force, and so must not come back."""
         return set[str]().union(*(scope.tombstones() for scope in self.scopes))
 
+    def without_forgotten(self, content: str) -> str:
+        """Text or JSON, less whatever the user has forgotten by its text."""
+        user = self.scope("user")
+        if not (marks := _text_marks(user, stamp(within(user.folder, TOMBSTONES)))):
+            return content
+        return Occurrences(marked_in(content, marks)).erased(content)
+
     def get(self, id: str) -> Note:
         if found := self.index().notes(id=id.strip().lower()):
             return found[0]
@@ -136,6 +156,7 @@ class Store:
         wishes = defaultdict[tuple[str, str], dict[str, Mapping[str, Any] | None]](dict)
         for note, fields in changes:
             wishes[note.scope, note.page][note.id] = fields
+        self.separate_copies({id for wanted in wishes.values() for id in wanted})
         updated = []
         for (scope_name, name), wanted in wishes.items():
             scope = self.scope(scope_name)
@@ -156,6 +177,27 @@ class Store:
             for id, fields in wanted.items():
                 self._wrote("memory.removed" if fields is None else "memory.changed", scope, id)
         return updated
+
+    def separate_copies(self, ids: Collection[str] | None = None) -> None:
+        """Write into copied bullets the ids that they go by: all, or those that concern `ids`."""
+        from memhooks.store.index import copy_tables
+
+        if ids is not None and not ids:
+            return
+        for (scope_name, name), new_ids in copy_tables.with_new_ids(self.index()).items():
+            scope = self.scope(scope_name)
+            if ids is None and scope_name == "team":
+                continue  # nothing is written into a repository unasked
+            with scope.lock():
+                page = scope.read(name)
+                edits = {
+                    bullet: replace(note, id=own)
+                    for bullet in page.bullets
+                    if (own := copies.own_id(note := page.note(bullet))) in new_ids
+                    and (ids is None or own in ids or note.id in ids)
+                }
+                if edits and scope.may_write(name):
+                    scope.write(name, page.rewritten(edits))
 
     def supersede(self, old: Note, new: Note) -> Note:
         """Write `new`, and move `old` to its page's timeline as no longer true."""
@@ -190,6 +232,11 @@ class Store:
             tombstones = self.tombstones()
             if tombstones:
                 incoming = [n for n in incoming if not tombstones & {n.id, text_hash(n.text)}]
+        for note in incoming:
+            if not asked or note.author in (AGENT, LEARNED):
+                self._erase_forgotten(note)
+            elif note.id and note.id in self.tombstones():
+                self.scope(note.scope).add_tombstones([copies.restored_mark(note.id)])
         results: dict[int, Added] = {}
         for scope in map(self.scope, {note.scope for note in incoming}):
             with scope.lock():
@@ -206,6 +253,21 @@ class Store:
                             self._wrote("memory.added", scope, note.id)
         return [results[id(note)] for note in incoming]
 
+    def _erase_forgotten(self, note: Note) -> None:
+        names = ("text", "source", "cues", "metadata", *TRIGGERS)
+        packed = json.dumps({name: getattr(note, name) for name in names}, ensure_ascii=False)
+        if (erased := self.without_forgotten(packed)) != packed:
+            for name, value in json.loads(erased).items():
+                setattr(note, name, value)
+
     def _wrote(self, action: str, scope: Scope, id: str) -> None:
         if self.on_write:
             self.on_write(action, scope.name, id)
+
+
+@lru_cache(maxsize=8)
+def _text_marks(scope: Scope, stamp: str) -> list[str]:
+    """Every hook asks, so the file is read only when it has changed."""
+    with suppress(MemhooksError, OSError):
+        return [mark for mark in scope.tombstones() if mark.startswith(TEXT_MARK)] if stamp else []
+    return []

@@ -184,7 +184,7 @@ def _digest(tree: Tree) -> str:
 
 
 def _record_path(scope: TeamFolder) -> Path:
-    return scope.home.path / "trust" / f"{find_project(scope.home, scope.folder.parent).id}.json"
+    return scope.home.trust_file(find_project(scope.home, scope.folder.parent).id)
 
 
 def _record(scope: TeamFolder) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The text files of a scope, taken as a whole: what history, sync and trust are about."""
 
+import re
+
 from memhooks.base.model import composed
 
 Tree = dict[str, str]  # path within the scope -> text
@@ -18,6 +20,12 @@ def is_editors(file_name: str) -> bool:
     """Whether it is a lock, backup or resource fork that an editor or macOS left beside a file."""
     is_autosave = file_name.startswith("#") and file_name.endswith("#")
     return file_name.startswith((".#", "._", "~$")) or file_name.endswith("~") or is_autosave
+
+
+def is_conflict_copy(name: str) -> bool:
+    """Whether Dropbox, Nextcloud, ownCloud, Syncthing or our own sync gave a file that name."""
+    marks = r"conflicted copy|[._](?:sync-)?conflict-\d{8}|\((?:case )?conflict\b"
+    return "onflict" in name and bool(re.search(marks, name, re.IGNORECASE))
 
 
 def is_kept(name: str) -> bool:

@@ -23,9 +23,9 @@ from memhooks.base import files
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import iso, text_hash
 from memhooks.base.secrets import redact
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.masks import masked, unmasked
 from memhooks.store.page import Page
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 MAX_RECORDS = 30

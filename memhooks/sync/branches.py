@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import check_mark
 from memhooks.base.secrets import redact
-from memhooks.store.forgetting import erase_traces
+from memhooks.store.forgetting import erase_quotes, forget_marked, reach
 from memhooks.store.masks import masked, unmasked
+from memhooks.store.quotes import TEXT_MARK
 from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree, decode, folded
 from memhooks.sync import conflicts, history
-from memhooks.sync.forgotten import without_forgotten
+from memhooks.sync.forgotten import marks_of, without_forgotten
 from memhooks.sync.merge import merge
 from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
 
@@ -83,7 +84,9 @@ def sync_scope(
                 continue
             result.received += len(incoming - {"FORMAT"})
             if texts:
-                erase_traces(store, texts, everywhere=scope.name == "user")
+                erase_quotes(reach(store, {scope.name}), texts)
+            if marks := {m for m in marks_of(merged) - marks_of(ours) if m.startswith(TEXT_MARK)}:
+                forget_marked(store, marks)
             result.forgotten |= texts
             with history.opened(scope):
                 branch.set_base(_only(sides[2], sides[2].keys() - skipped) | unchanged)

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 from memhooks.base.model import Note, text_hash
 from memhooks.store.bullet import unescape
-from memhooks.store.forgetting import FORGOTTEN, QUOTING, Quotes
 from memhooks.store.page import Page
 from memhooks.store.proposals import proposal_file
+from memhooks.store.quotes import FORGOTTEN, QUOTING, Occurrences, Quotes, marked_in
 from memhooks.store.scope import TOMBSTONES, holds_memories
 from memhooks.store.texts import Tree
 
@@ -24,7 +24,7 @@ def without_forgotten(
 ) -> tuple[list[Tree], set[str]]:
     """Each tree less what any of the others forgot, and the texts that this removed.
 
-    A tree's own tombstones do not apply to it: what it holds despite them was remembered anew.
+    A tree's own tombstones do not apply to it: what it still holds was remembered again.
     `texts` and `other_marks` are another scope's, whose memories these trees may quote.
     """
     tombstones = set[str]().union(*map(marks_of, trees))
@@ -33,11 +33,13 @@ def without_forgotten(
     for tree in trees:
         kept = {name: text for name, text in tree.items() if name not in settled}
         if fresh := tombstones - marks_of(tree):
+            if named := {text for content in kept.values() for text in marked_in(content, fresh)}:
+                kept = _without_quotes(kept, Occurrences(named))
             for name in filter(holds_memories, kept):
                 kept[name], notes = without_notes(kept[name], name, _marked_by(fresh))
                 removed.update(note.text for note in notes)
         cleaned.append(kept)
-    removed |= _blotted_elsewhere(cleaned, tombstones.union(other_marks))
+    removed |= _erased_elsewhere(cleaned, tombstones.union(other_marks))
     quotes = Quotes(removed)
     return [_without_quotes(tree, quotes) if quotes else tree for tree in cleaned], removed
 
@@ -58,7 +60,7 @@ def _without_quotes(tree: Tree, quotes: Quotes) -> Tree:
     return {name: text for name, text in cleared.items() if text is not None}
 
 
-def _blotted_elsewhere(trees: Sequence[Tree], tombstones: set[str]) -> set[str]:
+def _erased_elsewhere(trees: Sequence[Tree], tombstones: set[str]) -> set[str]:
     """Forgotten words that one version still quotes where another has erased them.
 
     This finds them when no version has the memory itself, as when it was never synced.
@@ -69,12 +71,12 @@ def _blotted_elsewhere(trees: Sequence[Tree], tombstones: set[str]) -> set[str]:
         for version in versions:
             for other in versions - {version}:
                 found |= {
-                    q for q in _in_place_of_blots(version, other) if text_hash(q) in tombstones
+                    q for q in _in_place_of_erasures(version, other) if text_hash(q) in tombstones
                 }
     return found
 
 
-def _in_place_of_blots(version: str, other: str) -> Iterable[str]:
+def _in_place_of_erasures(version: str, other: str) -> Iterable[str]:
     for line in (row for row in version.splitlines() if FORGOTTEN in row and row not in other):
         parts = line.split(FORGOTTEN)
         for before, after in pairwise(parts):

@@ -1,60 +1,128 @@
-"""Taking a forgotten memory out of local history too."""
+"""Taking what was forgotten out of local history too."""
 
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import Note, text_hash
 from memhooks.base.secrets import redact
-from memhooks.store.forgetting import Quotes, clue, erase_traces, quoting_scopes
+from memhooks.store import traces
+from memhooks.store.copies import own_id
+from memhooks.store.forgetting import Forgotten, erase_quotes, leftovers, occurrences, reach
 from memhooks.store.page import Page
+from memhooks.store.quotes import Quotes, key_word
 from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
 from memhooks.store.texts import encode
 from memhooks.sync import history
 from memhooks.sync.forgotten import without_notes
 from memhooks.sync.remote import enrolments
-from memhooks.sync.repository import blob_id, data
+from memhooks.sync.repository import Repository, blob_id, data
 from memhooks.sync.transport import scratch_folder
 from memhooks.sync.versions import of_memory
 
 _FILE = re.compile(rb'(?m)^M 100644 (\w{40}) "?(.*?)"?$')
 
 
-def purge(store: Store, note: Note | str) -> str:
-    """Remove every wording of a memory that is already forgotten; say where it may still be."""
-    id = note.id if isinstance(note, Note) else note.strip().lower()
+def purge(store: Store, forgotten: Forgotten | str) -> Forgotten:
+    """Clear local history of every wording of what was just forgotten, or of an id from earlier."""
+    if isinstance(forgotten, Forgotten):
+        done, ids = forgotten, {note.id for note in forgotten.notes}
+    else:
+        done, ids = Forgotten(), {forgotten.strip().lower()}
     scopes = [scope for scope in history.own_scopes(store) if scope.folder.is_dir()]
-    with store.home.lock("sync"):
-        shutil.rmtree(scratch_folder(store.home), ignore_errors=True)
-        notes = [note] if isinstance(note, Note) else []
-        notes += [v.note for scope in scopes for v in of_memory(scope, id) if v.note]
-        owners = {n.scope for n in notes} | {s.name for s in store.scopes if id in s.tombstones()}
+    with _no_sync(store):
+        earlier = (v.note for scope in scopes for id in ids for v in of_memory(scope, id))
+        wordings = (n for n in earlier if n and not store.index().notes(id=own_id(n)))
+        notes = [*done.notes, *wordings]
+        owners = {n.scope for n in notes} | {s.name for s in store.scopes if ids & s.tombstones()}
         if not owners:
-            raise NotFoundError(f"no memory has the id {id!r}")
-        texts = {n.text for n in notes}
-        erase_traces(store, texts, everywhere="user" in owners)
-        for scope in quoting_scopes(store, everywhere="user" in owners):
+            raise NotFoundError(f"no memory has the id {min(ids)!r}")
+        texts, stores = {note.text for note in notes} | done.texts, reach(store, owners)
+        erased = erase_quotes(stores, texts - {twin.text for twin in done.twins})
+        for scope in traces.scopes_of(stores):
             history.commit(scope)
-            _rewrite(scope, _scrubber(scope, id, texts))
-    return "\n".join(["Cleared it from local history.", *_elsewhere(store, owners, texts)])
+            _rewrite(scope, _scrubber(scope, ids, texts))
+    cleared = list(dict.fromkeys([*done.cleared, *map(str, erased), "local history"]))
+    remaining = leftovers(traces.every_project(store), texts)
+    if remaining:
+        remaining.append("The history of those files holds it too; add --purge to clear that.")
+    remaining += out_of_reach(store, owners, {store.project.id})
+    return replace(done, cleared=cleared, remaining=remaining)
 
 
-def _scrubber(scope: Scope, id: str, texts: set[str]) -> Callable[[str, str], str]:
+def histories_holding(store: Store, text: str) -> list[Scope]:
+    """The scopes, of any project, in which some version of a file holds the text."""
+    quotes, holding = occurrences(text), []
+    for scope in traces.scopes_of(traces.every_project(store)):
+        if (repository := Repository(scope.folder / ".git")).exists():
+            listing = repository.run("cat-file", "--batch-all-objects", "--batch-check")
+            objects = [row.split()[0] for row in listing.decode().splitlines()]
+            if any(quotes.are_in(content) for _, content in repository.blobs(objects)):
+                holding.append(scope)
+    return holding
+
+
+def purge_text(store: Store, text: str, scopes: list[Scope]) -> None:
+    """Erase a text, which has left the pages, from the histories of those scopes."""
+    quotes = occurrences(text)
+    with _no_sync(store):
+        for scope in scopes:
+            history.commit(scope)
+            _rewrite(scope, lambda content, name: quotes.cleared(name, content) or "")
+
+
+def out_of_reach(store: Store, scopes: Collection[str], projects: Collection[str]) -> list[str]:
+    """Sentences on the places that may hold a text of those scopes, and that we cannot clear."""
+    lines, branches = [], defaultdict[str, set[str]](set)
+    for id, enrolment in enrolments(store.home).items():
+        if "user" in scopes and enrolment.with_user:
+            branches[enrolment.url].add("memhooks/user")
+        if "project" in scopes and id in projects:
+            branches[enrolment.url].add(f"memhooks/projects/{enrolment.name}")
+    for url, names in branches.items():
+        lines.append(
+            f"The remote {redact(url)} and your other machines may still hold it. A sync takes it "
+            "off their pages. To clear their histories, sync and purge on each machine, then "
+            f"delete {' and '.join(sorted(names))} on the remote and sync again."
+        )
+    if "team" in scopes:
+        lines.append("If it was committed, the repository's history and remotes still hold it.")
+    elif not branches:
+        lines.append("No remote is set for it; one that you synced with earlier may still hold it.")
+    if any(store.home.backups.glob("memhooks-*.tar.gz")):
+        lines.append(f"Backups may still hold it, such as those in {store.home.backups}.")
+    else:
+        lines.append("Any backup that you made may still hold it.")
+    return [*lines, "If it was said in a session, your agent's own transcripts still hold it."]
+
+
+@contextmanager
+def _no_sync(store: Store) -> Iterator[None]:
+    with store.home.lock("sync"):
+        shutil.rmtree(scratch_folder(store.home), ignore_errors=True)  # left by one that was killed
+        yield
+
+
+def _scrubber(scope: Scope, ids: set[str], texts: set[str]) -> Callable[[str, str], str]:
     """Lines and memories that are still on a page stay as they are: those were not forgotten."""
     now = history.snapshot(scope)
     live_rows = {row for text in now.values() for row in text.splitlines()}
-    live_ids = {n.id for name in filter(holds_memories, now) for n in Page(now[name], name).notes()}
-    quotes, hashes = Quotes(texts), set(map(text_hash, texts))
-    clues = {id, *map(clue, texts)}
+    live = [note for name in filter(holds_memories, now) for note in Page(now[name], name).notes()]
+    live_ids, quotes, hashes = {n.id for n in live}, Quotes(texts), set(map(text_hash, texts))
+    words = {*ids, *map(key_word, texts)}
 
     def is_gone(note: Note) -> bool:
-        return note.id == id or (text_hash(note.text) in hashes and note.id not in live_ids)
+        if own_id(note) in live_ids:  # a reworded copy, from before it was given its own id
+            return False
+        return note.id in ids or (text_hash(note.text) in hashes and note.id not in live_ids)
 
     def scrubbed(content: str, name: str) -> str:
-        if not any(map(content.lower().__contains__, clues)):
+        if not any(map(content.lower().__contains__, words)):
             return content
         if holds_memories(name):
             content = without_notes(content, name, is_gone)[0]
@@ -81,30 +149,3 @@ def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
         repository.run("read-tree", history.MAIN)
         repository.run("reflog", "expire", "--expire=now", "--all")
         repository.run("gc", "--quiet", "--prune=now")
-
-
-def _elsewhere(store: Store, owners: set[str], texts: set[str]) -> list[str]:
-    lines, quotes = [], Quotes(texts)
-    for scope in history.own_scopes(store):
-        for name, content in history.snapshot(scope).items():
-            if quotes.erased(content) != content:
-                lines.append(f"Its words also stand in {scope.path(name)}, which was left alone.")
-    branches = defaultdict[str, set[str]](set)
-    for id, enrolment in enrolments(store.home).items():
-        if "user" in owners and enrolment.with_user:
-            branches[enrolment.url].add("memhooks/user")
-        if "project" in owners and id == store.project.id:
-            branches[enrolment.url].add(f"memhooks/projects/{enrolment.name}")
-    for url, names in branches.items():
-        lines.append(
-            f"The remote {redact(url)} and your other machines may still hold it. A sync takes it "
-            "off their pages. To clear their histories, sync and purge on each machine, then "
-            f"delete {' and '.join(sorted(names))} on the remote and sync again."
-        )
-    if "team" in owners:
-        lines.append("If it was committed, the repository's history and remotes still hold it.")
-    elif not branches:
-        lines.append("No remote is set for it; one that you synced with earlier may still hold it.")
-    if any(store.home.backups.glob("memhooks-*.tar.gz")):
-        lines.append(f"Backups may still hold it, such as those in {store.home.backups}.")
-    return lines

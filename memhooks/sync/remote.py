@@ -22,7 +22,7 @@ FAILURES_BEFORE_NOTICE = 5
 
 @dataclass(frozen=True, slots=True)
 class Enrolment:
-    """A project is carried only to a remote that was named for it."""
+    """A project is synced only with a remote that was named for it."""
 
     url: str
     name: str  # the same on every machine, which the project's id may not be
@@ -68,7 +68,7 @@ def sync(
 
 
 def stop(store: Store) -> Enrolment:
-    """Carry this project no longer. What the remote has stays there."""
+    """Stop syncing this project. What the remote has stays there."""
     with store.home.lock("sync"):
         known = enrolments(store.home)
         if not (old := known.pop(store.project.id, None)):
@@ -117,6 +117,8 @@ def _sync(
         tips = remote.tips(store.home) if jobs else {}
     except RemoteError as error:
         return [_failed(remote, branch, error) for *_, branch in jobs]
+    with suppress(MemhooksError, OSError):  # or a copied bullet would merge as an edit
+        store.separate_copies()
     for owner, scope, branch in jobs:
         try:
             result = sync_scope(owner, owner.scope(scope), remote, branch, tips, users_forgotten)

@@ -10,6 +10,7 @@ from typing import Any
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.model import Note, iso
 from memhooks.base.secrets import redact
+from memhooks.store.copies import restored_mark
 from memhooks.store.page import Page, topic_of
 from memhooks.store.scope import LOCKS, Scope, holds_memories
 from memhooks.store.store import Store
@@ -166,6 +167,8 @@ def _at(known: list[Version], prefix: str, target: str) -> Version:
 def _restore_memory(scope: Scope, note: Note) -> None:
     """Asking for one memory by its id brings it back even if it was forgotten."""
     with scope.lock():
+        if note.id in scope.tombstones():
+            scope.add_tombstones([restored_mark(note.id)])
         page = scope.read(note.page)
         here = list(page.bullets_with({note.id}))
         scope.write(note.page, page.rewritten(dict.fromkeys(here, note), [] if here else [note]))

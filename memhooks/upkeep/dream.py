@@ -16,7 +16,7 @@ from memhooks.entities.namesakes import Candidate, candidates
 from memhooks.store import conflicts
 from memhooks.store.bullet import Bullet
 from memhooks.store.entities import ARCHIVE, RECORDS
-from memhooks.store.index import page_queries
+from memhooks.store.index import copy_tables, page_queries
 from memhooks.store.intake import admitted
 from memhooks.store.notices import tell_user
 from memhooks.store.page import Page
@@ -71,6 +71,8 @@ class Dream:
 
 def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
     """With `archive`, decayed memories are archived at once and not proposed for review."""
+    if not dry_run:
+        store.separate_copies()
     notes = store.index().notes()
     report = Dream(dry_run, archived=archive, changes=inspection.changes(store, notes))
     if dry_run:
@@ -172,12 +174,17 @@ def _merge_entities(store: Store, report: Dream, run: Run | None) -> list[Propos
 
 
 def _pages(store: Store, scope: str) -> dict[str, Page]:
-    """The scope's readable pages, without sessions, documents and archives."""
+    """The scope's readable pages, without sessions, documents, archives and copies."""
     names = (
         p.name for p in page_queries.listed(store.index()) if p.scope == scope and not p.problem
     )
-    records = (*RECORDS, ARCHIVE)
-    return {name: store.scope(scope).read(name) for name in names if not name.startswith(records)}
+    index = store.index()
+    copied = {*copy_tables.stale_pages(index), *copy_tables.with_new_ids(index)}
+    return {
+        name: store.scope(scope).read(name)
+        for name in names
+        if not name.startswith((*RECORDS, ARCHIVE)) and (scope, name) not in copied
+    }
 
 
 def _without_refused(findings: Findings, settled: set[str]) -> Findings:

@@ -10,10 +10,10 @@ from memhooks.language.phrasing import Statement
 from memhooks.language.prose import prose_sentences
 from memhooks.language.turns import users_words
 from memhooks.resume.cards import Entry, all_cards
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.index import note_queries
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.proposals import Proposal, pending, propose
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 from memhooks.views import daily
 from memhooks.views.loops import loops

@@ -22,7 +22,7 @@ from memhooks.install.doctor import examine
 from memhooks.procedures import book, runs
 from memhooks.resume.cards import read_card
 from memhooks.resume.profile import core_notes
-from memhooks.store import forgetting
+from memhooks.store import forgetting, traces
 from memhooks.store.index.database import open_index
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -127,7 +127,7 @@ def test_a_forget_that_was_cut_short_can_be_run_again(store, repo, monkeypatch):
     note = store.add(Note(FACT))
     Agent(store.home, repo).prompt(FACT)
     with monkeypatch.context() as patch, pytest.raises(OSError):
-        patch.setattr(forgetting, "_erase_in_journals", fail)
+        patch.setattr(traces, "local_files", fail)
         forgetting.forget(store, note.id)
     forgetting.forget(store, note.id)
     assert not files_holding(store.home.path, "pgbouncer")

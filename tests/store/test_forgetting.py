@@ -1,6 +1,6 @@
 import pytest
 
-from memhooks.store.forgetting import Quotes
+from memhooks.store.quotes import Quotes
 
 TEXT = 'The "Zürich" cluster is being retired\nat the end of the third quarter.'
 
@@ -14,7 +14,7 @@ TEXT = 'The "Zürich" cluster is being retired\nat the end of the third quarter.
         'The "Zürich" cluster is being retired at the end of th…',
     ],
 )
-def test_each_spelling_of_a_quote_is_blotted(quote):
+def test_each_spelling_of_a_quote_is_erased(quote):
     assert Quotes([TEXT]).erased(f"Said: {quote}, twice…") == "Said: [forgotten], twice…"
 
 

@@ -119,7 +119,7 @@ def test_purging_a_users_memory_clears_its_quotes_in_every_project(store, tmp_pa
 
 def test_purge_says_where_another_memory_has_the_words(store):
     store.add(Note(f"{PRIVATE}, says Ops", "ops"))
-    assert "ops.md" in purge(store, forget(store, store.add(Note(PRIVATE)).id))
+    assert "ops.md" in purge(store, forget(store, store.add(Note(PRIVATE)).id)).message
 
 
 def test_purging_an_unknown_id_is_an_error(store):

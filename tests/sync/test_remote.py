@@ -192,7 +192,7 @@ def test_a_sync_does_not_undo_a_purge(laptop, desktop, hub, settle):
     settle()
     desktop.store.update(other, text="Port is 81")
     desktop.sync()
-    assert str(hub) in purge(laptop.store, forget(laptop.store, note.id))
+    assert str(hub) in purge(laptop.store, forget(laptop.store, note.id)).message
     settle()
     assert "mauve" not in all_history(laptop.home)
     assert laptop.texts() == ["Port is 81"]

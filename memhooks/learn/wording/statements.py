@@ -17,7 +17,7 @@ from memhooks.learn.wording.habits import (
 )
 from memhooks.learn.wording.pasting import Announced, own_sentences
 from memhooks.learn.wording.phrases import bare, has, starts, unquoted
-from memhooks.store.forgetting import FORGOTTEN
+from memhooks.store.quotes import FORGOTTEN
 
 Kind = Literal["rule", "fact", "correction"]
 Reading = tuple[Kind | None, str]

@@ -112,7 +112,7 @@ def _add(store: Store, index: Index, hashes: list[str]) -> int:
     commits, tombstones = list(_parsed(_log(store, hashes))), store.tombstones()
     kept, entries = [], []
     for commit in commits:
-        id, message = commit.hash[:ID_LENGTH], commit.message
+        id, message = commit.hash[:ID_LENGTH], store.without_forgotten(commit.message)
         is_wanted = id not in tombstones and explains(message)
         if is_wanted or _targets(message):  # a bare revert is kept too, but no word finds it
             text, author = clip(message, MAX_MESSAGE), clean_text(commit.author)[:60]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from memhooks.base.model import text_hash, timestamp
 from memhooks.language.prose import sentences
 from memhooks.language.terms import content_words, terms
-from memhooks.store.forgetting import FORGOTTEN
 from memhooks.store.index import note_queries
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 RESTATES = 0.75  # a sentence with this share of a memory's words says the same

@@ -1,6 +1,7 @@
 """What forgetting does to past sessions and commits, beyond erasing exact quotations."""
 
 from dataclasses import replace
+from pathlib import Path
 
 from memhooks.base.model import Note
 from memhooks.language.prose import sentences
@@ -9,9 +10,10 @@ from memhooks.recall.past.rank import Ranker
 from memhooks.recall.past.sources import COMMITS
 from memhooks.store import conversations
 from memhooks.store.conversations import Conversation, Message
-from memhooks.store.forgetting import FORGOTTEN, erase_traces
+from memhooks.store.forgetting import Forgotten, erase_quotes, leftovers
 from memhooks.store.index import note_queries, source_tables
 from memhooks.store.index.source_tables import TURN
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 MIN_TRACED = 40  # characters; other sessions may well have said a shorter message too
@@ -19,7 +21,7 @@ MIN_WORDS = 3
 MAX_TURNS = 200
 
 
-def forget_source(store: Store, found: Note) -> None:
+def forget_source(store: Store, found: Note) -> Forgotten:
     """Forget what `sources.with_id` gave: a commit, a turn, or a session with its page's lines."""
     session, _, number = found.id.partition("-")
     if not number:
@@ -28,7 +30,7 @@ def forget_source(store: Store, found: Note) -> None:
         with store.index().transaction() as db:
             source_tables.remove(db, [found.id])
         store.index().scrub()
-        return
+        return Forgotten([found], remaining=["The commit itself stays in your repository."])
     conversation = conversations.load(store, session)
     erased = list(conversation.turns())[int(number) - 1] if number else conversation.messages
     times = {message.at for message in erased}
@@ -39,14 +41,20 @@ def forget_source(store: Store, found: Note) -> None:
     ]
     store.scope().add_tombstones(line.id for line in lines)
     store.update_many((line, None) for line in lines)
-    _erase(store, conversation, erased, whole=not number)
+    cleared = _erase(store, conversation, erased, whole=not number)
+    texts = {message.text for message in erased if len(message.text) >= MIN_TRACED}
+    return Forgotten([found, *lines], [], [*map(str, cleared)], leftovers([store], texts), texts)
 
 
-def erase_what_repeats(store: Store, note: Note) -> None:
-    """For a session line, its turn; for a memory, the sentences that restate it."""
+def erase_what_repeats(store: Store, note: Note) -> list[Path]:
+    """For a session line, its turn; for a memory, the sentences that restate it.
+
+    Returns the files that this changed.
+    """
+    changed = []
     if conversation := conversations.of_page(store, note.page):
         for turn in (turn for turn in conversation.turns() if turn[0].at == note.at):
-            _erase(store, conversation, turn)
+            changed += _erase(store, conversation, turn)
     elif len((wording := Wording.of(note.text)).words) >= MIN_WORDS:
         conversations.follow(store, store.index())
         matches = Ranker(store.index(), TURN, note.text).best(MAX_TURNS)
@@ -55,15 +63,18 @@ def erase_what_repeats(store: Store, note: Note) -> None:
             messages = [replace(m, text=_without(wording, m.text)) for m in conversation.messages]
             if messages != conversation.messages:
                 conversations.save(store, replace(conversation, messages=messages))
+                changed.append(conversations.path_of(store, id))
+    return changed
 
 
 def _erase(
     store: Store, conversation: Conversation, erased: list[Message], whole: bool = False
-) -> None:
+) -> list[Path]:
     """A turn leaves marks, so that the others keep their numbers and no import fills the gap."""
     left = [replace(m, text=FORGOTTEN) if m in erased else m for m in conversation.messages]
     conversations.save(store, replace(conversation, messages=[] if whole else left))
-    erase_traces(store, (m.text for m in erased if len(m.text) >= MIN_TRACED), everywhere=False)
+    quoting = erase_quotes([store], (m.text for m in erased if len(m.text) >= MIN_TRACED))
+    return [conversations.path_of(store, conversation.id), *quoting]
 
 
 def _without(wording: Wording, text: str) -> str:

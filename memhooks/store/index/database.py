@@ -14,6 +14,7 @@ from typing import Any, ParamSpec, TypeVar
 from memhooks.base.errors import MemhooksError
 from memhooks.base.files import LOCK_TIMEOUT, BusyError, size_in
 from memhooks.base.model import Note
+from memhooks.store.index import copy_tables
 from memhooks.store.index.page_stamps import PageStamps
 from memhooks.store.index.tables import (
     BATCH,
@@ -250,6 +251,9 @@ class Index:
                 break
             if is_late():
                 return False
+        if copy_tables.is_due(self, scopes):
+            with self.transaction(patience) as db:
+                copy_tables.update(db, scopes, current)
         self._applied, self._version, self._overran = current, version, False
         return True
 

@@ -4,19 +4,20 @@ import hashlib
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.files import modified_in
 from memhooks.base.model import Note, iso, timestamp
 from memhooks.store import bullet as codec
 from memhooks.store import typed_triggers
+from memhooks.store.copies import HIDDEN
 from memhooks.store.index import postings, source_tables
-from memhooks.store.intake import clean_text
+from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 8
+VERSION = 9
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -36,6 +37,10 @@ CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
 CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
 CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
 CREATE INDEX IF NOT EXISTS links_by_target ON links(target_key);
+CREATE TABLE IF NOT EXISTS copies(
+  scope TEXT, page TEXT, is_copy INTEGER, changed INTEGER, hidden INTEGER, new_ids TEXT);
+CREATE TABLE IF NOT EXISTS uncompared(scope TEXT, page TEXT, PRIMARY KEY(scope, page));
+CREATE TABLE IF NOT EXISTS compared(stamps TEXT);
 {postings.SCHEMA}
 {source_tables.SCHEMA}
 PRAGMA user_version = {VERSION};
@@ -51,8 +56,17 @@ def note_from(body: str, scope: str, page: str, topic: str, timeline: int) -> No
     return note
 
 
-def update_page(db: sqlite3.Connection, scope: Scope, name: str, stamp: str) -> Iterator[int]:
-    """Bring one page up to date, pausing after each batch with the work it took."""
+def update_page(
+    db: sqlite3.Connection,
+    scope: Scope,
+    name: str,
+    stamp: str,
+    ids: Mapping[str, str] | None = None,
+) -> Iterator[int]:
+    """Bring one page up to date, pausing after each batch with the work it took.
+
+    `ids` is a `copies.Verdict`'s: other ids for some bullets, and none for those to leave out.
+    """
     key, problem = (scope.name, name), ""
     try:
         page = scope.read(name)
@@ -60,8 +74,11 @@ def update_page(db: sqlite3.Connection, scope: Scope, name: str, stamp: str) -> 
         page, problem = Page("", name), str(error)
     written = iso(modified_in(stamp))
     front = {k: v for k, v in page.front_matter.items() if k in ("type", "tier", "aliases")}
+    front = clean_data(front)
     aliases = str(front.get("aliases", ""))[:1000]
-    lines = (f"{page.tier}{aliases}{b.timeline}{b.body}" for b in page.bullets)
+    ids = ids or {}
+    bullets = [bullet for bullet in page.bullets if ids.get(bullet.body) != HIDDEN]
+    lines = (f"{page.tier}{aliases}{b.timeline}{b.body}{ids.get(b.body, '')}" for b in bullets)
     digests = [hashlib.blake2b(line.encode(), digest_size=8).digest() for line in lines]
     row = (*key, page.topic, topic_of(name).casefold(), json.dumps(front), problem)
     db.execute("REPLACE INTO pages VALUES(?, ?, ?, ?, '', ?, ?)", row)
@@ -71,8 +88,9 @@ def update_page(db: sqlite3.Connection, scope: Scope, name: str, stamp: str) -> 
         if (current := db.execute("PRAGMA data_version").fetchone()) != version:
             missing, version = _reconcile(db, key, digests), current
         batch, missing = missing[:BATCH], missing[BATCH:]
-        notes = {position: page.note(page.bullets[position]) for position in batch}
-        for note in notes.values():
+        notes = {position: page.note(bullets[position]) for position in batch}
+        for position, note in notes.items():
+            note.id = ids.get(bullets[position].body, note.id)
             note.text = clean_text(note.text)  # it may have been typed by hand
             note.at = note.at or written
             typed_triggers.read_into(note)
@@ -81,14 +99,18 @@ def update_page(db: sqlite3.Connection, scope: Scope, name: str, stamp: str) -> 
             break
         yield len(batch)
     db.execute("DELETE FROM links WHERE scope = ? AND page = ?", key)
-    targets = [(*key, target, target.casefold()) for target in set(links_in(page.text))]
+    targets = [
+        (*key, target, target.casefold()) for target in set(map(clean_text, links_in(page.text)))
+    ]
     db.executemany("INSERT INTO links VALUES(?, ?, ?, ?)", targets)
+    db.execute("REPLACE INTO uncompared VALUES(?, ?)", key)
     db.execute("UPDATE pages SET stamp = ? WHERE scope = ? AND page = ?", (stamp, *key))
     yield len(batch) + 1
 
 
 def drop_page(db: sqlite3.Connection, scope: str, page: str) -> None:
     _reconcile(db, (scope, page), [])
+    db.execute("REPLACE INTO uncompared VALUES(?, ?)", (scope, page))
     for table in ("pages", "links"):
         db.execute(f"DELETE FROM {table} WHERE scope = ? AND page = ?", (scope, page))
 

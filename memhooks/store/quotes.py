@@ -1,0 +1,149 @@
+"""Finding and erasing forgotten text, in each spelling that our files give it."""
+
+import json
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from memhooks.base.model import text_hash
+from memhooks.store import bullet as codec
+from memhooks.store.page import Page
+from memhooks.store.scope import TOMBSTONES, holds_memories
+
+FORGOTTEN = "[forgotten]"
+# A memory's text that is shorter would be found inside much that has nothing to do with it.
+MIN_QUOTED = 12
+# Cards and session pages cut long text short with an ellipsis; so much of it is still a quote.
+MIN_CUT = 40
+# The folders of a scope that repeat what was said, rather than state memories of their own.
+QUOTING = ("sessions/", "conversations/", "cards/", "documents/", "procedures/", "review/")
+TEXT_MARK = "text:"
+
+_JSON = re.compile(rf'(?m)(^\[?[{{"\[].*|(?<={re.escape(codec.OPEN)})[^<>\n]*(?={codec.CLOSE}))')
+# A field whose value is one of our own words, the name of any other field, or else a string.
+_JSON_STRING = re.compile(
+    r'"(?:id|kind|tier|author|outcome|at|since|until|replaced_by)": ?"[\w:+-]*"|"[a-z_]+":'
+    r'|"((?:[^"\\]|\\.)*+)"'
+)
+
+
+class Quotes:
+    """The texts of forgotten memories, which are erased from the files that repeat them."""
+
+    shortest, shortest_cut = MIN_QUOTED, MIN_CUT
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        plain = {text.rstrip(".") for text in texts}
+        plain |= {re.sub(r"\[\[(?:[^\[\]|]*\|)?|\]\]", "", text) for text in plain}  # as first said
+        longest_first = sorted(plain, key=lambda text: (-len(text), text))
+        self.texts = {
+            text: key_word(text[: self.shortest_cut])
+            for text in longest_first
+            if len(text) >= self.shortest
+        }
+
+    def __bool__(self) -> bool:
+        return bool(self.texts)
+
+    def are_in(self, content: str) -> bool:
+        return self.erased(content) != content
+
+    def erased(self, content: str) -> str:
+        """The content with each quote replaced, in any letter case. JSON in it stays valid."""
+        lowered = content.lower()
+        for text, word in self.texts.items():
+            if word in lowered:
+                parts = _JSON.split(content)
+                parts[::2] = (self._erased_text(text, part) for part in parts[::2])
+                parts[1::2] = (self._erased_json(text, part) for part in parts[1::2])
+                content = "".join(parts)
+        return content
+
+    def cleared(self, name: str, content: str) -> str | None:
+        """What becomes of that file of a scope; None if it is to be deleted."""
+        if not name.startswith(QUOTING) or (erased := self.erased(content)) == content:
+            return content
+        if name.rpartition("/")[0] == "procedures":  # one that lost its command would guard nothing
+            return re.sub(r"(?m)^- (Why|Check): .*", lambda line: self.erased(line[0]), content)
+        return None if name.startswith("review/") else erased
+
+    def _erased_json(self, text: str, line: str) -> str:
+        def erased_string(found: re.Match[str]) -> str:
+            if not found[1] or self.texts[text] not in found[1].lower():
+                return found[0]
+            value = json.loads(found[0])
+            erased = self._erased_text(text, value)
+            return found[0] if erased == value else json.dumps(erased, ensure_ascii=False)
+
+        if self.texts[text] not in line.lower():
+            return line
+        with suppress(ValueError, RecursionError):
+            json.loads(line)
+            erased = _JSON_STRING.sub(erased_string, line)
+            return erased if erased == line else codec.comment_safe(erased)
+        return self._erased_text(text, line)
+
+    def _erased_text(self, text: str, content: str) -> str:
+        if self.texts[text] not in content.lower():
+            return content
+        in_json = (json.dumps(text, ensure_ascii=escaped)[1:-1] for escaped in (False, True))
+        for spelling in dict.fromkeys((text, " ".join(text.split()), codec.escape(text), *in_json)):
+            content = self._without(spelling, content)
+        return content
+
+    def _without(self, spelling: str, content: str) -> str:
+        however_wrapped = r"\s++".join(map(re.escape, spelling.split()))
+        content = re.sub(however_wrapped, FORGOTTEN, content, flags=re.IGNORECASE)
+        if len(spelling) <= self.shortest_cut or "…" not in content:
+            return content
+        return re.sub(
+            f"({re.escape(spelling[: self.shortest_cut])}[^…\n]{{0,{len(spelling)}}})…",
+            lambda cut: FORGOTTEN if spelling.lower().startswith(cut[1].lower()) else cut[0],
+            content,
+            flags=re.IGNORECASE,
+        )
+
+
+class Occurrences(Quotes):
+    """Texts that the user named to be forgotten, which are erased from every file."""
+
+    shortest, shortest_cut = 6, 16
+
+    def cleared(self, name: str, content: str) -> str | None:
+        if name in ("FORMAT", TOMBSTONES) or not self.are_in(content):
+            return content
+        if holds_memories(name):
+            page = Page(content, name)
+            content = page.rewritten({b: None for b in page.bullets if self.are_all_of(b.text)})
+        return None if name.startswith("review/") else self.erased(content)
+
+    def are_all_of(self, text: str) -> bool:
+        """Whether a memory would say nothing without them."""
+        erased = self.erased(text)
+        return erased != text and not re.search(r"\w", erased.replace(FORGOTTEN, ""))
+
+
+def key_word(text: str) -> str:
+    """A word in lower case that every quote of the text holds, however it is escaped or cut."""
+    words: list[str] = re.findall("[A-Za-z0-9]+", text[:MIN_CUT])
+    return max(words, key=len, default="").lower()
+
+
+def text_mark(text: str) -> str:
+    """A tombstone by which the text can be found inside any other: length, start and hash."""
+    text = text.rstrip(".")
+    return f"{TEXT_MARK}{len(text)}:{text[:2].lower().encode().hex()}:{text_hash(text)[:16]}"
+
+
+def marked_in(content: str, tombstones: Iterable[str]) -> set[str]:
+    """The texts in the content that one of those tombstones was made from by `text_mark`."""
+    found = set()
+    for mark in (mark for mark in tombstones if mark.startswith(TEXT_MARK)):
+        with suppress(ValueError):  # it was damaged by hand
+            _, length, start, digest = mark.split(":")
+            opening = re.escape(bytes.fromhex(start).decode())
+            for place in re.finditer(f"(?={opening})", content, re.IGNORECASE):
+                text = content[place.start() : place.start() + int(length)]
+                if text_hash(text).startswith(digest):
+                    found.add(text)
+    return found

@@ -1,0 +1,123 @@
+"""The files and indexes in which forgotten text may remain, and clearing them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from memhooks.base import files
+from memhooks.base.project import Project
+from memhooks.store import conversations, folders
+from memhooks.store.index.database import open_index
+from memhooks.store.quotes import Quotes
+from memhooks.store.scope import LOCKS, Scope
+from memhooks.store.store import Store
+from memhooks.store.texts import decode, encode, is_editors, is_text
+
+
+def every_project(store: Store) -> list[Store]:
+    """This store, then one for each other project of the home, without its team's pages."""
+    home = store.home
+    ids = {path.name for path in (*home.memory.glob("projects/*/"), *home.journal.glob("*/"))}
+    ids |= {path.stem for path in home.index_files()}
+    others = sorted(ids - {store.project.id})
+    return [store, *(replace(store, project=Project(id, home.path / "work")) for id in others)]
+
+
+def scopes_of(stores: Sequence[Store]) -> list[Scope]:
+    """Their project scopes and the user's, as far as they exist."""
+    scopes = [*(store.scope() for store in stores), stores[0].scope("user")]
+    return [scope for scope in scopes if scope.folder.is_dir()]
+
+
+def scope_files(scope: Scope, unreadable: list[Path] | None = None) -> Iterator[tuple[str, str]]:
+    """The path and content of each text file, and of each backup that an editor left."""
+
+    def wanted(name: str, entry: folders.Entry) -> bool:
+        is_followed = not (scope.is_in_repository and entry.is_symlink())
+        return is_followed and folders.is_visible(name, entry)
+
+    failed = [] if unreadable is None else unreadable
+    for name, entry in folders.walk(
+        scope.folder, wanted, lambda n: failed.append(scope.folder / n)
+    ):
+        if folders.is_broken_link(entry):
+            failed.append(Path(entry))
+        elif (is_text(name) or is_editors(entry.name)) and files.is_file(entry):
+            yield name, _content(Path(entry), failed)
+
+
+def local_files(
+    stores: Sequence[Store], unreadable: list[Path] | None = None
+) -> Iterator[tuple[Path, str]]:
+    """The path and content of the projects' local state, and of the failure log."""
+    home = stores[0].home
+    paths = [home.run_file("failures.log"), home.run_file("failures.old")]
+    for store in stores:
+        paths += [*sorted(store.local.folder.rglob("*")), home.trust_file(store.project.id)]
+    for path in filter(Path.is_file, paths):
+        yield path, _content(path, [] if unreadable is None else unreadable)
+
+
+def files_holding(
+    quotes: Quotes, stores: Sequence[Store], scopes: Sequence[Scope], unreadable: list[Path]
+) -> list[Path]:
+    paths = [
+        scope.folder / name
+        for scope in scopes
+        for name, content in scope_files(scope, unreadable)
+        if quotes.are_in(content) or quotes.are_in(name)
+    ]
+    return paths + [path for path, text in local_files(stores, unreadable) if quotes.are_in(text)]
+
+
+def clear_files(quotes: Quotes, stores: Sequence[Store], scopes: Sequence[Scope]) -> list[Path]:
+    """Returns those that were changed or deleted. One that cannot be is left as it is."""
+    changed = []
+    for scope in scopes:
+        with scope.lock(*LOCKS):
+            files.sweep(scope.folder, older_than=0)
+            for name, content in scope_files(scope) if quotes else ():
+                if (cleared := quotes.cleared(name, content)) != content:
+                    with suppress(PermissionError):
+                        scope.delete(name) if cleared is None else scope.write(name, cleared)
+                        changed.append(scope.folder / name)
+    for path, content in local_files(stores) if quotes else ():
+        if (erased := quotes.erased(content)) != content:
+            with suppress(PermissionError):
+                files.write_atomically(path, encode(erased))
+                changed.append(path)
+    return changed
+
+
+def scrub_indexes(stores: Sequence[Store]) -> None:
+    """Bring each index up to date, and leave no deleted text in its file or its log."""
+    for store in stores:
+        if store.home.index_file(store.project.id).exists():
+            index = store.index()
+            conversations.follow(store, index)
+            index.scrub()
+
+
+def indexes_holding(text: str, stores: Sequence[Store]) -> list[Path]:
+    paths = (store.home.index_file(store.project.id) for store in stores)
+    return [
+        path
+        for path in paths
+        if any(text.lower() in _content(Path(f"{path}{end}"), []).lower() for end in ("", "-wal"))
+    ]
+
+
+def delete_indexes(paths: Sequence[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):  # on Windows, while another process has it open
+            open_index(path).delete()
+
+
+def _content(path: Path, unreadable: list[Path]) -> str:
+    try:
+        return decode(path.read_bytes())
+    except OSError as error:
+        if not isinstance(error, FileNotFoundError):  # hooks keep some files only for a moment
+            unreadable.append(path)
+        return ""
