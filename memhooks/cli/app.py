@@ -1,5 +1,7 @@
 """The `memhooks` command. A subcommand's module is imported only when it is run."""
 
+import atexit
+import gc
 import importlib
 import os
 import sys
@@ -156,6 +158,9 @@ def _root(
 
 
 def main() -> None:
+    # Most commands do little but import, and collecting garbage meanwhile is a tenth of their time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     prepare_streams()
     if sys.platform != "win32" and _HEAVY.intersection(sys.argv[1:2]):
         os.nice(10)  # so that the hooks of running sessions do not wait for a core
