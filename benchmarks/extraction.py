@@ -7,7 +7,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 
-from memhooks.entities.extraction.reading import read
+from memhooks.entities.extraction.tagging import read
 from tests.support import ROOT
 
 TYPES = {"p": "person", "o": "organisation", "s": "system"}

@@ -12,8 +12,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.agents.transcripts.readers import READERS, agent_of
-from memhooks.agents.transcripts.records import Transcript
 from memhooks.base.events import Event
 from memhooks.base.home import Home
 from memhooks.base.project import Project

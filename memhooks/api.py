@@ -30,7 +30,7 @@ from memhooks.core.actor import Actor, Store
 
 if TYPE_CHECKING:
     from memhooks.core.exchange import Report
-    from memhooks.core.maintenance import Finding, Reindexed
+    from memhooks.core.maintenance import Diagnosis, Reindexed
 
 __all__ = [
     "AsyncMemory",
@@ -159,7 +159,7 @@ class Memory(Actor):
 
         return maintenance.reindex(self)
 
-    def doctor(self) -> "list[Finding]":
+    def doctor(self) -> "list[Diagnosis]":
         from memhooks.core import maintenance
 
         return maintenance.doctor(self.store.home)

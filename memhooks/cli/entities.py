@@ -132,7 +132,7 @@ def _print_extraction(found: "entities.Extraction", dry_run: bool) -> None:
     echo(f"\n{summary}{ending}" if found.entities else f"{summary}{ending}")
 
 
-def _print_conflicts(conflicts: Iterable[entities.Conflict]) -> None:
+def _print_conflicts(conflicts: Iterable[entities.Contradiction]) -> None:
     for conflict in conflicts:
         older, record = conflict.older, conflict.record()
         label = "Replaces" if conflict.replaced else "Contradiction"

@@ -19,11 +19,11 @@ from memhooks.store.store import Store
 from memhooks.warm.control import CLIENT
 from memhooks.worker.jobs import run_due
 
-Line = tuple[str, str]  # who speaks, and what they say
+StoryLine = tuple[str, str]  # who speaks, and what they say
 GOTCHA = "Login tests need REDIS_URL set; without it the rate limiter silently allows everything."
 
 
-def story() -> Iterator[Line]:
+def story() -> Iterator[StoryLine]:
     with tempfile.TemporaryDirectory(prefix="memhooks-demo-") as scratch:
         home, repo = Home.locate(Path(scratch, "home")), Path(scratch, "shop")
         _make_repository(repo)
@@ -61,19 +61,19 @@ class _Session:
     def __init__(self, home: Home, repo: Path, name: str) -> None:
         self.home, self.repo, self.name = home, repo, name
 
-    def start(self) -> Iterator[Line]:
+    def start(self) -> Iterator[StoryLine]:
         yield from self._send("SessionStart", source="startup")
 
-    def prompt(self, text: str) -> Iterator[Line]:
+    def prompt(self, text: str) -> Iterator[StoryLine]:
         yield "user", text
         yield from self._send("UserPromptSubmit", prompt=text)
 
-    def edit(self, name: str, content: str) -> Iterator[Line]:
+    def edit(self, name: str, content: str) -> Iterator[StoryLine]:
         (self.repo / name).write_text(content)
         yield "agent", f"(edits {name})"
         yield from self._send("PostToolUse", tool_name="Write", tool_input={"file_path": name})
 
-    def run(self, command: str, output: str | None) -> Iterator[Line]:
+    def run(self, command: str, output: str | None) -> Iterator[StoryLine]:
         """With no output, the user declines."""
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
         yield "agent", f"$ {command}"
@@ -84,13 +84,13 @@ class _Session:
             yield "output", output
             yield from self._send("PostToolUse", **call, tool_response={"stdout": output})
 
-    def stop(self, message: str) -> Iterator[Line]:
+    def stop(self, message: str) -> Iterator[StoryLine]:
         yield "agent", message
         yield from self._send("Stop", last_assistant_message=message)
         run_due(self.home)
         wait_for_worker(self.home)
 
-    def _send(self, event: str, **fields: Any) -> Iterator[Line]:
+    def _send(self, event: str, **fields: Any) -> Iterator[StoryLine]:
         payload = {"hook_event_name": event, "session_id": self.name, "cwd": str(self.repo)}
         own = {"MEMHOOKS_HOME": "", "MEMHOOKS_OFF": "0", "MEMHOOKS_WARM": "0"}
         done = subprocess.run(

@@ -6,7 +6,7 @@ from memhooks.core.actor import Actor, operation
 from memhooks.entities import graph as _graph
 from memhooks.entities import merge as merging
 from memhooks.entities import namesakes, relations
-from memhooks.entities.draft import Conflict as Conflict
+from memhooks.entities.draft import Contradiction as Contradiction
 from memhooks.entities.graph import Links as Links
 from memhooks.store.entities import Relation as Relation
 

@@ -8,8 +8,8 @@ from itertools import chain, repeat
 from pathlib import Path
 
 from memhooks.agents import hosts
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.agents.transcripts.readers import READERS, agent_of
-from memhooks.agents.transcripts.records import Transcript
 from memhooks.base import git
 from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memhooks.core import reading
 from memhooks.core.actor import Actor
 from memhooks.hooks.health import log_failure as log_failure
-from memhooks.install.doctor import Finding as Finding
+from memhooks.install.doctor import Diagnosis as Diagnosis
 from memhooks.install.doctor import examine
 from memhooks.recall import embedding
 from memhooks.recall.past.sources import index_past

@@ -37,7 +37,7 @@ MAX_FLAGS = 3  # for one new statement
 _RELATION_KEYS = ("subject", "type", "target", "detail", "since", "until")
 
 
-class Conflict(NamedTuple):
+class Contradiction(NamedTuple):
     older: Note
     newer: Note
     replaced: bool = False  # otherwise both stand until `review` settles it
@@ -55,7 +55,7 @@ class Draft:
         self.store, self.scope, self.names = store, scope, Names(store)
         self.added: dict[str, Note] = {}
         self.changed: dict[str, tuple[Note, dict[str, Any]]] = {}
-        self._opposed: list[Conflict] = []
+        self._opposed: list[Contradiction] = []
         self._flagged = defaultdict[str, set[str]](set)
         self._index = store.index()
         self._described: dict[str, Entity] = {}
@@ -64,7 +64,7 @@ class Draft:
         self._relations: dict[str, list[Relation]] = {}
 
     @property
-    def conflicts(self) -> list[Conflict]:
+    def conflicts(self) -> list[Contradiction]:
         """The conflicts found so far, without those that a later change settled."""
         return [c for c in self._opposed if c.replaced or (c.older.holds() and c.newer.holds())]
 
@@ -115,7 +115,7 @@ class Draft:
         if replaces:
             for change in [(older, ended_by(newer)), *self.consequences(older, newer)]:
                 self.change(*change)
-        self._opposed.append(Conflict(older, newer, replaces))
+        self._opposed.append(Contradiction(older, newer, replaces))
 
     def sentence_of(self, note: Note) -> Note | None:
         """The sentence that a relation was extracted from, if it is still current."""

@@ -7,10 +7,10 @@ from typing import Any
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import GENERAL, USER, Note, iso, text_hash, timestamp
-from memhooks.entities.draft import SAID_IN, Conflict, Draft
+from memhooks.entities.draft import SAID_IN, Contradiction, Draft
 from memhooks.entities.extraction.quantities import quantities
-from memhooks.entities.extraction.reading import Sentence, Stated, read, spelled_out
-from memhooks.entities.extraction.rules import without_legal_form
+from memhooks.entities.extraction.tagging import Stated, TaggedSentence, read, spelled_out
+from memhooks.entities.extraction.vocabulary import without_legal_form
 from memhooks.entities.graph import MENTIONS
 from memhooks.language.judge import Relation as Verdict
 from memhooks.language.judge import relate
@@ -42,7 +42,7 @@ class Extraction:
     entities: list[Entity] = field(default_factory=list)
     statements: list[Note] = field(default_factory=list)
     relations: list[Relation] = field(default_factory=list)
-    conflicts: list[Conflict] = field(default_factory=list)
+    conflicts: list[Contradiction] = field(default_factory=list)
     unfiled: list[Note] = field(default_factory=list)  # they name no entity
     known: int = 0  # statements and relations that were there already, or were forgotten
 
@@ -133,7 +133,7 @@ class _Extractor:
         aliases = () if self._draft.names.get(short) else (short,)
         return self._draft.describe(Entity(name, entity.type, aliases))
 
-    def _file(self, sentence: Sentence) -> None:
+    def _file(self, sentence: TaggedSentence) -> None:
         topic, *others = (self._draft.names.resolve(e.name) for e in sentence.entities)
         note = self._note(sentence, topic, others)
         statement = _statement(note)
@@ -186,7 +186,7 @@ class _Extractor:
         return relation.note
 
     def _note(
-        self, sentence: Sentence, topic: str = GENERAL, others: list[str] | None = None
+        self, sentence: TaggedSentence, topic: str = GENERAL, others: list[str] | None = None
     ) -> Note:
         held = quantities(sentence.text)
         return replace(
@@ -199,7 +199,7 @@ class _Extractor:
             metadata=self._template.metadata | held | ({MENTIONS: others} if others else {}),
         )
 
-    def _relation(self, stated: Stated, sentence: Sentence, said: Note) -> Note:
+    def _relation(self, stated: Stated, sentence: TaggedSentence, said: Note) -> Note:
         """The relation as a note. If the sentence has exactly one date, that dates the relation."""
         dates, window = said.metadata.get("date", []), dict[str, Any]()
         day = f"{dates[0]}-01-01"[:10] if len(dates) == 1 else ""

@@ -53,7 +53,7 @@ KINDS = {"decision": "decision", "task": "todo", "entity": "fact"}
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class RoutingRule:
     to: str
     words: list[str] = field(default_factory=list)
     topic: str = ""
@@ -114,7 +114,7 @@ def route(store: Store, apply: bool = False) -> list[Filing]:
     return filings
 
 
-def _rules(store: Store) -> list[Rule]:
+def _rules(store: Store) -> list[RoutingRule]:
     path = rules_path(store)
     try:
         table = tomllib.loads(files.read_text(path) if path.exists() else DEFAULT_RULES)
@@ -125,20 +125,20 @@ def _rules(store: Store) -> list[Rule]:
         raise MemhooksError(f"{path}: {error}") from None
 
 
-def _rule(entry: object) -> Rule:
+def _rule(entry: object) -> RoutingRule:
     given = {key.lower(): entry[key] for key in entry} if isinstance(entry, dict) else {}
     match {"words": [], "topic": ""} | given:
         case {"to": str(to), "words": list(words), "topic": str(topic), **other} if (
             not other and to.lower() in KINDS and all(isinstance(w, str) and w for w in words)
         ):
-            return Rule(to.lower(), words, topic)
+            return RoutingRule(to.lower(), words, topic)
     raise ValueError(
         'a [[rule]] has to = "decision", "task" or "entity", and may have a list of words '
         f"and a topic; this one is {entry!r:.200}"
     )
 
 
-def _notes(path: Path, source: str, rules: list[Rule], names: Names) -> list[Note]:
+def _notes(path: Path, source: str, rules: list[RoutingRule], names: Names) -> list[Note]:
     if path.suffix.lower() not in ("", ".md", ".markdown", ".txt"):
         raise MemhooksError("not a Markdown or text file")
     files.check_size(path, MAX_BYTES, "import it as a document")
@@ -168,7 +168,7 @@ def _items(page: Page) -> list[tuple[str, str]]:
     return [(titles[bisect(page.headings, (b.start,))], b.text) for b in page.bullets]
 
 
-def _routed(text: str, around: str, rules: list[Rule], names: Names) -> Note | None:
+def _routed(text: str, around: str, rules: list[RoutingRule], names: Names) -> Note | None:
     named = _named(f"{text}\n{around}", names)
     said = name_key(f"{text} {around}".replace("’", "'").replace("_", " "))
     for rule in rules:
@@ -199,6 +199,6 @@ def _named(text: str, names: Names) -> list[str]:
 
 def _first_new_entity(text: str, names: Names) -> str:
     """The first person, organisation or system in the text, even if it has no page yet."""
-    from memhooks.entities.extraction.reading import read
+    from memhooks.entities.extraction.tagging import read
 
     return next((e.name for sentence in read(text, names) for e in sentence.entities), "")

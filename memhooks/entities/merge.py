@@ -9,7 +9,7 @@ from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.model import LEARNED, Note, iso, new_id
 from memhooks.base.text import counted
 from memhooks.entities.graph import dead_links
-from memhooks.entities.namesakes import Candidate
+from memhooks.entities.namesakes import NamesakePair
 from memhooks.store import bullet as codec
 from memhooks.store.entities import ARCHIVE, Entity, Names, describe, link, name_key, relation_of
 from memhooks.store.index import page_queries
@@ -58,7 +58,7 @@ def merge(store: Store, source: str, target: str) -> Merged:
                     scope.delete(page)
                 moved += len(giving.bullets)
         # Settled for good: if the merge is undone, no dream makes it again.
-        candidate = Candidate(old.name, new.name)
+        candidate = NamesakePair(old.name, new.name)
         for direction in (candidate, candidate.reversed()):
             settle(store, direction.proposal())
     return Merged(old.name, new.name, moved, relinked)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz
 
-from memhooks.entities.extraction.rules import PERSON, either, word_list
+from memhooks.entities.extraction.vocabulary import PERSON, either, word_list
 from memhooks.recall.embedding import embed
 from memhooks.store.entities import Entity, Names, name_key
 from memhooks.store.index import page_queries
@@ -30,7 +30,7 @@ _SHORT_FORMS = {"corporation": "corp", "incorporated": "inc", "limited": "ltd"}
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class NamesakePair:
     source: str
     target: str
     sure: bool = False  # the names and the meanings both agree
@@ -40,8 +40,8 @@ class Candidate:
         text = f"Merge the page “{self.source}” into “{self.target}”"
         return Proposal("merge", text, self.reason, {"source": self.source, "target": self.target})
 
-    def reversed(self) -> "Candidate":
-        return Candidate(self.target, self.source, self.sure, self.reason)
+    def reversed(self) -> "NamesakePair":
+        return NamesakePair(self.target, self.source, self.sure, self.reason)
 
 
 class _Name(NamedTuple):
@@ -54,7 +54,7 @@ class _Name(NamedTuple):
         return "".join(self.words)
 
 
-def candidates(store: Store) -> list[Candidate]:
+def candidates(store: Store) -> list[NamesakePair]:
     """Pages that may be merged, without pairs that the user rejected or whose merge was undone."""
     names, tombstones = Names(store), store.scope().tombstones()
     sizes = page_queries.topic_sizes(store.index())
@@ -62,7 +62,7 @@ def candidates(store: Store) -> list[Candidate]:
     for one, other in _pairs([name for name in map(_parsed, names) if name.words]):
         if verdict := _compare(one, other):
             pair = sorted((one.entity, other.entity), key=lambda e: _keeping_order(e, sizes))
-            candidate = Candidate(pair[0].name, pair[1].name, *verdict)
+            candidate = NamesakePair(pair[0].name, pair[1].name, *verdict)
             if not tombstones & {candidate.proposal().id, candidate.reversed().proposal().id}:
                 found.append(candidate)
     checked = (_checked(store, names, c) if c.sure else c for c in found)
@@ -158,7 +158,7 @@ def _shortens(short: _Name, long: _Name, is_person: bool) -> bool:
     return short.words[-1] == long.words[-1] and long.words[0].startswith(short.words[0])
 
 
-def _checked(store: Store, names: Names, candidate: Candidate) -> Candidate:
+def _checked(store: Store, names: Names, candidate: NamesakePair) -> NamesakePair:
     """A merge stays sure only if the embeddings agree and both pages are in one private scope."""
     topics = (candidate.source, candidate.target)
     scopes = {scope for topic in topics for scope, _ in names.pages(topic)}
@@ -166,8 +166,8 @@ def _checked(store: Store, names: Names, candidate: Candidate) -> Candidate:
     vectors = embed(store.home, said if all(said) else topics) if store.semantic else None
     agrees = vectors is not None and float(vectors[0] @ vectors[1]) >= MIN_MEANING
     if agrees and len(scopes) == 1 and "team" not in scopes:
-        return Candidate(*topics, True, f"{candidate.reason}, and the pages agree in meaning")
-    return Candidate(*topics, False, candidate.reason)
+        return NamesakePair(*topics, True, f"{candidate.reason}, and the pages agree in meaning")
+    return NamesakePair(*topics, False, candidate.reason)
 
 
 def _sample_text(store: Store, names: Names, topic: str) -> str:

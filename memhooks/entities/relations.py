@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from memhooks.base.model import Note
-from memhooks.entities.draft import Conflict, Draft
+from memhooks.entities.draft import Contradiction, Draft
 from memhooks.store import conflicts
 from memhooks.store.entities import Names, Relation, clean_name
 from memhooks.store.intake import admitted
@@ -17,7 +17,7 @@ from memhooks.store.store import Store
 class Saved:
     note: Note
     relations: list[Relation]
-    conflicts: list[Conflict]
+    conflicts: list[Contradiction]
 
     def record(self) -> dict[str, Any]:
         """The memory's own record, with what else was written if there was any."""
@@ -58,7 +58,7 @@ def annotate(
     type: str = "",
     aliases: Sequence[str] = (),
     relations: Sequence[Mapping[str, Any]] = (),
-) -> list[Conflict]:
+) -> list[Contradiction]:
     """As `save`, with no memory. It writes to the scope that has the topic's page."""
     names = Names(store)
     topic = names.resolve(clean_name(topic, "a topic"))

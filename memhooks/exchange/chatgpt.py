@@ -25,7 +25,7 @@ _DAMAGED = (
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
 )
 
-Message = dict[str, Any]
+ExportedMessage = dict[str, Any]
 
 
 def is_export(path: Path) -> bool:
@@ -95,7 +95,7 @@ def _notes(conversation: dict[str, Any]) -> Iterator[Note]:
             asked = ""
 
 
-def _shown_branch(conversation: dict[str, Any]) -> list[Message]:
+def _shown_branch(conversation: dict[str, Any]) -> list[ExportedMessage]:
     """The messages that the user last saw. Edits and regenerated answers form other branches."""
     nodes, messages = dict(conversation["mapping"]), []
     id = conversation.get("current_node") or next(reversed(nodes), None)

@@ -28,7 +28,7 @@ SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
 AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
 
 
-class Reader(NamedTuple):
+class FormatReader(NamedTuple):
     recognises: Callable[[Path], bool]  # asked of files and of folders
     read: Callable[[Store, Path], Sized]  # writes to the store and returns what was new
 
@@ -38,16 +38,18 @@ def _is_jsonl(path: Path) -> bool:
 
 
 # The first that recognises a path reads it.
-READERS: dict[str, Reader] = {
-    "memfmt": Reader(memfmt.recognises, memfmt.read),
-    "memkraft": Reader(memkraft.recognises, memkraft.read),
-    "kioku-lite": Reader(kioku.recognises, kioku.read),
-    "obsidian": Reader(obsidian.recognises, obsidian.read),
-    "claude-memory": Reader(rule_files.is_claude_memory, rule_files.import_claude_memory),
-    "rules": Reader(rule_files.is_rule_file, rule_files.import_rule_file),
-    "chatgpt": Reader(chatgpt.is_export, chatgpt.import_export),
-    "jsonl": Reader(_is_jsonl, jsonl.import_rows),
-    "documents": Reader(lambda path: path.is_file() and documents.recognises(path), documents.read),
+READERS: dict[str, FormatReader] = {
+    "memfmt": FormatReader(memfmt.recognises, memfmt.read),
+    "memkraft": FormatReader(memkraft.recognises, memkraft.read),
+    "kioku-lite": FormatReader(kioku.recognises, kioku.read),
+    "obsidian": FormatReader(obsidian.recognises, obsidian.read),
+    "claude-memory": FormatReader(rule_files.is_claude_memory, rule_files.import_claude_memory),
+    "rules": FormatReader(rule_files.is_rule_file, rule_files.import_rule_file),
+    "chatgpt": FormatReader(chatgpt.is_export, chatgpt.import_export),
+    "jsonl": FormatReader(_is_jsonl, jsonl.import_rows),
+    "documents": FormatReader(
+        lambda path: path.is_file() and documents.recognises(path), documents.read
+    ),
 }
 WRITERS: dict[str, Callable[[Store, Path], int]] = {
     "jsonl": jsonl.export_rows,

@@ -8,7 +8,7 @@ from pathlib import Path
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note
 from memhooks.exchange import peers
-from memhooks.exchange.peers import Batch, Block, Document, kept, reading, whole_day
+from memhooks.exchange.peers import Batch, Document, MarkdownChunk, kept, reading, whole_day
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import file_name
@@ -96,7 +96,7 @@ def _notes(batch: Batch, name: Path, document: Document) -> list[Note]:
     return [_registered(batch, note) for note in notes] if folder == "fact-registry.md" else notes
 
 
-def _line(block: Block, template: Note) -> Note | None:
+def _line(block: MarkdownChunk, template: Note) -> Note | None:
     text, fields = as_task(block.text)
     note = replace(template, **fields)
     if dated := _DATED.match(text):

@@ -23,7 +23,7 @@ MAX_BYTES = 16 * 2**20
 _SPELLINGS = {"organization": "organisation", "company": "organisation", "unknown": ""}
 
 
-class Block(NamedTuple):
+class MarkdownChunk(NamedTuple):
     """A list item, a paragraph or a code block."""
 
     heading: str  # the nearest above it, the title aside
@@ -34,14 +34,14 @@ class Block(NamedTuple):
 class Document(NamedTuple):
     title: str
     front: dict[str, Any]
-    blocks: list[Block]
+    blocks: list[MarkdownChunk]
 
     def field(self, *keys: str) -> str:
         """The first of those keys that the front matter gives a plain value."""
         values = (self.front.get(key) for key in keys)
         return next((v for v in values if isinstance(v, str) and v not in ("", "null", "~")), "")
 
-    def under(self, heading: str) -> list[Block]:
+    def under(self, heading: str) -> list[MarkdownChunk]:
         return [block for block in self.blocks if block.heading.casefold().rstrip(":") == heading]
 
 
@@ -126,14 +126,14 @@ def document(path: Path) -> Document:
     while number < len(page.lines):
         line, end = page.lines[number].strip(), number + 1
         if bullet := bullets.get(number):
-            blocks.append(Block(heading, bullet.body, bullet.marker))
+            blocks.append(MarkdownChunk(heading, bullet.body, bullet.marker))
             end = bullet.end
         elif number in headings:
             level, words = headings[number]
             title, heading = (words, "") if level == 1 and not title else (title, words)
         elif re.search(r"[^\s*_-]", line):
             end = _end_of_block(lines, number, bullets.keys(), headings.keys())
-            blocks.append(Block(heading, "".join(page.lines[number:end]).strip()))
+            blocks.append(MarkdownChunk(heading, "".join(page.lines[number:end]).strip()))
         number = end
     return Document(title, page.front_matter, blocks)
 

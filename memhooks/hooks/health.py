@@ -17,7 +17,7 @@ MAX_LOG_BYTES = 200_000
 PERSISTENT = 3  # failures of one kind within a day
 
 
-class Failure(NamedTuple):
+class LoggedFailure(NamedTuple):
     at: float
     where: str
     message: str
@@ -47,7 +47,7 @@ def log_failure(home: Home, where: str, error: BaseException) -> Path | None:
     expected = isinstance(error, MemhooksError | OSError)
     message = str(error) if expected else f"{type(error).__name__}: {error}"
     trace = "".join(traceback.format_tb(error.__traceback__))
-    failure = Failure(time.time(), where, clip(message, 400), clip(trace, 3000))
+    failure = LoggedFailure(time.time(), where, clip(message, 400), clip(trace, 3000))
     with suppress(OSError):
         if not home.run.is_dir():
             home.create()
@@ -58,13 +58,13 @@ def log_failure(home: Home, where: str, error: BaseException) -> Path | None:
     return None
 
 
-def failures(home: Home) -> list[Failure]:
+def failures(home: Home) -> list[LoggedFailure]:
     """Oldest first."""
     logged = []
     with suppress(OSError):
         for line in home.run_file("failures.log").read_bytes().splitlines():
             with suppress(ValueError, TypeError):
-                logged.append(Failure(**json.loads(line)))
+                logged.append(LoggedFailure(**json.loads(line)))
     return logged
 
 

@@ -22,46 +22,46 @@ from memhooks.install.trust import untrusted
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     subject: str
     state: Literal["ok", "note", "fault"]
     text: str
     fix: str = ""
 
 
-def examine(home: Home) -> list[Finding]:
+def examine(home: Home) -> list[Diagnosis]:
     findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
     try:
         sites = installer.installed(ConfigEdits(home), host_ids(), installer.project_here())
     except (MemhooksError, OSError) as error:
-        return [*findings, Finding("Agents", "fault", str(error), "correct or remove it")]
+        return [*findings, Diagnosis("Agents", "fault", str(error), "correct or remove it")]
     with ThreadPoolExecutor(2) as pool:
         for found in pool.map(lambda site: _examine_site(home, site), sites):
             findings += found
     if not sites:
-        findings.append(Finding("Agents", "fault", "none has memhooks", "run `memhooks install`"))
+        findings.append(Diagnosis("Agents", "fault", "none has memhooks", "run `memhooks install`"))
     for agent in installer.agents_on_this_machine():
         if all(site.agent != agent for site in sites):
             text = f"{load(agent).name} is on this machine, without memhooks"
-            findings.append(Finding("Agents", "note", text, f"run `memhooks install {agent}`"))
+            findings.append(Diagnosis("Agents", "note", text, f"run `memhooks install {agent}`"))
     return findings
 
 
-def _findings(subject: str, checks: Iterator[Check], fix: str) -> list[Finding]:
+def _findings(subject: str, checks: Iterator[Check], fix: str) -> list[Diagnosis]:
     """Run the checks. If one raises, that is a fault, and the earlier findings are kept."""
     findings = []
     try:
         for check in checks:
-            findings.append(Finding(subject, *check))
+            findings.append(Diagnosis(subject, *check))
     except (MemhooksError, OSError) as error:
-        findings.append(Finding(subject, "fault", str(error), fix))
+        findings.append(Diagnosis(subject, "fault", str(error), fix))
     return findings
 
 
-def _examine_site(home: Home, site: Site) -> list[Finding]:
+def _examine_site(home: Home, site: Site) -> list[Diagnosis]:
     if site.project and not os.path.isdir(site.project):
         fix = f"run `memhooks uninstall {site.agent}`, then install it where you want it"
-        return [Finding(site.label, "note", "that folder is gone", fix)]
+        return [Diagnosis(site.label, "note", "that folder is gone", fix)]
     return _findings(site.label, _check_site(ConfigEdits(home), site), "correct that file")
 
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 WRAPPED_LINE = 60  # a shorter line was ended on purpose
 
-Kind = Literal["text", "item", "heading", "quote", "table", "rule", "fence", "code", "blank"]
+LineKind = Literal["text", "item", "heading", "quote", "table", "rule", "fence", "code", "blank"]
 
 _ITEM = r"(?:[-*+–—]\s+|[•◦▪●○■‣・·]\s*|\d{1,3}[.)]\s+)(?:\[([ xX])\](?:\s+|$))?"
 _FENCE = r'(?:[-*+] +|\d{1,3}[.)] +)?(```++(?!.*`)|~~~++(?!.*~~~)|"""(?!.*"""))'
@@ -28,7 +28,7 @@ _ABBREVIATED = (
 
 
 class Line(NamedTuple):
-    kind: Kind
+    kind: LineKind
     text: str  # without its indent and the mark of its kind
     raw: str
     level: int = 0  # of a heading

@@ -35,7 +35,7 @@ class Done(NamedTuple):
     worktree: str
 
 
-History = dict[str, list[Done]]
+CommandHistory = dict[str, list[Done]]
 
 
 def learn(store: Store, events: list[Event]) -> list[str]:
@@ -73,7 +73,7 @@ def report(
     return revise.report(store, name, ok, step, reason, scope, counterexamples)
 
 
-def _history(table: dict[str, Any]) -> History:
+def _history(table: dict[str, Any]) -> CommandHistory:
     return {name: [Done(*row) for row in rows] for name, rows in table.get("sessions", {}).items()}
 
 
@@ -95,7 +95,7 @@ def _done(attempt: Attempt) -> Done:
     )
 
 
-def _count(store: Store, procedure: Procedure, history: History) -> None:
+def _count(store: Store, procedure: Procedure, history: CommandHistory) -> None:
     """Runs that no hook recorded: imported ones, and those that a procedure was learned from."""
     found = []
     for done in (done for session in history.values() for done in session):
@@ -107,7 +107,7 @@ def _count(store: Store, procedure: Procedure, history: History) -> None:
         runs.add(store, procedure, found)
 
 
-def _learn_order(store: Store, history: History, session: str) -> Iterator[str]:
+def _learn_order(store: Store, history: CommandHistory, session: str) -> Iterator[str]:
     rounds = [(name, steps) for name, done in history.items() for steps in _rounds(done)]
     seen = defaultdict[tuple[str, ...], list[str]](list)
     for name, steps in rounds:
@@ -156,7 +156,9 @@ def _reverses(order: tuple[str, ...], steps: tuple[str, ...]) -> bool:
     return shared != [step for step in order if step in shared]
 
 
-def _save_order(store: Store, trigger: str, order: tuple[str, ...], history: History) -> bool:
+def _save_order(
+    store: Store, trigger: str, order: tuple[str, ...], history: CommandHistory
+) -> bool:
     """Steps that a person wrote, edited or removed are left as they are."""
     old = book.for_trigger(store, trigger)
     if any(version.author != LEARNED for version in old.versions):
@@ -173,7 +175,7 @@ def _save_order(store: Store, trigger: str, order: tuple[str, ...], history: His
 
 
 def _learn_precondition(
-    store: Store, fix: Fix, history: History, seen: dict[str, Any]
+    store: Store, fix: Fix, history: CommandHistory, seen: dict[str, Any]
 ) -> Iterator[str]:
     failed, error = fix.failure.attempt, fix.failure.error
     trigger = failed.label
@@ -210,7 +212,7 @@ def _learn_precondition(
         yield f"learned for `{trigger}`: {precondition}"
 
 
-def _mark_worktrees(store: Store, fix: Fix, history: History) -> None:
+def _mark_worktrees(store: Store, fix: Fix, history: CommandHistory) -> None:
     """It ran in these before any hook knew to watch for it."""
     if fix.kind != "after":
         return
@@ -220,7 +222,7 @@ def _mark_worktrees(store: Store, fix: Fix, history: History) -> None:
         evidence.mark_set_up(store, fix.value, worktree)
 
 
-def _passed_without(trigger: str, precondition: Precondition, history: History) -> str:
+def _passed_without(trigger: str, precondition: Precondition, history: CommandHistory) -> str:
     """The successful runs that the precondition would have held up, if there are enough."""
     needed = parts(precondition.value)[-1].text if precondition.kind == "after" else ""
     prepared: set[str] = set()

@@ -48,14 +48,14 @@ _SAYS_NOTHING = re.compile(
 
 
 @dataclass(slots=True)
-class Report:
+class ClosingReport:
     done: list[str] = field(default_factory=list)
     remaining: list[str] = field(default_factory=list)
     nothing_left: bool = False
 
 
-def read_report(message: str) -> Report:
-    report = Report(nothing_left=bool(_NOTHING_LEFT.search(message)))
+def read_report(message: str) -> ClosingReport:
+    report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
     listing_what_is_left = False
     for line in _lines(message):
         if line.kind == "heading":
@@ -114,7 +114,7 @@ def _substance(sentence: str) -> str:
     return "" if _SAYS_NOTHING.match(sentence) else sentence
 
 
-def _sort_sentences(line: str, report: Report) -> bool:
+def _sort_sentences(line: str, report: ClosingReport) -> bool:
     """Returns whether the line introduces a list of what is left."""
     introduces = False
     for sentence in sentences(line, clauses=True):

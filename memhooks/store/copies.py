@@ -26,7 +26,7 @@ Place = tuple[str, str]  # a scope's name, and a page's path
 
 
 @dataclass
-class Verdict:
+class CopyVerdict:
     """On one page."""
 
     is_copy: bool
@@ -68,7 +68,7 @@ def compare(
     topics: Collection[tuple[str, str]],
     tombstones: Collection[str],
     first_seen: Mapping[str, tuple[str, str, str]] | None = None,
-) -> dict[Place, Verdict]:
+) -> dict[Place, CopyVerdict]:
     """Decide on each of the pages.
 
     `topics` has the scope and folded topic of every page in the store. `first_seen` gives, for an
@@ -87,7 +87,7 @@ def compare(
     ranked = sorted(pages, key=_seniority)
     ranks = {(page.scope, page.name): rank for rank, page in enumerate(ranked)}
     verdicts = {
-        place: Verdict(is_copy) for place, is_copy in _copies(ranked, groups, topics, ranks)
+        place: CopyVerdict(is_copy) for place, is_copy in _copies(ranked, groups, topics, ranks)
     }
 
     def claim(line: _Line) -> tuple[bool, bool, bool, int]:
@@ -105,7 +105,7 @@ def compare(
 
 
 def _new_ids(
-    lines: list[_Line], verdicts: Mapping[Place, Verdict], tombstones: Collection[str]
+    lines: list[_Line], verdicts: Mapping[Place, CopyVerdict], tombstones: Collection[str]
 ) -> Iterator[tuple[_Line, str]]:
     """Of lines with one id, best claim first, those that do not keep it."""
     live = []

@@ -5,21 +5,21 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-Entry = os.DirEntry[str]
+FolderEntry = os.DirEntry[str]
 
 
 def walk(
     top: Path,
-    wanted: Callable[[str, Entry], bool],
+    wanted: Callable[[str, FolderEntry], bool],
     on_error: Callable[[str], object] = str,
-) -> Iterator[tuple[str, Entry]]:
+) -> Iterator[tuple[str, FolderEntry]]:
     """Each wanted entry below `top` with its relative path. A folder comes before it is listed.
 
     Links to folders are followed, but no folder is listed twice, and a link that leads upward is
     left out. `on_error` gets the path of each folder that cannot be listed, ending in a slash.
     """
     real_top, seen = os.path.realpath(top), set[str]()
-    waiting: deque[tuple[str, str, Entry | None]] = deque([("", real_top, None)])
+    waiting: deque[tuple[str, str, FolderEntry | None]] = deque([("", real_top, None)])
     while waiting:
         within, real, folder = waiting.popleft()
         if real in seen:
@@ -46,10 +46,10 @@ def walk(
                     waiting.append((f"{name}/", target, entry))  # last: real paths are preferred
 
 
-def is_visible(name: str, entry: Entry) -> bool:
+def is_visible(name: str, entry: FolderEntry) -> bool:
     return not entry.name.startswith(".")
 
 
-def is_broken_link(entry: Entry) -> bool:
+def is_broken_link(entry: FolderEntry) -> bool:
     """Its target is gone, or is on a disk that is not mounted just now."""
     return entry.is_symlink() and not os.path.exists(entry)

@@ -87,11 +87,11 @@ class Scope:
             team.check_path(self, name)
         return self.folder / name
 
-    def walk(self) -> Iterator[tuple[str, folders.Entry]]:
+    def walk(self) -> Iterator[tuple[str, folders.FolderEntry]]:
         """Each page of memories, and each folder or link that may lead to some, by its path."""
         follows_links = not self.is_in_repository
 
-        def wanted(name: str, entry: folders.Entry) -> bool:
+        def wanted(name: str, entry: folders.FolderEntry) -> bool:
             if entry.name.startswith(".") or name in OTHER_FOLDERS or not is_utf8(name):
                 return False
             if entry.is_symlink():

@@ -33,7 +33,7 @@ def scopes_of(stores: Sequence[Store]) -> list[Scope]:
 def scope_files(scope: Scope, unreadable: list[Path] | None = None) -> Iterator[tuple[str, str]]:
     """The path and content of each text file, and of each backup that an editor left."""
 
-    def wanted(name: str, entry: folders.Entry) -> bool:
+    def wanted(name: str, entry: folders.FolderEntry) -> bool:
         is_followed = not (scope.is_in_repository and entry.is_symlink())
         return is_followed and folders.is_visible(name, entry)
 

@@ -137,7 +137,7 @@ def _scope_files(scope: Scope) -> Iterator[Path]:
     """All of its own files and, of a folder that it links to, the pages."""
     top = scope.folder.resolve()
 
-    def wanted(name: str, entry: folders.Entry) -> bool:
+    def wanted(name: str, entry: folders.FolderEntry) -> bool:
         is_own = Path(entry).parent.resolve().is_relative_to(top)
         return is_own or is_kept(name) or (folders.is_visible(name, entry) and os.path.isdir(entry))
 

@@ -12,7 +12,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import DAY, Note, ended_by, new_id
 from memhooks.entities import merge
 from memhooks.entities.draft import Draft
-from memhooks.entities.namesakes import Candidate, candidates
+from memhooks.entities.namesakes import NamesakePair, candidates
 from memhooks.store import conflicts
 from memhooks.store.bullet import Bullet
 from memhooks.store.entities import ARCHIVE, RECORDS
@@ -107,7 +107,7 @@ def dream_if_due(store: Store) -> list[Proposal]:
         ),
         *(conflicts.proposal(*pair, "The newer replaces the older") for pair in report.replaced),
         *(
-            Candidate(*pair, reason="Name and meaning agree").proposal()
+            NamesakePair(*pair, reason="Name and meaning agree").proposal()
             for pair in report.merged_entities
         ),
     ]

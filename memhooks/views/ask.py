@@ -14,8 +14,8 @@ from memhooks.recall.query import Query, parse
 from memhooks.recall.search import search
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
+from memhooks.views.best_sentence import quote_from
 from memhooks.views.questions import support
-from memhooks.views.quotes import quote_from
 
 UNKNOWN = "Memory does not know."
 CONSIDERED, MAX_QUOTED = 10, 3

@@ -5,7 +5,7 @@ import re
 from memhooks.base.model import Note
 from memhooks.language.lexicon import LINKING
 from memhooks.language.terms import terms
-from memhooks.recall.past.wording import subject_of
+from memhooks.recall.past.conclusive import subject_of
 from memhooks.recall.query import Query
 
 # Where words are missing, the search's own score makes up for this share of them.

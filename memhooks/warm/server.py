@@ -24,7 +24,7 @@ TICK = 1.0
 STUCK_AFTER = 120
 
 
-class Embedder(threading.Thread):
+class BacklogEmbedder(threading.Thread):
     """Embeds new memories between requests, so that no reply waits for a backlog."""
 
     def __init__(self) -> None:
@@ -53,7 +53,7 @@ class Embedder(threading.Thread):
 class Server:
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.embedder = Embedder()
+        self.embedder = BacklogEmbedder()
         self.code = {path: files.stamp(path) for path in _code_files()}
         self.listener = socket.socket(socket.AF_UNIX)
         with suppress(FileNotFoundError):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.agents.transcripts.readers import READERS
-from memhooks.agents.transcripts.records import Transcript
 from memhooks.base.events import Event
 from memhooks.hooks.placing import is_off_in
 from memhooks.learn.pipeline import grown_journals

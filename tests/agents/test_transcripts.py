@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.agents.transcripts.readers import READERS, agent_of
-from memhooks.agents.transcripts.records import Transcript
 from tests.transcripts import CAPTURED, ClaudeTranscript
 
 AT = "2026-01-01T00:00:00Z"

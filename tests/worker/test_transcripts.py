@@ -1,7 +1,7 @@
 import time
 
 from memhooks.agents.transcripts import claude_code
-from memhooks.agents.transcripts.records import Transcript
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.base.events import Event
 from memhooks.store.journal import Journal
 from memhooks.worker.transcripts import complete_journals

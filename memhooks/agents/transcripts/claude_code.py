@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
+from memhooks.agents.transcripts.parsing import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
 from memhooks.base.events import Event
 

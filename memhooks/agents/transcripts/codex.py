@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
-from memhooks.agents.transcripts.records import Record, Transcript, text_of, time_of
+from memhooks.agents.transcripts.parsing import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
 from memhooks.base.events import Event
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from memhooks.agents.transcripts.records import MISSHAPEN, Record, Transcript, text_of, time_of
+from memhooks.agents.transcripts.parsing import MISSHAPEN, Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
 from memhooks.base.events import Event
 

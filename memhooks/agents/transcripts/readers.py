@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Protocol
 
 from memhooks.agents.transcripts import claude_code, codex, gemini
-from memhooks.agents.transcripts.records import Record, Transcript
+from memhooks.agents.transcripts.parsing import Record, Transcript
 from memhooks.base.events import Event
 
 RECORDS_TRIED = 500  # bookkeeping may come before the first message
 
 
-class Reader(Protocol):
+class TranscriptReader(Protocol):
     AGENT: str
     FOLDER: str  # within the host's own
 
@@ -21,7 +21,7 @@ class Reader(Protocol):
     def read(self, transcript: Transcript) -> Iterator[Event]: ...
 
 
-READERS: dict[str, Reader] = {
+READERS: dict[str, TranscriptReader] = {
     claude_code.AGENT: claude_code,
     codex.AGENT: codex,
     gemini.AGENT: gemini,

@@ -5,7 +5,7 @@ every hook, so a pattern is compiled and tried only where a plain search has fou
 looks a bounded distance from there, which keeps the time linear.
 """
 
-from memhooks.base.secrets import commands, labelled, shapes
+from memhooks.base.secrets import command_patterns, labelled, shapes
 from memhooks.base.secrets.values import MASK
 
 __all__ = ["MASK", "redact"]
@@ -17,7 +17,7 @@ def redact(text: str) -> str:
         lowered = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
         spans = [
             *shapes.find(text, lowered),
-            *commands.find(text, lowered),
+            *command_patterns.find(text, lowered),
             *labelled.find(text, lowered),
         ]
         pieces, position = list[str](), 0

@@ -3,7 +3,7 @@
 The surer the label and the plainer the join, the less the value has to look like one.
 """
 
-from memhooks.base.secrets.labels import Join, Kind, Label
+from memhooks.base.secrets.labels import Join, Label, LabelKind
 from memhooks.base.secrets.values import (
     REACH,
     Value,
@@ -64,7 +64,7 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
     return value if _is_mentioned(kind, value, how, after) else None
 
 
-def is_given(kind: Kind, value: Value, after: str = "") -> bool:
+def is_given(kind: LabelKind, value: Value, after: str = "") -> bool:
     """For `label: value`, as settings, code, tables and notes all write it."""
     word = value.text
     if is_ordinary(word) and word != "secret":
@@ -83,7 +83,7 @@ def is_given(kind: Kind, value: Value, after: str = "") -> bool:
     return not is_passed_on and len(word) >= 4 and word.isascii() and _ends_clause(word, after)
 
 
-def _is_set(kind: Kind, word: str) -> bool:
+def _is_set(kind: LabelKind, word: str) -> bool:
     """For `LABEL=value` and `--label value`, where nearly anything is the secret."""
     if pattern(r"--?[a-z][a-z-]*$|(?:id|type|src|source|env)=").match(word):
         return False
@@ -92,7 +92,7 @@ def _is_set(kind: Kind, word: str) -> bool:
     return word == "secret" or not (is_ordinary(word) or is_passed_on or is_count)
 
 
-def _is_mentioned(kind: Kind, value: Value, how: str, after: str) -> bool:
+def _is_mentioned(kind: LabelKind, value: Value, how: str, after: str) -> bool:
     """For what follows a label in a sentence, in a call or on the next line."""
     word = value.text
     if is_ordinary(word) or is_path(word) or not word.isascii() or pattern(_TERM).fullmatch(word):

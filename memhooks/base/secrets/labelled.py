@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memhooks.base.secrets import labels
 from memhooks.base.secrets.judging import is_given, secret_after
-from memhooks.base.secrets.labels import Kind, Label
+from memhooks.base.secrets.labels import Label, LabelKind
 from memhooks.base.secrets.values import (
     Span,
     Value,
@@ -50,7 +50,9 @@ def find(text: str, lowered: str) -> Iterator[Span]:
             searched_to = label.end + NEAR // 2
 
 
-def _header(text: str, lowered: str, label: Label) -> tuple[int, str, int, dict[int, Kind]] | None:
+def _header(
+    text: str, lowered: str, label: Label
+) -> tuple[int, str, int, dict[int, LabelKind]] | None:
     """If the label heads a column: where rows start, their divider and width, and which matter."""
     if not (
         heading := pattern(r"[ *`\"\r]{0,40}(?:[|│\t,][^\n]{0,300})?\n").match(text, label.end)
@@ -64,7 +66,7 @@ def _header(text: str, lowered: str, label: Label) -> tuple[int, str, int, dict[
         is_ruled if divider in "|│" else pattern(r"[\w\t,\" -]+\w\"?\r?").fullmatch(line)
     ):
         return None
-    columns = dict[int, Kind]()
+    columns = dict[int, LabelKind]()
     for number, cell in enumerate(lowered[start : end - 1].split(divider)):
         name = cell.strip(' *`"\r')
         for found in labels.find(name, name) if name.count(" ") < 3 else ():
@@ -74,7 +76,7 @@ def _header(text: str, lowered: str, label: Label) -> tuple[int, str, int, dict[
 
 
 def _cells(
-    text: str, position: int, divider: str, width: int, columns: dict[int, Kind]
+    text: str, position: int, divider: str, width: int, columns: dict[int, LabelKind]
 ) -> tuple[list[Span], int]:
     """The secrets in those columns, and where the table ends."""
     secrets = []

@@ -7,7 +7,7 @@ from memhooks.base.secrets.values import line_before, pattern, places
 
 # A password may be any word, and a key never is one. A token may be a parser's or a model's.
 # The vague words, such as a bare "key", mostly mean something else.
-Kind = Literal["password", "key", "token", "vague"]
+LabelKind = Literal["password", "key", "token", "vague"]
 
 _PASSWORD_ABROAD = (
     "kennwort", "contraseña", "senha", "wachtwoord", "lösenord", "salasana", "hasło", "heslo",
@@ -58,7 +58,7 @@ _TAKES_ARGUMENT = r"(?:(?:^|\s)-|(?:\bENV|\bsetx?(?: -\w+)?|\blogin \S+) )[\w/.:
 
 
 class Label(NamedTuple):
-    kind: Kind
+    kind: LabelKind
     at: int  # where its telling word starts
     end: int
 

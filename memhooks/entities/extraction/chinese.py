@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import rjieba
 
-from memhooks.entities.extraction.rules import (
+from memhooks.entities.extraction.vocabulary import (
     ORGANISATION,
     PERSON,
     SYSTEM,

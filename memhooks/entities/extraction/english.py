@@ -1,7 +1,7 @@
 """English: the ways in which it states a relation."""
 
 from memhooks.entities.extraction.latin import ADVERB, mentions
-from memhooks.entities.extraction.rules import Frame, Language, either
+from memhooks.entities.extraction.vocabulary import Frame, Language, either
 
 _ROLE, _THING = either("roles"), either("system_words")
 _WHO = (

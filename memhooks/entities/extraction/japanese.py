@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memhooks.entities.extraction.rules import (
+from memhooks.entities.extraction.vocabulary import (
     ORGANISATION,
     PERSON,
     SYSTEM,

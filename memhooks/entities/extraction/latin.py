@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from memhooks.entities.extraction.rules import (
+from memhooks.entities.extraction.vocabulary import (
     ORGANISATION,
     PERSON,
     SYSTEM,

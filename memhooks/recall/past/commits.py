@@ -37,7 +37,7 @@ _GIVES_REASON = r"(?i)\b(?:because|since|so that|otherwise|due to|to (?:avoid|pr
 
 
 @dataclass(slots=True)
-class Commit:
+class ProjectCommit:
     hash: str
     at: float
     author: str
@@ -150,7 +150,7 @@ def _log(store: Store, hashes: list[str]) -> str:
     return log.decode(errors="replace")
 
 
-def _parsed(log: str) -> Iterator[Commit]:
+def _parsed(log: str) -> Iterator[ProjectCommit]:
     """Fields end in NUL, which no message or path can hold. An empty one starts a commit."""
     fields = iter(log.split("\0"))
     commit = None
@@ -162,7 +162,7 @@ def _parsed(log: str) -> Iterator[Commit]:
                 return
             at, author, message = next(fields), next(fields), next(fields)
             message = re.sub(_TRAILER, "", both_ends(message, 5 * MAX_MESSAGE)).strip()
-            commit = Commit(hash, float(at or 0), author, message)
+            commit = ProjectCommit(hash, float(at or 0), author, message)
         elif commit:
             path = next(fields)
             if status[0] in "RC":

@@ -14,12 +14,12 @@ from memhooks.store.store import Store
 RESTATES = 0.75  # a sentence with this share of a memory's words says the same
 
 
-class Wording(NamedTuple):
+class EndedWording(NamedTuple):
     words: set[str]
     numbers: set[str]  # often all that a newer memory changed
 
     @classmethod
-    def of(cls, text: str) -> "Wording":
+    def of(cls, text: str) -> "EndedWording":
         return cls(content_words(text), {term for term in terms(text) if term.isdigit()})
 
     def is_restated_by(self, sentence: str) -> bool:
@@ -36,7 +36,7 @@ class Ended:
             (wording, timestamp(note.until, end_of_day=True) if note.until else math.inf)
             for note in (note_queries.ended(store.index()) if superseded else ())
             for text in (note.text, note.metadata.get("quote"))
-            if isinstance(text, str) and len((wording := Wording.of(text)).words) > 1
+            if isinstance(text, str) and len((wording := EndedWording.of(text)).words) > 1
         ]
 
     def is_in(self, text: str, said_at: float) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memhooks.base.model import Note
 from memhooks.language.prose import sentences
-from memhooks.recall.past.ended import Wording
+from memhooks.recall.past.ended import EndedWording
 from memhooks.recall.past.rank import Ranker
 from memhooks.recall.past.sources import COMMITS
 from memhooks.store import conversations
@@ -55,7 +55,7 @@ def erase_what_repeats(store: Store, note: Note) -> list[Path]:
     if conversation := conversations.of_page(store, note.page):
         for turn in (turn for turn in conversation.turns() if turn[0].at == note.at):
             changed += _erase(store, conversation, turn)
-    elif len((wording := Wording.of(note.text)).words) >= MIN_WORDS:
+    elif len((wording := EndedWording.of(note.text)).words) >= MIN_WORDS:
         conversations.follow(store, store.index())
         matches = Ranker(store.index(), TURN, note.text).best(MAX_TURNS)
         for id in {match.source.session for match in matches if match.coverage > 0.5}:
@@ -77,7 +77,7 @@ def _erase(
     return [conversations.path_of(store, conversation.id), *quoting]
 
 
-def _without(wording: Wording, text: str) -> str:
+def _without(wording: EndedWording, text: str) -> str:
     for sentence in (each for line in text.splitlines() for each in sentences(line)):
         if wording.is_restated_by(sentence):
             text = text.replace(sentence, FORGOTTEN)

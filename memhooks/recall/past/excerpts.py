@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memhooks.base.text import shortened
 from memhooks.language.prose import plain, read_lines, sentences
 from memhooks.language.terms import content_words
-from memhooks.recall.past import wording
+from memhooks.recall.past import conclusive
 from memhooks.recall.past.rank import Ranker
 from memhooks.store.conversations import AGENT, PLAN, USER, WORKING, Conversation, Message
 from memhooks.store.index.source_tables import term_weights
@@ -39,14 +39,16 @@ def conclusion(conversation: Conversation, ranker: Ranker, room: int) -> Conclus
     ]
     replies = [n for n, m in enumerate(said) if m.speaker == USER and m.text]
     steering = [
-        n for n in replies if (wording.steers if n else wording.lays_down)(said[n].text[:MAX_REPLY])
+        n
+        for n in replies
+        if (conclusive.steers if n else conclusive.lays_down)(said[n].text[:MAX_REPLY])
     ]
     matter = content_words(" ".join(said[n].text[:MAX_REPLY] for n in replies)) | {*ranker.weights}
     shares = {
         n: len(matter & content_words(m.text)) for n, m in enumerate(said) if n not in replies
     }
     # What the agent said before the user's last objection may be the very thing objected to.
-    objection = max((n for n in replies if n and wording.objects(said[n].text)), default=-1)
+    objection = max((n for n in replies if n and conclusive.objects(said[n].text)), default=-1)
     shares = {n: share for n, share in shares.items() if n > objection and share}
     least = RESTATES * max(shares.values(), default=0)
     last = max((n for n, share in shares.items() if share >= least), default=-1)
@@ -122,7 +124,7 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
     if len(parts) < 2:
         return shortened(text, room)
     # One line that holds the query counts for more than many that each hold a little.
-    worth = [ranker.coverage(term_weights(p)) ** 2 + 0.03 * wording.steers(p) for p in parts]
+    worth = [ranker.coverage(term_weights(p)) ** 2 + 0.03 * conclusive.steers(p) for p in parts]
     parts[0] = shortened(parts[0], max(MAX_OPENING, room // 4))
     room -= len(parts[0]) + 2 * (len(GAP) + 3)
     best, end, size, total = (-1.0, 1, 1), 1, 0, 0.0
@@ -138,7 +140,7 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
 
 
 def _concludes(text: str) -> bool:
-    return "\n- " not in text or wording.decides(text)
+    return "\n- " not in text or conclusive.decides(text)
 
 
 def _thread(conversation: Conversation, ranker: Ranker) -> list[Message]:
@@ -165,10 +167,12 @@ def _lasting_lines(text: str) -> Iterator[str]:
         elif line.kind == "fence":
             joined = " ".join(code)
             if code:
-                yield "" if code[MAX_CODE_LINES:] or wording.is_passing(joined) else f"`{joined}`"
+                yield (
+                    "" if code[MAX_CODE_LINES:] or conclusive.is_passing(joined) else f"`{joined}`"
+                )
             code = []
         elif line.kind in ("text", "item"):
-            kept = " ".join(s for s in sentences(plain(line.text)) if not wording.is_passing(s))
+            kept = " ".join(s for s in sentences(plain(line.text)) if not conclusive.is_passing(s))
             yield f"- {kept}" if kept and line.kind == "item" else kept
         elif line.kind in ("heading", "table", "quote") and line.text.strip("|-: "):
             yield " ".join(plain(line.text).split())

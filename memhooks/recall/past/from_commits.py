@@ -3,7 +3,7 @@
 import re
 
 from memhooks.base.model import iso
-from memhooks.recall.past import wording
+from memhooks.recall.past import conclusive
 from memhooks.recall.past.commits import reverted_by
 from memhooks.recall.past.excerpts import excerpt
 from memhooks.recall.past.passage import (
@@ -68,7 +68,7 @@ def _reason_against(moment: Moment, commit: Source) -> str:
         return "it was reverted"
     if moment.journal.events()[0].at < commit.at <= moment.event.at:
         return "it was made in this session"
-    return "" if wording.justifies(commit.text) else "it says what changed, and not why"
+    return "" if conclusive.justifies(commit.text) else "it says what changed, and not why"
 
 
 def _text(commits: list[Source], ranker: Ranker, path: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from memhooks.base.model import timestamp
 from memhooks.language.terms import content_words, identifiers
-from memhooks.recall.past import excerpts, wording
+from memhooks.recall.past import conclusive, excerpts
 from memhooks.recall.past.excerpts import Conclusion
 from memhooks.recall.past.passage import (
     CANDIDATES,
@@ -79,7 +79,7 @@ def session_line(moment: Moment) -> Passage | None:
     from memhooks.recall.frame import line
     from memhooks.recall.search import search
 
-    subject = wording.subject_of(moment.text)
+    subject = conclusive.subject_of(moment.text)
     asked, own = content_words(subject), moment.event.source
     found = search(replace(moment.store, semantic=False), subject, 5, where={"kind": "episode"})
     answering = [
@@ -100,8 +100,8 @@ def session_line(moment: Moment) -> Passage | None:
 
 def answer(moment: Moment) -> Passage | None:
     """A question about the past takes any turn that covers it; another, one that asked the same."""
-    ranker = Ranker(moment.index, TURN, wording.subject_of(moment.text))
-    if looks_back := wording.asks_about_the_past(moment.text):
+    ranker = Ranker(moment.index, TURN, conclusive.subject_of(moment.text))
+    if looks_back := conclusive.asks_about_the_past(moment.text):
         ranker.excuse_usual_words()
     matches = _of_others(moment, ranker.best(3 * CANDIDATES))
     if not matches:
@@ -121,10 +121,10 @@ def answer(moment: Moment) -> Passage | None:
     if not turns:
         return None
     numbers = evidence(best, matches)
-    if wording.asks_for_review(turns[0][0].text):
+    if conclusive.asks_for_review(turns[0][0].text):
         return Passage(conversation.id, numbers, withheld=_REVIEW)
     # The user may have taken it back at once.
-    turns = turns[: 2 if turns[1:] and wording.objects(turns[1][0].text) else 1]
+    turns = turns[: 2 if turns[1:] and conclusive.objects(turns[1][0].text) else 1]
     messages = [m for turn in turns for m in excerpts.answer_in(turn, ranker, ROOM // len(turns))]
     if best.score < SPECIFIC and not _is_precise(ranker, messages):
         return Passage(conversation.id, numbers, withheld=_NO_ANSWER)
@@ -148,12 +148,12 @@ def _asks_the_same(moment: Moment, match: Match, ranker: Ranker) -> bool:
     if not (turn := turns[0] if turns else []):
         return False
     if (
-        wording.is_question(turn[0].text)
+        conclusive.is_question(turn[0].text)
         and ranker.coverage(term_weights(turn[0].text)) >= ANSWERED
     ):
         return True
     asks_why = re.match(r"(?i)\W*why\b", moment.text) and match.coverage >= AS_FULL
-    return bool(asks_why) and any(wording.gives_reason(message.text) for message in turn)
+    return bool(asks_why) and any(conclusive.gives_reason(message.text) for message in turn)
 
 
 def _is_precise(ranker: Ranker, messages: list[Message]) -> bool:
@@ -175,7 +175,7 @@ def _no_help(
     match: Match,
     matches: list[Match],
 ) -> str:
-    if wording.asks_for_review(conversation.messages[0].text):
+    if conclusive.asks_for_review(conversation.messages[0].text):
         return _REVIEW
     if found.messages and len(_new_words(moment, found.messages)) < MIN_NEW_WORDS:
         return _ECHO
@@ -185,7 +185,7 @@ def _no_help(
         return "its card was shown"
     said = _joined(found.messages)
     is_on_topic = ranker.coverage(term_weights(said)) >= match.coverage / 2
-    if not (wording.decides(said) or (is_on_topic and wording.gives_reason(said))):
+    if not (conclusive.decides(said) or (is_on_topic and conclusive.gives_reason(said))):
         return "it reports work, and decides nothing"
     return BAR_WITHOUT_USER.shortfall(match, matches)
 
@@ -204,7 +204,7 @@ def _amendment(
         later = conversations.load(moment.store, match.source.id)
         asked = [message.text for message in later.messages if message.speaker == USER]
         is_later = later.messages and later.messages[0].at > messages[-1].at
-        if is_later and any(map(wording.amends, asked[:1])):
+        if is_later and any(map(conclusive.amends, asked[:1])):
             found = excerpts.conclusion(later, ranker, ROOM - 80)
             if found.messages:
                 return later, found.messages

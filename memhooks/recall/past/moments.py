@@ -8,7 +8,7 @@ from memhooks.base.events import Event
 from memhooks.base.files import BusyError
 from memhooks.language.terms import content_words
 from memhooks.language.turns import plan_in, users_words
-from memhooks.recall.past import from_commits, from_sessions, wording
+from memhooks.recall.past import conclusive, from_commits, from_sessions
 from memhooks.recall.past.passage import Moment, Passage
 from memhooks.recall.past.rank import MAX_CHARACTERS
 from memhooks.store import conversations
@@ -61,9 +61,9 @@ def _at_prompt(moment: Moment) -> Iterator[Passage | None]:
     opens = is_plan or not any(e.kind == "prompt" and len(_stated(e)) >= MIN_TASK for e in said)
     if not opens and _follows_up(text, said):
         return
-    if not is_plan and (wording.asks_about_the_past(text) or wording.is_question(text)):
+    if not is_plan and (conclusive.asks_about_the_past(text) or conclusive.is_question(text)):
         yield from_sessions.answer(moment)
-    if not is_plan and wording.asks_about_the_past(text):
+    if not is_plan and conclusive.asks_about_the_past(text):
         yield from_sessions.session_line(moment)
     if len(text) >= MIN_TASK:
         yield from_sessions.decision(
@@ -97,5 +97,5 @@ def _stated(event: Event) -> str:
 def _follows_up(text: str, said: list[Event]) -> bool:
     """Whether most of a prompt's words were in the last two exchanges."""
     before = content_words(" ".join(each.text[:MAX_CHARACTERS] for each in said[-4:]))
-    words = content_words(wording.subject_of(text[:MAX_CHARACTERS]))
+    words = content_words(conclusive.subject_of(text[:MAX_CHARACTERS]))
     return len(words & before) >= 0.6 * len(words)

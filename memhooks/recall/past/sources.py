@@ -6,7 +6,7 @@ from contextlib import suppress
 from memhooks.base.events import session_source
 from memhooks.base.files import BusyError
 from memhooks.base.model import LEARNED, Note, iso, timestamp
-from memhooks.recall.past import excerpts, wording
+from memhooks.recall.past import conclusive, excerpts
 from memhooks.recall.past.commits import ID_LENGTH, read_history, reverted_by
 from memhooks.recall.past.ended import Ended
 from memhooks.recall.past.rank import Match, Ranker
@@ -60,7 +60,7 @@ def search_past(
     with suppress(BusyError):
         conversations.follow(store, index)
     limit = min(limit, MAX_RESULTS)
-    subject = wording.subject_of(query) if wording.is_question(query) else query
+    subject = conclusive.subject_of(query) if conclusive.is_question(query) else query
     rankers = {kind: Ranker(index, kind, subject) for kind in (TURN, COMMIT)}
     matches = [m for ranker in rankers.values() for m in ranker.best(4 * limit + 20)]
     matches = [match for match in matches if match.coverage >= MIN_COVERAGE]

@@ -17,26 +17,26 @@ _CHANGED_IDS = "SELECT id FROM uncompared CROSS JOIN notes USING(scope, page)"
 _SHARED_IDS = f"SELECT id FROM notes WHERE id IN ({_CHANGED_IDS}) GROUP BY id HAVING count(*) > 1"
 
 
-class Reader(Protocol):
+class CopyReader(Protocol):
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]: ...
 
 
-def stale_pages(index: Reader) -> list[Place]:
+def stale_pages(index: CopyReader) -> list[Place]:
     """Those that are a copy of another page, or that have lines which are hidden."""
     return index.query("SELECT scope, page FROM copies WHERE is_copy OR hidden")
 
 
-def with_hidden_lines(index: Reader) -> list[Place]:
+def with_hidden_lines(index: CopyReader) -> list[Place]:
     return index.query("SELECT scope, page FROM copies WHERE hidden")
 
 
-def with_new_ids(index: Reader) -> dict[Place, list[str]]:
+def with_new_ids(index: CopyReader) -> dict[Place, list[str]]:
     """The ids that copied bullets go by, and that their pages do not state yet."""
     select = "SELECT scope, page, new_ids FROM copies WHERE new_ids != '[]'"
     return {(scope, page): json.loads(ids) for scope, page, ids in index.query(select)}
 
 
-def is_due(index: Reader, scopes: Sequence[Scope]) -> bool:
+def is_due(index: CopyReader, scopes: Sequence[Scope]) -> bool:
     is_current = index.query("SELECT stamps FROM compared") == [(_tombstone_stamps(scopes),)]
     return not is_current or bool(index.query("SELECT 1 FROM uncompared LIMIT 1"))
 

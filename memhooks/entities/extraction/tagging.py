@@ -12,7 +12,7 @@ from memhooks.entities.extraction.chinese import CHINESE
 from memhooks.entities.extraction.english import ENGLISH
 from memhooks.entities.extraction.japanese import JAPANESE
 from memhooks.entities.extraction.korean import KOREAN
-from memhooks.entities.extraction.rules import (
+from memhooks.entities.extraction.vocabulary import (
     ORGANISATION,
     PERSON,
     ROLES,
@@ -46,14 +46,14 @@ class Stated(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Sentence:
+class TaggedSentence:
     text: str
     entities: list[Entity]  # the one that it is about comes first
     relations: list[Stated]
     happened: bool  # it tells of an event, not of how things are
 
 
-def read(text: str, known: Iterable[Entity] = ()) -> list[Sentence]:
+def read(text: str, known: Iterable[Entity] = ()) -> list[TaggedSentence]:
     """The text is read twice, so that a name found in one sentence is known in all of them."""
     plain = unicodedata.normalize("NFC", re.sub("[\u00a0\u202f]", " ", text))
     lines, names = plain.split("\n"), _Gazetteer()
@@ -134,7 +134,7 @@ def _stands_alone(sentence: str, start: int, end: int) -> bool:
     return not continues_a_word and not re.match(joined, closing)
 
 
-def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[Sentence]:
+def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[TaggedSentence]:
     last: Entity | None = None
     for text in sentences:
         language = next(found for found in _LANGUAGES if re.search(found.script, text))
@@ -154,7 +154,7 @@ def _pass(sentences: list[str], names: _Gazetteer) -> Iterator[Sentence]:
             if stated.type == "works at" and stated.target == entities[0].name:
                 entities.sort(key=lambda entity: entity.name != stated.subject)
         last = entities[0] if entities else None
-        yield Sentence(text, entities, relations, bool(re.search(language.past, text)))
+        yield TaggedSentence(text, entities, relations, bool(re.search(language.past, text)))
 
 
 def _may_mean(is_personal: bool, entity: Entity) -> bool:

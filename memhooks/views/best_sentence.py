@@ -8,7 +8,7 @@ from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.language.prose import paragraphs, sentences
 from memhooks.language.terms import terms
-from memhooks.recall.past import wording
+from memhooks.recall.past import conclusive
 from memhooks.recall.query import Query
 from memhooks.views.questions import asked_terms, has_shape
 
@@ -41,7 +41,7 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
         return said[n - 1][1] if n else ""
 
     def is_reason(n: int) -> bool:
-        return bool(asks_why) and wording.may_give_reason(said[n][1])
+        return bool(asks_why) and conclusive.may_give_reason(said[n][1])
 
     def worth(n: int) -> float:
         label, sentence = said[n]

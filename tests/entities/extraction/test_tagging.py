@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.extraction import measure
-from memhooks.entities.extraction.reading import read
+from memhooks.entities.extraction.tagging import read
 from memhooks.store.entities import Entity
 
 
