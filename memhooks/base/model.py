@@ -93,6 +93,11 @@ class Note:
         """Only a person's words, or a fix that was seen to work, may hold up a call."""
         return self.author not in (AGENT, LEARNED) or self.metadata.get("basis") in ("user", "fix")
 
+    def pinned(self) -> dict[str, Any]:
+        """Its metadata once the user has changed it: learning then neither demotes nor ends it."""
+        is_learned = "session" in self.metadata or self.author in (AGENT, LEARNED)
+        return self.metadata | {"pinned": True} if is_learned else self.metadata
+
     @property
     def version(self) -> str:
         """Changes whenever the memory does, by whatever means. What a search adds is left out."""

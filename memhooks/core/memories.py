@@ -99,8 +99,7 @@ def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields:
     if moved := changes.keys() & {"topic", "scope"}:
         raise MemhooksError(f"to change the {min(moved)}, add a memory that replaces {id}")
     with _changing(actor, id, if_version) as old:
-        if "metadata" in changes:
-            changes["metadata"] = old.metadata | changes["metadata"]
+        changes["metadata"] = old.pinned() | changes.get("metadata", {})
         _check_triggers(dataclasses.replace(old, **changes), changes)
         _check_tier(old, changes.get("tier"))
         _checkpoint(actor)
@@ -119,7 +118,7 @@ def promote(
     if isinstance(found, Note):
         with _changing(actor, found.id, if_version) as old:
             _check_tier(old, tier)
-            before, notes = [old], [actor.store.update(old, tier=tier)]
+            before, notes = [old], [actor.store.update(old, tier=tier, metadata=old.pinned())]
     else:
         before = [note for page in found for note in page.notes() if not note.timeline]
         notes = [note for page in found for note in actor.store.promote_page(page, tier)]

@@ -8,6 +8,7 @@ from memhooks.base.events import Channel, Event, Reply
 from memhooks.base.private import without_private
 from memhooks.base.text import both_ends
 from memhooks.hooks.telling import lines, take_deferred, tell
+from memhooks.store.announcements import take_line
 from memhooks.store.journal import Journal
 from memhooks.store.notices import take_notices
 from memhooks.store.store import Store
@@ -30,7 +31,7 @@ def handle(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
     reply = _HANDLERS.get(event.kind, _on_other)(store, journal, event, channel)
     reply.context = lines(deferred, reply.context)
     if channel.notice:
-        reply.notice = lines(reply.notice, take_notices(store))
+        reply.notice = lines(reply.notice, take_notices(store), take_line(store, journal))
     return reply
 
 
@@ -48,12 +49,16 @@ def _on_start(store: Store, journal: Journal, event: Event, channel: Channel) ->
 
 def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:
     from memhooks.language.turns import without_wrappers
+    from memhooks.learn.nudging import nudge
     from memhooks.resume.turn_marks import open_turn
 
     event.text = without_wrappers(both_ends(without_private(event.text), MAX_PROMPT)).strip()
     journal.append(event)
     open_turn(journal, event.at)
-    return tell(store, journal, event, channel)
+    reply = tell(store, journal, event, channel)
+    if channel.context and not store.config.llm_url:
+        reply.context = lines(reply.context, nudge(journal, event))
+    return reply
 
 
 def _before_command(store: Store, journal: Journal, event: Event, channel: Channel) -> Reply:

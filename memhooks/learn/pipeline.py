@@ -7,7 +7,6 @@ from pathlib import Path
 from memhooks.base import files, llm
 from memhooks.base.events import Event
 from memhooks.base.model import DAY
-from memhooks.base.text import shortened
 from memhooks.learn import (
     commands,
     core_tier,
@@ -15,10 +14,12 @@ from memhooks.learn import (
     habits,
     lessons,
     lint,
+    retiring,
     rules,
     sessions,
     workflows,
 )
+from memhooks.learn.announcing import announced
 from memhooks.learn.conversations import keep_conversation
 from memhooks.store.journal import Journal, journal_paths, read_events
 from memhooks.store.notices import tell_user
@@ -26,7 +27,6 @@ from memhooks.store.store import Store
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
 LEARNERS = (lessons.learn, lint.learn, habits.learn, workflows.learn, core_tier.learn)
-MAX_NOTICE = 200
 
 
 def catch_up(store: Store) -> None:
@@ -41,8 +41,9 @@ def catch_up(store: Store) -> None:
             with store.local.table("journals") as stamps:
                 stamp, events = files.stamp(path), sorted(read_events(path), key=lambda e: e.at)
                 since = learned_until(store, events[0].session) if events else 0.0
-                for notice in learn_session(store, events):
-                    tell_user(store, shortened(notice, MAX_NOTICE))
+                with announced(store) as lines:
+                    lines += learn_session(store, events)
+                    lines += retiring.learn(store, events)
                 stamps[path.stem] = stamp
             to_draft.append((events, since))
         except Exception as error:
@@ -66,7 +67,8 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
         keep_conversation(store, events)
         sessions.compile_page(store, events, since)
         yield from commands.learn(store, events)  # first, since a rule may speak of "the tests"
-        yield from rules.learn(store, [e for e in events if e.at > since or not since])
+        if stated := rules.learn(store, [e for e in events if e.at > since or not since]):
+            yield from stated + core_tier.keep_small(store)
         marks[key] = max(since, *(event.at for event in events))
         for learn in LEARNERS:
             yield from learn(store, events)

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from memhooks.base.errors import MemhooksError
+from memhooks.base.events import Event
 from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import both_ends
@@ -102,6 +103,14 @@ def for_error(index: Index, output: str, failed: bool = False) -> list[Note]:
         if mark := signature(output if failed else output[-LAST_WORDS:], failed=failed):
             found += _with_keys(index, [f"error:{mark}"])
     return found
+
+
+def is_printed(note: Note, event: Event) -> bool:
+    """Whether a journalled command shows the note's error."""
+    if "error" in note.metadata and note.metadata["error"] == event.data.get("error"):
+        return True
+    printed = _plain(event.output)
+    return any(_plain(error) in printed for error in note.on_error)
 
 
 def for_files(index: Index, paths: Sequence[str]) -> Iterator[Note]:

@@ -21,6 +21,8 @@ Kind = Literal[
     "evidence",  # by worktree, which commands passed on which content
     "undo",  # a record for each dream or merge
     "notices.txt",  # lines that wait for a hook that can show them
+    "unannounced.jsonl",  # what was learned and waits for its line
+    "announced.jsonl",  # what the last such line was about
     "dreamt",  # its time is that of the last dream
     "dream.json",  # what that dream saw
     "sync-failures.txt",  # a line for each automatic sync that has failed in a row
@@ -28,6 +30,7 @@ Kind = Literal[
 SessionFile = Literal[
     "held",  # a call was held once; it has the worktree's content at that time
     "running",  # a command has started; it has the worktree's content before it
+    "announced",  # the session has had its line on what was learned
     "deferred",  # events whose context waits for a hook that can deliver it
 ]
 Table = Literal[
@@ -38,6 +41,7 @@ Table = Literal[
     "findings",  # by lint rule, the same
     "requests",  # by session, what the user asked for and what the agent ran in answer
     "workflows",  # by session, the commands that procedures may be learned from
+    "usefulness",  # by learned memory, when it was last told and the sessions that it failed
     "recalled",  # by memory, the sessions that recalled it
 ]
 

@@ -51,7 +51,7 @@ class Store:
     semantic: bool = True  # whether the embedding model may be loaded
     deadline: float | None = None  # the `time.monotonic` by which a reply is due, if one is
     behind: bool = False  # set when the index could not catch up with the pages by then
-    on_write: OnWrite | None = None  # the server's audit log
+    on_write: OnWrite | None = None  # told of each write, as the server's audit log is
     served_team: Scope | None = None  # a team that the server keeps, in place of the repository's
 
     @classmethod

@@ -19,7 +19,7 @@ def test_a_rule_joins_the_next_profile_and_the_user_is_told_once(say, home, repo
     ]
     heard = Agent(home, repo).start()
     assert "Use pnpm instead of npm." in heard.context
-    assert heard.notice == "memhooks: learned a rule: Use pnpm instead of npm."
+    assert heard.notice.startswith("memhooks: learned a rule: Use pnpm instead of npm.")
     assert Agent(home, repo).start().notice == ""
 
 

@@ -36,6 +36,11 @@ def ended(index: Index) -> list[Note]:
     return index.select(f"shelf = {Shelf.ENDED:d} AND kind NOT IN ('episode', 'todo')")
 
 
+def by_author(index: Index, author: str) -> list[Note]:
+    """The project's, without session lines."""
+    return index.select("scope = 'project' AND kind != 'episode' AND author = ?", [author])
+
+
 def outside_team(index: Index) -> list[Note]:
     return index.select("scope != 'team'")
 
