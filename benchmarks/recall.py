@@ -31,9 +31,12 @@ def memhooks(folder, *arguments):
 
 
 def imported(scratch, labelled):
-    (folder := scratch / labelled.name).mkdir()
+    (folder := scratch / labelled.name).mkdir(parents=True)
     rows = scratch / f"{labelled.name}.jsonl"
-    rows.write_text("".join(f"{json.dumps(row)}\n" for row in labelled.memories))
+    with rows.open("w") as file:
+        for row in map(dict, labelled.memories):
+            row["memhooks"] = {"cues": row.pop("cues", [])}
+            print(json.dumps(row), file=file)
     memhooks(folder, "import", rows)
     return folder
 
@@ -98,33 +101,25 @@ def mengram(scratch, project, venv, a_topic_each):
 
 def coding(scratch, projects, venv):
     command = installed_hook(scratch)
-    folders = {project.name: imported(scratch, project) for project in projects}
-    memhooks(folders[projects[0].name], "search", "start the warm process")
+    for cues, chosen in (("cues", projects), ("no cues", [*map(sets.without_cues, projects)])):
+        folders = [imported(scratch / cues, project) for project in chosen]
+        start_warm_process(folders[0])
+        for title, warm in (("memhooks", "1"), ("memhooks, no warm process", "0")):
+            env = os.environ | {"MEMHOOKS_WARM": warm}
+            pairs = zip(chosen, folders, strict=True)
+            results = [r for pair in pairs for r in through_hook(*pair, command, env)]
+            sets.report(f"{title}, {cues}", sets.coding_measures(results))
+    sets.report("BM25 alone", sets.coding_measures(bm25_when_quiet(projects)))
+    for title, each in (("topics", False), ("a topic a fact", True)) if venv else ():
+        results = [r for project in projects for r in mengram(scratch, project, venv, each)]
+        sets.report(f"mengram, {title}", sets.coding_measures(results))
+
+
+def start_warm_process(folder):
+    memhooks(folder, "search", "start the warm process")
     patience = time.monotonic() + 30
     while not (Home.locate().run / control.SOCKET).exists() and time.monotonic() < patience:
         time.sleep(0.05)
-    original = [project for project in projects if project.name in sets.ORIGINAL]
-    added = [project for project in projects if project not in original]
-    for part, chosen in (("original", original), ("added", added)):
-        if not chosen:
-            continue
-        for title, warm in (("memhooks", "1"), ("memhooks, no warm process", "0")):
-            env = os.environ | {"MEMHOOKS_WARM": warm}
-            results = [r for p in chosen for r in through_hook(p, folders[p.name], command, env)]
-            sets.report(f"{part}: {title}", sets.coding_measures(results))
-        sets.report(f"{part}: BM25 alone", sets.coding_measures(bm25_when_quiet(chosen)))
-        for title, each in (("topics", False), ("a topic a fact", True)) if venv else ():
-            results = [r for p in chosen for r in mengram(scratch, p, venv, each)]
-            sets.report(f"{part}: mengram, {title}", sets.coding_measures(results))
-    real_prompts(folders[(original or added)[0].name])
-
-
-def real_prompts(folder):
-    """People's prompts about other projects: how often this one's memories are offered anyway."""
-    if sets.REAL_PROMPTS.exists():
-        memory, lines = Memory(project=folder), sets.REAL_PROMPTS.read_text("utf-8").splitlines()
-        spoke = [bool(memory.recall(json.loads(line)["prompt"])) for line in lines]
-        sets.report("real prompts about other projects", {"silent": 1 - statistics.fmean(spoke)})
 
 
 def locomo(scratch, conversations):

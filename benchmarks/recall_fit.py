@@ -8,31 +8,31 @@ Candidates are gathered with the weights in the file, so run it twice after chan
 import json
 import sys
 import tempfile
-from collections import Counter
-from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, partial
 from pathlib import Path
-from statistics import fmean
 
 import numpy as np
 
+from benchmarks import recall_cases
 from benchmarks import recall_sets as sets
+from benchmarks.recall_cases import CROWDED, SMALL, USUAL
 from memhooks.base.home import Home
-from memhooks.language.terms import terms
-from memhooks.recall import choice, confidence, embedding, search, weights
-from memhooks.recall.rank import Ranking
+from memhooks.recall import confidence, embedding, weights
+from memhooks.recall.models import Embedder
 from memhooks.recall.remind import MAX_NOTES
 
-TERMS = ["bm25", "density", "passage_density", "coverage", "shared", "rarest"]
+TERMS = ["bm25", "density", "passage_density", "coverage", "shared", "rarest", "unshared"]
 PHRASES = ["phrase", "verbatim"]
+SPECIFICITY = ["specific", "specific_length", "specific_share"]
 TOKENS = ["breadth", "depth", "peaks", "echo", "distinction"]
-WORDS = [*TERMS, *PHRASES, "passages", "unknown"]
+CUES = ["cue_length", "cue_coverage", "cue_rarity", "cues_matched"]
+WORDS = [*TERMS, *PHRASES, *SPECIFICITY, *CUES, "passages", "unknown", "query_words"]
 MATCH = {
     "words": WORDS,
     "vectors": [*WORDS, "length", "likeness"],
-    "tokens": [*WORDS, "length", "query_length", "cosine", "typical", *TOKENS],
+    "tokens": [*WORDS, "length", "query_length", "cosine", "typical", "small_talk", *TOKENS],
 }
-CONFIDENCE = ["score", "rivals", "crowd", "store_size"]
+CONFIDENCE = ["score", "rivals", "crowd", "store_size", "unshared"]
 NEIGHBOURS = ["pair_words", "window_words", "answer_words", "answer_meaning", "window_tokens"]
 PAGE = ["page_best", "page_tokens"]
 VOICE = ["first_hand", "question", "when", "opening"]
@@ -40,7 +40,8 @@ LINE = ["own_words", "length", "likeness", "breadth", "echo", "distinction"]
 DIALOGUE = [*LINE, *NEIGHBOURS, *PAGE, *VOICE, "period", "person"]
 ABLATIONS = {
     "shared terms": TERMS,
-    "phrases and verbatim code": PHRASES,
+    "how specific terms are": [*SPECIFICITY, "small_talk"],
+    "each cue's own words": CUES,
     "embeddings of whole notes": ["cosine", "typical"],
     "late interaction": TOKENS,
     "rivals": ["rivals", "crowd"],
@@ -52,75 +53,77 @@ DIALOGUE_ABLATIONS = {
     "people": ["person"],
     "the line's voice": VOICE,
 }
-SIZES = {"tiny": 5, "usual": 110, "crowded": 10_000}
-WEIGHT = {"usual": 1, "foreign": 1, "tiny": 0.4, "crowded": 0.4}
-# Each threshold is the lowest that reaches these. Most prompts have no answer among five notes,
-# so precision there says more of the mix of prompts than of recall.
-QUIET = {"tiny": 0.93, "usual": 0.91, "crowded": 0.93}
-PRECISION = {"tiny": 0, "usual": 0.73, "crowded": 0.7}
+SOURCE_WEIGHT = {"own": 1, "foreign": 0.5, "real": 0.2}
+OTHER_SIZE_WEIGHT = 0.3
+LEADERS = 5  # the candidates of each case that confidence is fitted on
+# Each threshold is the lowest that reaches these, by store size and by whether notes have cues.
+# Most prompts have no answer among five notes, so precision there only reflects the mix of prompts.
+FLOORS = {
+    "all": {
+        5: {"quiet": 0.95, "silent": 0.97},
+        USUAL: {"quiet": 0.95, "precision": 0.85, "silent": 0.92},
+        CROWDED: {"quiet": 0.95, "precision": 0.8, "silent": 0.9},
+    },
+    "no": {
+        5: {"quiet": 0.94, "silent": 0.97},
+        USUAL: {"quiet": 0.93, "precision": 0.76, "silent": 0.9},
+        CROWDED: {"quiet": 0.93, "precision": 0.74, "silent": 0.9},
+    },
+}
+SUFFIX = {"no": "", "all": " and cues"}  # of the name of a set of weights
 
 
-@dataclass
-class Case:
-    group: str
-    size: str
-    prompt: dict
-    labels: list[str]
-    signals: list[dict]
+class Table:
+    """The cases as arrays: some with an entry for each case, some for each candidate."""
 
-    def matrix(self, names):
-        rows = [[signals.get(name, 0) for name in names] for signals in self.signals]
-        return np.array(rows, float).reshape(-1, len(names))
+    def __init__(self, cases):
+        self.project, self.source, self.size, self.cues = (
+            np.array([getattr(one, name) for one in cases])
+            for name in ("project", "source", "size", "cues")
+        )
+        self.has_answer = np.array([bool(one.prompt["relevant"]) for one in cases])
+        self.case = np.arange(len(cases)).repeat([len(one.labels) for one in cases])
+        names = sorted({*MATCH["tokens"], *MATCH["vectors"], "store_size"})
+        self.signals = dict(zip(names, np.vstack([c.matrix(names) for c in cases]).T, strict=True))
+        self.relevant = np.hstack([one.labelled("relevant") for one in cases])
+        self.fine = self.relevant | np.hstack([one.labelled("acceptable") for one in cases])
+        has_cues = self.signals["cue_length"] > 0
+        self.rows = {"no": ~has_cues, "all": has_cues}
+        weight = np.array([SOURCE_WEIGHT[source] for source in self.source])
+        weight[self.size != USUAL] *= OTHER_SIZE_WEIGHT
+        # An acceptable note is neither wanted nor wrong.
+        self.weight = weight[self.case] * (self.relevant == self.fine)
 
-    @cached_property
-    def truth(self):
-        return np.array([label in self.prompt["relevant"] for label in self.labels], float)
+    def places(self, values):
+        """Each candidate's place in its case by those values, from 0 for the highest."""
+        places, starts = np.empty(len(values), int), np.searchsorted(self.case, self.case)
+        places[np.lexsort((-values, self.case))] = np.arange(len(values)) - starts
+        return places
 
+    def total(self, values):
+        return np.bincount(self.case, values, len(self.size))
 
-def case(group, size, prompt, candidates):
-    return Case(
-        group, size, prompt, [c.source for c in candidates], [c.signals for c in candidates]
-    )
+    def fit(self, signals, names, rows):
+        """A logistic model for notes with cues and one for those without, and what they predict."""
+        x = np.column_stack([signals[name] for name in names])
+        models, predicted = {}, np.zeros(len(x))
+        for cues, own in self.rows.items():
+            used = rows & own
+            model = logistic(names, x[used], self.relevant[used], self.weight[used])
+            predicted[own] = (x @ [model.get(name, 0) for name in names] + model["bias"])[own]
+            models[cues] = model
+        return models, predicted
 
-
-def common_terms(projects):
-    """Per thousand texts, each term that three or more projects use."""
-    texts, spread, total = Counter(), Counter(), 0
-    for project in projects:
-        rows = project.memories + project.prompts
-        found = Counter(t for row in rows for t in set(terms(row.get("text") or row["prompt"])))
-        texts, spread, total = texts + found, spread + Counter(found.keys()), total + len(rows)
-    return {t: round(1000 * texts[t] / total) or 1 for t in sorted(texts) if spread[t] >= 3}
-
-
-def coding_cases(home, folder, projects):
-    """By whether the model was used."""
-    cases = {True: [], False: []}
-    for project in projects:
-        weights.fitted()["common"] = common_terms(p for p in projects if p is not project)
-        stores = [("usual", project), ("crowded", sets.crowded(project, projects))]
-        stores += [("foreign", sets.foreign(project, projects))]
-        stores += [("tiny", held) for held in sets.tiny(project)]
-        for number, (size, held) in enumerate(stores):
-            store = sets.fill(home, folder / f"{project.name}-{number}", held)
-            for store.semantic in cases:
-                for prompt in held.prompts:
-                    ranking = choice.shortlist(store, prompt["prompt"])
-                    found = choice.distinct(ranking) if terms(prompt["prompt"]) else []
-                    cases[store.semantic].append(case(project.name, size, prompt, found))
-    return cases
-
-
-def dialogue_cases(home, folder, conversations):
-    cases = {True: [], False: []}
-    for conversation in conversations:
-        store = sets.fill(home, folder / conversation.name, conversation)
-        for store.semantic in cases:
-            for prompt in conversation.prompts:
-                search.explore(ranking := Ranking(store, prompt["prompt"]))
-                if found := [candidate for candidate in ranking.best() if candidate.is_found]:
-                    cases[store.semantic].append(case(conversation.name, "", prompt, found))
-    return cases
+    def measures(self, told, cases):
+        """As `sets.coding_measures`; silent is the share of real prompts that get nothing."""
+        own, real = cases & (self.source == "own"), cases & (self.source == "real")
+        wrong = self.total(told & ~self.fine)
+        return {
+            "hit": np.mean(self.total(told & self.relevant)[own & self.has_answer] > 0),
+            "quiet": np.mean(wrong[own & ~self.has_answer] == 0),
+            "precision": 1 - wrong[own].sum() / max(1, self.total(told)[own].sum()),
+            "silent": np.mean(wrong[real] == 0),
+        }
 
 
 def newton(x, slope_and_curvature):
@@ -136,19 +139,75 @@ def newton(x, slope_and_curvature):
     return fitted / scale
 
 
-def logistic(names, x, truth, weight=1.0):
+def logistic(names, x, truth, weight):
     def derivatives(x, scores):
         chance = 0.5 + 0.5 * np.tanh(scores / 2)
         return x.T @ (weight * (chance - truth)), (x.T * (weight * chance * (1 - chance))) @ x
 
-    fitted = newton(np.c_[x, np.ones(len(x))], derivatives)
-    return dict(zip([*names, "bias"], fitted.round(3).tolist(), strict=True))
+    fitted = newton(np.c_[x, np.ones(len(x))], derivatives).round(3).tolist()
+    return {name: w for name, w in zip([*names, "bias"], fitted, strict=True) if w}
+
+
+def fit_coding(table, cases, names, without=()):
+    """The weights fitted on those cases, and every candidate's confidence under them."""
+    names, judged = ([n for n in group if n not in without] for group in (names, CONFIDENCE))
+    match, score = table.fit(table.signals, names, (cases & (table.size == USUAL))[table.case])
+    odds, places = np.exp(np.minimum(score, 30)), table.places(score)
+    rivalry = {  # `confidence.rivalry`, for all cases at once
+        "score": score,
+        "rivals": np.log(confidence.FLOOR + np.maximum(0, table.total(odds)[table.case] - odds)),
+        "crowd": np.log(confidence.FLOOR + table.total(odds * (places >= 3))[table.case]),
+    }
+    leaders = cases[table.case] & (places < LEADERS)
+    sureness, log_odds = table.fit(table.signals | rivalry, judged, leaders)
+    fitted = {cues: {"match": match[cues], "confidence": sureness[cues]} for cues in match}
+    return fitted, 0.5 + 0.5 * np.tanh(log_odds / 2)
+
+
+def eligible(table, sure):
+    """The confidences, with 0 for the candidates that no threshold would let through."""
+    places = table.places(sure)
+    return sure * (places < MAX_NOTES) * ((places == 0) | (sure >= confidence.RUNNER_UP_THRESHOLD))
+
+
+def thresholds(table, sure, cases, cues):
+    """For each size of store, the lowest threshold at which those cases reach the floors."""
+
+    def lowest(size, floors):
+        here = cases & (table.size == size) & (table.cues == cues)
+        for least in np.arange(0.05, 1, 0.01).round(2).tolist():
+            measures = table.measures(sure >= least, here)
+            if all(measures[name] >= floor for name, floor in floors.items()):
+                return least
+        return 1.0
+
+    return [[size, lowest(size, floors)] for size, floors in FLOORS[cues].items()]
+
+
+def validate_coding(title, table, names, without=(), sizes=(*SMALL, USUAL, CROWDED)):
+    """Report each project with weights and thresholds from the others. Returns the thresholds."""
+    projects = [table.project == name for name in sorted(set(table.project))]
+    sure, least = np.zeros((2, len(table.case)))
+    for own in projects:
+        sure += fit_coding(table, ~own, names, without)[1] * own[table.case]
+    sure = eligible(table, sure)
+    for own in projects:
+        for cues, rows in table.rows.items():
+            at, points = np.array(thresholds(table, sure, ~own, cues)).T
+            rows = rows & own[table.case]
+            least[rows] = np.interp(table.signals["store_size"][rows], np.log1p(at), points)
+    for cues in recall_cases.CUES:
+        for size in sizes:
+            if (here := (table.cues == cues) & (table.size == size)).any():
+                measures = table.measures(sure >= least, here)
+                sets.report(f"{title}, {cues} cues, {size:,} memories", measures)
+    return {cues: thresholds(table, sure, table.size > 0, cues) for cues in table.rows}
 
 
 def fit_dialogue(cases, names):
     """Softmax over each question's candidates."""
-    cases = [c for c in cases if c.truth.any()]
-    truth = np.concatenate([c.truth / c.truth.sum() for c in cases])
+    cases = [c for c in cases if c.labelled("relevant").any()]
+    truth = np.concatenate([c.labelled("relevant") / c.labelled("relevant").sum() for c in cases])
     sizes = np.array([len(c.labels) for c in cases])
     starts = np.cumsum(sizes) - sizes
 
@@ -162,126 +221,62 @@ def fit_dialogue(cases, names):
     return {name: w for name, w in zip(names, fitted.round(3).tolist(), strict=True) if w}
 
 
-def leaders(one, match):
-    """The best few candidates' places, each with the signals for its confidence."""
-    scores = [weights.weighed(signals, match) for signals in one.signals]
-    order = np.argsort(scores)[::-1][: len(scores)]
-    rivalry = confidence.rivalry([scores[place] for place in order])
-    return [(p, one.signals[p] | r) for p, r in zip(order[:5], rivalry, strict=False)]
-
-
-def fit_coding(cases, names, without=()):
-    names, judged = ([n for n in group if n not in without] for group in (names, CONFIDENCE))
-    usual = [c for c in cases if c.size in ("usual", "foreign")]
-    x, truth = np.vstack([c.matrix(names) for c in usual]), np.hstack([c.truth for c in usual])
-    match = logistic(names, x, truth)
-    rows = [
-        (*(signals[name] for name in judged), c.truth[place], WEIGHT[c.size])
-        for c in cases
-        for place, signals in leaders(c, match)
-    ]
-    table = np.array(rows)
-    return {"match": match, "confidence": logistic(judged, table[:, :-2], *table[:, -2:].T)}
-
-
-def predict(cases, fitted):
-    return [
-        (
-            one,
-            [
-                (one.labels[p], weights.probability(weights.weighed(signals, fitted["confidence"])))
-                for p, signals in leaders(one, fitted["match"])[:MAX_NOTES]
-            ],
-        )
-        for one in cases
-    ]
-
-
-def told(predictions, least):
-    return [(one.prompt, [id for id, sure in best if sure >= least]) for one, best in predictions]
-
-
-def lowest_threshold(predictions, size):
-    """The original projects and the added ones count equally."""
-    batches = [
-        [p for p in predictions if (p[0].group in sets.ORIGINAL) == is_original]
-        for is_original in (True, False)
-    ]
-    for least in np.arange(0.03, 1, 0.0025).round(4).tolist():
-        measures = [sets.coding_measures(told(batch, least)) for batch in batches]
-        quiet, precision = (fmean(m[name] for m in measures) for name in ("quiet", "precision"))
-        if quiet >= QUIET[size] and precision >= PRECISION[size]:
-            return least
-    return 1.0
-
-
-def validate_coding(title, cases, names, without=(), sizes=SIZES):
-    """Report each project with weights and thresholds from the others. Returns the thresholds."""
-    groups, predictions = sorted({c.group for c in cases}), []
-    for group in groups:
-        fitted = fit_coding([c for c in cases if c.group != group], names, without)
-        predictions += predict([c for c in cases if c.group == group], fitted)
-    thresholds = []
-    for size in sizes:
-        here, results = [p for p in predictions if p[0].size == size], {}
-        for group in groups:
-            least = lowest_threshold([p for p in here if p[0].group != group], size)
-            results[group] = told([p for p in here if p[0].group == group], least)
-        parts = {"all": groups}
-        if size == "usual" and not without:
-            parts |= {"original": sets.ORIGINAL, "added": set(groups) - set(sets.ORIGINAL)}
-        for part, chosen in parts.items():
-            measures = sets.coding_measures([r for group in chosen for r in results[group]])
-            sets.report(f"{title}, {SIZES[size]:,} memories, {part}", measures)
-        thresholds.append([SIZES[size], lowest_threshold(here, size)])
-    return thresholds
-
-
 def validate_dialogue(title, cases, names):
     results = []
-    for group in sorted({c.group for c in cases}):
-        fitted = fit_dialogue([c for c in cases if c.group != group], names)
-        for one in (c for c in cases if c.group == group):
+    for project in sorted({c.project for c in cases}):
+        fitted = fit_dialogue([c for c in cases if c.project != project], names)
+        for one in (c for c in cases if c.project == project):
             order = np.argsort(-one.matrix(list(fitted)) @ list(fitted.values()))
             results.append((one.prompt, [one.labels[place] for place in order]))
     sets.report(title, sets.locomo_measures(results))
 
 
 def remember_embeddings(model):
-    """The crowded stores share most of their notes."""
+    """The stores share most of their notes and prompts."""
     embed = model.embed
     one = cache(lambda text: embed([text])[0])
     model.embed = lambda texts, *_, **__: [one(text) for text in texts]
+    model.begin = partial(Embedder.begin, model)
 
 
-def main(folder):
-    home, projects = Home.locate(folder / "home"), sets.load(sets.CODING)
-    if not embedding.fetch(home):
-        sys.exit("The embedding model could not be downloaded.")
-    remember_embeddings(embedding.embedder(home))
-    fitted = weights.fitted()
-    coding = coding_cases(home, folder, projects)
-    fitted["common"] = common_terms(projects)
-    spoken = dialogue_cases(home, folder, sets.load(sets.LOCOMO))
+def refit(coding, spoken):
+    """Both are lists of cases by whether the model was used."""
+    fitted, tables = weights.fitted(), {semantic: Table(coding[semantic]) for semantic in coding}
     for evidence, names in MATCH.items():
-        cases = coding[evidence != "words"]
-        thresholds = validate_coding(evidence, cases, names)
-        fitted[evidence] |= fit_coding(cases, names) | {"thresholds": thresholds}
-    if not spoken[True]:
-        print(f"No conversations in {sets.LOCOMO}: the weights for session lines stay as they are.")
-    for evidence in ("words", "tokens") if spoken[True] else ():
+        table = tables[evidence != "words"]
+        points = validate_coding(evidence, table, names)
+        for cues, models in fit_coding(table, table.size > 0, names)[0].items():
+            fitted[evidence + SUFFIX[cues]] |= models | {"thresholds": points[cues]}
+    for evidence in ("words", "tokens"):
         cases = spoken[evidence != "words"]
         validate_dialogue(f"LoCoMo, {evidence}", cases, DIALOGUE)
         fitted[evidence]["dialogue"] = fit_dialogue(cases, DIALOGUE)
+    fitted["common"] = recall_cases.common_in_notes(sets.load(sets.CODING))
+    fitted["common in prompts"] = recall_cases.common_in_prompts(sets.real_prompts())
     lines = (f" {json.dumps(name)}: {json.dumps(part)}" for name, part in fitted.items())
     weights.PATH.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def ablate(coding, spoken):
+    table = Table(coding[True])
+    for title, names in ABLATIONS.items():
+        validate_coding(f"without {title}", table, MATCH["tokens"], names, [USUAL])
+    for title, names in DIALOGUE_ABLATIONS.items():
+        kept = [name for name in DIALOGUE if name not in names]
+        validate_dialogue(f"LoCoMo, without {title}", spoken[True], kept)
+
+
+def main(folder):
+    if missing := [p for p in (sets.REAL_PROMPTS, sets.HISTORY, sets.LOCOMO) if not p.exists()]:
+        sys.exit(f"Fitting needs {missing[0]}, which is not in this repository.")
+    if not embedding.fetch(home := Home.locate(folder / "home")):
+        sys.exit("The embedding model could not be downloaded.")
+    remember_embeddings(embedding.embedder(home))
+    coding = recall_cases.coding_cases(home, folder, sets.load(sets.CODING), sets.real_prompts())
+    spoken = recall_cases.dialogue_cases(home, folder, sets.load(sets.LOCOMO))
+    refit(coding, spoken)
     if "--ablations" in sys.argv:
-        for title, names in ABLATIONS.items():
-            validate_coding(f"without {title}", coding[True], MATCH["tokens"], names, ["usual"])
-        validate_coding("words without phrases", coding[False], WORDS, PHRASES, ["usual"])
-        for title, names in DIALOGUE_ABLATIONS.items() if spoken[True] else ():
-            kept = [name for name in DIALOGUE if name not in names]
-            validate_dialogue(f"LoCoMo, without {title}", spoken[True], kept)
+        ablate(coding, spoken)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,11 @@ import random
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from memhooks.agents.transcripts.records import Transcript
+
+from memhooks.agents.transcripts import claude_code
 from memhooks.base.model import Note
+from memhooks.language.turns import plan_in, users_words
 from memhooks.recall import embedding
 from memhooks.store.store import Store
 from tests.support import ROOT, SHARED
@@ -13,8 +17,7 @@ from tests.support import ROOT, SHARED
 CODING = ROOT / "tests" / "data" / "recall" / "coding"
 LOCOMO = SHARED / "data" / "recall" / "locomo"
 REAL_PROMPTS = SHARED / "data" / "real" / "prompts.jsonl"
-# These came first, and the others were written to be like them.
-ORIGINAL = ("mise", "pydantic-ai", "vitest")
+HISTORY = SHARED / "data" / "history" / "sessions"
 TOP = 20
 
 
@@ -29,16 +32,54 @@ def load(folder):
     def rows(path):
         return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
 
+    def memories(path):
+        cues = {row["id"]: row for row in rows(path)} if path.exists() else {}
+        return [row | cues.get(row["id"], {}) for row in rows(path.with_name("memories.jsonl"))]
+
     return [
-        Labelled(path.parent.name, rows(path.with_name("memories.jsonl")), rows(path))
+        Labelled(path.parent.name, memories(path.with_name("cues.jsonl")), rows(path))
         for path in sorted(folder.glob("*/prompts.jsonl"))
     ]
+
+
+def real_prompts():
+    """What people typed or approved in public sessions, by project. No set is about those."""
+    by_project = {"specstory": [], "entire": []}
+    for line in REAL_PROMPTS.read_text("utf-8").splitlines():
+        row = json.loads(line)
+        by_project["specstory" if "specstory" in row["session"] else "entire"].append(row["prompt"])
+    for path in sorted(HISTORY.glob("*.jsonl")):
+        events = claude_code.read(Transcript(path))
+        by_project["entire"] += [event.text for event in events if event.kind == "prompt"]
+    return {
+        name: [text for turn in turns if (text := plan_in(turn) or users_words(turn))]
+        for name, turns in by_project.items()
+    }
+
+
+def unanswered(texts):
+    return [{"prompt": text, "relevant": [], "acceptable": []} for text in texts]
+
+
+def without_cues(labelled):
+    return replace(labelled, memories=[row | {"cues": []} for row in labelled.memories])
+
+
+def with_some_cues(labelled):
+    """As in a real store: some have three cues, some none, some one, and some only a heading."""
+    chance = random.Random(labelled.name)
+
+    def cues(row):
+        options = [row["cues"], [], row["cues"][:1], [row["topic"]]]
+        return chance.choices(options, weights=[4, 4, 1, 1])[0]
+
+    return replace(labelled, memories=[row | {"cues": cues(row)} for row in labelled.memories])
 
 
 def fill(home, folder, labelled):
     """A store with the set's memories. Each one's source is its label."""
     folder.mkdir(parents=True)
-    store, fields = Store.open(home, folder), ("topic", "kind", "author", "at")
+    store, fields = Store.open(home, folder), ("topic", "kind", "author", "at", "cues")
     store.add_new(
         Note(row["text"], source=row["id"], **{name: row[name] for name in fields if name in row})
         for row in labelled.memories
@@ -47,11 +88,11 @@ def fill(home, folder, labelled):
     return store
 
 
-def tiny(labelled, size=5):
+def small(labelled, size):
     """The set dealt into small stores. Each gets the prompts that it answers, and some others."""
     chance = random.Random(labelled.name)
     memories = chance.sample(labelled.memories, len(labelled.memories))
-    for start in range(0, len(memories) - size + 1, size):
+    for start in range(0, len(memories) - size + 1, max(size, 5)):
         held = memories[start : start + size]
         ids = {row["id"] for row in held}
         prompts = [p | {"relevant": sorted(ids & {*p["relevant"]})} for p in labelled.prompts]
@@ -69,15 +110,16 @@ def crowded(labelled, every, size=10_000):
             first, second = chance.sample(other.memories, 2)
             head, tail = first["text"].split(), second["text"].split()
             text = " ".join(head[: len(head) // 2] + tail[len(tail) // 2 :])
-            filler.append({"id": "filler", "topic": f"{other.name} {first['topic']}", "text": text})
+            topic, cues = f"{other.name} {first['topic']}", first["cues"][:2] + second["cues"][2:]
+            filler.append({"id": "filler", "topic": topic, "text": text, "cues": cues})
     return replace(labelled, memories=labelled.memories + filler[: size - len(labelled.memories)])
 
 
 def foreign(labelled, every, count=100):
-    """The set's memories with other projects' prompts, which they are taken not to answer."""
+    """Other projects' prompts, which the set's memories are taken not to answer."""
     others = [p for s in every if s.name != labelled.name for p in s.prompts if p["relevant"]]
     chosen = random.Random(labelled.name).sample(others, count)
-    return replace(labelled, prompts=[p | {"relevant": [], "acceptable": []} for p in chosen])
+    return unanswered(p["prompt"] for p in chosen)
 
 
 def coding_measures(results):

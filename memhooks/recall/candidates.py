@@ -1,4 +1,4 @@
-"""The notes that are worth a closer look."""
+"""Candidates: the notes that the index finds for a query, before they are scored."""
 
 import heapq
 import math
@@ -33,6 +33,7 @@ class Candidate:
     topic: str
     text: str
     terms: str
+    cue_terms: str  # a line for each cue
     shared: set[str] = field(default_factory=set)  # the query's terms that it holds
     signals: dict[str, float] = field(default_factory=dict)
     score: float = 0.0  # the log-odds that it is relevant
@@ -44,21 +45,21 @@ class Candidate:
 
     @property
     def is_found(self) -> bool:
-        """Whether anything ties it to the query: some note is always the nearest."""
+        """Whether it matches the query in some way, and is not merely the nearest note."""
         return bool(self.shared) or any(map(self.signals.get, _TIES))
 
     @property
     def evidence(self) -> str:
-        """The name of the weights that suit what is known about it."""
-        if "echo" in self.signals:
-            return "tokens"
-        return "vectors" if "likeness" in self.signals else "words"
+        """The name of the set of weights that was fitted for the signals it has."""
+        signals = self.signals
+        name = "tokens" if "echo" in signals else "vectors" if "likeness" in signals else "words"
+        return f"{name} and cues" if self.cue_terms else name
 
 
 def by_words(
     index: Index, query: Query, shelves: Collection[int], limit: int, among: set[int] | None
 ) -> list[int]:
-    """The rows with most of the query's rare terms. Common ones are read as far as is cheap."""
+    """The rows with most of the query's rare terms. Common terms are read up to a budget."""
     budget = 10**9 if among is not None else 150 * limit
     scores: dict[int, float] = {}
     wanted = query.counts.keys() - (query.people if Shelf.EPISODES in shelves else set())

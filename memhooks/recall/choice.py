@@ -32,11 +32,10 @@ def choose(store: Store, text: str, session: str = "", lately: str = "") -> list
     ranking = shortlist(store, text)
     if lately and len(spoken) <= TERSE and any(c.shared for c in ranking.pool.values()):
         ranking.lean_towards(Ranking(replace(store, semantic=False), lately))
-    notes = distinct(ranking)
-    choices = [
-        Choice(note, sure, sure >= least, least)
-        for note, sure, least in zip(notes, confidences(notes), map(threshold, notes), strict=True)
-    ]
+    notes, choices = distinct(ranking), list[Choice]()
+    for note, sure in sorted(zip(notes, confidences(notes), strict=True), key=lambda p: -p[1]):
+        least = threshold(note, is_first=not choices)
+        choices.append(Choice(note, sure, sure >= least, least))
     near = [choice for choice in choices if choice.is_wanted or choice.confidence >= NEAR_MISS]
     return sorted(near, key=lambda choice: not choice.is_wanted)
 

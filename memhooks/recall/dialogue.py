@@ -1,4 +1,4 @@
-"""Signals for session lines, which mean little alone: the lines around, the page, the speaker."""
+"""Signals for searching session lines, from the lines around, the page and the speaker."""
 
 import math
 import re

@@ -111,6 +111,8 @@ def _ranked(store: Store, text: str, session: str, lately: str = "") -> Iterator
         if note := notes.get(choice.candidate.row):
             note.score = round(choice.confidence, 3)
             evidence = {"confidence": round(choice.confidence, 2)}
+            if not choice.is_wanted:
+                evidence["needed"] = round(choice.threshold, 2)
             if "likeness" in choice.candidate.signals:
                 evidence["meaning"] = round(choice.candidate.signals["likeness"], 2)
             yield Due(note, "words", evidence, "" if choice.is_wanted else "not sure enough")

@@ -11,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,6 @@ from memhooks.base.config import DEFAULTS, load_config
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.store.index import vector_queries
-from memhooks.store.index.postings import findable_text
 from memhooks.store.store import Store
 
 if TYPE_CHECKING:
@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
 GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 BATCH = 64
+MAX_CUES = 6  # embedded for one note; any more are found by their words
+# The weights in weights.json were fitted to these files.
+REVISIONS = {DEFAULTS["embedding_model"]: "751bff37182d3f1213fa05d7196b954e230abad9"}
 WORKERS = min(os.cpu_count() or 1, 4)
 _LOADING = threading.Lock()
 
@@ -92,16 +95,19 @@ def catch_up(
     workers: int = 1,
     progress: Callable[[int], object] | None = None,
 ) -> int:
-    """Notes are embedded in the order of their rows, so the last vector marks the way."""
+    """Embed notes for up to that many seconds, in row order from the last one embedded."""
     from memhooks.recall import vectors
 
     deadline, done = time.monotonic() + seconds, 0
     while (left := deadline - time.monotonic()) > 0 and (
         ids := vector_queries.missing(index, model.name, BATCH)
     ):
-        texts = [findable_text(note) for note in index.notes_at(list(ids)).values()]
+        notes = index.notes_at(list(ids)).values()
+        parts = [["\n".join([note.text, *note.files]), *note.cues[:MAX_CUES]] for note in notes]
+        texts = list(dict.fromkeys(chain(*parts)))  # a document's pieces share their headings
         embedded = model.embed(texts, min(seconds, files.LOCK_TIMEOUT), workers)
-        packed = [*map(vectors.stored, embedded)]
+        of = dict(zip(texts, embedded, strict=True))
+        packed = [vectors.stored(of[text], [of[cue] for cue in cues]) for text, *cues in parts]
         if vector_queries.save(index, model.name, ids, packed, min(left, files.LOCK_TIMEOUT)):
             done += len(ids)
             if progress:
@@ -146,21 +152,24 @@ def _downloaded(home: Home) -> dict[str, str]:
 def _download(home: Home, name: str) -> bool:
     if name.startswith(("/", "~", ".")):
         raise MemhooksError(f"{name} must hold tokenizer.json and one of {', '.join(GRAPHS)}")
-    # The hub's client reads these once, on import.
+    from huggingface_hub import constants, hf_hub_download
+
+    # The hub's client reads the environment only on import, which may have been long before.
     cache = os.environ.get("HF_HUB_CACHE")
     if not cache and (base := os.environ.get("HF_HOME")):
         cache = os.path.join(base, "hub")
-    offline = os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
+    offline = os.environ.get("HF_HUB_OFFLINE") or os.environ.get("TRANSFORMERS_OFFLINE", "")
+    constants.HF_HUB_OFFLINE = offline.upper() in constants.ENV_VARS_TRUE_VALUES
 
     def get(file: str, local: bool) -> str | None:
-        from huggingface_hub import hf_hub_download
-
         try:
-            return str(hf_hub_download(name, file, cache_dir=cache, local_files_only=local))
+            return hf_hub_download(
+                name, file, revision=REVISIONS.get(name), cache_dir=cache, local_files_only=local
+            )
         except Exception:  # offline, refused or absent: the client has many classes for each
             return None
 
-    for local in (True,) if offline else (True, False):
+    for local in (True,) if constants.HF_HUB_OFFLINE else (True, False):
         if (tokenizer := get("tokenizer.json", local)) and any(get(g, local) for g in GRAPHS):
             get("1_Pooling/config.json", local)
             with home.lock("models"):

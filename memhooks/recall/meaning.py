@@ -37,6 +37,11 @@ class Meaning:
     def _tokens(self) -> list[Floats]:
         return [passage.tokens for passage in self._embedded() if passage.tokens is not None]
 
+    @cached_property
+    def _small_talk(self) -> float:
+        """How like the query is to the nearest of a few texts that ask for nothing particular."""
+        return float((self._matrix.bias @ unit(self._passages.mean(axis=0))).max())
+
     @property
     def by_token(self) -> bool:
         return bool(self._tokens)
@@ -56,6 +61,7 @@ class Meaning:
             likeness=(unit(notes - centre) @ unit(self._passages - centre).T).max(axis=1),
             cosine=(notes @ self._passages.T * lateness).max(axis=1),
             typical=notes @ unit(centre),
+            small_talk=np.full(len(notes), self._small_talk),
         )
         if self.by_token:
             self._interact(index, candidates)
@@ -89,12 +95,12 @@ class Meaning:
         )
 
     def _distinction(self, best: Floats) -> Any:
-        """How much better than the first candidates each matches the tokens of some passage."""
+        """How far each matches a passage's tokens better than the first batch did on average."""
         odds = np.exp(SHARPNESS * best)
         if self._usual is None:
             prior = PRIOR_NOTES * np.exp(SHARPNESS * BY_CHANCE)
             self._usual = (odds.sum(axis=0) + prior) / (len(odds) + PRIOR_NOTES)
-        lift = np.log(0.7 + 0.3 * odds / self._usual)  # missing one token is no disproof
+        lift = np.log(0.7 + 0.3 * odds / self._usual)  # bounds the cost of one unmatched token
         sizes = np.array([len(tokens) for tokens in self._tokens])
         by_passage = np.add.reduceat(lift, np.cumsum(sizes) - sizes, axis=1)
         return (by_passage / (sizes + 2) ** 0.5).max(axis=1)

@@ -24,7 +24,7 @@ MAX_CHARACTERS = 2000
 MAX_REPLY_BYTES = 256 * 2**20
 BLOCK = 16
 
-# What texts with nothing in common still share is a model's bias, and no sign of relevance.
+# These are unrelated, so the mean of their vectors is the part that the model gives to any text.
 UNRELATED = (
     "Please fix the failing test.",
     "Why does this function return an error?",
@@ -101,7 +101,7 @@ class Embedder:
         raise NotImplementedError
 
     def begin(self, texts: Sequence[str], timeout: float) -> Callable[[], list[Embedded]]:
-        """As `embed`, but where it can, it lets the caller go on until it needs the result."""
+        """Start embedding, in the background if possible. The returned function waits for it."""
         embedded = self.embed(texts, timeout)
         return lambda: embedded
 

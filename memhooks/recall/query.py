@@ -1,4 +1,4 @@
-"""A prompt or search, taken apart and weighed against what the store holds."""
+"""A prompt or search as terms and passages, with the rarity of each term in the store."""
 
 import math
 import re
@@ -27,7 +27,7 @@ TYPO_TRUST = 0.6
 PRIOR_NOTES = 150
 TERSE = 4
 
-# Where an error happened says less than what it was, in many more words.
+# Stack frames and long paths are dropped: they have many words, and hide the error itself.
 _FRAME = r'(?m)^[ \t]*(?:at \S+ ?\(|at \S+:\d|❯ |File "|Traceback \(|#\d+ +0x).*\n?'
 _FOLDERS = r"(?<![\w.@~/-])/?(?:[\w.@~-]+/){2,}"
 _WORD = r"\b[A-Za-z][a-z]+(?:'s)?\b"
@@ -58,7 +58,7 @@ class Query:
     people: set[str]  # the terms that name somebody who wrote a note
     counts: dict[str, int]  # how many notes hold each term that any holds
     rarity: Rarity
-    # What every session talks about is common in the store, yet may have just one note on it.
+    # Without session lines: a subject of many sessions may have only one note.
     rarity_in_notes: Rarity
 
 
@@ -79,7 +79,7 @@ def parse(index: Index, text: str) -> Query:
     guessed = set(typos.values()) - typed
     counts |= row_queries.term_counts(index, guessed) if guessed else {}
     stems = [[typos.get(term, term) for term in passage] for passage in stems]
-    # Who said a thing is a signal of its own; in the wording it would find those who greet them.
+    # An author's name is matched as the author. If embedded, it finds lines addressed to them.
     if changes := typos | dict.fromkeys(people, ""):
         passages = [re.sub(_WORD, lambda w: _respelt(w[0], changes), p) for p in passages]
     meant = sorted({*chain(*stems, *names), *(f"@{name}" for name in people)})
@@ -102,6 +102,12 @@ def parse(index: Index, text: str) -> Query:
         rarity(0),
         rarity(1),
     )
+
+
+def specificity(term: str) -> float:
+    """1 for most terms, and near 0 for those that fill prompts on any subject: "fix", "think"."""
+    per_thousand = fitted()["common in prompts"].get(term, 0)
+    return math.log(200 / (per_thousand + 2), 100)
 
 
 def _is_english(text: str) -> bool:

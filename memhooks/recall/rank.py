@@ -61,7 +61,7 @@ class Ranking:
             self._score(candidates.at_rows(self.index, wanted[start : start + BATCH]))
 
     def lean_towards(self, context: "Ranking") -> None:
-        """Lift the candidates that also suit another text. None gets in on that text alone."""
+        """Raise the scores of candidates that also match another text. No candidate is added."""
         context.add(self.pool)
         for row, other in context.pool.items():
             if other.is_found and self.pool[row].is_found:
@@ -83,7 +83,7 @@ class Ranking:
         return sorted(allowed, key=lambda c: (-c.score, -c.at, c.page, c.position))
 
     def _meaning(self, store: Store, patient: bool) -> "Meaning | None":
-        """None where words must do: with no model, a failing one, or a language it cannot read."""
+        """None if there is no model, it fails, or it cannot read the query's language."""
         patient = patient or store.deadline is None
         seconds = max(HOOK_SECONDS, min(SEARCH_SECONDS, store.patience) if patient else 0)
         try:
@@ -108,7 +108,7 @@ class Ranking:
 
 
 def _is_alike(signals: dict[str, float], match: float) -> bool:
-    """The fewer the notes, the less the nearest of them owes to chance."""
+    """Whether it is close in meaning. The bar is lower in a small store, where chance is less."""
     smallness = max(0, math.log(SMALL_STORE) - signals["store_size"])
     return signals.get("likeness", 0) >= MIN_LIKENESS and match >= MIN_MATCH - LENIENCY * smallness
 

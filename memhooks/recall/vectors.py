@@ -12,7 +12,9 @@ from memhooks.store.index import vector_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import Shelf
 
-MAX_TOKENS = 64
+MAX_TOKENS, MAX_CUE_TOKENS = 64, 32
+# A note's vector is the weighted sum of these, with the cues' weight shared past the third.
+TEXT_WEIGHT, CUES_WEIGHT = 1.5, 3
 # Past this many notes, the signs of the vectors choose which are compared in full.
 SHORTLIST = 800
 LOAD_BATCH = 500
@@ -27,18 +29,22 @@ def unpacked(blobs: Sequence[bytes]) -> Floats:
     return unit(np.frombuffer(b"".join(blobs), np.int8).reshape(len(blobs), -1).astype(np.float32))
 
 
-def stored(embedded: Embedded) -> tuple[bytes, bytes | None]:
-    vector, tokens = embedded
-    bits = None if tokens is None else np.packbits(tokens[:MAX_TOKENS] > 0).tobytes()
-    return packed(vector), bits
+def stored(text: Embedded, cues: Sequence[Embedded]) -> tuple[bytes, bytes | None]:
+    """One vector and one list of token bits for a note, from its text's and each cue's."""
+    share = CUES_WEIGHT / max(len(cues), CUES_WEIGHT)
+    vector = packed(TEXT_WEIGHT * text.vector + share * sum(cue.vector for cue in cues))
+    if text.tokens is None:
+        return vector, None
+    of_cues = [cue.tokens[: MAX_CUE_TOKENS // len(cues)] for cue in cues if cue.tokens is not None]
+    return vector, np.packbits(np.concatenate([text.tokens[:MAX_TOKENS], *of_cues]) > 0).tobytes()
 
 
 class Matrix:
-    """The notes' vectors in memory, following the index at the cost of what changed."""
+    """The notes' vectors in memory. `follow` loads only what has changed in the index."""
 
     def __init__(self, run: str, bias: Floats) -> None:
         self.run, self.size, self.lock = run, 0, threading.Lock()
-        self._bias, self._turn = bias, 0
+        self.bias, self._turn = bias, 0
         self._sum, self._count = bias.sum(axis=0), len(bias)
         self._rows = np.zeros(0, np.int64)
         self._shelves = np.zeros(0, np.uint8)
@@ -47,7 +53,7 @@ class Matrix:
 
     @property
     def centre(self) -> Floats:
-        """What this store's notes have in common. Session lines and documents do not shift it."""
+        """The mean vector of the notes that a prompt can recall."""
         return np.asarray(self._sum / self._count, np.float32)
 
     def nearest(
@@ -101,7 +107,7 @@ class Matrix:
         self.size = end
 
     def _signs_of(self, vectors: Floats) -> NDArray[np.uint64]:
-        bits = np.packbits(vectors > self._bias.mean(axis=0), axis=1)
+        bits = np.packbits(vectors > self.bias.mean(axis=0), axis=1)
         words = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
         words[:, : bits.shape[1]] = bits
         return words.view(np.uint64)

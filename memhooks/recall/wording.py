@@ -1,10 +1,10 @@
-"""Signals from the terms that a note shares with the query."""
+"""Signals from the terms that a note, or one of its cues, shares with the query."""
 
 import math
 from itertools import pairwise
 
 from memhooks.recall.candidates import Candidate
-from memhooks.recall.query import Query, Rarity
+from memhooks.recall.query import Query, Rarity, specificity
 from memhooks.store.index.postings import Shelf
 
 USUAL_LENGTH = 20
@@ -12,19 +12,25 @@ MAX_LENGTH = 80
 
 
 def measure(query: Query, candidates: list[Candidate]) -> None:
-    notes = [candidate for candidate in candidates if candidate.shelf == Shelf.NOTES]
-    _measure(query, query.rarity_in_notes, notes)
-    _measure(query, query.rarity, [c for c in candidates if c.shelf != Shelf.NOTES])
+    """Add each candidate's shared terms and its signals from words."""
+    if notes := [c for c in candidates if c.shelf == Shelf.NOTES]:
+        _measure(query, query.rarity_in_notes, notes)
+    if others := [c for c in candidates if c.shelf != Shelf.NOTES]:
+        _measure(query, query.rarity, others)
 
 
 def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> None:
     text, rarity = query.text.lower(), weighting.of
     passages = [terms - query.names for terms in query.passage_terms]
     scales = [math.sqrt(1 + sum(rarity[term] for term in terms)) for terms in passages]
-    whole = sum(rarity[term] for term in rarity.keys() - query.names)
+    specific = {term: rarity[term] * specificity(term) for term in rarity.keys() - query.names}
+    whole = sum(rarity[term] for term in specific)
     unknown = sum(rarity[term] for term in rarity.keys() - query.counts.keys())
     about_query = {
         "query_length": math.log1p(whole),
+        "query_words": math.log1p(len(text.split())),
+        "specific_length": math.log1p(sum(specific.values())),
+        "specific_share": sum(specific.values()) / (whole + 0.5),
         "passages": math.log(len(passages)),
         "unknown": unknown / (sum(rarity.values()) + 0.5),
         "store_size": math.log1p(weighting.among),
@@ -32,10 +38,12 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
     for candidate in candidates:
         terms = candidate.terms.split()
         length = min(len(terms), MAX_LENGTH)
-        candidate.signals |= about_query | {"length": math.log1p(length)}
-        if not (shared := rarity.keys() & terms):
+        candidate.shared = shared = rarity.keys() & terms
+        candidate.signals |= about_query | {"length": math.log1p(length), "unshared": not shared}
+        if candidate.cue_terms:
+            candidate.signals |= _cue_signals(candidate, rarity)
+        if not shared:
             continue
-        candidate.shared = shared
         # BM25, with each term counted once: a memory is too short for repeats to mean much.
         brevity = 2.2 / (1 + 0.6 * (1 + length / USUAL_LENGTH))
         stems = [rarity[term] for term in shared - query.names]
@@ -51,6 +59,21 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
             "coverage": sum(stems) / (whole + 0.5),
             "shared": math.log1p(len(stems)),
             "rarest": max(stems, default=0),
+            "specific": brevity * sum(specific[term] for term in shared - query.names),
             "phrase": math.log1p(sum(rarity[first] + rarity[second] for first, second in phrases)),
             "verbatim": math.log1p(sum(map(len, exact)) / 10),
         }
+
+
+def _cue_signals(candidate: Candidate, rarity: dict[str, float]) -> dict[str, float]:
+    """Each cue is matched by itself: three words from one say more than a word from each."""
+    cues = [cue.split() for cue in candidate.cue_terms.split("\n")]
+    signals = {"cue_length": math.log1p(min(sum(map(len, cues)), USUAL_LENGTH))}
+    if shared := candidate.shared:
+        matched = [shared.intersection(cue) for cue in cues]
+        signals["cue_coverage"] = max(
+            len(found) / (len(cue) + 1) for found, cue in zip(matched, cues, strict=True)
+        )
+        signals["cue_rarity"] = max(sum(rarity[term] for term in found) for found in matched)
+        signals["cues_matched"] = math.log1p(sum(map(bool, matched)))
+    return signals

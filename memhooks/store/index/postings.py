@@ -28,7 +28,7 @@ EVERY_NOTE = ""  # the term under which `counts` holds the number of notes
 
 
 class Shelf(IntEnum):
-    """Who may be shown a note."""
+    """The part of the index that a note is in, which decides how it can be found."""
 
     NOTES = 0  # recalled for a prompt
     EPISODES = 1  # searched only
@@ -47,13 +47,14 @@ def shelf_of(note: Note) -> Shelf:
     return Shelf.LESSONS if note.is_lesson else Shelf.NOTES
 
 
-def findable_text(note: Note) -> str:
-    return "\n".join([*note.cues, note.text, *note.files])
+def cue_terms(note: Note) -> str:
+    """The terms of each cue, a line for each."""
+    return "\n".join(filter(None, (" ".join(dict.fromkeys(terms(cue))) for cue in note.cues)))
 
 
 def terms_of(note: Note, aliases: str) -> str:
     """A note is also found by its page's names, and by `@name` for a person who wrote it."""
-    text = findable_text(note)
+    text = "\n".join([*note.cues, note.text, *note.files])
     untitled = note.topic.casefold() == GENERAL or note.page.startswith("sessions/")
     title = [] if untitled or note.kind == "episode" else terms(f"{note.topic} {aliases}")
     person = [] if note.author in (USER, AGENT, LEARNED) else terms(note.author)

@@ -1,4 +1,4 @@
-"""Queries for the ranker, which knows a note by its row and decodes only those it returns."""
+"""Queries for the ranker, which refers to notes by row number and decodes only its results."""
 
 import json
 from collections.abc import Collection, Iterable, Mapping
@@ -11,7 +11,7 @@ FIELDS = ("id", "topic", "kind", "tier", "scope", "author", "source")
 MAX_IN_PERIOD = 20_000
 
 _SUMMARY = """SELECT row, id, scope, page, position, kind, tier, author, at, since, until, shelf,
-  source, topic, substr(text, 1, 2000), terms FROM notes
+  source, topic, substr(text, 1, 2000), terms, cue_terms FROM notes
   WHERE row IN (SELECT value FROM json_each(?))"""
 # The entry itself or, where it is a list, any member.
 _IN_METADATA = """metadata != '{}' AND EXISTS(
@@ -29,7 +29,7 @@ def summaries(index: Index, rows: Iterable[int]) -> list[tuple[Any, ...]]:
 
 
 def with_term(index: Index, term: str, shelves: Collection[int], limit: int) -> list[int]:
-    """The newest first."""
+    """The rows on those shelves that hold the term, newest first."""
     select = (
         "SELECT json_group_array(rowid) FROM "
         "(SELECT rowid FROM words WHERE words MATCH ? ORDER BY rowid DESC LIMIT ?)"
@@ -100,7 +100,7 @@ def latest_time(index: Index) -> float:
 
 
 def term_counts(index: Index, terms: Iterable[str]) -> dict[str, list[int]]:
-    """In how many notes each term is: of all, and of those on the first shelf."""
+    """For each term, how many notes hold it: in the whole index, and on `Shelf.NOTES`."""
     select = "SELECT * FROM counts WHERE term IN (SELECT value FROM json_each(?))"
     return {term: found for term, *found in index.query(select, [json.dumps(list(terms))])}
 

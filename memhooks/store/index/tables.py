@@ -17,7 +17,7 @@ from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 9
+VERSION = 10
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -29,7 +29,7 @@ CREATE TABLE IF NOT EXISTS notes(
   row INTEGER PRIMARY KEY AUTOINCREMENT, scope TEXT, page TEXT, position INTEGER, digest BLOB,
   timeline INTEGER, id TEXT, topic TEXT, kind TEXT, tier TEXT,
   shelf INTEGER, author TEXT, at REAL, since REAL, until REAL, source TEXT, metadata TEXT,
-  terms TEXT, text TEXT, body TEXT);
+  terms TEXT, cue_terms TEXT, text TEXT, body TEXT);
 CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
 CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
 CREATE INDEX IF NOT EXISTS notes_by_time ON notes(at);
@@ -148,7 +148,7 @@ def _insert(
         timestamp(note.since) if note.since else None,
         timestamp(note.until, end_of_day=True) if note.until else None,
         *(note.source, json.dumps(note.metadata, ensure_ascii=False)),
-        *(terms, note.text, codec.encode(note)),
+        *(terms, postings.cue_terms(note), note.text, codec.encode(note)),
     )
     row = db.execute(f"INSERT INTO notes VALUES(NULL{', ?' * len(values)})", values).lastrowid
     return row or 0, note, terms
