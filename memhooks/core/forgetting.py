@@ -52,9 +52,11 @@ def _check_allowed(actor: Actor) -> None:
 
 
 def _histories(actor: Actor, text: str) -> "list[Scope]":
+    from memhooks.store.forgetting import occurrences
+    from memhooks.store.traces import every_project
     from memhooks.sync.purge import histories_holding
 
-    return histories_holding(actor.store, text)
+    return histories_holding(every_project(actor.store), occurrences(text))
 
 
 def _history_of(scope: "Scope") -> str:

@@ -182,9 +182,10 @@ def _forget_memory(actor: Actor, id: str, twins: bool, if_version: str | None) -
         store.separate_copies([old.id])
         _checkpoint(actor)
         is_still_known = not twins and forgetting.twins_of(store, old)
-        erased = [] if is_still_known else erase_what_repeats(store, old)
+        erased = forgetting.Forgotten() if is_still_known else erase_what_repeats(store, old)
         done = forgetting.forget(store, old.id, twins=twins)
-    done.cleared = list(dict.fromkeys([*map(str, erased), *done.cleared]))
+    done.cleared = list(dict.fromkeys(erased.cleared + done.cleared))
+    done.texts |= erased.texts
     proposals.withdraw_outdated(store)
     if actor.tenant and old.scope == "team":
         from memhooks.core.tenants import scrub_team_indexes

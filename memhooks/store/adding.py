@@ -13,7 +13,7 @@ Added = tuple[Note, bool]  # a note as it stands on its page, and whether it is 
 
 
 def by_page(scope: Scope, notes: list[Note]) -> dict[str, list[Note]]:
-    """Topics that differ only in case share a page, as they must on most desktops."""
+    """Group notes by page. Topics that differ only in letter case share one."""
     groups = defaultdict[str, list[Note]](list)
     spellings: dict[str, str] | None = None
     for note in notes:
@@ -67,7 +67,7 @@ def _is_twin(old: Note, new: Note, asked: bool) -> bool:
 
 
 def _placed(note: Note, page: Page, now: str) -> Note:
-    """Only a person's note takes the tier of its page."""
+    """Give the note its id, date and page. A person's note also takes the page's tier."""
     inherits = note.tier == "recall" and note.author not in (AGENT, LEARNED) and not note.timeline
     return replace(
         note,

@@ -51,7 +51,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
 
 
 def succeeding(newer: Note, older: Note) -> Fields:
-    """What was in every session still is, as corrected."""
+    """The fields to set on `newer`: it stays in the core tier if `older` was there."""
     return {"tier": "core"} if older.tier == "core" and not newer.timeline else {}
 
 

@@ -43,7 +43,7 @@ class Relation:
 
     @property
     def remark(self) -> str:
-        """The detail, and as much of the window as that does not tell."""
+        """The detail, followed by the start and end dates unless it states them."""
         window = {"since": self.note.since, "until": self.note.until}
         told = [
             f"{word} {day[:10]}" for word, day in window.items() if day and word not in self.detail
@@ -72,7 +72,7 @@ class Names:
         return iter(self._entities.values())
 
     def learn(self, entity: Entity) -> Entity:
-        """Take in an entity that may not be written yet. What is known of it already stays."""
+        """Add an entity, which may have no page yet, to what is already known of it."""
         key = name_key(entity.name)
         known = self._entities.get(key, entity)
         aliases = distinct_aliases(known.name, known.aliases + entity.aliases)
@@ -82,7 +82,7 @@ class Names:
         return self._entities[key]
 
     def get(self, name: str) -> Entity | None:
-        """A page's own name wins over an alias, and an alias that two claim names neither."""
+        """Find an entity by name or else by alias. An alias that two share finds neither."""
         key = name_key(name)
         if key not in self._entities and len(owners := self._aliases.get(key, set())) == 1:
             (key,) = owners

@@ -114,12 +114,17 @@ def leftovers(stores: Sequence[Store], texts: Collection[str]) -> list[str]:
     """Sentences that name the files which still hold one of the texts, or a telling part of it."""
     if not texts:
         return []
-    parts = Occurrences([*texts, *[part for text in texts for part in _parts(text)][:MAX_PARTS]])
     unreadable: list[Path] = []
-    paths = traces.files_holding(parts, stores, _with_team(stores), unreadable)
+    paths = traces.files_holding(with_parts(texts), stores, _with_team(stores), unreadable)
     advice = "`memhooks forget --text TEXT` clears a key or any other text from all of them"
     lines = [f"It or a part of it is still in {_named(paths)}: {advice}."] if paths else []
     return lines + _not_searched(unreadable)
+
+
+def with_parts(texts: Collection[str]) -> Occurrences:
+    """The texts, and those parts of them that may be what the user wants gone."""
+    parts = [part for text in sorted(texts) for part in _parts(text)]
+    return Occurrences([*texts, *parts[:MAX_PARTS]])
 
 
 def places_of_text(store: Store, text: str) -> list[Path]:

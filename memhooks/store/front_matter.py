@@ -11,7 +11,7 @@ MAX_CHARACTERS = 64_000
 
 
 def span(lines: Sequence[str]) -> range:
-    """The lines that it takes up, with both fences. A rule above a list opens none."""
+    """The line numbers of the front matter, fences included. A rule above a list is none."""
     filled = (number for number, line in enumerate(lines) if line.strip())
     first, second = next(filled, 0), next(filled, 0)
     opening = "\n".join(line.rstrip("\r\n") for line in lines[first : second + 1])
@@ -25,7 +25,7 @@ def span(lines: Sequence[str]) -> range:
 
 
 def read(source: str) -> dict[str, Any]:
-    """With its keys in lower case. An entry that is not YAML is plain text and spoils no other."""
+    """Parse it, with keys in lower case. An entry that is not valid YAML is read as text."""
     if len(source) > MAX_CHARACTERS:
         return {}
     source = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), re.sub(r"\r\n?", "\n", source))

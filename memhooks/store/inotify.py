@@ -7,7 +7,7 @@ from typing import Any
 
 
 class Watch:
-    """False until it is opened, where the kernel has no such thing, and after any failure."""
+    """A watch is false until it is opened, on other systems than Linux, and after a failure."""
 
     def __init__(self) -> None:
         self._kernel: Any = None
@@ -40,7 +40,7 @@ class Watch:
                 self.close()
 
     def changes(self) -> list[tuple[str | None, str]]:
-        """Since the last call: each name, after its folder's label or None if it is no file."""
+        """The changes since the last call, as (folder's label, name). A folder's has no label."""
         from inotify_simple import flags
 
         return [

@@ -54,7 +54,7 @@ class Journal:
         return event
 
     def in_order(self, moment: float) -> float:
-        """That time, or just after the last event's if the clock has been set back since."""
+        """Return that moment, or one just after the last event if the clock was set back."""
         try:
             with open(self.path, "rb", buffering=0) as file:
                 file.seek(max(0, file.seek(0, os.SEEK_END) - LAST_LINE))
@@ -65,7 +65,7 @@ class Journal:
             return moment
 
     def events(self) -> list[Event]:
-        """Shared with other readers in this process: change neither the list nor the events."""
+        """All events. The list is cached, so callers must change neither it nor the events."""
         return read_events(self.path)
 
     def context(self, subagent: str = "") -> list[Event]:
@@ -90,7 +90,7 @@ def journal_paths(store: Store) -> list[Path]:
 
 
 def read_events(path: Path) -> list[Event]:
-    """Only what was appended since the last call is parsed. Broken lines are passed over."""
+    """Read a journal, parsing only what is new since the last call. Broken lines are skipped."""
     with _CACHE_MUTEX:
         inode, offset, last, events = _CACHE.pop(path, (0, 0, b"", []))
         try:

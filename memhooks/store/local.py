@@ -66,7 +66,7 @@ class LocalState:
         return self.path("sessions", ".".join(filter(None, (session, key, kind))))
 
     def delete_session_files(self, session: str, kind: SessionFile | None = None) -> None:
-        """Those of one kind, or else all of them and the journal."""
+        """Delete a session's files of one kind, or else all of them and its journal."""
         for path in self.path("sessions").glob(f"{glob.escape(session)}.*{kind or ''}"):
             path.unlink(missing_ok=True)
 

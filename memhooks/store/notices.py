@@ -17,7 +17,7 @@ def tell_user(store: Store, line: str) -> None:
 
 
 def tell_core_change(store: Store, agent: str, verb: str, notes: Iterable[Note]) -> None:
-    """The core tier steers every session, so an agent does not change it unseen."""
+    """Tell the user if an agent changed a core note, since those steer every session."""
     if note := next((note for note in notes if note.tier == "core"), None):
         what = "" if verb == "forgot" else f': "{note.text[:120]}"'
         tell_user(store, f"{agent} changed the core tier ({verb} {note.id}){what}")

@@ -12,6 +12,7 @@ from memhooks.base.model import TIERS, Note, composed
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
 from memhooks.store.bullet import Bullet
+from memhooks.store.intake import clean_text
 from memhooks.store.masks import unmasked_text
 
 MAX_NAME_BYTES = 200
@@ -25,7 +26,7 @@ _UNSAFE = re.compile(rf'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|^~(?=\$)|[. ]$|^(?={_
 
 
 def file_name(topic: str) -> str:
-    """The topic itself, as Obsidian expects, with what a file system would refuse encoded."""
+    """The page's file name: the topic, with what a file system would refuse encoded."""
     name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", topic)
     if not name or len(name.encode()) > MAX_NAME_BYTES:
         raise MemhooksError(f"a topic needs 1 to {MAX_NAME_BYTES} bytes: {topic[:60]!r}")
@@ -51,6 +52,11 @@ def links_in(text: str) -> list[str]:
     return [
         m.strip() for m in re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)[^\[\]\n]{0,200}\]\]", prose)
     ]
+
+
+def _as_typed(text: str, typed: str) -> str:
+    """A bullet's new text, with what was only masked or left out on reading it put back."""
+    return typed if text == clean_text(typed) else unmasked_text(text, typed)
 
 
 class Block(NamedTuple):
@@ -83,13 +89,13 @@ class Page:
 
     @cached_property
     def tier(self) -> str:
-        """What the memories on top have unless they say otherwise."""
+        """The default tier of the memories above the timeline."""
         tier = self.front_matter.get("tier")
         return tier.lower() if isinstance(tier, str) and tier.lower() in TIERS else "recall"
 
     @property
     def timeline_headings(self) -> list[int]:
-        """Their line numbers."""
+        """The line numbers of the Timeline headings."""
         return [line for line, _, words in self.headings if self._is_timeline(line, words)]
 
     def note(self, bullet: Bullet) -> Note:
@@ -138,8 +144,8 @@ class Page:
         added = list(add)
         for bullet, note in (replace or {}).items():
             lines[bullet.start : bullet.end] = [""] * (bullet.end - bullet.start)
-            if note and (text := unmasked_text(note.text, bullet.text)) != note.text:
-                note = dataclasses.replace(note, text=text)
+            if note and note.text != bullet.text:
+                note = dataclasses.replace(note, text=_as_typed(note.text, bullet.text))
             if note and note.timeline == bullet.timeline:
                 lines[bullet.start] = self._line(note, bullet.marker)
             elif note:
@@ -179,7 +185,7 @@ class Page:
         return f"{marker}{codec.encode(note, self._tier_of(note.timeline))}{self._newline}"
 
     def _insert(self, lines: list[str], before: int, new: list[str]) -> None:
-        """Put lines after the last one with words on it that comes before that position."""
+        """Insert new lines before that position, above any blank lines that precede it."""
         if not new:
             return
         position = before
@@ -236,7 +242,7 @@ class Page:
         return not (_BULLET.match(line) or _RULE.match(line) or _CONFLICT.match(line))
 
     def _end_of_block(self, start: int, fence: str, unclosed: dict[str, int]) -> int:
-        """Past a code block or comment. One left open hides nothing: new memories follow it."""
+        """The line after a code block or comment, or `start` if it is never closed."""
         kind = fence[0]
         if start <= unclosed.get(kind, -1):  # how far a search for its end has gone in vain
             return start

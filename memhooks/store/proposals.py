@@ -46,7 +46,7 @@ class Proposal:
 
 
 def proposal_file(id: str) -> str:
-    """Where it waits, within the project's scope."""
+    """The path of a waiting proposal within the project's scope."""
     return f"review/{id}.json"
 
 

@@ -41,7 +41,7 @@ class Scope:
 
     @property
     def is_in_repository(self) -> bool:
-        """Then anyone who can commit there decides what it holds."""
+        """Whether this is a repository's team folder, which any committer can change."""
         return self.name == "team" and self.folder.name == ".memhooks"
 
     @contextmanager

@@ -115,7 +115,7 @@ class Store:
         return set[str]().union(*(scope.tombstones() for scope in self.scopes))
 
     def without_forgotten(self, content: str) -> str:
-        """Text or JSON, less whatever the user has forgotten by its text."""
+        """Erase from text or JSON whatever the user has forgotten with `forget --text`."""
         user = self.scope("user")
         if not (marks := _text_marks(user, stamp(within(user.folder, TOMBSTONES)))):
             return content
@@ -127,7 +127,7 @@ class Store:
         raise NotFoundError(f"no memory has the id {id!r}")
 
     def pages(self, topic: str) -> list[Page]:
-        """The pages on a topic, whatever its letter case: at most one a scope, as a rule."""
+        """The pages on a topic in any letter case, usually at most one for each scope."""
         from memhooks.store.index import page_queries
 
         rows = page_queries.on_topic(self.index(), " ".join(composed(topic).split()))
@@ -152,7 +152,7 @@ class Store:
         return self.update_many([(note, changes)])[0]
 
     def update_many(self, changes: Iterable[tuple[Note, Mapping[str, Any] | None]]) -> list[Note]:
-        """Set fields of notes as they now stand on their pages. `None` takes a note off."""
+        """Set fields on the notes as their pages have them now. `None` deletes a note."""
         wishes = defaultdict[tuple[str, str], dict[str, Mapping[str, Any] | None]](dict)
         for note, fields in changes:
             wishes[note.scope, note.page][note.id] = fields
@@ -213,7 +213,7 @@ class Store:
         return self.update(note, expired=True, until=until, timeline=True)
 
     def promote_page(self, page: Page, tier: str) -> list[Note]:
-        """Give a tier to what is on top of a page, and to what the user adds there later."""
+        """Set the tier of a page's current memories, and of those that the user adds later."""
         tier, scope = one_of("tier", tier, TIERS), self.scope(page.scope)
         with scope.lock():
             page = scope.read(page.name)

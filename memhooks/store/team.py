@@ -51,7 +51,7 @@ def author(project: Project) -> str:
 
 
 def is_trusted(scope: TeamFolder) -> bool:
-    """Every hook asks, so files are read only when one of them has changed."""
+    """Whether the folder's content is approved. Files are read only after a change."""
     if not os.access(scope.folder, os.F_OK):
         return False
     if not (approvals := files.stamp(scope.home.path / "trust")):
@@ -71,7 +71,7 @@ def is_waiting(scope: TeamFolder) -> bool:
 
 
 def content(scope: TeamFolder) -> Tree:
-    """All that memhooks might read there."""
+    """The text of every file in the folder that memhooks might read."""
     return {name: decode((scope.folder / name).read_bytes()) for name, *_ in _stamps(scope)}
 
 
@@ -96,7 +96,7 @@ def revoke(scope: TeamFolder) -> None:
 
 @contextmanager
 def own_change(scope: TeamFolder, name: str, text: str | None) -> Iterator[None]:
-    """Around the user's own write or deletion: it needs no review, but vouches for nothing else."""
+    """Keep a trusted folder trusted across the user's own write. Nothing else is approved."""
     with scope.home.lock("trust"):
         before = content(scope)
         yield
@@ -106,7 +106,7 @@ def own_change(scope: TeamFolder, name: str, text: str | None) -> Iterator[None]
 
 
 def check_path(scope: TeamFolder, name: str = "") -> None:
-    """A repository chooses where its links lead, so none is followed."""
+    """Refuse a path through a symbolic link, since the repository chooses where it leads."""
     if _holds_home(scope):
         raise MemhooksError(f"{scope.folder} is memhooks' own home, not a folder of team pages")
     path = scope.folder.parent

@@ -36,7 +36,7 @@ def is_kept(name: str) -> bool:
 
 
 def is_utf8(text: str) -> bool:
-    """False for a name or text that `decode` made of other bytes."""
+    """Whether a name or text from `decode` came from valid UTF-8."""
     return text.isascii() or text.encode(errors="replace").decode() == text
 
 

@@ -81,7 +81,7 @@ class Run:
             self.before[scope, name] = self.store.scope(scope).read(name)
 
     def made(self, scope: str, name: str) -> None:
-        """For a new file whose name was not known beforehand."""
+        """Record a new file whose name was not known beforehand."""
         self.before.setdefault((scope, name), Page("", name, scope))
 
 
@@ -178,13 +178,13 @@ def _change(before: Page, after: Page) -> Change:
 
 
 def _identities(blocks: list[Piece], place: str) -> list[str]:
-    """A line of prose has no id: it goes by its place, as does the line that replaces it."""
+    """Identify each block. Prose has no id, so its position stands in for one."""
     numbers = count()
     return [b.identity or (b.text.strip() and f"{place}:{next(numbers)}") for b in blocks]
 
 
 def _stored(block: Piece) -> str:
-    """With a memory's own line breaks as `forget` looks for them, and the page's told apart."""
+    """A block as a record keeps it: masked, and with `<br>` spelled as `forget` seeks it."""
     return masked(block.text).replace("\n", "\0").replace("<br>", "\n")
 
 
@@ -260,7 +260,7 @@ def _reverted(change: Change, blocks: list[Piece], place: dict[int, int], kept: 
 
 
 def _headings_in_use(blocks: list[Piece], dropped: set[int], known: set[int]) -> set[int]:
-    """A heading that the run made stays, with its blank lines, if memories came under it since."""
+    """The headings that the run added and that must stay, as memories came under them since."""
     needed, heading = set[int](), -1
     for position, block in enumerate(blocks):
         if re.match(r"#+ ", block.text):

@@ -149,7 +149,7 @@ def _scope_files(scope: Scope) -> Iterator[Path]:
 
 
 def _unpack(path: Path, folder: Path) -> None:
-    """All of it, before anything is replaced."""
+    """Unpack and check the whole archive, before anything is replaced."""
     size = 0
     try:
         with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:

@@ -131,7 +131,7 @@ def _may_be_typed(name: str) -> bool:
 
 
 def _one_spelling(*trees: Tree) -> list[Tree]:
-    """Names that differ only in case are one file on most desktops, so they are one page here."""
+    """Give each page one name in all the trees, where names differ only in letter case."""
     base, ours, theirs = trees
     names = sorted([*ours, *theirs], key=lambda name: name not in base)  # a renaming wins
     spellings = {folded(name): name for name in (*base, *names)}
@@ -146,7 +146,7 @@ def _one_spelling(*trees: Tree) -> list[Tree]:
 
 
 def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
-    """False, with nothing written, if one of those files has changed since it was read."""
+    """Write those files. Returns False, writing nothing, if one changed since it was read."""
     if not names:
         return True
     with scope.lock(*LOCKS):
@@ -157,7 +157,7 @@ def _write(scope: Scope, read: Tree, merged: Tree, names: set[str]) -> bool:
             if (decode(path.read_bytes()) if path.exists() else None) != read.get(name):
                 return False
         # Pages that gain go first, so that a memory which moves is never on neither. Tombstones
-        # go last: next to them, what they have yet to remove would count as remembered anew.
+        # go last: a memory that stands beside its own tombstone counts as remembered again.
         growth = {name: len(merged.get(name, "")) - len(read.get(name, "")) for name in names}
         renamed, is_bulk = set(), len(names) > BULK and hasattr(os, "sync")
         for name in sorted(names, key=lambda n: (n == TOMBSTONES, n not in merged, -growth[n])):

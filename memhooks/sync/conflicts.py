@@ -17,7 +17,7 @@ KIND = "conflict"
 
 
 def queue(store: Store, scope: Scope, merged: Tree, conflicts: Iterable[Conflict]) -> int:
-    """Returns how many were not waiting already."""
+    """Propose each conflict for review, and return how many were not waiting already."""
     proposals = []
     for conflict in conflicts:
         ours = conflict.ours or _text_of(conflict.our_id, merged)
@@ -31,7 +31,7 @@ def queue(store: Store, scope: Scope, merged: Tree, conflicts: Iterable[Conflict
 
 
 def is_about_user(name: str, text: str) -> bool:
-    """The project's queue also holds the user scope's conflicts, which are not the project's."""
+    """Whether a file of the project's review queue is about a conflict in the user scope."""
     return name.startswith("review/") and f'"kind": "{KIND}"' in text and '"scope": "user"' in text
 
 

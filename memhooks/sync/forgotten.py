@@ -22,7 +22,7 @@ def marks_of(tree: Tree) -> set[str]:
 def without_forgotten(
     trees: Sequence[Tree], texts: Collection[str] = (), other_marks: Collection[str] = ()
 ) -> tuple[list[Tree], set[str]]:
-    """Each tree less what any of the others forgot, and the texts that this removed.
+    """Remove from each tree what the others forgot. Also returns the removed texts.
 
     A tree's own tombstones do not apply to it: what it still holds was remembered again.
     `texts` and `other_marks` are another scope's, whose memories these trees may quote.
@@ -45,7 +45,7 @@ def without_forgotten(
 
 
 def without_notes(text: str, name: str, is_gone: Callable[[Note], bool]) -> tuple[str, list[Note]]:
-    """A page's text less those memories, and the memories."""
+    """Remove memories from a page. Returns its new text and the removed memories."""
     page = Page(text, name)
     gone = {bullet: note for bullet in page.bullets if is_gone(note := page.note(bullet))}
     return page.rewritten(dict.fromkeys(gone)) if gone else text, list(gone.values())

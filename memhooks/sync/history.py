@@ -19,7 +19,7 @@ MAX_NAMED = 3
 
 
 def own_scopes(store: Store) -> list[Scope]:
-    """Those with a history here. The team's pages are in the history of their repository."""
+    """The scopes with a local history. Team pages are in their repository's history."""
     return [store.scope("project"), store.scope("user")]
 
 
@@ -32,7 +32,7 @@ def commit_all(store: Store) -> None:
 
 
 def checkpoint(store: Store) -> None:
-    """Record the pages before they are changed. Memory works without git, so this may not fail."""
+    """Commit the pages before a change. A failure is ignored: memory works without git."""
     for scope in own_scopes(store):
         with suppress(GitError, OSError):
             commit(scope)
@@ -88,6 +88,6 @@ def snapshot(scope: Scope, unreadable: set[str] | None = None) -> Tree:
 
 
 def among(names: Iterable[str], unreadable: set[str]) -> set[str]:
-    """The files that cannot be read, themselves or their folder. They must not count as deleted."""
+    """The names that cannot be read, or lie in a folder that cannot. They are not deleted."""
     closed = tuple(path for path in unreadable if path.endswith("/") or not path)
     return {name for name in names if name in unreadable or name.startswith(closed)}

@@ -136,7 +136,7 @@ class _Pages:
 
 
 def _survives(old: Line | None, line: Line, tombstones: set[str]) -> bool:
-    """A line that only one side has: it is new, or it changed while the other side deleted it."""
+    """Whether to keep a line that one side lacks: yes if it is new, or was edited since."""
     if old is None:
         return True
     has_changed = (old.page, old.section, old.body) != (line.page, line.section, line.body)
@@ -146,7 +146,7 @@ def _survives(old: Line | None, line: Line, tombstones: set[str]) -> bool:
 def _ordered(
     wanted: Collection[Key], base: list[Key], ours: list[Key], theirs: list[Key]
 ) -> list[Key]:
-    """In the order of the side that reordered; what only the other has keeps its next neighbour."""
+    """Order keys as the side that reordered did. The other's stay before their next key."""
     common = set(base) & set(ours) & set(theirs)
     if [key for key in ours if key in common] != [key for key in base if key in common]:
         ours, theirs = theirs, ours

@@ -12,7 +12,14 @@ from memhooks.base.model import Note, text_hash
 from memhooks.base.secrets import redact
 from memhooks.store import traces
 from memhooks.store.copies import own_id
-from memhooks.store.forgetting import Forgotten, erase_quotes, leftovers, occurrences, reach
+from memhooks.store.forgetting import (
+    Forgotten,
+    erase_quotes,
+    leftovers,
+    occurrences,
+    reach,
+    with_parts,
+)
 from memhooks.store.page import Page
 from memhooks.store.quotes import Quotes, key_word
 from memhooks.store.scope import Scope, holds_memories
@@ -49,19 +56,22 @@ def purge(store: Store, forgotten: Forgotten | str) -> Forgotten:
             _rewrite(scope, _scrubber(scope, ids, texts))
     cleared = list(dict.fromkeys([*done.cleared, *map(str, erased), "local history"]))
     remaining = leftovers(traces.every_project(store), texts)
-    if remaining:
-        remaining.append("The history of those files holds it too; add --purge to clear that.")
+    remaining += [
+        f"It or a part of it is still in the history of {scope.folder}: "
+        "`memhooks forget --text TEXT --purge` clears that."
+        for scope in histories_holding(stores, with_parts(texts))
+    ]
     remaining += out_of_reach(store, owners, {store.project.id})
     return replace(done, cleared=cleared, remaining=remaining)
 
 
-def histories_holding(store: Store, text: str) -> list[Scope]:
-    """The scopes, of any project, in which some version of a file holds the text."""
-    quotes, holding = occurrences(text), []
-    for scope in traces.scopes_of(traces.every_project(store)):
+def histories_holding(stores: list[Store], quotes: Quotes) -> list[Scope]:
+    """The scopes of those projects in which some version of a file holds one of the quotes."""
+    holding = []
+    for scope in traces.scopes_of(stores):
         if (repository := Repository(scope.folder / ".git")).exists():
             listing = repository.run("cat-file", "--batch-all-objects", "--batch-check")
-            objects = [row.split()[0] for row in listing.decode().splitlines()]
+            objects = [row.split()[0] for row in listing.decode().splitlines() if " blob " in row]
             if any(quotes.are_in(content) for _, content in repository.blobs(objects)):
                 holding.append(scope)
     return holding

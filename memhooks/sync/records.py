@@ -34,7 +34,7 @@ def clash(base: object, ours: object, theirs: object) -> bool:
 
 
 def merge_value(base: Any, ours: Any, theirs: Any) -> Any:
-    """JSON values, with None for one that is absent."""
+    """Merge three versions of a JSON value. None stands for one that is absent."""
     if not clash(base, ours, theirs):
         return pick(base, ours, theirs)
     if isinstance(ours, dict) and isinstance(theirs, dict):
@@ -49,7 +49,7 @@ def merge_value(base: Any, ours: Any, theirs: Any) -> Any:
 
 
 def merge_line(base: Line | None, ours: Line, theirs: Line) -> tuple[list[Line], list[Conflict]]:
-    """Its place, its text and each field merge apart. Two wordings give two lines."""
+    """Merge a line's place, text and fields separately. Two new wordings give two lines."""
     places = [line and (line.page, line.section) for line in (base, ours, theirs)]
     page, section = pick(*places) or (theirs.page, theirs.section)
     bodies = (base and base.body, ours.body, theirs.body)
@@ -81,7 +81,7 @@ def merge_line(base: Line | None, ours: Line, theirs: Line) -> tuple[list[Line],
 
 
 def merge_front(base: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> str:
-    """Key by key. Lists are joined; of two other values, ours stays as a comment."""
+    """Merge front matter by key. Lists are joined; of other values, ours becomes a comment."""
     entries = []
     for key in theirs | ours:
         old, mine, other = (side.get(key, "") for side in (base, ours, theirs))
@@ -98,7 +98,7 @@ def merge_front(base: dict[str, str], ours: dict[str, str], theirs: dict[str, st
 
 
 def merge_card(name: str, base: str, ours: str, theirs: str) -> tuple[str, list[Conflict]]:
-    """`merge_cards`, told first which side changed what."""
+    """Merge two versions of a card, using the base to tell which side changed what."""
     before = {entry.id: entry for entry in parse_card(base, "").entries}
     mine, other = parse_card(ours, ""), parse_card(theirs, "")
     if (preamble := parse_card(base, "").preamble) in (mine.preamble, other.preamble):

@@ -32,7 +32,7 @@ class Enrolment:
 
 
 def enrolments(home: Home) -> dict[str, Enrolment]:
-    """By project id."""
+    """Each synced project's enrolment, by project id."""
     path = home.path / "sync.json"
     try:
         rows = json.loads(files.read_text(path) or "{}")
@@ -51,7 +51,7 @@ def sync(
     with_user: bool | None = None,
     attended: bool = False,
 ) -> list[SyncResult]:
-    """With a remote: enrol this project there, and sync all that goes there. Else every remote."""
+    """Sync every remote or, given a URL, enrol this project there and sync that remote."""
     with store.home.lock("sync"):
         known = enrolments(store.home)
         old = known.get(store.project.id)
@@ -103,7 +103,7 @@ def auto_sync(store: Store) -> None:
 def _sync(
     store: Store, remote: Remote, known: dict[str, Enrolment], *, only: bool = False
 ) -> list[SyncResult]:
-    """The user scope, then the remote's projects or `only` this one. Each may fail alone."""
+    """Sync the user scope, then the remote's projects or `only` this one. Each may fail."""
     here = {id: enrolment for id, enrolment in known.items() if enrolment.url == remote.url}
     jobs = [(store, "user", "user")] if any(e.with_user for e in here.values()) else []
     for id, enrolment in here.items():
@@ -117,10 +117,9 @@ def _sync(
         tips = remote.tips(store.home) if jobs else {}
     except RemoteError as error:
         return [_failed(remote, branch, error) for *_, branch in jobs]
-    with suppress(MemhooksError, OSError):  # or a copied bullet would merge as an edit
-        store.separate_copies()
     for owner, scope, branch in jobs:
         try:
+            owner.separate_copies()  # or a copied bullet would merge as an edit of its original
             result = sync_scope(owner, owner.scope(scope), remote, branch, tips, users_forgotten)
             if scope == "user":
                 users_forgotten = result.forgotten
@@ -160,7 +159,7 @@ def _shared_name(store: Store, present: str) -> str:
 
 
 def _name_by_first_commit(store: Store) -> str:
-    """Copies and clones share it. So may two made from one template, which are kept apart."""
+    """A name that all clones share, or the project's id if another project has that name."""
     project = store.project
     first = git.ask(project.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD") or ""
     name = _branch_safe(f"{project.name}-{first[:10]}")

@@ -1,4 +1,4 @@
-"""A git repository of ours, read and written as whole trees and deaf to the user's git settings."""
+"""A git repository of ours, read and written as whole trees, without the user's git settings."""
 
 import hashlib
 import os
@@ -43,7 +43,7 @@ class Repository:
         return (self.path / "HEAD").exists()
 
     def create(self) -> None:
-        """Laid out directly: `git init` would bring in templates, a hash and a branch name."""
+        """Make the repository by hand, since `git init` would apply the user's settings."""
         if not self.exists():
             for folder in ("objects/info", "refs/heads"):
                 (self.path / folder).mkdir(parents=True, exist_ok=True)

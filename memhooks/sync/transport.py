@@ -63,7 +63,7 @@ def scratch_folder(home: Home) -> Path:
 
 @contextmanager
 def scratch(home: Home) -> Iterator[Repository]:
-    """Only for the holder of the home's sync lock."""
+    """A temporary repository. The caller must hold the home's sync lock."""
     repository = Repository(scratch_folder(home))
     shutil.rmtree(repository.path, ignore_errors=True)
     try:

@@ -121,7 +121,7 @@ def of_memory(scope: Scope, id: str) -> Iterator[Version]:
 
 
 def _newest_first(scopes: Iterable[Iterator[Version]]) -> list[Version]:
-    """Within a scope its commits give the order, whatever the clock said."""
+    """Merge the scopes' versions by time, keeping each scope's own commit order."""
     return list(heapq.merge(*scopes, key=lambda version: version.commit.at))[::-1]
 
 
@@ -179,7 +179,7 @@ def _restore_memory(scope: Scope, note: Note) -> None:
 
 
 def _restore_page(commit: Commit, name: str) -> None:
-    """As it was, but for what has since been forgotten or moved to another page."""
+    """Put back a version of a page, without what has since been forgotten or moved."""
     scope = commit.scope
     then = Repository(scope.folder / ".git").read(commit.id)
     with scope.lock(*LOCKS):

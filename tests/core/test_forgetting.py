@@ -12,6 +12,7 @@ from memhooks.store.store import Store
 from memhooks.sync.history import checkpoint
 from tests.support import make_repo, texts
 from tests.sync.machines import Machine, all_history, bare_repo
+from tests.transcripts import ClaudeTranscript
 
 KEY, RULE = "zq7-Wombat-41x", "Deploy to staging first"
 CARD = f"# main\n\nPlease {RULE.lower()} and then use {KEY}\n"
@@ -61,6 +62,21 @@ def test_a_purge_names_the_places_that_still_hold_a_pasted_key(cli, store):
     line = store.add(Note(f"Asked: use {KEY} for the upload", page="sessions/one.md"))
     said = cli("forget", line.id, "--purge").output
     assert "cards/main.md" in said and "--text" in said
+
+
+def test_purging_a_session_line_takes_its_pasted_key_out_of_history(cli, store, repo, tmp_path):
+    past = ClaudeTranscript(tmp_path / "s.jsonl", repo).turn(
+        f"Set up the uploader, it wants {KEY} in the header, then retry the upload",
+        f"I put {KEY} in the header and the upload works now.",
+    )
+    cli("import", past.path)
+    line = next(note for note in store.index().notes() if KEY in note.text)
+    assert "still in" not in cli("forget", line.id, "--purge").output
+    assert holding(store.home, KEY) == [] and KEY not in all_history(store.home)
+    past.path.write_text(past.path.read_text().replace('"sessionId": "', '"sessionId": "2'))
+    cli("forget", "--text", KEY)
+    cli("import", past.path)
+    assert holding(store.home, KEY) == []
 
 
 def test_a_text_is_shown_then_erased_everywhere_and_stays_out(cli, store, other):

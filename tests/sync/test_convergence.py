@@ -71,11 +71,11 @@ class Run:
         machine.store.add(note)
 
     def forget(self, machine, note):
-        forget(machine.store, note.id)
+        done = forget(machine.store, note.id)
         self.forgotten_ids.add(note.id)
         self.forgotten.add(note.text)
         if self.random.random() < 0.3:
-            purge(machine.store, note)
+            purge(machine.store, done)
 
     def work(self, machine, note):
         with cards.editing(machine.store, "main") as card:

@@ -337,3 +337,13 @@ def test_the_users_git_settings_change_nothing_but_how_the_remote_is_reached(
     desktop.sync()
     assert desktop.path('topics/a "b" ü.md').read_bytes() == b"- one\r\n- caf\xe9\n"
     assert "Private Person" not in every_object(hub) + all_history(laptop.home)
+
+
+def test_a_copied_bullet_outlives_its_original_being_forgotten_elsewhere(laptop, desktop, settle):
+    note = laptop.add("Deploy to staging first")
+    settle()
+    text = desktop.path(note.page).read_text()
+    desktop.path(note.page).write_text(text + text.splitlines()[-1].replace("staging", "Oslo"))
+    forget(laptop.store, note.id)
+    settle()
+    assert laptop.texts() == ["Deploy to Oslo first"]

@@ -67,3 +67,9 @@ def test_a_secret_is_not_put_where_it_would_go_unnoticed():
     text = f"The password is {ONE}"
     assert masked(text) != text
     assert unmasked_text("The word is [REDACTED]", text) == "The word is [REDACTED]"
+
+
+def test_changing_a_field_leaves_a_private_part_on_the_page(store):
+    store.scope().write("topics/db.md", "- Port is 80 <private>ask Sam</private>\n")
+    store.update(store.index().notes()[0], tier="core")
+    assert "<private>ask Sam</private>" in store.scope().read("topics/db.md").text

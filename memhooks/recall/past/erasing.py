@@ -46,15 +46,13 @@ def forget_source(store: Store, found: Note) -> Forgotten:
     return Forgotten([found, *lines], [], [*map(str, cleared)], leftovers([store], texts), texts)
 
 
-def erase_what_repeats(store: Store, note: Note) -> list[Path]:
-    """For a session line, its turn; for a memory, the sentences that restate it.
-
-    Returns the files that this changed.
-    """
-    changed = []
+def erase_what_repeats(store: Store, note: Note) -> Forgotten:
+    """For a session line, its turn; for a memory, the sentences that restate it."""
+    changed, texts = [], set[str]()
     if conversation := conversations.of_page(store, note.page):
         for turn in (turn for turn in conversation.turns() if turn[0].at == note.at):
             changed += _erase(store, conversation, turn)
+            texts |= {message.text for message in turn if len(message.text) >= MIN_TRACED}
     elif len((wording := EndedWording.of(note.text)).words) >= MIN_WORDS:
         conversations.follow(store, store.index())
         matches = Ranker(store.index(), TURN, note.text).best(MAX_TURNS)
@@ -64,7 +62,7 @@ def erase_what_repeats(store: Store, note: Note) -> list[Path]:
             if messages != conversation.messages:
                 conversations.save(store, replace(conversation, messages=messages))
                 changed.append(conversations.path_of(store, id))
-    return changed
+    return Forgotten(cleared=[*map(str, changed)], texts=texts)
 
 
 def _erase(

@@ -27,7 +27,7 @@ from memhooks.store.index.tables import (
 )
 from memhooks.store.scope import Scope
 
-HURRIED_PATIENCE = 0.02
+HOOK_LOCK_TIMEOUT = 0.02
 SMALL_CHANGE = 2**17  # bytes of pages
 SETTINGS = "PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON"
 RETRY_DISK_AFTER = 60
@@ -174,7 +174,7 @@ class Index:
 
     @contextmanager
     def transaction(self, patience: float = LOCK_TIMEOUT) -> Iterator[sqlite3.Connection]:
-        """Other threads can go on reading while this waits for another process."""
+        """Take the write lock. Other threads can read while this waits for another process."""
         deadline = time.monotonic() + patience
         while True:
             with self._guarded():
@@ -231,7 +231,7 @@ class Index:
             return True
         if is_late():
             return False
-        patience = LOCK_TIMEOUT if deadline is None else HURRIED_PATIENCE
+        patience = LOCK_TIMEOUT if deadline is None else HOOK_LOCK_TIMEOUT
         stale, gone = self._differences(scopes, current)
         is_large = sum(size_in(stamp) for _, _, stamp in stale) > SMALL_CHANGE
         if deadline is not None and self._overran and is_large:
@@ -275,7 +275,7 @@ class Index:
     def _changed_lately(
         self, scopes: Sequence[Scope], current: list[dict[str, str]]
     ) -> list[tuple[Scope, str, str]] | None:
-        """The same from what changed since the last refresh, if that explains all of the index."""
+        """A quicker `_differences` from the last refresh, or None if that cannot be trusted."""
         if len(self._applied) != len(current):
             return None
         stale, expected = [], sum(map(len, current))
@@ -295,7 +295,7 @@ class Index:
 
 
 def _copy(path: Path, db: sqlite3.Connection) -> None:
-    """Opened so, the file needs no lock or log beside it. What it lacks comes from the pages."""
+    """Load the index file into `db` read-only, so that it needs no lock or log beside it."""
     with (
         suppress(sqlite3.Error),
         closing(sqlite3.connect(f"{path.as_uri()}?mode=ro&immutable=1", uri=True)) as file,

@@ -17,7 +17,7 @@ def with_text(index: Index, text: str, scope: str) -> list[Note]:
 
 
 def containing(index: Index, text: str) -> list[Note]:
-    """Ignoring the case of ASCII letters."""
+    """The notes that hold the text, ignoring the case of ASCII letters."""
     return index.select("instr(lower(text), lower(?))", [text])
 
 
@@ -51,7 +51,7 @@ def on_topic(index: Index, topic: str) -> list[Note]:
 
 
 def on_pages(index: Index, first: str, last: str = "") -> list[Note]:
-    """The project's, on the pages from `first` to `last`, or else in the folder `first`."""
+    """The project's notes on the pages from `first` to `last`, or in the folder `first`."""
     span = [first, last or f"{first}\U0010ffff"]
     return index.select("scope = 'project' AND page BETWEEN ? AND ?", span)
 

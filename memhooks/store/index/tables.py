@@ -50,7 +50,7 @@ NOTE_COLUMNS = "body, scope, page, topic, timeline"
 
 
 def note_from(body: str, scope: str, page: str, topic: str, timeline: int) -> Note:
-    """From `NOTE_COLUMNS`."""
+    """Make a note from a row of `NOTE_COLUMNS`."""
     note = codec.decode(body)
     note.scope, note.page, note.topic, note.timeline = scope, page, topic, bool(timeline)
     return note
