@@ -14,7 +14,7 @@ from memhooks.sync.versions import changed_lines as changed_lines
 versions = operation(_versions.versions)
 
 
-def restore(actor: Actor, target: str, version: str = "") -> _versions.Version:
+def restore(actor: Actor, target: str, version: str = "") -> _versions.CommittedVersion:
     """Bring back a version of a memory or a page: by default, the one before the present."""
     actor.check_on()
     restored = _versions.restore(actor.store, target, version)

@@ -13,7 +13,7 @@ from memhooks.core.actor import Actor
 from memhooks.store.page import Page
 from memhooks.store.scope import TOMBSTONES, Scope, tombstone_text
 from memhooks.sync.history import checkpoint
-from memhooks.sync.merge import merge
+from memhooks.sync.three_way import merge
 
 
 def path(actor: Actor, target: str) -> Path:

@@ -10,7 +10,7 @@ from memhooks.procedures import revise
 from memhooks.store import conflicts, proposals
 from memhooks.store.proposals import Proposal as Proposal
 from memhooks.store.store import Store
-from memhooks.sync.conflicts import accept as accept_conflict
+from memhooks.sync.conflict_proposals import accept as accept_conflict
 from memhooks.sync.history import checkpoint
 from memhooks.upkeep import inspection
 from memhooks.views import retro

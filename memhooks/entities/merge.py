@@ -16,7 +16,7 @@ from memhooks.store.index import page_queries
 from memhooks.store.page import Page, file_name
 from memhooks.store.proposals import Proposal, settle
 from memhooks.store.store import Store
-from memhooks.store.undo import Run, undoable
+from memhooks.store.undo import UndoableRun, undoable
 
 _LINK = re.compile(r"`[^`\n]*`|\[\[([^\[\]|#\n]+)(#[^\[\]|\n]{0,200})?(\|[^\[\]\n]{0,200})?\]\]")
 
@@ -86,7 +86,7 @@ def _sides(store: Store, names: Names, source: str, target: str) -> tuple[Entity
     return old, new
 
 
-def _relink(run: Run, names: Names, old: str, new: str) -> int:
+def _relink(run: UndoableRun, names: Names, old: str, new: str) -> int:
     """Point links at the new page. Hand-typed lines are left: the alias resolves their links."""
     rows = [row for row in page_queries.links(run.store.index()) if row[0] != "team"]
     spellings = {t for t in {row[2] for row in rows} if name_key(names.follow(t)) == name_key(old)}

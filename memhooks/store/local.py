@@ -14,7 +14,7 @@ from typing import Any, Literal
 from memhooks.base import files
 from memhooks.base.home import Home
 
-Kind = Literal[
+LocalFile = Literal[
     "sessions",  # each session's journal and its `SessionFile`s
     "conversations",  # what was said in each session; unlike a journal, it is never pruned
     "open-turns",  # a mark for each session that is in the middle of a turn
@@ -33,7 +33,7 @@ SessionFile = Literal[
     "announced",  # the session has had its line on what was learned
     "deferred",  # events whose context waits for a hook that can deliver it
 ]
-Table = Literal[
+LocalTable = Literal[
     "journals",  # the stamp of each journal when it was last learned from
     "learned",  # the time up to which each session was learned from
     "commands",  # by session, the checks that passed
@@ -51,7 +51,7 @@ class LocalState:
         self.home, self.project_id = home, project_id
         self.folder = files.within(home.journal, project_id)
 
-    def path(self, kind: Kind, *names: str) -> Path:
+    def path(self, kind: LocalFile, *names: str) -> Path:
         return files.within(self.folder, kind, *names)
 
     def journal(self, session: str) -> Path:
@@ -71,7 +71,7 @@ class LocalState:
             path.unlink(missing_ok=True)
 
     @contextmanager
-    def table(self, name: Table) -> Iterator[dict[str, Any]]:
+    def table(self, name: LocalTable) -> Iterator[dict[str, Any]]:
         """A JSON object that is saved if the block changes it. One process at a time has any."""
         path = self.folder / f"{name}.json"
         with self.home.lock(f"learn-{self.project_id}"):

@@ -68,7 +68,7 @@ class Undone:
 
 
 @dataclass
-class Run:
+class UndoableRun:
     store: Store
     locks: ExitStack
     before: dict[tuple[str, str], Page] = field(default_factory=dict)
@@ -85,18 +85,18 @@ class Run:
         self.before.setdefault((scope, name), Page("", name, scope))
 
 
-_running: ContextVar[Run | None] = ContextVar("running", default=None)
+_running: ContextVar[UndoableRun | None] = ContextVar("running", default=None)
 
 
 @contextmanager
-def undoable(store: Store, label: str) -> Iterator[Run]:
+def undoable(store: Store, label: str) -> Iterator[UndoableRun]:
     """Record the changes to watched pages. A run inside another is part of the outer one."""
     if outer := _running.get():
         yield outer
         return
     with ExitStack() as locks:
         locks.enter_context(store.scope().lock())
-        run = Run(store, locks)
+        run = UndoableRun(store, locks)
         token = _running.set(run)
         try:
             yield run
@@ -123,7 +123,7 @@ def _records(store: Store) -> list[Path]:
     return sorted(store.local.path("undo").glob("*.json"))
 
 
-def _save(run: Run, label: str) -> None:
+def _save(run: UndoableRun, label: str) -> None:
     changes = [
         vars(_change(before, after))
         for (scope, name), before in run.before.items()

@@ -13,9 +13,9 @@ from memhooks.store.quotes import TEXT_MARK
 from memhooks.store.scope import LOCKS, TOMBSTONES, Scope
 from memhooks.store.store import Store
 from memhooks.store.texts import Tree, decode, folded
-from memhooks.sync import conflicts, history
+from memhooks.sync import conflict_proposals, history
 from memhooks.sync.forgotten import marks_of, without_forgotten
-from memhooks.sync.merge import merge
+from memhooks.sync.three_way import merge
 from memhooks.sync.transport import Branch, Remote, RemoteError, scratch
 
 ATTEMPTS = 8
@@ -75,7 +75,7 @@ def sync_scope(
                 _one_spelling(base, ours, theirs), forgotten, store.scope("user").tombstones()
             )
             merged, clashes = merge(*sides)
-            if queued := conflicts.queue(store, scope, merged, clashes):
+            if queued := conflict_proposals.queue(store, scope, merged, clashes):
                 result.conflicts += queued
                 continue  # so that the proposals travel too
             incoming = _changed(ours, merged) - skipped
@@ -122,7 +122,7 @@ def _shareable(tree: Tree, base: Tree) -> Tree:
     return {
         name: masked(text) if text != base.get(name) and _may_be_typed(name) else text
         for name, text in tree.items()
-        if not conflicts.is_about_user(name, text)
+        if not conflict_proposals.is_about_user(name, text)
     }
 
 

@@ -12,7 +12,7 @@ from memhooks.store.page import Page
 Key = Hashable
 
 
-class Line(NamedTuple):
+class PageLine(NamedTuple):
     """A bullet with its continuation, a heading, a code block or one line of prose."""
 
     page: str
@@ -30,7 +30,7 @@ class Line(NamedTuple):
     def fields(self) -> dict[str, Any]:
         return _fields(self.body)
 
-    def saying(self, text: str, fields: dict[str, Any]) -> "Line":
+    def saying(self, text: str, fields: dict[str, Any]) -> "PageLine":
         body = f"{codec.escape(text)} {codec.comment(fields)}"
         return self._replace(body=body, raw=self.marker + body, stated_id=_id_in(body))
 
@@ -38,7 +38,7 @@ class Line(NamedTuple):
 @dataclass(slots=True)
 class Outline:
     front: dict[str, str] = field(default_factory=dict)  # each front matter key's own lines
-    lines: list[Line] = field(default_factory=list)
+    lines: list[PageLine] = field(default_factory=list)
     gaps: list[int] = field(default_factory=list)  # the blank lines before each line
 
 
@@ -54,7 +54,7 @@ def outline_of(text: str, name: str) -> Outline:
     section: Key = ()
     parents: list[tuple[int, Key]] = []
     for start, end, marker, body in _pieces(page, rows):
-        line = Line(name, section, marker, body, "\n".join(rows[start:end]), _id_in(body))
+        line = PageLine(name, section, marker, body, "\n".join(rows[start:end]), _id_in(body))
         if line.is_heading:
             parents = [parent for parent in parents if parent[0] < len(marker)]
             # Not the title: renaming it on one machine must not displace what the other added.

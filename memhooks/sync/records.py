@@ -8,7 +8,7 @@ from memhooks.base.model import derived_id
 from memhooks.resume.cards import CORRECTABLE, Entry, merge_cards, parse_card, render_card
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
-from memhooks.sync.page_lines import Line
+from memhooks.sync.page_lines import PageLine
 
 T = TypeVar("T")
 
@@ -48,7 +48,9 @@ def merge_value(base: Any, ours: Any, theirs: Any) -> Any:
     return ours if theirs is None else theirs
 
 
-def merge_line(base: Line | None, ours: Line, theirs: Line) -> tuple[list[Line], list[Conflict]]:
+def merge_line(
+    base: PageLine | None, ours: PageLine, theirs: PageLine
+) -> tuple[list[PageLine], list[Conflict]]:
     """Merge a line's place, text and fields separately. Two new wordings give two lines."""
     places = [line and (line.page, line.section) for line in (base, ours, theirs)]
     page, section = pick(*places) or (theirs.page, theirs.section)

@@ -33,7 +33,7 @@ class Commit:
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class CommittedVersion:
     commit: Commit
     change: str
     page: str
@@ -51,7 +51,7 @@ class Version:
         )
 
 
-def versions(store: Store, target: str = "") -> list[Version]:
+def versions(store: Store, target: str = "") -> list[CommittedVersion]:
     """Of a memory, of a page (by topic or path), or with no target of every page. Newest first."""
     scopes = [scope for scope in history.own_scopes(store) if scope.folder.is_dir()]
     for scope in scopes:
@@ -66,7 +66,7 @@ def versions(store: Store, target: str = "") -> list[Version]:
     return found
 
 
-def restore(store: Store, target: str, version: str = "") -> Version:
+def restore(store: Store, target: str, version: str = "") -> CommittedVersion:
     """Bring back that version; by default the one before the present. This is itself recorded."""
     known = versions(store, target)
     if version:
@@ -88,7 +88,7 @@ def restore(store: Store, target: str, version: str = "") -> Version:
     return chosen
 
 
-def changed_lines(version: Version) -> list[str]:
+def changed_lines(version: CommittedVersion) -> list[str]:
     """What that version changed on its page, as a diff."""
     repository = Repository(version.commit.scope.folder / ".git")
     options = ("--format=", "--unified=0", "--text", version.commit.id, "--", version.page)
@@ -96,7 +96,7 @@ def changed_lines(version: Version) -> list[str]:
     return [redact(row) for row in patch.splitlines()[1:] if row.startswith(("+", "-"))]
 
 
-def of_memory(scope: Scope, id: str) -> Iterator[Version]:
+def of_memory(scope: Scope, id: str) -> Iterator[CommittedVersion]:
     """Oldest first. Only pages whose change could concern the memory are read."""
     if not re.fullmatch(r"[\w-]+", id):
         return
@@ -114,18 +114,18 @@ def of_memory(scope: Scope, id: str) -> Iterator[Version]:
                 places[name] = page.note(bullet)
         now = next(iter(places.values()), None)
         if now and now != last:
-            yield Version(commit, "changed" if last else "added", now.page, now)
+            yield CommittedVersion(commit, "changed" if last else "added", now.page, now)
         elif last and not now:
-            yield Version(commit, "removed", last.page, last)
+            yield CommittedVersion(commit, "removed", last.page, last)
         last = now
 
 
-def _newest_first(scopes: Iterable[Iterator[Version]]) -> list[Version]:
+def _newest_first(scopes: Iterable[Iterator[CommittedVersion]]) -> list[CommittedVersion]:
     """Merge the scopes' versions by time, keeping each scope's own commit order."""
     return list(heapq.merge(*scopes, key=lambda version: version.commit.at))[::-1]
 
 
-def _of_pages(scope: Scope, target: str) -> Iterator[Version]:
+def _of_pages(scope: Scope, target: str) -> Iterator[CommittedVersion]:
     wanted, present = " ".join(target.split()).casefold(), set[str]()
     for commit in _log(scope):
         for name, blob in commit.blobs.items():
@@ -133,7 +133,7 @@ def _of_pages(scope: Scope, target: str) -> Iterator[Version]:
             if name.lower().endswith(".md") and wanted in map(str.casefold, spellings):
                 change = "removed" if not blob else "changed" if name in present else "added"
                 (present.add if blob else present.discard)(name)
-                yield Version(commit, change, name)
+                yield CommittedVersion(commit, change, name)
 
 
 def _log(scope: Scope, *options: str) -> list[Commit]:
@@ -154,7 +154,7 @@ def _log(scope: Scope, *options: str) -> list[Commit]:
     return commits
 
 
-def _at(known: list[Version], prefix: str, target: str) -> Version:
+def _at(known: list[CommittedVersion], prefix: str, target: str) -> CommittedVersion:
     matches = [version for version in known if version.commit.id.startswith(prefix)]
     if not matches:
         raise NotFoundError(f"{target} has no version {prefix!r}: see `memhooks history {target}`")

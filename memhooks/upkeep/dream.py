@@ -22,7 +22,7 @@ from memhooks.store.notices import tell_user
 from memhooks.store.page import Page
 from memhooks.store.proposals import Proposal, pending, propose, withdraw_outdated
 from memhooks.store.store import Store
-from memhooks.store.undo import Run, undoable
+from memhooks.store.undo import UndoableRun, undoable
 from memhooks.upkeep import condensing, inspection
 from memhooks.upkeep.comparison import Findings, Located, Pair, compare_all
 
@@ -121,7 +121,9 @@ def _mark_done(store: Store) -> None:
     files.write_atomically(store.local.path("dreamt"), "", flush=False)
 
 
-def _tidy(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> list[Proposal]:
+def _tidy(
+    store: Store, report: Dream, run: UndoableRun | None, notes: list[Note]
+) -> list[Proposal]:
     """Fill in the report and, given a run, make the changes. Returns what is left to the user."""
     settled = store.scope().tombstones()
     proposals = _merge_entities(store, report, run)
@@ -158,7 +160,7 @@ def _tidy(store: Store, report: Dream, run: Run | None, notes: list[Note]) -> li
     ]
 
 
-def _merge_entities(store: Store, report: Dream, run: Run | None) -> list[Proposal]:
+def _merge_entities(store: Store, report: Dream, run: UndoableRun | None) -> list[Proposal]:
     doubtful, gone = [], set[str]()
     for candidate in candidates(store):
         if gone & {candidate.source, candidate.target}:
@@ -208,7 +210,7 @@ def _add_to_report(findings: Findings, report: Dream) -> None:
     report.likely_duplicates += [(one.note, other.note) for one, other in findings.likely_twins]
 
 
-def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
+def _settle(store: Store, run: UndoableRun, findings: Findings) -> dict[str, Page]:
     """Write the merges and replacements, and return the pages that they changed."""
     edits = defaultdict[Located, conflicts.Fields](dict)
     for keeper, twins in findings.twins.items():
@@ -234,7 +236,9 @@ def _settle(store: Store, run: Run, findings: Findings) -> dict[str, Page]:
     return changed
 
 
-def _end_relations(store: Store, run: Run, scope: str, replaced: list[Pair]) -> dict[str, Page]:
+def _end_relations(
+    store: Store, run: UndoableRun, scope: str, replaced: list[Pair]
+) -> dict[str, Page]:
     """End the relations extracted from replaced sentences, and return the changed pages."""
     extracted = [(old.note, new.note) for old, new in replaced if "original" in old.note.metadata]
     if not extracted:

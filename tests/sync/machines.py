@@ -6,7 +6,7 @@ from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.store.store import Store
 from memhooks.sync import history, remote
-from memhooks.sync.conflicts import is_about_user
+from memhooks.sync.conflict_proposals import is_about_user
 from tests.support import git, make_repo
 
 ORIGIN = "git@example.com:team/shop.git"

@@ -14,7 +14,7 @@ from memhooks.store.notices import take_notices
 from memhooks.store.proposals import pending
 from memhooks.store.proposals import settle as settle_proposal
 from memhooks.store.store import Store
-from memhooks.sync import conflicts, history, remote
+from memhooks.sync import conflict_proposals, history, remote
 from memhooks.sync.purge import purge
 from memhooks.sync.transport import Branch
 from tests.support import files_holding, git
@@ -96,7 +96,7 @@ def test_a_true_conflict_waits_in_review(laptop, desktop, settle, scope):
     assert laptop.texts() == ["Port is 81", "Port is 82"]
     assert len(pending(laptop.store)) == (scope == "project")
     (proposal,) = pending(desktop.store)
-    conflicts.accept(desktop.store, proposal, "Port is 83")
+    conflict_proposals.accept(desktop.store, proposal, "Port is 83")
     settle_proposal(desktop.store, proposal)
     desktop.sync()
     settle()
@@ -111,7 +111,7 @@ def test_two_corrections_of_a_card_wait_in_review(laptop, desktop, settle):
     cards.correct(desktop.store, remaining=["Test it"])
     settle()
     (proposal,) = pending(laptop.store)
-    conflicts.accept(laptop.store, proposal, proposal.text)
+    conflict_proposals.accept(laptop.store, proposal, proposal.text)
     settle()
     assert [entry.remaining for entry in cards.read_card(desktop.store).entries] == [["Test it"]]
 

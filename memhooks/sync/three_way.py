@@ -10,7 +10,7 @@ from memhooks.store import bullet as codec
 from memhooks.store.scope import TOMBSTONES, holds_memories, tombstone_text
 from memhooks.store.texts import Tree
 from memhooks.sync.forgotten import marks_of
-from memhooks.sync.page_lines import Key, Line, Outline, outline_of
+from memhooks.sync.page_lines import Key, Outline, PageLine, outline_of
 from memhooks.sync.records import Conflict, clash, merge_card, merge_front, merge_line, pick
 
 
@@ -50,7 +50,7 @@ class _Side:
 
     def __init__(self, outlines: dict[str, Outline], stated: set[str], repeated: set[str]) -> None:
         self.outlines = outlines
-        self.lines: dict[Key, Line] = {}
+        self.lines: dict[Key, PageLine] = {}
         self.order = defaultdict[str, list[Key]](list)
         self.gaps: dict[tuple[Key, Key], int] = {}
         seen = Counter[Key]()
@@ -80,7 +80,7 @@ class _Pages:
         self.trees = trees
         self.sides = [_Side(side, stated, repeated) for side in outlines]
         self.conflicts: list[Conflict] = []
-        self.pages = defaultdict[str, dict[Key, list[Line]]](dict)
+        self.pages = defaultdict[str, dict[Key, list[PageLine]]](dict)
         base, ours, theirs = (side.lines for side in self.sides)
         for key in theirs | ours:
             old, mine, other = base.get(key), ours.get(key), theirs.get(key)
@@ -117,8 +117,8 @@ class _Pages:
         text = "\ufeff" * style.startswith("\ufeff") + front + "".join(f"{row}\n" for row in rows)
         return text.replace("\n", "\r\n") if "\r\n" in style else text
 
-    def _in_order(self, name: str) -> Iterator[tuple[Key, Line]]:
-        kept, sections = self.pages[name], defaultdict[Key, list[tuple[Key, Line]]](list)
+    def _in_order(self, name: str) -> Iterator[tuple[Key, PageLine]]:
+        kept, sections = self.pages[name], defaultdict[Key, list[tuple[Key, PageLine]]](list)
         for key in _ordered(kept, *(side.order[name] for side in self.sides)):
             for line in kept[key]:
                 sections[line.section].append((key, line))
@@ -135,7 +135,7 @@ class _Pages:
             yield from lines
 
 
-def _survives(old: Line | None, line: Line, tombstones: set[str]) -> bool:
+def _survives(old: PageLine | None, line: PageLine, tombstones: set[str]) -> bool:
     """Whether to keep a line that one side lacks: yes if it is new, or was edited since."""
     if old is None:
         return True
@@ -160,7 +160,7 @@ def _ordered(
     return [key for key in dict.fromkeys([*order, *wanted]) if key in wanted]
 
 
-def _id_of(line: Line) -> str:
+def _id_of(line: PageLine) -> str:
     """A bullet typed by hand has the id that it will keep once memhooks rewrites it."""
     if line.stated_id or not line.marker or line.is_heading:
         return line.stated_id

@@ -5,7 +5,7 @@ from memhooks.base.model import Note
 from memhooks.resume.cards import Card, Entry, parse_card, render_card
 from memhooks.store.bullet import comment
 from memhooks.store.page import Page
-from memhooks.sync.merge import merge
+from memhooks.sync.three_way import merge
 from tests.strategies import markdown
 
 PAGE = "topics/db.md"
