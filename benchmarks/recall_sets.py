@@ -5,9 +5,8 @@ import random
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from memhooks.agents.transcripts.records import Transcript
-
 from memhooks.agents.transcripts import claude_code
+from memhooks.agents.transcripts.parsing import Transcript
 from memhooks.base.model import Note
 from memhooks.language.turns import plan_in, users_words
 from memhooks.recall import embedding
