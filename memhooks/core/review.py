@@ -62,5 +62,7 @@ def accept(actor: Actor, id: str, text: str | None = None) -> str:
 
 def reject(actor: Actor, id: str) -> Proposal:
     proposal = _find(actor, id)
+    if proposal.kind == "rule":
+        rules.reject(actor.store, proposal)
     proposals.settle(actor.store, proposal)
     return proposal

@@ -19,9 +19,10 @@ def tell(store: Store, journal: Journal, event: Event, channel: Channel) -> Repl
             files.append_line(journal.file("deferred"), json.dumps(asdict(sanitised(event))))
         return reply
     if event.kind == "start":
+        from memhooks.procedures.set_up import set_up_due
         from memhooks.resume.briefing import brief_session
 
-        return Reply(brief_session(store, journal, event))
+        return Reply(brief_session(store, journal, event, set_up_due(store)))
     reply = remind(store, journal, event, channel)
     reply.context = lines(reply.context, _from_the_past(store, journal, event))
     return reply

@@ -23,7 +23,7 @@ from memhooks.shell.outcome import MISADDRESSED, MISQUOTED, MISUSED
 from memhooks.shell.parse import Command
 
 MIN_LIKENESS = 0.75  # of two addresses
-MAX_RUN_FIRST = 2
+MAX_RUN_FIRST = 3
 
 _USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
 _ONLY_REPORTS = (
@@ -212,7 +212,7 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
     likely = [a for a in candidates if is_preparation(a.command) or _formats(failure, a)]
     chosen = named or likely or candidates
     if chosen and (named or likely):  # with what goes with it, as in `rm -rf node_modules`
-        chosen = [a for a in candidates if a in chosen or a.command.words[0] in ("rm", "venv")]
+        chosen = [a for a in candidates if a in chosen or {"rm", "venv"} & {*a.command.words[:2]}]
     if not 0 < len(chosen) <= MAX_RUN_FIRST or len({attempt.folder for attempt in chosen}) > 1:
         return None
     if not named and (failure.is_transient or not failure.ended_well):
@@ -223,8 +223,7 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
     plausible = likely or all(_is_plausible(attempt, failed) for attempt in chosen)
     by_hand = any(e.kind == "prompt" and re.search(_USER_ACTED, e.text) for e in failure.between)
     by_hand = by_hand and not any(chosen[0].typed in event.text for event in failure.between)
-    worked = named or (plausible and all(attempt.outcome == "passed" for attempt in chosen))
-    sure = bool(worked) and not by_hand and not failure.is_wrong_result
+    sure = bool(named or plausible) and not by_hand and not failure.is_wrong_result
     return Fix(failure, retry, "after", value, sure)
 
 

@@ -22,7 +22,7 @@ MAX_TOLD = 12  # rules in one note
 MAX_MESSAGE = 100
 MAX_RULES, MAX_SESSIONS, MAX_REMARKS = 150, 6, 6  # that are kept track of
 HALF_LIFE = 60 * DAY
-MIN_ERROR_TEXT, MIN_OPENING = 20, 40  # characters
+MIN_ERROR_TEXT, MIN_OPENING = 16, 40  # characters
 
 # Nobody makes these mistakes for want of knowing a convention.
 _SLIP = (
@@ -54,7 +54,13 @@ class Rule:
     def message(self) -> str:
         """With an ellipsis for what differs from case to case."""
         pairs = combinations((sighting.message for sighting in self.sightings), 2)
-        message = max((_in_common(*pair) for pair in pairs), key=len)
+
+        def fit(message: str) -> tuple[int, int]:
+            stable = _stable_part(message)
+            met = sum(stable in sighting.message for sighting in self.sightings)
+            return met if len(stable) >= MIN_ERROR_TEXT else 0, len(message)
+
+        message = max((_in_common(*pair) for pair in pairs), key=fit)
         opening = message.partition("…")[0]
         is_enough = MIN_OPENING <= len(opening) < len(message)
         return shortened(f"{opening}…" if is_enough else message, MAX_MESSAGE)
@@ -150,6 +156,10 @@ def _in_common(one: str, other: str) -> str:
     return " ".join(parts)
 
 
+def _stable_part(message: str) -> str:
+    return max(message.split("…"), key=len).strip()
+
+
 def _summary(rules: list[Rule], event: Event) -> Note:
     told = sorted(rules, key=lambda rule: rule.weight(event.at))[-MAX_TOLD:]
     lines = sorted(f"{r.name}: {r.message.rstrip('.')}" for r in told)
@@ -166,6 +176,6 @@ def _lesson(key: str, rule: Rule, event: Event) -> Note:
         f'The {rule.name} rule has failed before with "{message}". The agent said: “{rule.remedy}”'
     )
     note = learned_note(f"lint {key}", text, TOPIC, "gotcha", event)
-    stable = max(message.split("…"), key=len).strip()
+    stable = _stable_part(message)
     note.on_error = [stable if len(stable) >= MIN_ERROR_TEXT else f"({rule.name})"]
     return note

@@ -18,6 +18,7 @@ from memhooks.learn import (
     rules,
     sessions,
     workflows,
+    worktrees,
 )
 from memhooks.learn.announcing import announced
 from memhooks.learn.conversations import keep_conversation
@@ -26,7 +27,14 @@ from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
-LEARNERS = (lessons.learn, lint.learn, habits.learn, workflows.learn, core_tier.learn)
+LEARNERS = (
+    lessons.learn,
+    lint.learn,
+    habits.learn,
+    workflows.learn,
+    worktrees.learn,
+    core_tier.learn,
+)
 
 
 def catch_up(store: Store) -> None:

@@ -3,29 +3,32 @@
 import time
 
 from memhooks.base.events import Event
-from memhooks.base.model import GENERAL, USER, Note, iso, text_hash, timestamp
+from memhooks.base.model import USER, Note, iso, timestamp
 from memhooks.language.judge import Relation, relate, related_terms
 from memhooks.language.terms import terms
-from memhooks.language.turns import users_words
 from memhooks.learn import requirements
-from memhooks.learn.wording.statements import Statement, statements
+from memhooks.learn.saving import gist, was_turned_down
+from memhooks.learn.withdrawals import FACTS, RULES, said_in, standing_rules, withdraw
+from memhooks.learn.wording.pasting import typed_by_user
+from memhooks.learn.wording.statements import Lasting, statements
 from memhooks.store import conflicts
-from memhooks.store.index import note_queries
-from memhooks.store.proposals import Proposal, propose
+from memhooks.store.proposals import Proposal, pending, propose
 from memhooks.store.store import Store
-
-RULES, FACTS = "rules", "facts"
 
 
 def learn(store: Store, events: list[Event]) -> list[str]:
     """From events that have not been read before."""
-    return [
-        notice
-        for event in events
-        if event.kind in ("prompt", "refusal") and not event.subagent
-        for statement in statements(users_words(event.text), refusing=event.kind == "refusal")
-        if (notice := _take(store, statement, event))
-    ]
+    notices: list[str] = []
+    for event in events:
+        if typed := typed_by_user(event):
+            said = statements(typed, refusing=event.kind == "refusal")
+            notices += withdraw(store, typed, event, [s.sentence for s in said if s.kind == "rule"])
+            notices += (_take(store, statement, event) for statement in said)
+    return [notice for notice in notices if notice]
+
+
+def reject(store: Store, proposal: Proposal) -> None:
+    store.scope().add_tombstones([gist(proposal.text)])
 
 
 def accept(store: Store, proposal: Proposal, text: str) -> str:
@@ -33,9 +36,9 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
     return f"Saved as a core rule: {_save(store, note, _standing(store, text))}"
 
 
-def _take(store: Store, statement: Statement, event: Event) -> str:
+def _take(store: Store, statement: Lasting, event: Event) -> str:
     text, source, at = statement.text, event.source, iso(event.at or None)
-    if text_hash(text) in store.tombstones():
+    if was_turned_down(store, text):
         return ""
     standing = _standing(store, text)
     same = [old for old in standing if relate(old.text, text, by_user=True) == Relation.DUPLICATE]
@@ -50,13 +53,19 @@ def _take(store: Store, statement: Statement, event: Event) -> str:
     if any(timestamp(at) < said <= time.time() for said in opposed):
         return ""  # an old session is being imported, and the user has since said otherwise
     if statement.kind == "correction":
+        if any(old.kind == "rule" and gist(old.text) == gist(text) for old in pending(store)):
+            return ""
         reason = f"you said this in {source}; accept to make it a standing rule"
         queued = propose(store, Proposal("rule", text, reason, {"source": source}, at))
         return f"a standing rule? Decide with `memhooks review`: {text}" if queued else ""
-    if statement.kind == "fact":
-        note = Note(text, FACTS, source=source, author=USER, at=at)
-        return f"remembered: {_save(store, note, standing)}"
-    return f"learned a rule: {_save(store, _rule(text, source, at), standing)}"
+    is_fact = statement.kind == "fact"
+    note = (
+        Note(text, FACTS, source=source, author=USER, at=at) if is_fact else _rule(text, source, at)
+    )
+    note.metadata = {"session": event.session}
+    if not store.index().notes(id=gist(text)):
+        note.id = gist(text)  # forgetting it then covers other wordings too
+    return f"{'remembered' if is_fact else 'learned a rule'}: {_save(store, note, standing)}"
 
 
 def _rule(text: str, source: str, at: str) -> Note:
@@ -65,14 +74,14 @@ def _rule(text: str, source: str, at: str) -> Note:
 
 def _standing(store: Store, text: str) -> list[Note]:
     """What the text may repeat or overrule. A project's rule ends none of another scope."""
-    notes = note_queries.standing_rules(store.index(), [RULES, FACTS, GENERAL])
+    notes = standing_rules(store)
     related = related_terms(text)
-    return [note for note in notes if note.holds() and not related.isdisjoint(terms(note.text))]
+    return [note for note in notes if not related.isdisjoint(terms(note.text))]
 
 
 def _save(store: Store, note: Note, standing: list[Note]) -> str:
     """Returns the text, and what followed from it."""
-    verdicts = [(old, relate(old.text, note.text, by_user=True)) for old in standing]
+    verdicts = [(old, relate(said_in(old), note.text, by_user=True)) for old in standing]
     overruled = [old for old, found in verdicts if found in (Relation.REPLACES, Relation.DUPLICATE)]
     if any(old.tier == "core" and old.author == USER for old in overruled):
         note.tier = "core"

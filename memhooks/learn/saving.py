@@ -19,7 +19,8 @@ def learned_note(key: str, text: str, topic: str, kind: str, event: Event) -> No
 
 def learned_on(store: Store, topic: str) -> list[Note]:
     """The notes on a learner's page, ended ones too. This does not wait for the index."""
-    return store.scope().read(f"topics/{file_name(topic)}").notes()
+    scope = store.scope()
+    return scope.read(scope.spelled(f"topics/{file_name(topic)}")).notes()
 
 
 def save(store: Store, note: Note, replaces: Iterable[Note] = ()) -> Note | None:
@@ -36,6 +37,8 @@ def save(store: Store, note: Note, replaces: Iterable[Note] = ()) -> Note | None
             store.update(old, **fields, source=note.source, at=note.at)
         return None
     if was_turned_down(store, note.metadata.get("quote") or note.text):
+        return None
+    if store.index().notes(id=note.id):  # a person has moved it to another page
         return None
     if not (added := store.add_new([note])):
         return None

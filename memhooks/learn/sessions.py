@@ -13,7 +13,7 @@ from memhooks.language.terms import content_words
 from memhooks.language.turns import request_of, users_words
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.wording.phrases import EVER, bare
-from memhooks.learn.wording.statements import Statement, statements
+from memhooks.learn.wording.statements import Lasting, statements
 from memhooks.resume.recording import Turn, commits_in, turns_of
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import error_lines
@@ -117,7 +117,7 @@ def _story(turn: Turn, told: list[str]) -> str:
     return " ".join(map(_closed, labelled))
 
 
-def _request(prompt: str, rules: list[Statement]) -> str:
+def _request(prompt: str, rules: list[Lasting]) -> str:
     """The user's own sentences go before what they pasted."""
     scanned = read_lines(request_of(prompt))
     lines = [line.raw for line in scanned if line.kind in ("text", "item", "heading")]

@@ -64,9 +64,9 @@ def recorded(store: Store) -> Iterator[Evidence]:
         )
 
 
-def is_set_up(store: Store, command: str) -> bool:
+def is_set_up(store: Store, command: str, worktree: str = "") -> bool:
     """Whether a set-up command has passed here since the error that it fixes was last seen."""
-    return _marker(store, command).exists()
+    return _marker(store, command, worktree).exists()
 
 
 def mark_set_up(store: Store, command: str, worktree: str = "") -> None:

@@ -1,9 +1,11 @@
 """What is injected when a session or subagent starts."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
+from memhooks.base.model import Note
 from memhooks.recall.frame import frame
 from memhooks.resume import view
 from memhooks.resume.cards import read_card
@@ -16,11 +18,11 @@ from memhooks.store.store import Store
 CARD_BUDGET = 2_400
 
 
-def brief_session(store: Store, journal: Journal, start: Event) -> str:
+def brief_session(store: Store, journal: Journal, start: Event, also: Sequence[Note] = ()) -> str:
     """A resumed session still has its first briefing, so it hears only what is new."""
     seen = journal.seen(start.subagent)
     card, shown = _card(store, journal.session if start.text == "resume" and seen else "")
-    unseen = [note for note in core_notes(store) if note.id not in seen]
+    unseen = [note for note in [*core_notes(store), *also] if note.id not in seen]
     profile, told = fit_profile(unseen, BUDGET - len(card.encode()))
     text = "\n".join(filter(None, [profile, card]))
     if team.is_waiting(store.scope("team")) and start.text == "startup" and not start.subagent:

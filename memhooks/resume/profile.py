@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.model import LEARNED, Note, iso
+from memhooks.base.model import AGENT, LEARNED, Note, iso
 from memhooks.base.secrets import redact
 from memhooks.recall.frame import frame, line
 from memhooks.store import copies
@@ -14,7 +14,8 @@ from memhooks.store.page import topic_of
 from memhooks.store.store import Store
 
 BUDGET = 5_800  # bytes, shared with the card
-HEADING = "The user's standing notes, saved earlier:"
+USERS_HEADING = "The user's standing notes, saved earlier:"
+OTHERS_HEADING = "Other notes, which are not the user's words and may be out of date:"
 _ROOM_FOR_THE_REST = 300
 
 
@@ -57,18 +58,28 @@ def fit_profile(notes: list[Note], budget: int) -> tuple[str, list[Note]]:
     """The framed text and the notes in it. People's words go before ours, then new before old."""
     if not notes:
         return "", []
-    room = budget - len(frame(HEADING, []).encode()) - _ROOM_FOR_THE_REST
+    room = budget - len(frame(USERS_HEADING, [OTHERS_HEADING]).encode()) - _ROOM_FOR_THE_REST
     chosen: dict[int, str] = {}
-    by_claim = sorted(enumerate(notes), key=lambda p: (p[1].author != LEARNED, p[1].at, p[0]))
+    by_claim = sorted(
+        enumerate(notes), key=lambda p: (_is_users(p[1]), p[1].author != LEARNED, p[1].at, p[0])
+    )
     for position, note in reversed(by_claim):
         if room > len(note.text[:200]) and (size := len((text := line(note)).encode()) + 1) <= room:
             chosen[position] = text
             room -= size
-    lines = [chosen[position] for position in sorted(chosen)]
+    lines = []
+    for heading, is_users in ((USERS_HEADING, True), (OTHERS_HEADING, False)):
+        if group := [chosen[at] for at in sorted(chosen) if _is_users(notes[at]) == is_users]:
+            lines += [heading, *group]
     if left_out := [note for position, note in enumerate(notes) if position not in chosen]:
         topics = ", ".join(dict.fromkeys(note.topic for note in left_out))[:40]
         lines.append(
             f"{len(left_out)} more core memories were left out for space (topics: {topics}); "
             "`memhooks profile --json` lists all."
         )
-    return frame(HEADING, lines), [notes[position] for position in sorted(chosen)]
+    return frame("", lines), [notes[position] for position in sorted(chosen)]
+
+
+def _is_users(note: Note) -> bool:
+    is_own = note.author not in (AGENT, LEARNED) and note.scope != "team"
+    return is_own or note.metadata.get("basis") == "user"

@@ -29,7 +29,7 @@ _FILTERING_VARIABLES = (
 )
 _NOT_FILTERS = ("-timeout", "-tags", "-mod", "-trimpath")
 _VALUED = (
-    r"-[nWcojr]|-tags|-timeout|-coverprofile|--(?:tb|cov|cov-report|color|reporter|config|format"
+    r"-[nDWcojr]|-tags|-timeout|-coverprofile|--(?:tb|cov|cov-report|color|reporter|config|format"
     r"|output-format|junit-?xml|log-level|dist|features|target|profile|timeout|pool|test-dir|rootdir"
     r"|basetemp|configuration|settings|preset|logger|verbosity|capture|import-mode|log-cli-level"
     r"|cov-config|html|numprocesses|maxWorkers|outputFile|coverageReporters|environment)"

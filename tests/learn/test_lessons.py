@@ -141,6 +141,13 @@ def test_what_is_no_lesson(store, story):
     assert learned(store, *story) == []
 
 
+def test_a_missing_environment_keeps_every_step_that_made_it(store):
+    steps = "python3 -m venv .venv && .venv/bin/pip install -e . | tail -1"
+    error = "bash: .venv/bin/pytest: No such file or directory"
+    (note,) = learned(store, ".venv/bin/pytest", error, steps, ".venv/bin/pytest", exit_code=127)
+    assert "`python3 -m venv .venv && .venv/bin/pip install -e .` first" in note.text
+
+
 def test_a_secret_in_the_working_command_is_masked(store):
     (note,) = learned(store, "./ship.sh", "error: no token", "API_TOKEN=abcd1234x9 ./ship.sh")
     assert "API_TOKEN=" in note.text and "abcd1234x9" not in note.text

@@ -1,13 +1,20 @@
 import json
 import time
 
+import pytest
+
+from memhooks.base.events import Event
 from memhooks.base.model import Note
+from memhooks.core import review
+from memhooks.core.actor import Actor
+from memhooks.learn import rules
 from memhooks.learn.pipeline import catch_up
 from memhooks.procedures import book
 from memhooks.store.forgetting import forget
 from memhooks.store.proposals import pending
 from memhooks.worker.transcripts import complete_journals
 from tests.hooking import Agent
+from tests.learn.test_habits import DRAFT, ask
 from tests.support import files_holding
 from tests.transcripts import ClaudeTranscript
 
@@ -135,3 +142,65 @@ def test_fifty_rounds_of_inject_and_capture_add_nothing_lasting(say, home, repo,
 def test_the_command_of_an_act_may_be_spelled_out_after_it(say, store):
     say("Always run make lint before deploying with fly deploy.")
     assert [procedure.current.triggers for procedure in book.load(store)] == [("fly deploy",)]
+
+
+@pytest.mark.parametrize(
+    "taking_back",
+    [
+        "we don't squash anymore",
+        "Never squash commits.",
+        "forget the squash rule",
+        "can you forget the rule about squashing?",
+        "ok, forget that rule",
+    ],
+)
+def test_a_rule_that_is_taken_back_ends(say, lasting, taking_back):
+    say("Never commit to main.")
+    say("always squash to one commit")
+    say(taking_back)
+    texts = [note.text for note in lasting()]
+    assert "Never commit to main." in texts and "Always squash to one commit" not in texts
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "the squash button doesn't work anymore",
+        "forget the squash rule for this PR",
+        "why don't we squash anymore?",
+        "remove that rule from the eslint config",
+        "The changelog says: we don't squash anymore",
+    ],
+)
+def test_what_takes_no_rule_back(say, lasting, typed):
+    say("always squash to one commit")
+    say(typed)
+    assert [note.text for note in lasting()] == ["Always squash to one commit"]
+
+
+@pytest.mark.parametrize("typed", ["forget the draft rule", "we don't open draft PRs anymore"])
+def test_a_habit_can_be_taken_back(say, store, lasting, typed):
+    for _ in range(3):
+        ask(store, "open a draft PR", DRAFT)
+    say(typed)
+    assert [note for note in lasting() if note.on] == []
+
+
+@pytest.mark.parametrize(
+    "again", ["No, use uv not pip!", "no, use uv instead of pip", "no don't use pip, use uv"]
+)
+def test_a_rejected_rule_stays_rejected_in_other_words(say, store, again):
+    say("No. Use uv, not pip.")
+    review.reject(Actor(store), pending(store)[0].id)
+    say(again)
+    assert pending(store) == []
+    say("No, use pip, not uv.")
+    assert len(pending(store)) == 1
+
+
+def test_a_scripted_run_makes_no_rule(store, lasting):
+    typed = "Summarise the diff. Always answer with one line only."
+    rules.learn(
+        store, [Event("prompt", "codex", "s", time.time(), text=typed, data={"scripted": True})]
+    )
+    assert lasting() == []

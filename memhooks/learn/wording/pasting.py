@@ -16,7 +16,7 @@ LONG_PROMPT = 700  # the middle of anything longer was most likely pasted
 Announced = Literal["rule", "fact", ""]
 
 _SET_APART = ("fence", "code", "quote", "table")
-_NOT_TYPED = r"#+ |/[/*]|[$❯] |Traceback|diff --git|<\w+>|---"
+_NOT_TYPED = r"#+ |/[/*]|\$ |[❯⎿⏺⚠]|Traceback|diff --git|<\w+>|---|(?i:warning|error|hint): "
 _REPORTED_SPEECH = r"\b(?:says?|said|wrote|reads|states)\b\s*[:,\"“]"
 
 
@@ -38,6 +38,7 @@ def own_sentences(typed: str) -> Iterator[Sentence]:
         words = plain(read.text if bullet else line.strip())
         if not words:
             continue
+        pasted = pasted or line.endswith(" " * 4)  # a terminal pads its lines
         if not pasted and (heading := _announcement(words)):
             announced = heading
             continue
@@ -58,7 +59,7 @@ def _announcement(line: str) -> Announced:
     last = bare(sentences(line)[-1])
     if has(p.FOR_NOW, bare(last, "here")):
         return ""
-    if starts(rf"{p.RULE_LABEL}$|(?:\w+ ){{0,5}}{p.STANDING}[\w, ]{{0,30}}:$", last):
+    if starts(rf"{p.RULE_LABEL}$|(?!to )(?:\w+ ){{0,5}}{p.STANDING}[\w, ]{{0,30}}:$", last):
         return "rule"
     return "fact" if starts(r"(?:\w+ ){0,4}(?:remember|keep in mind)[\w ]{0,25}:$", last) else ""
 

@@ -131,7 +131,8 @@ _ASKING = _either(
 _KEEP = _either(
     r"remember(?:ing)?|memori[sz]e|(?:don't|do not|never) forget|(?:keep|bear) in mind",
     r"(?:save|store|add|commit) (?:this )?(?:to|in) (?:your )?memory",
-    r"make a note|(?:note|write) (?:this )?down|not(?:e|ing)(?= for | this)|note to (?:your)?self",
+    r"make a note|(?:note|write) (?:this )?down(?= *:| that| for)",
+    r"not(?:e|ing)(?= for | this)|note to (?:your)?self",
 )
 _FOR_LATER = r"for (?:later|next time|the future|future \w+)"
 REMEMBER = r"{}\s*".format(
@@ -173,6 +174,7 @@ REPEATS_ITSELF = (
     r"|(?:like |as )?i said)(?: before| already| twice| earlier)?[\s,:]*(?:to |that )?"
 )
 
+DUTY = r"\b(?:must|ha(?:ve|s) to|gotta)\b"
 EACH_TIME = r"(?:whenever|(?:every|each|any) ?time)\b"
 EACH_OCCASION = (
     r"\b(?:before|after|for|with|on|in) (?:every|each|any) (?:new |single )?"

@@ -6,21 +6,21 @@ from typing import Literal, NamedTuple
 from memhooks.base.model import text_hash
 from memhooks.language.prose import sentences
 from memhooks.learn.wording import phrases as p
-from memhooks.learn.wording.habits import (
+from memhooks.learn.wording.grammar import (
     contrasts,
     correction,
     directs,
-    habit,
     is_general,
     is_only_practice,
     reports_fault,
+    rule_in,
 )
 from memhooks.learn.wording.pasting import Announced, own_sentences
 from memhooks.learn.wording.phrases import bare, has, starts, unquoted
 from memhooks.store.quotes import FORGOTTEN
 
-Kind = Literal["rule", "fact", "correction"]
-Reading = tuple[Kind | None, str]
+Standing = Literal["rule", "fact", "correction"]
+Reading = tuple[Standing | None, str]
 
 MIN_LENGTH = 8
 
@@ -29,12 +29,14 @@ _SECOND_CLAUSE = (
     r"(?:[,;:]|\s[—–-]|\sand)\s+(?=(?:(?:and|but|so|also|please) )*"
     rf"(?:({p.STANDING}|in (?:the )?future|remember that)|{p.EVER} ))"
 )
+# In "add a test so it never breaks in the future", it is the purpose that lasts.
+_PURPOSE = r"(?i)^(?:in order )?to |(?<!,) (?:so(?: that)? |to (?:avoid|prevent|suppress) )"
 _POLITE_ORDER = r"(?:can|could|would|will) you\b"
 _ASKS = r"(?:why|what|how(?! many times)|should|shall|is|are|does|did|(?:do|can) (?:we|i)|do you)\b"
 
 
-class Statement(NamedTuple):
-    kind: Kind
+class Lasting(NamedTuple):
+    kind: Standing
     text: str  # the user's own words, less those that only announce them
     sentence: str
     request: str  # what the sentence asks for before it comes to this
@@ -49,7 +51,7 @@ class _Place(NamedTuple):
     objecting: bool
 
 
-def statements(typed: str, refusing: bool = False) -> list[Statement]:
+def statements(typed: str, refusing: bool = False) -> list[Lasting]:
     """`refusing`: the words were typed while refusing a tool call."""
     own = list(own_sentences(typed))
     opening = own[0].text if own else ""
@@ -76,7 +78,7 @@ def without_forgotten(text: str, tombstones: set[str]) -> str:
     return text
 
 
-def _read(sentence: str, place: _Place) -> Statement | None:
+def _read(sentence: str, place: _Place) -> Lasting | None:
     text = bare(sentence)
     if FORGOTTEN in text or "[…]" in text or _is_question(text):
         return None
@@ -97,7 +99,7 @@ def _read(sentence: str, place: _Place) -> Statement | None:
     # A command or a name keeps its case.
     if starts(rf"(?={p.ORDER}|(?:we|i|the|our|all|every|when|in|no)\b)[a-z']+[ ,]", words):
         words = words[0].upper() + words[1:]
-    return Statement(kind, words, sentence, request)
+    return Lasting(kind, words, sentence, request)
 
 
 def _classify(text: str, place: _Place) -> Reading:
@@ -109,11 +111,11 @@ def _classify(text: str, place: _Place) -> Reading:
         return _remembered(text[: asked.start()], "", place)
     if repeated := starts(p.REPEATS_ITSELF, text):
         body = text[repeated.end() :]
-        kind = habit(body, place.in_request) or ("correction" if starts(p.ORDER, body) else None)
+        kind = rule_in(body, place.in_request) or ("correction" if starts(p.ORDER, body) else None)
         return kind, re.sub("^not to ", "don't ", body)
     if standing := _marked_as_standing(text):
         return "rule", standing
-    kind = habit(text, place.in_request)
+    kind = rule_in(text, place.in_request)
     if place.announced:
         return ("rule" if kind else place.announced), text
     if place.objecting and (is_only_practice(text) if kind else contrasts(text)):
@@ -127,6 +129,7 @@ def _marked_as_standing(text: str) -> str:
     plain = unquoted(text)
     if has(p.STANDING_ABROAD, plain):
         return text
+    plain = re.split(_PURPOSE, plain)[0]
     if marker := has(p.STANDING, plain):
         body = _without(marker, text)
         # "From now on the prefix is /v2" decrees; "as of today it returns 500" only reports.
@@ -142,7 +145,11 @@ def _marked_as_standing(text: str) -> str:
         body = _without(marker, text) if marker.start() == 0 else text
         lasts = marker.start() == 0 or "future" in marker[0] or is_general(body)
         is_task = starts(rf"(?:{p.ADDRESS})*{p.ASKS_FOR_WORK} (?:a|an|the) ", body)
-        if lasts and directs(body) and (not is_task or has("future|next time", marker[0])):
+        if (
+            (lasts or has(p.DUTY, body))
+            and directs(body)
+            and (not is_task or has("future|next time", marker[0]))
+        ):
             return bare(body, p.ADDRESS)
     return ""
 
@@ -152,10 +159,10 @@ def _remembered(body: str, opening: str, place: _Place) -> Reading:
         body = re.sub("^not to ", "don't ", body[errand.end() :])
         when = r"\b(?:before|after|when|whenever) (?:\w+ing\b|every|each|any)"
         recurs = has(f"{when}|{p.STANDING}", body) or has("future|next time", opening)
-        return habit(body, place.in_request) or ("rule" if recurs else None), body
+        return rule_in(body, place.in_request) or ("rule" if recurs else None), body
     if has(r"^(?:\S+ ){1,4}(?:we|you|i) (?:\w+ed|had|saw|did|wrote|made|found)\b", body):
         return None, body  # "remember that bug we fixed"
-    if habit(body, in_request=False) == "rule" or starts(rf"{p.NEGATIVE}|(?:use|prefer) ", body):
+    if rule_in(body, in_request=False) == "rule" or starts(rf"{p.NEGATIVE}|(?:use|prefer) ", body):
         return "rule", body
     if not has(r"that|:", opening or ":") and not has(
         r"\w (?:is|are|\w+s|use|have|can't) \S", body
@@ -166,7 +173,7 @@ def _remembered(body: str, opening: str, place: _Place) -> Reading:
     return "fact", body
 
 
-def _is_for_now(words: str, sentence: str, kind: Kind) -> bool:
+def _is_for_now(words: str, sentence: str, kind: Standing) -> bool:
     limits = re.findall(f"(?i){p.FOR_NOW}", re.sub(f"(?i){p.STANDING}", "", unquoted(words)))
     if limits and {limit.lower() for limit in limits} <= {"here", "until", "yet"}:
         # In "we always use tabs here", the place is the project.

@@ -6,18 +6,22 @@ from typing import Literal
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.phrases import bare, has, starts, unquoted
 
-Habit = Literal["rule", "correction"]
+Strength = Literal["rule", "correction"]
 
 _WORKFLOW = r"\b(?:commit|push|merg|branch|deploy|releas|test|lint|format|ask|run|edit|touch)"
 _YOU_ACT = "you (?!are|can|get|have a|want|like)"  # "whenever you can" is not a rule
 _WE = r"we(?: should| must| will|'ll|'re going to)? "
 _NAMES_A_THING = r"(?!(?:the|a|an|this|that|it|\d+)\b)"
-_RECURS = rf"{p.EACH_OCCASION}|\b{p.EACH_TIME} (?:{_YOU_ACT}|i (?:ask|say|tell)\b)"
+# "Drop the dash before each commit" is about a listing, and not about committing.
+_RECURS = (
+    rf"(?:\b(?:{p.PRACTICE_VERB}|{p.CRAFT}).*|^){p.EACH_OCCASION}"
+    rf"|\b{p.EACH_TIME} (?:{_YOU_ACT}|i (?:ask|say|tell)\b)"
+)
 _RECURS_LAST = r"(?:every|each) time\W*$"
 _ALWAYS_LAST = rf", (?:always|ever)\W*$|^{p.NEGATIVE} .* ever\b|(?:,| and) never (?!mind)"
 
 
-def habit(text: str, in_request: bool) -> Habit | None:
+def rule_in(text: str, in_request: bool) -> Strength | None:
     """Beside a request, "never return null" may only describe what is to be built."""
     text = unquoted(text)
     main = main_clause(text)
@@ -47,7 +51,7 @@ def habit(text: str, in_request: bool) -> Habit | None:
     return _ours(main) or _convention(main, in_request)
 
 
-def correction(text: str, objecting: bool) -> Habit | None:
+def correction(text: str, objecting: bool) -> Strength | None:
     text = bare(unquoted(text), p.ADDRESS)
     complaint = (
         r"(?:stop|quit) \w+ing\b(?! (?:it|that|this|the|and)\b)|we (?:don't|do not) use "
@@ -83,7 +87,8 @@ def directs(text: str) -> bool:
     )
     duty = (
         r"(?!it |we |this |that |the )(?:\S+ ){1,5}"
-        r"(?:must|should|(?:always|never) \w+|(?:go(?:es)?|lives?|belongs?) (?:in|through|under))\b"
+        rf"(?:{p.DUTY}|should|(?:always|never) \w+"
+        r"|(?:go(?:es)?|lives?|belongs?) (?:in|through|under))\b"
     )
     choice = r"(?:\S+ ){1,3}(?:not|instead of|over|only)\b"  # "pnpm, not npm"
     return bool(
@@ -112,7 +117,7 @@ def main_clause(text: str) -> str:
     return text
 
 
-def _ours(text: str) -> Habit | None:
+def _ours(text: str) -> Strength | None:
     """What "we" or "I" do and like."""
     if starts(rf"(?:{_WE}|i )(?:always|never|only ever|no longer) {p.PRACTICE_VERB}", text):
         return "correction" if has(r"^\w+ \w+ log|^i (?!always (?:use|prefer))", text) else "rule"
@@ -130,7 +135,7 @@ def _ours(text: str) -> Habit | None:
     return None
 
 
-def _convention(text: str, in_request: bool) -> Habit | None:
+def _convention(text: str, in_request: bool) -> Strength | None:
     """As in "Commit messages must always be in English"."""
     modal = (
         r"(?:should|must|needs? to|ha(?:ve|s) to|are to) (?:always|never)|must|should|needs?"

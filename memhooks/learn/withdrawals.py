@@ -1,0 +1,87 @@
+"""Ending a rule that the user takes back: "forget the squash rule", "we don't squash anymore"."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from memhooks.base.events import Event
+from memhooks.base.model import DAY, GENERAL, Note, timestamp
+from memhooks.language.judge import Relation, relate
+from memhooks.language.phrasing import Statement
+from memhooks.language.terms import terms
+from memhooks.learn import habits
+from memhooks.learn.saving import learned_on
+from memhooks.learn.wording.pasting import own_sentences
+from memhooks.learn.wording.phrases import ADDRESS, FOR_NOW, bare, has, starts
+from memhooks.store.index import note_queries
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+
+RULES, FACTS = "rules", "facts"
+
+_MAY_WITHDRAW = r"\b(?:rules?|habit|what i said|any ?more|no longer|no more)\b"
+_THAT_RULE = (
+    r"(?:forget|drop|scrap|cancel|undo) (?:about )?(?:that|this|the last|my last)(?: last)? "
+    r"(?:rule|habit)(?: please)?(?:[.!]*$|[,;] )"
+)
+
+
+def withdraw(store: Store, typed: str, event: Event, rules: list[str]) -> Iterator[str]:
+    """Yields a line for each. A sentence among `rules` supersedes by itself."""
+    if not has(_MAY_WITHDRAW, typed):
+        return
+    for sentence in (own.text for own in own_sentences(typed) if own.text not in rules):
+        words = bare(bare(sentence), ADDRESS)
+        if not has(_MAY_WITHDRAW, words) or has(FOR_NOW, re.sub(r"\bhere\b", "", words)):
+            continue
+        # An old session may be imported after the rule was given.
+        earlier = [n for n in standing_rules(store) if not n.at or timestamp(n.at) <= event.at]
+        if starts(_THAT_RULE, words):
+            meant = _last_mentioned(store, earlier, event)
+        else:
+            meant = _named(earlier, words.rstrip("?") if starts(ADDRESS, bare(sentence)) else words)
+        if len(meant) == 1:
+            store.expire(meant[0])
+            yield f"withdrew a rule: {meant[0].text}"
+        elif meant:
+            ids = ", ".join(note.id for note in meant)
+            yield f"several rules fit “{words}”: end one with `memhooks expire` ({ids})"
+
+
+def standing_rules(store: Store) -> list[Note]:
+    notes = note_queries.standing_rules(store.index(), [RULES, FACTS, GENERAL])
+    by_id = {note.id: note for note in [*notes, *learned_on(store, habits.TOPIC)]}
+    return [note for note in by_id.values() if note.holds()]
+
+
+def said_in(rule: Note) -> str:
+    """The user's words, without those that a habit puts around them."""
+    return str(rule.metadata.get("quote", rule.text)) if rule.topic == habits.TOPIC else rule.text
+
+
+def _named(rules: list[Note], words: str) -> list[Note]:
+    said = Statement(words)
+    ending = [claim for claim in said.claims if claim.retracts or claim.negated]
+
+    def ends(rule: Note) -> bool:
+        if not ending or rule.topic != habits.TOPIC:
+            return bool(ending) and relate(rule.text, said, by_user=True) == Relation.REPLACES
+        asked = _singular(terms(" ".join(re.findall("“(.*?)”", rule.text))))
+        return any(c.matter and not c.doubtful and _singular(c.matter) <= asked for c in ending)
+
+    return [rule for rule in rules if ends(rule)]
+
+
+def _singular(stems: Iterable[str]) -> set[str]:
+    """The stemmer leaves "PRs" as it is."""
+    return {stem.removesuffix("s") for stem in stems}
+
+
+def _last_mentioned(store: Store, rules: list[Note], event: Event) -> list[Note]:
+    """The rule that was last given or told, if that was lately; else any of them."""
+    rules = [rule for rule in rules if rule.kind == "preference"]
+    when = {rule.id: timestamp(rule.at) if rule.at else 0.0 for rule in rules}
+    for told in Journal(store, event.session).events():
+        if told.kind == "told" and told.data.get("on") != "start" and told.at < event.at:
+            when |= {id: told.at for id in told.data.get("ids", ()) if id in when}
+    last = max(reversed(rules), key=lambda rule: when[rule.id], default=None)
+    return [last] if last and event.at - when[last.id] < DAY else rules
