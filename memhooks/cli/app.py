@@ -6,10 +6,10 @@ import importlib
 import os
 import sys
 from difflib import get_close_matches
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option, Typer, echo
-from typer._completion_shared import _completion_scripts
 from typer.core import TyperGroup
 from typer.main import get_group
 
@@ -69,9 +69,6 @@ COMMANDS = {
 }
 _HEAVY = {"import", "reindex", "dream"}
 _MODULES = {name: module for group in COMMANDS.values() for name, module in group.items()}
-
-# zsh runs the installed script at the first Tab, and typer's would complete nothing that time.
-_completion_scripts["zsh"] += "if [[ $funcstack[1] == _%(prog_name)s ]]; then %(complete_func)s; fi"
 
 
 class _LazyGroup(TyperGroup):
@@ -157,10 +154,20 @@ def _root(
     """Local memory for coding agents. Commands act on the project of the working directory."""
 
 
+def _complete_on_first_tab() -> None:
+    """zsh runs the installed script at the first Tab, and typer's only defines its function."""
+    script = Path.home() / ".zfunc" / "_memhooks"
+    call = "if [[ $funcstack[1] == _memhooks ]]; then _memhooks_completion; fi"
+    if script.is_file() and call not in (text := script.read_text("utf-8")):
+        script.write_text(f"{text}\n{call}\n", "utf-8")
+
+
 def main() -> None:
     # Most commands do little but import, and collecting garbage meanwhile is a tenth of their time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    if "--install-completion" in sys.argv[1:2]:
+        atexit.register(_complete_on_first_tab)
     prepare_streams()
     if sys.platform != "win32" and _HEAVY.intersection(sys.argv[1:2]):
         os.nice(10)  # so that the hooks of running sessions do not wait for a core

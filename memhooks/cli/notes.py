@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option, echo
 
 from memhooks.base.errors import MemhooksError
+from memhooks.base.globs import is_glob
 from memhooks.base.model import KINDS, TIERS, Note
 from memhooks.base.text import counted, cut, printable
 from memhooks.cli.options import AsJson, UsageError, Yes, one_of, scope_of
@@ -189,9 +190,8 @@ def _triggers(
 
 def _from_here(path: str) -> str:
     """Read a path from the working folder, unless it is a glob that matches in any folder."""
-    is_glob = bool(set(path) & set("*?[")) and not os.path.exists(path)
     anywhere = path.startswith("**/") or os.path.basename(path) == path
-    return path if is_glob and anywhere else os.path.abspath(path)
+    return path if is_glob(path) and anywhere else os.path.abspath(path)
 
 
 def _print(note: Note, as_json: bool, message: str) -> None:

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
+from memhooks.base.globs import is_glob
 from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
 from memhooks.core import consequences
 from memhooks.core.actor import Actor
@@ -285,7 +286,7 @@ def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
     if known.get("on") == []:
         known.setdefault("expect", "")
     if isinstance(known.get("files"), list):
-        known["files"] = [actor.store.project.relative(str(path)) for path in known["files"]]
+        known["files"] = [_file_trigger(actor, str(path)) for path in known["files"]]
         if actor.tenant:
             from memhooks.core.tenants import check_paths
 
@@ -294,3 +295,10 @@ def _as_fields(actor: Actor, given: Mapping[str, Any]) -> dict[str, Any]:
     if other or "metadata" in known:
         known["metadata"] = {**known.get("metadata", {}), **other}
     return known
+
+
+def _file_trigger(actor: Actor, path: str) -> str:
+    """Relative to the worktree. A glob for its top keeps `./`, or it would match in any folder."""
+    relative = actor.store.project.relative(path)
+    lost_folder = os.path.dirname(path.rstrip("/")) and "/" not in relative
+    return f"./{relative}" if is_glob(relative) and lost_folder else relative

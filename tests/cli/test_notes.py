@@ -131,12 +131,13 @@ def test_triggers_are_set_shown_replaced_and_removed(cli):
         ("**/*.sql", "**/*.sql"),
         ("migrations/*.sql", "api/migrations/*.sql"),
         ("../web/**/*.ts", "web/**/*.ts"),
+        ("../*.go", "./*.go"),
+        ("{a,b}.go", "{a,b}.go"),
         ("main.go", "api/main.go"),
         ("[id].tsx", "api/[id].tsx"),
     ],
 )
 def test_a_glob_keeps_its_meaning_in_a_subfolder(cli, repo, monkeypatch, given, kept):
     (repo / "api").mkdir()
-    (repo / "api" / "[id].tsx").touch()
     monkeypatch.chdir(repo / "api")
     assert remember(cli, "A convention", "--file", given)["files"] == [kept]
