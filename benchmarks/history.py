@@ -229,6 +229,7 @@ def main():
         if options.llm_url:
             bench.cli("config", "llm_url", options.llm_url)
             bench.cli("config", "llm_model", options.llm_model)
+            bench.cli("config", "llm_seconds", "3600")
         played = list(play((InProcess if options.quick else Installed)(bench), options))
         report(played)
         if options.out:

@@ -30,6 +30,7 @@ from memhooks.core.actor import Actor, Store
 
 if TYPE_CHECKING:
     from memhooks.core.exchange import Report
+    from memhooks.core.learning import Distilled
     from memhooks.core.maintenance import Diagnosis, Reindexed
 
 __all__ = [
@@ -153,6 +154,12 @@ class Memory(Actor):
         from memhooks.core import exchange
 
         return exchange.export_to(self, path, format)
+
+    def learn(self, *, dry_run: bool = False, yes: bool = False) -> "Distilled":
+        """Have a model distil the sessions that wait. `yes` lifts the daily cap on calls."""
+        from memhooks.core import learning
+
+        return learning.learn(self, dry_run=dry_run, yes=yes)
 
     def reindex(self) -> "Reindexed":
         from memhooks.core import maintenance

@@ -12,6 +12,8 @@ from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 
+DISTILLERS = ("agent", "endpoint", "none")
+
 
 def _setting(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
@@ -29,12 +31,19 @@ class Config:
     embedding_url: str = _setting("", "An OpenAI-compatible endpoint to embed with instead")
     embedding_key_variable: str = _setting("", "The variable that holds that endpoint's key")
     reranker_model: str = _setting("", "An ONNX cross-encoder (hub id or folder) for search")
-    llm_url: str = _setting("", "An OpenAI-compatible endpoint that drafts cards and lessons")
+    learn_with: str = _setting("", "What distils sessions into notes: agent, endpoint or none")
+    llm_url: str = _setting("", "An OpenAI-compatible endpoint that distils and answers `ask`")
     llm_model: str = _setting("", "The model to ask there")
     llm_key_variable: str = _setting("", "The variable that holds that endpoint's key")
-    llm_daily_calls: int = _setting(50, "The most calls made to it in a day")
+    llm_daily_calls: int = _setting(50, "The most calls to a language model in a day")
+    llm_seconds: float = _setting(300.0, "The time allowed for one call")
     auto_sync: bool = _setting(False, "Sync in the background after a session stops")
     sync_sessions: bool = _setting(False, "Sync the whole text of sessions too")
+
+    @property
+    def distiller(self) -> str:
+        """One of `DISTILLERS`: `learn_with`, or what it means when it is unset."""
+        return self.learn_with or ("endpoint" if self.llm_url else "none")
 
     def is_off(self, project_id: str, folder: Path) -> bool:
         return self.off or bool(self.exclusions(project_id, folder))
@@ -163,6 +172,10 @@ def _checked(name: str, value: Any) -> Any:
         value = float(value)
     if type(value) is not wanted or (wanted in (int, float) and not value >= 0):
         raise MemhooksError(f"{name} must be {_TYPE_NAMES[wanted]}, not {value!r}")
+    if name == "learn_with" and (value := value.strip().lower()) not in ("", *DISTILLERS):
+        raise MemhooksError(f"{name} must be one of {', '.join(DISTILLERS)}, not {value!r}")
+    if name == "llm_seconds" and not 0 < value <= 3600:
+        raise MemhooksError(f"{name} must be more than 0 and at most 3600, not {value!r}")
     return value
 
 

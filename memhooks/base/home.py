@@ -20,7 +20,7 @@ RunFile = Literal[
     "warned",  # a file for each failure that the user was told of, by week
     "failures.log",  # a JSON line for each failure; the hook client appends to it too
     "failures.old",  # the log before it was last started afresh
-    "llm-calls.txt",  # a line for each of today's model calls
+    "llm-usage.json",  # calls and tokens by day, and the language models that are failing
     "warm.sock",
     "warm.failed",  # left by a warm process that could not serve, so that hooks do not retry
     "transit.git",  # holds a remote's commits during a sync

@@ -44,6 +44,7 @@ COMMANDS = {
     "Correct": {"edit": "notes", "forget": "notes", "expire": "notes", "promote": "notes"},
     "Work": {"procedure": "procedure", "check": "procedure", "run": "run", "continue": "run"},
     "Know": {
+        "learn": "learn",
         "ask": "views",
         "brief": "views",
         "loops": "views",

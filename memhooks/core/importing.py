@@ -20,6 +20,7 @@ from memhooks.exchange.formats import Report
 from memhooks.hooks.placing import is_off_in, project_for
 from memhooks.language.turns import without_wrappers
 from memhooks.learn.conversations import keep_conversation
+from memhooks.learn.distill.waiting import keep_excerpts
 from memhooks.learn.pipeline import learn_session, learned_until
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
@@ -184,19 +185,19 @@ class _Import:
     def _learn(self, store: Store, events: list[Event]) -> None:
         events = sorted((without_forgotten_text(store, e) for e in events), key=lambda e: e.at)
         session = events[0].session
+        tombstones = store.tombstones()
+        for event in events:
+            event.text = without_forgotten(event.text, tombstones)
         if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
             self.report.known_sessions += 1
+            keep_excerpts(store, events, again=False)
             if keep_conversation(store, events):
                 self.report.filled_out += 1
                 self.touched[store.project.id] = store
             return
-        tombstones = store.tombstones()
         branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)
         for event in events:
-            event.text, event.branch = (
-                without_forgotten(event.text, tombstones),
-                event.branch or branch,
-            )
+            event.branch = event.branch or branch
         record_session(store, events)
         self.report.learned += (f"{store.project.name}: {n}" for n in learn_session(store, events))
         self.report.sessions += 1

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.core.actor import Actor
 from memhooks.entities import merge, relations
-from memhooks.learn import core_tier, drafts, lessons, rules
+from memhooks.learn import core_tier, lessons, rules
+from memhooks.learn.distill.applying import accept_draft
 from memhooks.procedures import revise
 from memhooks.store import conflicts, proposals
 from memhooks.store.proposals import Proposal as Proposal
@@ -19,7 +20,7 @@ from memhooks.views import retro
 ACCEPT: dict[str, Callable[[Store, Proposal, str], str]] = {
     "rule": rules.accept,
     "core": core_tier.accept,
-    "draft": drafts.accept,
+    "draft": accept_draft,
     "lesson": lessons.accept,
     "revision": revise.accept,
     "merge": merge.accept,

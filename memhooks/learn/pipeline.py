@@ -4,13 +4,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from memhooks.base import files, llm
+from memhooks.base import files
 from memhooks.base.events import Event
 from memhooks.base.model import DAY
 from memhooks.learn import (
     commands,
     core_tier,
-    drafts,
     habits,
     lessons,
     lint,
@@ -22,8 +21,8 @@ from memhooks.learn import (
 )
 from memhooks.learn.announcing import announced
 from memhooks.learn.conversations import keep_conversation
+from memhooks.learn.distill.waiting import keep_excerpts
 from memhooks.store.journal import Journal, journal_paths, read_events
-from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 
 # Each is given the whole session whenever it has grown, and returns lines for the user.
@@ -43,24 +42,17 @@ def catch_up(store: Store) -> None:
     A session that fails is tried again next time, and holds up no other.
     """
     failures: list[Exception] = []
-    to_draft = []
     for path in grown_journals(store):
         try:
             with store.local.table("journals") as stamps:
                 stamp, events = files.stamp(path), sorted(read_events(path), key=lambda e: e.at)
-                since = learned_until(store, events[0].session) if events else 0.0
                 with announced(store) as lines:
                     lines += learn_session(store, events)
                     lines += retiring.learn(store, events)
                 stamps[path.stem] = stamp
-            to_draft.append((events, since))
         except Exception as error:
             failures.append(error)
     _prune(store)
-    if llm.is_configured(store.home):  # last, and outside the lock, since it may take minutes
-        for events, since in to_draft:
-            for notice in drafts.learn(store, events, since):
-                tell_user(store, notice)
     if failures:
         raise failures[0]
 
@@ -73,6 +65,7 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
         key = _key(store, events[0].session)
         since = marks.get(key, 0.0)
         keep_conversation(store, events)
+        keep_excerpts(store, events)
         sessions.compile_page(store, events, since)
         yield from commands.learn(store, events)  # first, since a rule may speak of "the tests"
         if stated := rules.learn(store, [e for e in events if e.at > since or not since]):

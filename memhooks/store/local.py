@@ -17,6 +17,7 @@ from memhooks.base.home import Home
 LocalFile = Literal[
     "sessions",  # each session's journal and its `SessionFile`s
     "conversations",  # what was said in each session; unlike a journal, it is never pruned
+    "excerpts",  # for each session, the lines that wait for a language model
     "open-turns",  # a mark for each session that is in the middle of a turn
     "evidence",  # by worktree, which commands passed on which content
     "undo",  # a record for each dream or merge
@@ -42,6 +43,8 @@ LocalTable = Literal[
     "requests",  # by session, what the user asked for and what the agent ran in answer
     "workflows",  # by session, the commands that procedures may be learned from
     "usefulness",  # by learned memory, when it was last told and the sessions that it failed
+    "distilled",  # the time up to which a language model has read each session
+    "cued",  # by memory, the wording that a language model was asked to write cues for
     "recalled",  # by memory, the sessions that recalled it
 ]
 
@@ -57,6 +60,9 @@ class LocalState:
     def journal(self, session: str) -> Path:
         """`session` must be safe in a file's name, here and below."""
         return self.path("sessions", f"{session}.jsonl")
+
+    def excerpts(self, conversation: str) -> Path:
+        return self.path("excerpts", f"{conversation}.json")
 
     def journals(self) -> list[Path]:
         """Oldest first."""

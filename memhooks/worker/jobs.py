@@ -18,6 +18,7 @@ from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
 from memhooks.upkeep.dream import dream_if_due
+from memhooks.worker import distilling
 from memhooks.worker.transcripts import complete_journals
 
 MAX_SECONDS = 3600
@@ -39,6 +40,7 @@ JOBS: dict[str, Callable[[Store], object]] = {
     "sync": auto_sync,
     "index": Store.index,
     "sweep": sweep_drafts,
+    "distilling": distilling.start_if_due,
 }
 
 

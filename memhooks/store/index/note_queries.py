@@ -41,6 +41,15 @@ def by_author(index: Index, author: str) -> list[Note]:
     return index.select("scope = 'project' AND kind != 'episode' AND author = ?", [author])
 
 
+def lasting(index: Index, passing_kinds: Iterable[str]) -> list[Note]:
+    """What is on top of topics' pages, but for archives and notes of those kinds."""
+    return index.select(
+        "NOT timeline AND tier != 'archival' AND page NOT LIKE 'sessions/%' AND "
+        "kind NOT IN (SELECT value FROM json_each(?))",
+        [json.dumps(list(passing_kinds))],
+    )
+
+
 def outside_team(index: Index) -> list[Note]:
     return index.select("scope != 'team'")
 

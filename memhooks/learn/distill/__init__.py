@@ -1,0 +1,1 @@
+"""Learning with a language model: pick excerpts, batch, ask, check, save."""

@@ -1,0 +1,138 @@
+"""Sending what waits to the models, a batch at a time. No shared lock is held during a call."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from memhooks.base import llm, llm_usage
+from memhooks.base.llm import LlmError, Model
+from memhooks.base.model import Note
+from memhooks.learn.distill import batches
+from memhooks.learn.distill.applying import Changes, apply
+from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, Batch, instructions
+from memhooks.learn.distill.reply import read_reply
+from memhooks.learn.distill.waiting import Waiting, all_waiting, mark_failed, mark_read
+from memhooks.store.store import Store
+
+IDLE = 30 * 60  # seconds, after which a session that never ended is taken to be over
+ENOUGH_UNCUED = 10  # for a background call of their own
+
+# The model that may read an agent's sessions, or with no agent, the memories. None if none may.
+Models = Callable[[str], Model | None]
+
+
+@dataclass(slots=True)
+class Job:
+    model: Model
+    sessions: list[Waiting]
+    uncued: list[Note]
+
+
+@dataclass(slots=True)
+class Distilled(Changes):
+    """What a run did, or in a dry run would send."""
+
+    calls: int = 0
+    sessions: int = 0
+    tokens_sent: int = 0
+    tokens_received: int = 0
+    waiting: int = 0  # sessions that are still unread
+    is_capped: bool = False
+    failures: list[str] = field(default_factory=list)
+    requests: list[dict[str, Any]] = field(default_factory=list)  # of a dry run
+
+
+def jobs(store: Store, models: Models, *, in_background: bool) -> Iterator[Job]:
+    """In the background, sessions that are going on and models that have just failed must wait."""
+    by_model: dict[Model, list[Waiting]] = {}
+    for session in all_waiting(store):
+        if (not in_background or _is_ripe(session)) and (model := models(session.agent)):
+            by_model.setdefault(model, []).append(session)
+
+    def may_ask(model: Model) -> bool:
+        return not (in_background and llm_usage.is_resting(store.home, model.name))
+
+    uncued = batches.lacking_cues(store)
+    for model in filter(may_ask, by_model):
+        for group in batches.grouped(by_model[model]):
+            yield Job(model, group, uncued[:FEW_UNCUED])
+            del uncued[:FEW_UNCUED]
+    if in_background:
+        uncued = uncued[:MANY_UNCUED] if len(uncued) >= ENOUGH_UNCUED else []
+    if uncued and (model := models("")) and may_ask(model):
+        for start in range(0, len(uncued), MANY_UNCUED):
+            yield Job(model, [], uncued[start : start + MANY_UNCUED])
+
+
+def preview(store: Store, models: Models) -> Distilled:
+    """The requests as they would be sent now. In a real run, each also has the notes just saved."""
+    report, read = Distilled(waiting=len(all_waiting(store))), set[str]()
+    for job in jobs(store, models, in_background=False):
+        text = batches.batch_of(store, job.sessions, job.uncued).text
+        tokens = llm.tokens_in(instructions() + text) + job.model.overhead
+        report.requests.append(
+            {"to": job.model.name, "instructions": instructions(), "text": text, "tokens": tokens}
+        )
+        read.update(session.session for session in job.sessions)
+        report.calls, report.tokens_sent = report.calls + 1, report.tokens_sent + tokens
+    report.sessions = len(read)
+    return report
+
+
+def distill(
+    store: Store,
+    models: Models,
+    *,
+    in_background: bool = False,
+    capped: bool = True,
+    before_call: Callable[[int, int], None] | None = None,
+) -> Distilled:
+    """A failed call leaves its sessions waiting. `before_call` gets the calls made and planned."""
+    report, read, failed = Distilled(), set[str](), set[str]()
+    in_a_row: dict[Model, int] = {}
+    planned = list(jobs(store, models, in_background=in_background))
+    for number, job in enumerate(planned):
+        names = {session.session for session in job.sessions}
+        # By hand, a second batch is tried, which tells a bad batch from a model that is down.
+        if in_a_row.get(job.model, 0) >= (1 if in_background else 2) or names & failed:
+            continue
+        if models(job.sessions[0].agent if job.sessions else "") != job.model:
+            continue  # the user has changed the settings meanwhile
+        if before_call:
+            before_call(number, len(planned))
+        try:
+            _run(store, job, report, capped)
+        except llm_usage.CapError:
+            report.is_capped = True
+            break
+        except LlmError as error:
+            in_a_row[job.model] = in_a_row.get(job.model, 0) + 1
+            failed |= names
+            report.failures.append(f"{job.model.name}: {error}")
+            llm_usage.record_failure(store.home, job.model.name, str(error))
+            for session in job.sessions:
+                mark_failed(store, session)
+        else:
+            in_a_row[job.model] = 0
+            read |= names
+            llm_usage.record_success(store.home, job.model.name)
+    report.sessions, report.waiting = len(read), len(all_waiting(store))
+    return report
+
+
+def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
+    batch: Batch = batches.batch_of(store, job.sessions, job.uncued)
+    completion = llm.ask(store.home, job.model, instructions(), batch.text, capped=capped)
+    report.calls += 1
+    report.tokens_sent += completion.tokens_sent
+    report.tokens_received += completion.tokens_received
+    apply(store, batch, read_reply(completion.text), job.model.name, report)
+    batches.mark_cued(store, job.uncued)
+    for session in job.sessions:
+        mark_read(store, session)
+
+
+def _is_ripe(session: Waiting) -> bool:
+    is_idle = abs(time.time() - session.last_event) > IDLE
+    return session.is_over or is_idle or batches.size_of(session) > batches.MAX_EXCERPTS // 2
