@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from memhooks.base.errors import MemhooksError, OffError
 from memhooks.core.actor import Actor
-from memhooks.learn.distill import run
-from memhooks.learn.distill.run import Distilled as Distilled
+from memhooks.learn.distill import calls
+from memhooks.learn.distill.calls import Distilled as Distilled
 from memhooks.learn.pipeline import catch_up
 from memhooks.recall.embedding import embed_backlog
 from memhooks.sync.history import commit_all
@@ -33,10 +33,11 @@ def learn(
     complete_journals(store)
     catch_up(store)
     if dry_run:
-        return run.preview(store, distilling.models(store))
+        return calls.preview(store, distilling.models(store))
     with store.home.lock(distilling.lock_name(store), PATIENCE):
-        report = run.distill(store, distilling.models(store), capped=not yes, before_call=progress)
-    actor.announce_core_change("learned", report.saved)
+        report = calls.distill(
+            store, distilling.models(store), capped=not yes, before_call=progress
+        )
     if report.saved or report.ended or report.cued:
         commit_all(store)
         embed_backlog(store)

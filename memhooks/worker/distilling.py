@@ -11,8 +11,7 @@ from memhooks.base.llm import Endpoint, Model
 from memhooks.base.project import Project, find_project
 from memhooks.hooks import health
 from memhooks.hooks.background import end_if_stuck, spawn
-from memhooks.learn.distill.run import Models, distill, jobs
-from memhooks.store.notices import tell_user
+from memhooks.learn.distill.calls import Models, distill, jobs
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 
@@ -43,11 +42,7 @@ def distill_in_background(store: Store) -> None:
         end_if_stuck(store.config.llm_seconds + SPARE_SECONDS)
 
     with suppress(files.BusyError), store.home.lock(lock_name(store), timeout=0):
-        report = distill(store, models(store), in_background=True, before_call=allow_one_call)
-        for note in report.saved:
-            tell_user(store, f"learned: {note.text}")
-        for note in report.ended:
-            tell_user(store, f"no longer holds: {note.text}")
+        distill(store, models(store), in_background=True, before_call=allow_one_call)
         commit_all(store)
 
 

@@ -6,29 +6,27 @@ from dataclasses import dataclass, field, replace
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import TRIGGERS, USER, Note, derived_id, timestamp
 from memhooks.language.judge import Relation, relate
-from memhooks.learn import requirements
+from memhooks.learn import core_tier, requirements
 from memhooks.learn.distill.batches import Batch
 from memhooks.learn.distill.checks import (
     TOPICS,
-    Evidence,
+    QuoteSource,
     UnsoundError,
-    evidence_for,
     may_end,
     sound_note,
+    source_of,
 )
-from memhooks.learn.distill.moments import with_moment
-from memhooks.learn.distill.quotes import opposes
-from memhooks.learn.distill.reply import Entry, Reply
+from memhooks.learn.distill.grounding import opposes
+from memhooks.learn.distill.replies import ModelReply, ReplyEntry
+from memhooks.learn.distill.sound_triggers import with_triggers
 from memhooks.learn.distill.waiting import Waiting, as_it_stands
 from memhooks.learn.saving import learned_on, save, was_turned_down
 from memhooks.learn.wording.statements import statements
 from memhooks.resume.cards import editing, item
 from memhooks.store import conflicts
-from memhooks.store.index import note_queries
 from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
 
-MAX_CORE = 12
 MAX_STEP = 300
 
 
@@ -40,17 +38,18 @@ class Changes:
     left_out: list[str] = field(default_factory=list)  # the reason for each note that failed
 
 
-def apply(store: Store, batch: Batch, reply: Reply, model: str, changes: Changes) -> None:
+def apply(store: Store, batch: Batch, reply: ModelReply, model: str, changes: Changes) -> None:
     """The user may have changed or forgotten anything while the model was thinking."""
     sessions = {label: as_it_stands(store, sent) for label, sent in batch.sessions.items()}
     for entries, take in ((reply.notes, _save_note), (reply.withdrawn, _withdraw)):
         for entry in entries:
             try:
-                evidence = evidence_for(entry.quote, sessions.values())
+                source = source_of(entry.quote, sessions.values())
                 named = _unchanged(store, batch.known.get(entry.replaces or entry.note))
-                take(store, entry, evidence, named, changes)
+                take(store, entry, source, named, changes)
             except UnsoundError as error:
                 changes.left_out.append(str(error))
+    core_tier.keep_small(store)
     for entry in reply.cues:
         if (sent := batch.known.get(entry.note)) in batch.uncued:
             changes.cued += _add_cues(store, entry, _unchanged(store, sent))
@@ -73,18 +72,15 @@ def _unchanged(store: Store, sent: Note | None) -> Note | None:
 
 
 def _save_note(
-    store: Store, entry: Entry, evidence: Evidence, old: Note | None, changes: Changes
+    store: Store, entry: ReplyEntry, source: QuoteSource, old: Note | None, changes: Changes
 ) -> None:
-    note = sound_note(entry, evidence, old)
+    note = sound_note(entry, source, old)
     if any(note.id == other.id for other in changes.saved):  # one quote may give two notes
         note.id = derived_id(f"{note.id} {note.text}")
-    ends = [old] if old and may_end(old, entry.quote, evidence, note) else []
+    ends = [old] if old and may_end(old, entry.quote, source, note) else []
     _check_is_news(store, note, ends)
-    core = [each for each in note_queries.in_core(store.index()) if each.holds()]
     if any(each.tier == "core" and each.author == USER for each in ends):
         note.tier = "core"
-    elif sum(each not in ends for each in core) >= MAX_CORE:
-        note.tier = "recall"
     if not (saved := save(store, note, ends)):
         raise UnsoundError("it was learned or forgotten before")
     changes.saved.append(saved)
@@ -116,25 +112,25 @@ def _check_is_news(store: Store, note: Note, ends: list[Note]) -> None:
 
 
 def _withdraw(
-    store: Store, entry: Entry, evidence: Evidence, old: Note | None, changes: Changes
+    store: Store, entry: ReplyEntry, source: QuoteSource, old: Note | None, changes: Changes
 ) -> None:
-    if old is None or not may_end(old, entry.quote, evidence):
+    if old is None or not may_end(old, entry.quote, source):
         raise UnsoundError("the user did not take that note back")
     changes.ended.append(store.expire(old))
 
 
-def _add_cues(store: Store, entry: Entry, note: Note | None) -> list[Note]:
+def _add_cues(store: Store, entry: ReplyEntry, note: Note | None) -> list[Note]:
     """A note keeps its words and any moment that it has. Its own text must name a new one."""
     if note is None or note.cues:
         return []
-    given = with_moment(note, entry, note.text, note.text * (note.kind == "gotcha"))
+    given = with_triggers(note, entry, note.text, note.text * (note.kind == "gotcha"))
     if any(getattr(note, name) for name in TRIGGERS):
         given = replace(note, cues=given.cues)
     fields = {name: getattr(given, name) for name in ("cues", "metadata", *TRIGGERS)}
     return [] if given == note else [store.update(note, **fields)]
 
 
-def _tidy_card(store: Store, entry: Entry, session: Waiting, model: str) -> None:
+def _tidy_card(store: Store, entry: ReplyEntry, session: Waiting, model: str) -> None:
     """Unless the task has moved on meanwhile, and only what the user has not corrected."""
     done, remaining = (
         [item(s, MAX_STEP) for s in steps] for steps in (entry.done, entry.remaining)

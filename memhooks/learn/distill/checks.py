@@ -16,9 +16,9 @@ from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
 from memhooks.learn import lessons, rules
 from memhooks.learn.distill.excerpts import Excerpt, Label
-from memhooks.learn.distill.moments import with_moment
-from memhooks.learn.distill.quotes import bears_out, is_quoted, plain, takes_back
-from memhooks.learn.distill.reply import Entry
+from memhooks.learn.distill.grounding import bears_out, is_quoted, plain, takes_back
+from memhooks.learn.distill.replies import ReplyEntry
+from memhooks.learn.distill.sound_triggers import with_triggers
 from memhooks.learn.distill.waiting import Waiting
 from memhooks.learn.wording.statements import statements
 from memhooks.store.quotes import FORGOTTEN
@@ -39,17 +39,17 @@ class UnsoundError(MemhooksError):
     """Why a note of the model's is left out."""
 
 
-class Evidence(NamedTuple):
+class QuoteSource(NamedTuple):
     session: Waiting
     excerpt: Excerpt
     label: Label  # of the line that has the quote
 
 
-def evidence_for(quote: str, sessions: Iterable[Waiting]) -> Evidence:
+def source_of(quote: str, sessions: Iterable[Waiting]) -> QuoteSource:
     """The user's latest message with the quote in it, or else any line that has it."""
     quote = re.sub(r"^(?:user|pasted|answer|failed|agent|then): ", "", quote)
     found = [
-        Evidence(session, excerpt, label)
+        QuoteSource(session, excerpt, label)
         for session in sessions
         for excerpt in session.excerpts
         for label, text in excerpt.lines
@@ -60,8 +60,8 @@ def evidence_for(quote: str, sessions: Iterable[Waiting]) -> Evidence:
     return max(found, key=lambda each: (each.label == "user", each.excerpt.at))
 
 
-def sound_note(entry: Entry, evidence: Evidence, replaced: Note | None) -> Note:
-    kind, (session, excerpt, label) = entry.kind.lower(), evidence
+def sound_note(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) -> Note:
+    kind, (session, excerpt, label) = entry.kind.lower(), source
     if kind not in TOPICS:
         raise UnsoundError(f"{entry.kind!r} is no kind of note")
     if not 0 < len(entry.text) <= MAX_TEXT or MASK in entry.text or FORGOTTEN in entry.text:
@@ -70,7 +70,7 @@ def sound_note(entry: Entry, evidence: Evidence, replaced: Note | None) -> Note:
     note.id = derived_id(f"distilled {kind} {plain(entry.quote)}")
     note.metadata = {"quote": shortened(entry.quote, MAX_QUOTE), "session": session.session}
     if label == "user":
-        return _from_the_user(note, entry, evidence, replaced)
+        return _from_the_user(note, entry, source, replaced)
     if kind == "gotcha" and excerpt.said("failed", "pasted"):
         return _from_a_failure(note, entry, excerpt)
     if kind == "fact" and label == "answer":
@@ -78,41 +78,45 @@ def sound_note(entry: Entry, evidence: Evidence, replaced: Note | None) -> Note:
     raise UnsoundError(f"a {kind} needs the user's own words")
 
 
-def may_end(old: Note, quote: str, evidence: Evidence, successor: Note | None = None) -> bool:
+def may_end(old: Note, quote: str, source: QuoteSource, successor: Note | None = None) -> bool:
     """Only the user's later words on the same subject end a memory, and only the project's own."""
-    is_later = timestamp(old.at) <= evidence.excerpt.at if old.at else True
-    if evidence.label != "user" or old.scope != "project" or not is_later:
+    is_later = timestamp(old.at) <= source.excerpt.at if old.at else True
+    if source.label != "user" or old.scope != "project" or not is_later:
         return False
-    if successor and old.author == LEARNED:  # said again, so that a better moment is known
+    if (
+        successor and old.author == LEARNED and not old.metadata.get("pinned")
+    ):  # said again, so that a better moment is known
         return bool(content_words(quote) & content_words(old.text))
     return takes_back(quote, old.text)
 
 
-def _from_the_user(note: Note, entry: Entry, evidence: Evidence, replaced: Note | None) -> Note:
-    context = "\n".join(_context(entry, evidence, replaced))
+def _from_the_user(
+    note: Note, entry: ReplyEntry, source: QuoteSource, replaced: Note | None
+) -> Note:
+    context = "\n".join(_context(entry, source, replaced))
     if not bears_out(entry.quote, entry.text, context):
         raise UnsoundError("it says more than the user did")
-    errors = evidence.excerpt.said("user", "pasted")
-    note = with_moment(note, entry, f"{context}\n{entry.text}", errors * (note.kind == "gotcha"))
+    errors = source.excerpt.said("user", "pasted")
+    note = with_triggers(note, entry, f"{context}\n{entry.text}", errors * (note.kind == "gotcha"))
     note.metadata["basis"] = "user"
     return replace(note, tier="core") if entry.core and note.kind == "preference" else note
 
 
-def _context(entry: Entry, evidence: Evidence, replaced: Note | None) -> Iterator[str]:
+def _context(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) -> Iterator[str]:
     """The message, the calls that it led to, the user's other words on it, and what it restates."""
     subject = content_words(entry.quote)
-    for excerpt in evidence.session.excerpts:
-        if excerpt is evidence.excerpt or len(content_words(excerpt.said("user")) & subject) > 1:
+    for excerpt in source.session.excerpts:
+        if excerpt is source.excerpt or len(content_words(excerpt.said("user")) & subject) > 1:
             yield excerpt.said(*_OF_THE_USER)
     if replaced and replaced.may_hold:
         yield replaced.text
 
 
-def _from_a_failure(note: Note, entry: Entry, excerpt: Excerpt) -> Note:
+def _from_a_failure(note: Note, entry: ReplyEntry, excerpt: Excerpt) -> Note:
     """What the agent did about it has to bear the lesson out: an error's own advice is no fix."""
     printed, done = excerpt.said("failed", "pasted"), excerpt.said(*_OF_THE_AGENT)
     tried = "\n".join(line.partition(" => ")[0] for line in excerpt.said("failed").splitlines())
-    note = with_moment(note, entry, f"{tried}\n{done}", printed)
+    note = with_triggers(note, entry, f"{tried}\n{done}", printed)
     if not note.on_error:
         raise UnsoundError("a lesson needs the text of its error")
     addresses = re.findall(r"\w+://[\w.-]+", entry.text)
@@ -123,8 +127,8 @@ def _from_a_failure(note: Note, entry: Entry, excerpt: Excerpt) -> Note:
     return note if was_fixed and tried else replace(note, on=[], expect="", files=[])
 
 
-def _from_an_answer(note: Note, entry: Entry, excerpt: Excerpt) -> Note:
+def _from_an_answer(note: Note, entry: ReplyEntry, excerpt: Excerpt) -> Note:
     is_order = any(found.kind == "rule" for found in statements(entry.text))
     if is_order or not bears_out(entry.quote, entry.text, excerpt.said("user", "answer")):
         raise UnsoundError("it is not what the agent answered")
-    return with_moment(note, Entry(cues=entry.cues), "", "")
+    return with_triggers(note, ReplyEntry(cues=entry.cues), "", "")

@@ -34,7 +34,7 @@ Label = Literal[
 ]
 
 
-class Line(NamedTuple):
+class ExcerptLine(NamedTuple):
     label: Label
     text: str  # has no line break, so it cannot pass for a line with another label
 
@@ -43,7 +43,7 @@ class Excerpt(NamedTuple):
     """A message of the user's with what came of it, or a failure with what followed."""
 
     at: float
-    lines: list[Line]
+    lines: list[ExcerptLine]
 
     def said(self, *labels: Label) -> str:
         return "\n".join(line.text for line in self.lines if line.label in labels)
@@ -68,7 +68,11 @@ def _tidied(excerpt: Excerpt, root: str) -> Excerpt:
     def relative(text: str) -> str:
         return text if root == "/" else text.replace(root, "").replace(root[:-1], ".")
 
-    lines = [Line(label, " ".join(relative(text).split())) for label, text in excerpt.lines if text]
+    lines = [
+        ExcerptLine(label, " ".join(relative(text).split()))
+        for label, text in excerpt.lines
+        if text
+    ]
     return Excerpt(excerpt.at, lines)
 
 
@@ -90,25 +94,25 @@ def _messages(events: list[Event]) -> Iterator[Excerpt]:
     seen, answers = set[str](), 0
     for start, end in pairwise([*starts, len(own)]):
         event, following = own[start], own[start + 1 : end]
-        lines = _words_of(event) or [Line("plan", _plan_of(event))]
+        lines = _words_of(event) or [ExcerptLine("plan", _plan_of(event))]
         if not following and end < len(own) and own[end].text == event.text:
             continue  # it was interrupted, and sent again
         typed = Excerpt(event.at, lines).said("user")
         if event.kind == "refusal" or p.starts(p.OBJECTION, typed):
-            lines.insert(0, Line("agent", _last_words(own[:start])))
+            lines.insert(0, ExcerptLine("agent", _last_words(own[:start])))
         lines += islice(_calls(following, seen), MAX_CALLS)
-        lines.append(Line("edited", _edited(following, seen)))
+        lines.append(ExcerptLine("edited", _edited(following, seen)))
         reply = next((later.text for later in following if later.kind == "stop"), "")
         if re.search(_ASKS_WHY, typed) and reply and answers < MAX_ANSWERS:
             answers += 1
-            lines.append(Line("answer", _opening(reply, MAX_ANSWER)))
+            lines.append(ExcerptLine("answer", _opening(reply, MAX_ANSWER)))
         elif any(line.label == "pasted" for line in lines) and error_lines(event.text):
-            lines.append(Line("agent", _opening(reply, MAX_REMARK)))
+            lines.append(ExcerptLine("agent", _opening(reply, MAX_REMARK)))
         if content_words(typed) or any(text for label, text in lines if label != "user"):
             yield Excerpt(event.at, lines)
 
 
-def _words_of(event: Event) -> list[Line]:
+def _words_of(event: Event) -> list[ExcerptLine]:
     if event.kind == "answer":
         pairs = zip(
             str(event.data.get("question", "")).splitlines(), event.text.splitlines(), strict=False
@@ -116,7 +120,10 @@ def _words_of(event: Event) -> list[Line]:
         return [
             line
             for question, answer in pairs
-            for line in (Line("asked", cut(question, MAX_LINE)), Line("user", _ends(answer)))
+            for line in (
+                ExcerptLine("asked", cut(question, MAX_LINE)),
+                ExcerptLine("user", _ends(answer)),
+            )
         ]
     if not (typed := typed_by_user(event)):
         return []
@@ -124,7 +131,10 @@ def _words_of(event: Event) -> list[Line]:
     for sentence in own:
         pasted = pasted.replace(sentence, "", 1)
     pasted = " ".join(error_lines(pasted)[:2]) or (pasted if content_words(pasted) else "")
-    return [Line("user", _ends(" ".join(own))), Line("pasted", shortened(pasted, MAX_REMARK))]
+    return [
+        ExcerptLine("user", _ends(" ".join(own))),
+        ExcerptLine("pasted", shortened(pasted, MAX_REMARK)),
+    ]
 
 
 def _plan_of(event: Event) -> str:
@@ -149,7 +159,7 @@ def _last_words(events: list[Event]) -> str:
     return _opening(said, MAX_LINE)
 
 
-def _calls(events: list[Event], seen: set[str]) -> Iterator[Line]:
+def _calls(events: list[Event], seen: set[str]) -> Iterator[ExcerptLine]:
     """The first use in the session of each tool, and of each command other than a check."""
     for event in events:
         calls = [(event.command, _tool_call(event))] if event.kind == "tool" else []
@@ -161,7 +171,7 @@ def _calls(events: list[Event], seen: set[str]) -> Iterator[Line]:
         for action, call in calls:
             if action not in seen:
                 seen.add(action)
-                yield Line("ran", cut(call, MAX_LINE))
+                yield ExcerptLine("ran", cut(call, MAX_LINE))
 
 
 def _tool_call(event: Event) -> str:
@@ -195,10 +205,12 @@ def _failures(events: list[Event]) -> Iterator[Excerpt]:
         yield Excerpt(
             (failure.retry or failure.attempt).event.at,
             [
-                Line("failed", f"{shown} => {' | '.join(cut(e, MAX_REMARK) for e in errors)}"),
-                Line("agent", said),
-                Line("edited", _edited(failure.between, set())),
-                Line("then", _what_passed(failure)),
+                ExcerptLine(
+                    "failed", f"{shown} => {' | '.join(cut(e, MAX_REMARK) for e in errors)}"
+                ),
+                ExcerptLine("agent", said),
+                ExcerptLine("edited", _edited(failure.between, set())),
+                ExcerptLine("then", _what_passed(failure)),
             ],
         )
 

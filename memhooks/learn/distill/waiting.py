@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.events import Event, session_source
-from memhooks.learn.distill.excerpts import Excerpt, Line, excerpts
+from memhooks.learn.distill.excerpts import Excerpt, ExcerptLine, excerpts
 from memhooks.resume.cards import card_name
 from memhooks.store.conversations import conversation_id
 from memhooks.store.journal import Journal
@@ -96,7 +96,7 @@ def _read(path: Path) -> Waiting | None:
     try:
         fields = files.read_table(path)
         rows = fields.pop("excerpts")
-        kept = [Excerpt(at, [Line(*line) for line in lines]) for at, lines in rows]
+        kept = [Excerpt(at, [ExcerptLine(*line) for line in lines]) for at, lines in rows]
         return Waiting(excerpts=kept, **fields) if kept else None
     except (KeyError, TypeError, ValueError):
         return None

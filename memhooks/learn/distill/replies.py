@@ -12,7 +12,7 @@ MAX_TRIES = 20  # opening braces that the object may start at
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class ReplyEntry:
     """A member of any of the reply's lists. Nothing in it has been checked."""
 
     kind: str = ""
@@ -32,28 +32,28 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
-    notes: list[Entry]
-    withdrawn: list[Entry]
-    cues: list[Entry]
-    cards: list[Entry]
+class ModelReply:
+    notes: list[ReplyEntry]
+    withdrawn: list[ReplyEntry]
+    cues: list[ReplyEntry]
+    cards: list[ReplyEntry]
 
 
-def read_reply(text: str) -> Reply:
+def read_reply(text: str) -> ModelReply:
     """Raises if it is no answer to the request, so that the sessions go on waiting."""
     lists = _lists_in(text)
     entries = {
         name: [_entry(each) for each in lists.get(name, ())[:MAX_ENTRIES] if isinstance(each, dict)]
-        for name in (each.name for each in fields(Reply))
+        for name in (each.name for each in fields(ModelReply))
     }
     if lists.get("notes") and not any(note.text and note.quote for note in entries["notes"]):
         raise LlmError("none of the model's notes had a text and a quote")
-    return Reply(**entries)
+    return ModelReply(**entries)
 
 
 def _lists_in(text: str) -> dict[str, list[Any]]:
     """The object may stand in a code fence, or among other words."""
-    names = [each.name for each in fields(Reply)]
+    names = [each.name for each in fields(ModelReply)]
     for brace in list(re.finditer(r'\{\s*"', text))[:MAX_TRIES]:
         try:
             found, _ = json.JSONDecoder(strict=False).raw_decode(text, brace.start())
@@ -66,9 +66,11 @@ def _lists_in(text: str) -> dict[str, list[Any]]:
     raise LlmError("the model did not answer with the JSON object that was asked for")
 
 
-def _entry(given: dict[str, Any]) -> Entry:
+def _entry(given: dict[str, Any]) -> ReplyEntry:
     values: dict[str, Any] = {}
-    for name, blank in ((each.name, getattr(Entry(), each.name)) for each in fields(Entry)):
+    for name, blank in (
+        (each.name, getattr(ReplyEntry(), each.name)) for each in fields(ReplyEntry)
+    ):
         value = given.get(name)
         items = value if isinstance(value, list) else [value]
         texts = [" ".join(item.split()) for item in items if isinstance(item, str) and item.strip()]
@@ -76,4 +78,4 @@ def _entry(given: dict[str, Any]) -> Entry:
             values[name] = value is True
         else:
             values[name] = texts[:MAX_ITEMS] if isinstance(blank, list) else "".join(texts[:1])
-    return Entry(**values)
+    return ReplyEntry(**values)

@@ -8,10 +8,11 @@ from typing import Any
 from memhooks.base import llm, llm_usage
 from memhooks.base.llm import LlmError, Model
 from memhooks.base.model import Note
+from memhooks.learn.announcing import announced
 from memhooks.learn.distill import batches
 from memhooks.learn.distill.applying import Changes, apply
 from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, Batch, instructions
-from memhooks.learn.distill.reply import read_reply
+from memhooks.learn.distill.replies import read_reply
 from memhooks.learn.distill.waiting import Waiting, all_waiting, mark_failed, mark_read
 from memhooks.store.store import Store
 
@@ -127,7 +128,11 @@ def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
     report.calls += 1
     report.tokens_sent += completion.tokens_sent
     report.tokens_received += completion.tokens_received
-    apply(store, batch, read_reply(completion.text), job.model.name, report)
+    reply, saved, ended = read_reply(completion.text), len(report.saved), len(report.ended)
+    with announced(store) as lines:
+        apply(store, batch, reply, job.model.name, report)
+        lines += (f"learned: {note.text}" for note in report.saved[saved:])
+        lines += (f"no longer holds: {note.text}" for note in report.ended[ended:])
     batches.mark_cued(store, job.uncued)
     for session in job.sessions:
         mark_read(store, session)

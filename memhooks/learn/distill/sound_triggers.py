@@ -9,8 +9,8 @@ from memhooks.base.globs import matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
-from memhooks.learn.distill.quotes import plain
-from memhooks.learn.distill.reply import Entry
+from memhooks.learn.distill.grounding import plain
+from memhooks.learn.distill.replies import ReplyEntry
 from memhooks.recall import triggers
 from memhooks.shell.match import is_named, named
 from memhooks.shell.parse import parse
@@ -26,7 +26,7 @@ _ANY_ERROR = """error fail failed failure fatal warning exit code status command
     directory traceback recent call last exception cannot test expected unexpected invalid"""
 
 
-def with_moment(note: Note, entry: Entry, seen: str, errors: str) -> Note:
+def with_triggers(note: Note, entry: ReplyEntry, seen: str, errors: str) -> Note:
     """The note with the entry's cues and sound triggers.
 
     `seen` is the text that must speak of a command or tool, and `errors` must hold an error's text.
