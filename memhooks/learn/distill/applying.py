@@ -7,7 +7,7 @@ from memhooks.base.errors import NotFoundError
 from memhooks.base.model import TRIGGERS, USER, Note, derived_id, timestamp
 from memhooks.language.judge import Relation, relate
 from memhooks.learn import core_tier, requirements
-from memhooks.learn.distill.batches import Batch
+from memhooks.learn.distill.batches import ModelRequest
 from memhooks.learn.distill.checks import (
     TOPICS,
     QuoteSource,
@@ -38,7 +38,9 @@ class Changes:
     left_out: list[str] = field(default_factory=list)  # the reason for each note that failed
 
 
-def apply(store: Store, batch: Batch, reply: ModelReply, model: str, changes: Changes) -> None:
+def apply(
+    store: Store, batch: ModelRequest, reply: ModelReply, model: str, changes: Changes
+) -> None:
     """The user may have changed or forgotten anything while the model was thinking."""
     sessions = {label: as_it_stands(store, sent) for label, sent in batch.sessions.items()}
     for entries, take in ((reply.notes, _save_note), (reply.withdrawn, _withdraw)):

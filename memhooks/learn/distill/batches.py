@@ -30,7 +30,7 @@ SUSPECT = 2  # failed calls, after which a session is sent alone
 
 
 @dataclass(frozen=True, slots=True)
-class Batch:
+class ModelRequest:
     sessions: dict[str, Waiting]  # by the label that the model knows it by
     known: dict[str, Note]  # likewise
     uncued: list[Note]  # the known notes that are to get cues
@@ -65,7 +65,7 @@ def size_of(session: Waiting) -> int:
     return sum(excerpt.size for excerpt in session.excerpts)
 
 
-def batch_of(store: Store, sessions: list[Waiting], uncued: list[Note]) -> Batch:
+def batch_of(store: Store, sessions: list[Waiting], uncued: list[Note]) -> ModelRequest:
     room = min(MAX_KNOWN, MIN_KNOWN + sum(map(size_of, sessions)) * 2 // 3) if sessions else 0
     words = {w for s in sessions for e in s.excerpts for _, t in e.lines for w in content_words(t)}
     known = {note.id: note for note in uncued}
@@ -74,7 +74,7 @@ def batch_of(store: Store, sessions: list[Waiting], uncued: list[Note]) -> Batch
             break
         known[note.id] = note
     in_order = sorted(known.values(), key=lambda note: (note.at, note.text))
-    return Batch(
+    return ModelRequest(
         {f"S{number}": session for number, session in enumerate(sessions, 1)},
         {f"N{number}": note for number, note in enumerate(in_order, 1)},
         uncued,

@@ -11,7 +11,7 @@ from memhooks.base.model import Note
 from memhooks.learn.announcing import announced
 from memhooks.learn.distill import batches
 from memhooks.learn.distill.applying import Changes, apply
-from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, Batch, instructions
+from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, ModelRequest, instructions
 from memhooks.learn.distill.replies import read_reply
 from memhooks.learn.distill.waiting import Waiting, all_waiting, mark_failed, mark_read
 from memhooks.store.store import Store
@@ -123,7 +123,7 @@ def distill(
 
 
 def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
-    batch: Batch = batches.batch_of(store, job.sessions, job.uncued)
+    batch: ModelRequest = batches.batch_of(store, job.sessions, job.uncued)
     completion = llm.ask(store.home, job.model, instructions(), batch.text, capped=capped)
     report.calls += 1
     report.tokens_sent += completion.tokens_sent

@@ -14,25 +14,26 @@ from memhooks.base.model import LEARNED, Note, derived_id, iso, timestamp
 from memhooks.base.secrets import MASK
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
-from memhooks.learn import lessons, rules
-from memhooks.learn.distill.excerpts import Excerpt, Label
+from memhooks.learn import lessons
 from memhooks.learn.distill.grounding import bears_out, is_quoted, plain, takes_back
+from memhooks.learn.distill.picking import Excerpt, LineLabel
 from memhooks.learn.distill.replies import ReplyEntry
 from memhooks.learn.distill.sound_triggers import with_triggers
 from memhooks.learn.distill.waiting import Waiting
+from memhooks.learn.withdrawals import FACTS, RULES
 from memhooks.learn.wording.statements import statements
 from memhooks.store.quotes import FORGOTTEN
 
 MAX_TEXT, MAX_QUOTE = 450, 300
 TOPICS = {
-    "preference": rules.RULES,
+    "preference": RULES,
     "decision": "decisions",
-    "fact": rules.FACTS,
+    "fact": FACTS,
     "gotcha": lessons.TOPIC,
 }
 
-_OF_THE_USER: tuple[Label, ...] = ("user", "asked", "ran", "edited")
-_OF_THE_AGENT: tuple[Label, ...] = ("agent", "answer", "ran", "then", "edited")
+_OF_THE_USER: tuple[LineLabel, ...] = ("user", "asked", "ran", "edited")
+_OF_THE_AGENT: tuple[LineLabel, ...] = ("agent", "answer", "ran", "then", "edited")
 
 
 class UnsoundError(MemhooksError):
@@ -42,7 +43,7 @@ class UnsoundError(MemhooksError):
 class QuoteSource(NamedTuple):
     session: Waiting
     excerpt: Excerpt
-    label: Label  # of the line that has the quote
+    label: LineLabel  # of the line that has the quote
 
 
 def source_of(quote: str, sessions: Iterable[Waiting]) -> QuoteSource:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.events import Event, session_source
-from memhooks.learn.distill.excerpts import Excerpt, ExcerptLine, excerpts
+from memhooks.learn.distill.picking import Excerpt, ExcerptLine, excerpts
 from memhooks.resume.cards import card_name
 from memhooks.store.conversations import conversation_id
 from memhooks.store.journal import Journal

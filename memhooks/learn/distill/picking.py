@@ -29,13 +29,13 @@ MAX_BARE_TASK, MAX_BARE_REPLY = 5, 2  # content words
 _ASKS_WHY = r"(?i)\b(?:why|how (?:do|does|is|are|can|come)|explain|difference between)\b"
 
 # The request's instructions explain each of these to the model.
-Label = Literal[
+LineLabel = Literal[
     "user", "pasted", "plan", "asked", "ran", "edited", "answer", "failed", "agent", "then"
 ]
 
 
 class ExcerptLine(NamedTuple):
-    label: Label
+    label: LineLabel
     text: str  # has no line break, so it cannot pass for a line with another label
 
 
@@ -45,7 +45,7 @@ class Excerpt(NamedTuple):
     at: float
     lines: list[ExcerptLine]
 
-    def said(self, *labels: Label) -> str:
+    def said(self, *labels: LineLabel) -> str:
         return "\n".join(line.text for line in self.lines if line.label in labels)
 
     @property
