@@ -1,6 +1,7 @@
 import pytest
 
 from memhooks.entities.merge import merge
+from memhooks.resume import cards
 from memhooks.store.masks import masked, unmasked_text
 from memhooks.store.undo import undo
 from memhooks.upkeep.dream import dream
@@ -73,3 +74,13 @@ def test_changing_a_field_leaves_a_private_part_on_the_page(store):
     store.scope().write("topics/db.md", "- Port is 80 <private>ask Sam</private>\n")
     store.update(store.index().notes()[0], tier="core")
     assert "<private>ask Sam</private>" in store.scope().read("topics/db.md").text
+
+
+def test_a_secret_typed_into_a_card_stays_there_and_is_read_masked(store):
+    store.scope().write(
+        "cards/main.md", f"# main\n\n## Log in\n\n- Remaining: set PASSWORD={ONE}\n"
+    )
+    with cards.editing(store, "main") as card:
+        card.bring_to_front(cards.Entry("Another task", at="2027-01-01"))
+    assert ONE in store.scope().read("cards/main.md").text
+    assert "PASSWORD=[REDACTED]" in repr(cards.read_card(store, "main"))
