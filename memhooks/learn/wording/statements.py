@@ -4,6 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from memhooks.base.model import text_hash
+from memhooks.base.secrets import MASK
 from memhooks.language.prose import sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.grammar import (
@@ -71,8 +72,11 @@ def without_forgotten(text: str, tombstones: set[str]) -> str:
     """The text with each sentence erased out that says something which was forgotten."""
     if not tombstones:
         return text
-    said = [(sentence, sentence) for line in text.splitlines() for sentence in sentences(line)]
-    for sentence, words in said + [(found.sentence, found.text) for found in statements(text)]:
+    # A mask may have taken a full stop along, so what follows one is also read by itself.
+    readings = dict.fromkeys([text, text.replace(MASK, "\n\n")])
+    said = [(s, s) for one in readings for line in one.splitlines() for s in sentences(line)]
+    said += [(found.sentence, found.text) for one in readings for found in statements(one)]
+    for sentence, words in said:
         if text_hash(words) in tombstones:
             text = text.replace(sentence, FORGOTTEN)
     return text
