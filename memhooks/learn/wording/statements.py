@@ -78,6 +78,7 @@ def without_forgotten(text: str, tombstones: set[str]) -> str:
     said += [(found.sentence, found.text) for one in readings for found in statements(one)]
     for sentence, words in said:
         if text_hash(words) in tombstones:
+            text = text.replace(f"{MASK} {sentence}", f"{MASK}. {FORGOTTEN}")
             text = text.replace(sentence, FORGOTTEN)
     return text
 
