@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import Line, plain, read_lines, sentences
+from memhooks.language.small_talk import substance
 
 MAX_DONE, MAX_REMAINING = 3, 6
 MAX_CODE = 80
@@ -34,17 +35,6 @@ _PAST_ACTION = re.compile(
     r"(?i)(?:`[^`]+`\W+)?(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
     r"(?:[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
 )
-_COURTESY = re.compile(
-    r"(?i)(?:(?:all )?done|perfect|great|excellent|sure|ok(?:ay)?|got it|understood|acknowledged"
-    r"|noted|thanks|good (?:catch|question|point|call|idea)"
-    r"|you(?:'re| are) (?:absolutely )?(?:right|welcome))\s*(?:[.!,:—–-]+\s*|$)"
-)
-_SAYS_NOTHING = re.compile(
-    r"(?i)(?:let me|if you|happy to|feel free|would you|(?:do you )?want me|summary of)\b"
-    r"|here(?:'s| is| are)\b[^:]*:?$|memhooks:|\[…\]|.*\?$"
-    r"|(?:none|nothing|fixed|updated|found it|\d*)\W*$"
-    r"|.{0,25}\b(?:completed|finished) (?:the task\b|(?:the|all) \w+[.!]$)"
-)
 
 
 @dataclass(slots=True)
@@ -66,11 +56,11 @@ def read_report(message: str) -> ClosingReport:
             report.remaining.append(line.text)
         elif line.kind != "code":
             listing_what_is_left = _sort_sentences(line.text, report)
-    said = list(filter(None, map(_substance, report.done)))
+    said = list(filter(None, map(substance, report.done)))
     actions = [text for text in said if tells_of_work(text)]
     # The opening sentence is the agent's own summary; the rest is mostly explanation.
     report.done = list(dict.fromkeys(said[:1] + actions if actions else said))[:MAX_DONE]
-    report.remaining = list(filter(None, map(_substance, report.remaining)))[:MAX_REMAINING]
+    report.remaining = list(filter(None, map(substance, report.remaining)))[:MAX_REMAINING]
     return report
 
 
@@ -85,7 +75,7 @@ def statements(message: str) -> list[str]:
             said = [f"`{shortened(line.text, MAX_CODE)}`"] if lead_in else []
         else:
             said = [] if line.kind == "heading" else sentences(line.text)
-        for sentence in filter(None, map(_substance, said)):
+        for sentence in filter(None, map(substance, said)):
             if sentence.endswith(":"):
                 lead_in = max(lead_in, sentence, key=len)
             else:
@@ -106,12 +96,6 @@ def _lines(message: str) -> Iterator[Line]:
             line = line._replace(kind="heading")
         if line.kind in ("heading", "item", "text", "code"):
             yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
-
-
-def _substance(sentence: str) -> str:
-    if courtesy := _COURTESY.match(sentence):
-        sentence = sentence[courtesy.end() :]
-    return "" if _SAYS_NOTHING.match(sentence) else sentence
 
 
 def _sort_sentences(line: str, report: ClosingReport) -> bool:

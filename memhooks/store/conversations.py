@@ -3,21 +3,24 @@
 import os
 import re
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from memhooks.base import files
+from memhooks.base.errors import MemhooksError
 from memhooks.base.model import derived_id, timestamp
 from memhooks.store.index import source_queries, source_tables
 from memhooks.store.index.database import Index
-from memhooks.store.index.source_tables import SESSION, TURN, Source, term_weights
+from memhooks.store.index.source_tables import SESSION, TURN, Source, counted_terms, term_weights
 from memhooks.store.store import Store
 
 USER, PLAN, AGENT = "User", "Approved plan", "Agent"
 WORKING, SUBAGENT, SUMMARY = "Agent, while working", "Subagent", "Summary"
 
-BATCH = 8  # conversations in one transaction
+BATCH = 12  # conversations in one transaction
 
 _SPEAKERS = "|".join((USER, PLAN, WORKING, AGENT, SUBAGENT, SUMMARY))
 _HEADER = rf"--- ({_SPEAKERS}), (\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\dZ)$"
@@ -121,6 +124,10 @@ def write(path: Path, conversation: Conversation) -> None:
     files.write_atomically(path, text, flush=path.exists())
 
 
+def joined(messages: Iterable[Message]) -> str:
+    return "\n".join(message.text for message in messages)
+
+
 def as_text(messages: Iterable[Message]) -> str:
     """A line that would pass for a header is indented, so no message can forge a speaker."""
     return "\n\n".join(
@@ -171,10 +178,12 @@ def share(store: Store) -> None:
                 path.unlink()
 
 
-def _entries(id: str, path: Path) -> Iterator[tuple[Source, dict[str, float]]]:
-    stamp, conversation = files.stamp(path), read(path)
-    parts = [(SESSION, id, conversation.messages)]
-    parts += [(TURN, f"{id}-{n}", turn) for n, turn in enumerate(conversation.turns(), 1)]
-    for kind, name, messages in parts:
-        source = Source(0, kind, name, timestamp(messages[-1].at) if messages else 0, stamp)
-        yield source, term_weights("\n".join(message.text for message in messages))
+def _entries(id: str, path: Path) -> list[tuple[Source, dict[str, float]]]:
+    stamp, turns = files.stamp(path), list(read(path).turns())
+    whole, entries, at = Counter[str](), [], 0.0
+    for number, turn in enumerate(turns, 1):
+        whole.update(counts := counted_terms(joined(turn)))
+        with suppress(MemhooksError):  # a date that was mistyped by hand
+            at = timestamp(turn[-1].at)
+        entries.append((Source(0, TURN, f"{id}-{number}", at, stamp), term_weights(counts)))
+    return [(Source(0, SESSION, id, at, stamp), term_weights(whole)), *entries]

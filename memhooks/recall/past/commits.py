@@ -10,7 +10,7 @@ from memhooks.base.text import both_ends
 from memhooks.language.terms import terms
 from memhooks.store.index import source_queries, source_tables
 from memhooks.store.index.database import Index, again_if_damaged
-from memhooks.store.index.source_tables import COMMIT, Source
+from memhooks.store.index.source_tables import COMMIT, Source, counted_terms, term_weights
 from memhooks.store.intake import clean_text
 from memhooks.store.journal import clip
 from memhooks.store.store import Store
@@ -116,7 +116,7 @@ def _add(store: Store, index: Index, hashes: list[str]) -> int:
         is_wanted = id not in tombstones and explains(message)
         if is_wanted or _targets(message):  # a bare revert is kept too, but no word finds it
             text, author = clip(message, MAX_MESSAGE), clean_text(commit.author)[:60]
-            weights = source_tables.term_weights(text) if is_wanted else {}
+            weights = term_weights(counted_terms(text)) if is_wanted else {}
             entries.append((Source(0, COMMIT, id, commit.at, commit.hash, author, text), weights))
             kept.append(commit)
     root = str(store.project.root)

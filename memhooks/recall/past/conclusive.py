@@ -14,24 +14,25 @@ _EXPLAINS = (
     r"|ruled out|otherwise|so that|to (?:avoid|prevent)|traced to|measured|since (?:the|it|we|a)"
 )
 # A commit's author had a reader in mind, so slighter words give a reason there.
-_MOTIVATES = r"so|since|instead of|rather than|previously|w(?:as|ere) \w+ing|would|broke|cannot"
+_MOTIVATES = (
+    r"so|since|instead of|rather than|previously|w(?:as|ere) \w+ing|would|broke|cannot|causing"
+    r"|to match|per (?:the|our)|incident|outage"
+)
 _OBJECTS = (
     r"\W*(?:no|nope|not|careful|almost|close|too \w+|actually|wait|hold on|stop|don'?t|but|wrong"
     r"|(?:it|that)(?:'s| is) (?:not|wrong)|revert|undo)\b"
 )
 _AMENDS = (
-    r"amend\w*|supersed\w+|no longer|any ?more|revis\w+|chang(?:e|ed|ing) (?:of|our|my|to)"
+    r"amend\w*|supersed\w+|no longer|any ?more|revis\w+|chang(?:e|ed|ing) (?:of|our|my|their|to)"
     r"|updates? (?:to|on)|^update|^correction|revers\w+|overrul\w+|instead|from now on|scratch that"
     r"|(?:is|are) now|switch\w* (?:to|from|back)|we (?:changed|raised|lowered|moved|dropped)"
 )
-# True for a moment only, or no statement at all.
-_PASSING = (
-    r"^\W*(?:(?:ok(?:ay)?|now|first|next|great|good|perfect)\W+)*(?:let me|let's (?:see|check|look"
-    r"|confirm|re-?\w+)|i(?:'ll| will) (?:now |first |start |begin |quickly )*(?:by |look|check"
-    r"|read|run|execute|examine|verify)|if you|would you|(?:do you )?want me|feel free|happy to"
-    r"|running\b|my apologies|no response requested|(?:output|result):$|\w*\.\.\.$)"
-    r"|^\W*(?:(?:all )?done|perfect|great|excellent|sure|understood|got it|thanks"
-    r"|good (?:catch|question|point|call|idea)|you(?:'re| are) (?:\w+ )?right)\W*$"
+_CHANGES = r"chang\w+|switch\w*|raise|lower|bump|increase|reduce|remove|drop|stop|replace|revert"
+# True for a moment only.
+_PROGRESS = (
+    r"^\W*(?:(?:now|first|next|good)\W+)*(?:let me|let's (?:see|check|look|confirm|re-?\w+)"
+    r"|i(?:'ll| will) (?:now |first |start |begin |quickly )*(?:by |look|check|read|run|execute"
+    r"|examine|verify)|running\b|no response requested|(?:output|result):$|\w*\.\.\.$)"
     r"|\b(?:tests?|checks?|lint\w*|build|ci|suite)\b.{0,30}\b(?:pass\w*|green|clean)\b|\d+ passed"
     r"|^\W*(?:\w+ ){0,2}(?:committed|pushed|rebased)\b|\band (?:pushed|committed)\b|/pull/\d"
     r"|\bready (?:to|for) (?:commit|push|merge|review)"
@@ -78,9 +79,10 @@ def may_give_reason(text: str) -> bool:
     return _has(f"{_EXPLAINS}|{_MOTIVATES}", text)
 
 
-def justifies(commit: str) -> bool:
-    """Whether a commit message says why, or what must hold, and not only what changed."""
-    return _has(f"{_DECIDES}|{_PRESCRIBES}|{_CONSTRAINS}|{_EXPLAINS}|{_MOTIVATES}", commit)
+def reasons_in(commit: str) -> int:
+    """In how many different words a commit message says why, or what must hold."""
+    words = f"{_DECIDES}|{_PRESCRIBES}|{_CONSTRAINS}|{_EXPLAINS}|{_MOTIVATES}|^fix|(?<=[,(] )not"
+    return len({*re.findall(rf"\b(?:{words})\b", commit.lower())})
 
 
 def objects(reply: str) -> bool:
@@ -96,8 +98,12 @@ def amends(text: str) -> bool:
     return _has(_AMENDS, text)
 
 
-def is_passing(sentence: str) -> bool:
-    return sentence.endswith("?") or bool(re.search(_PASSING, sentence.lower()))
+def asks_for_change(request: str) -> bool:
+    return _has(_CHANGES, request)
+
+
+def reports_progress(sentence: str) -> bool:
+    return bool(re.search(_PROGRESS, sentence.lower()))
 
 
 def asks_for_review(prompt: str) -> bool:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import plain, read_lines, sentences
+from memhooks.language.small_talk import substance
 from memhooks.language.terms import content_words
 from memhooks.recall.past import conclusive
 from memhooks.recall.past.rank import Ranker
 from memhooks.store.conversations import AGENT, PLAN, USER, WORKING, Conversation, Message
-from memhooks.store.index.source_tables import term_weights
 
 MAX_CODE_LINES = 4
 MAX_REPLY = 500  # a longer message of the user's is mostly something pasted
@@ -75,7 +75,7 @@ def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
     said = [replace(m, text=lasting(m.text)) for m in turn if m.speaker not in (USER, PLAN)]
 
     def suits(message: Message) -> float:
-        return ranker.coverage(term_weights(message.text)) + 0.3 * (message.speaker == AGENT)
+        return ranker.coverage(message.text) + 0.3 * (message.speaker == AGENT)
 
     answers = sorted((message for message in said if message.text), key=suits)[-1:]
     if opening:
@@ -88,9 +88,9 @@ def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
 def matching(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
     """As `answer_in`, but a search finds all that was said, plans and code included."""
     messages = answer_in(turn, ranker, room)
-    fullest = max(turn[::-1], key=lambda message: ranker.coverage(term_weights(message.text)))
-    shown = ranker.coverage(term_weights(as_dialogue(messages)))
-    if messages and shown >= ranker.coverage(term_weights(fullest.text)):
+    fullest = max(turn[::-1], key=lambda message: ranker.coverage(message.text))
+    shown = ranker.coverage(as_dialogue(messages))
+    if messages and shown >= ranker.coverage(fullest.text):
         return messages
     opening = [m for m in messages[:1] if m.speaker == USER != fullest.speaker]
     return [*opening, replace(fullest, text=excerpt(fullest.text, ranker, room - MAX_OPENING))]
@@ -124,7 +124,7 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
     if len(parts) < 2:
         return shortened(text, room)
     # One line that holds the query counts for more than many that each hold a little.
-    worth = [ranker.coverage(term_weights(p)) ** 2 + 0.03 * conclusive.steers(p) for p in parts]
+    worth = [ranker.coverage(p) ** 2 + 0.03 * conclusive.steers(p) for p in parts]
     parts[0] = shortened(parts[0], max(MAX_OPENING, room // 4))
     room -= len(parts[0]) + 2 * (len(GAP) + 3)
     best, end, size, total = (-1.0, 1, 1), 1, 0, 0.0
@@ -165,14 +165,13 @@ def _lasting_lines(text: str) -> Iterator[str]:
         if line.kind == "code":
             code.append(line.text)
         elif line.kind == "fence":
-            joined = " ".join(code)
-            if code:
-                yield (
-                    "" if code[MAX_CODE_LINES:] or conclusive.is_passing(joined) else f"`{joined}`"
-                )
+            if joined := " ".join(code):
+                is_left_out = len(code) > MAX_CODE_LINES or conclusive.reports_progress(joined)
+                yield "" if is_left_out else f"`{joined}`"
             code = []
         elif line.kind in ("text", "item"):
-            kept = " ".join(s for s in sentences(plain(line.text)) if not conclusive.is_passing(s))
+            said = map(substance, sentences(plain(line.text)))
+            kept = " ".join(s for s in said if s and not conclusive.reports_progress(s))
             yield f"- {kept}" if kept and line.kind == "item" else kept
         elif line.kind in ("heading", "table", "quote") and line.text.strip("|-: "):
             yield " ".join(plain(line.text).split())

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
 from memhooks.base.events import Event
 from memhooks.base.files import BusyError
 from memhooks.language.terms import content_words
 from memhooks.language.turns import plan_in, users_words
-from memhooks.recall.past import conclusive, from_commits, from_sessions
-from memhooks.recall.past.passage import Moment, Passage
+from memhooks.recall.past import conclusive, from_commits, from_sessions, from_turns
+from memhooks.recall.past.from_sessions import BAR, BAR_FOR_ITS_FILE, BAR_MIDWAY
+from memhooks.recall.past.passage import NO_LEAD, TOO_LITTLE, Moment, Passage
 from memhooks.recall.past.rank import MAX_CHARACTERS
 from memhooks.store import conversations
 from memhooks.store.journal import Journal
@@ -33,7 +35,7 @@ def for_prompt(store: Store, journal: Journal, event: Event) -> Passage | None:
 
 def for_file(store: Store, journal: Journal, event: Event) -> Passage | None:
     """For a read or an edit that is already in the journal. A file counts once a task."""
-    task, opened, told = "", set[str](), 0
+    task, opened, weighed = "", set[str](), list[dict[str, Any]]()
     for earlier in reversed(journal.events()[-LOOK_BACK:]):
         if earlier.kind in ("prompt", "approval") and not earlier.subagent:
             if len(stated := _stated(earlier)) >= MIN_TASK:
@@ -41,13 +43,21 @@ def for_file(store: Store, journal: Journal, event: Event) -> Passage | None:
                 break
         elif earlier.subagent == event.subagent and earlier.at < event.at:
             opened.update(earlier.files)
-            told += sum(
-                "lead" in e and "withheld" not in e for e in earlier.data.get("weighed", ())
-            )
+            weighed += (entry for entry in earlier.data.get("weighed", ()) if "lead" in entry)
     paths = [p for p in event.files[:MAX_FILES] if p not in opened and not os.path.isabs(p)]
+    told = sum("withheld" not in entry for entry in weighed)
     if not (task and paths) or told >= MAX_A_TASK:
         return None
-    return _first_told(_at_files(Moment(store, journal, event, task), paths, not told))
+    moment = Moment(store, journal, event, task)
+    passage = from_commits.explanation(moment, paths)
+    if not (told or (passage and passage.text)):
+        settled = {e["id"] for e in weighed if e["withheld"] not in (TOO_LITTLE, NO_LEAD)}
+        passage = from_sessions.decision(moment, BAR_FOR_ITS_FILE, paths[0], settled) or passage
+    # `why` needs a reason once, and not at every file.
+    is_known = passage and (passage.id, passage.withheld) in (
+        (e["id"], e.get("withheld")) for e in weighed
+    )
+    return None if is_known else passage
 
 
 def _at_prompt(moment: Moment) -> Iterator[Passage | None]:
@@ -62,21 +72,12 @@ def _at_prompt(moment: Moment) -> Iterator[Passage | None]:
     if not opens and _follows_up(text, said):
         return
     if not is_plan and (conclusive.asks_about_the_past(text) or conclusive.is_question(text)):
-        yield from_sessions.answer(moment)
+        yield from_turns.answer(moment)
     if not is_plan and conclusive.asks_about_the_past(text):
-        yield from_sessions.session_line(moment)
+        yield from_turns.session_line(moment)
     if len(text) >= MIN_TASK:
-        yield from_sessions.decision(
-            moment, from_sessions.BAR if opens else from_sessions.BAR_MIDWAY
-        )
+        yield from_sessions.decision(moment, BAR if opens else BAR_MIDWAY)
         yield from_commits.explanation(moment)
-
-
-def _at_files(moment: Moment, paths: list[str], is_silent: bool) -> Iterator[Passage | None]:
-    for path in paths:
-        yield from_commits.explanation(moment, path)
-    if is_silent:
-        yield from_sessions.decision(moment, from_sessions.BAR_FOR_ITS_FILE, paths[0])
 
 
 def _first_told(passages: Iterable[Passage | None]) -> Passage | None:
@@ -95,7 +96,7 @@ def _stated(event: Event) -> str:
 
 
 def _follows_up(text: str, said: list[Event]) -> bool:
-    """Whether most of a prompt's words were in the last two exchanges."""
+    """Whether half of a prompt's words were in the last two exchanges."""
     before = content_words(" ".join(each.text[:MAX_CHARACTERS] for each in said[-4:]))
     words = content_words(conclusive.subject_of(text[:MAX_CHARACTERS]))
-    return len(words & before) >= 0.6 * len(words)
+    return len(words & before) >= len(words) / 2

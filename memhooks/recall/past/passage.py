@@ -5,8 +5,10 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from memhooks.base.events import Event
+from memhooks.language.terms import content_words
 from memhooks.recall.past.ended import Ended
 from memhooks.recall.past.rank import Match
+from memhooks.store.conversations import conversation_id
 from memhooks.store.index.database import Index
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -16,6 +18,8 @@ CANDIDATES = 8
 NEAR = 0.045  # a source with a lower score is not even worth a reason
 MIN_SHARED = 4  # terms; two will do if they are this much of a short task
 MOST = 0.6
+
+TOO_LITTLE, NO_LEAD = "it shares too little with the task", "it does not stand out from others"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,8 +38,8 @@ class Bar(NamedTuple):
 
     def shortfall(self, match: Match, matches: list[Match]) -> str:
         if match.score < self.score or match.shared < (2 if match.coverage > MOST else MIN_SHARED):
-            return "it shares too little with the task"
-        return "it does not stand out from others" if lead(match, matches) < self.lead else ""
+            return TOO_LITTLE
+        return NO_LEAD if lead(match, matches) < self.lead else ""
 
 
 @dataclass
@@ -50,6 +54,14 @@ class Moment:
     @cached_property
     def index(self) -> Index:
         return self.store.index()
+
+    def of_others(self, matches: list[Match]) -> list[Match]:
+        """Without this session and its turns."""
+        own = conversation_id(self.journal.session)
+        return [match for match in matches if match.source.session != own]
+
+    def new_words(self, text: str) -> set[str]:
+        return content_words(text) - content_words(self.text)
 
     def reason_against(self, id: str, words: str, said_at: float) -> str:
         """What holds for a source of any kind. `words` are those that would be quoted."""

@@ -7,15 +7,15 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
-from memhooks.language.terms import identifiers, terms
 from memhooks.recall.weights import fitted
 from memhooks.store.index import source_queries
 from memhooks.store.index.database import Index
-from memhooks.store.index.source_tables import COMMIT, EVERY_SOURCE, SESSION, TURN, Source
+from memhooks.store.index.source_tables import COMMIT, SESSION, TURN, Source, counted_terms
 
 MAX_CHARACTERS = 1500  # a plan says what it is about at its start
-MAX_TERMS = 40
-MAX_POSTINGS = 1200  # looked at to find candidates; the rarest terms go first
+MAX_TERMS = 32
+MAX_KEPT = 16
+MAX_POSTINGS = 800  # looked at to find candidates; the rarest terms go first
 # A young project cannot tell rare words from common, so it is padded with this many usual sources.
 PRIOR_SOURCES = 60
 # One usual source is about as long as this many of the short texts in which words were counted.
@@ -34,8 +34,8 @@ class Match(NamedTuple):
 class Ranker:
     def __init__(self, index: Index, kind: str, text: str) -> None:
         self.index, self.kind = index, kind
-        self.counts: dict[str, int] = source_queries.term_counts(index, kind, ())
-        self.total = self.counts.pop(EVERY_SOURCE, 0)
+        self.total, _ = source_queries.state(index, kind)
+        self._best: dict[tuple[int, float], list[Match]] = {}
         typed = _typed(text[:MAX_CHARACTERS]) if self.total else {}
         self.counts = source_queries.term_counts(index, kind, typed) if typed else {}
         self.rarity = {term: self._rarity(term) for term in typed}
@@ -43,23 +43,28 @@ class Ranker:
         held = {t: typed[t] * self.rarity[t] ** 2 / length for t in typed if t in self.counts}
         self.weights = dict(Counter(held).most_common(MAX_TERMS))
 
-    def best(self, limit: int) -> list[Match]:
+    def best(self, limit: int, least: float = 0) -> list[Match]:
+        """None at all if no source gets half of the `least` score from the rarest terms."""
+        if (key := (limit, least)) not in self._best:
+            scores = self._candidates(limit) if self.weights else {}
+            is_near = scores and max(scores.values()) >= least / 2
+            self._best[key] = self._among(scores) if is_near else []
+        return self._best[key]
+
+    def _candidates(self, limit: int) -> dict[int, float]:
         rare, postings = dict[str, float](), 0
         for term in sorted(self.weights, key=self.counts.__getitem__):
             postings += self.counts[term]
             if postings > MAX_POSTINGS and rare:
                 break
             rare[term] = self.weights[term]
-        if not rare:
-            return []
-        return self.among(source_queries.best_rows(self.index, self.kind, rare, limit))
+        return source_queries.best_rows(self.index, self.kind, rare, limit)
 
-    def among(self, rows: Collection[int]) -> list[Match]:
-        """Those that share a word with the text, best first."""
+    def _among(self, rows: Collection[int]) -> list[Match]:
         held = source_queries.weights(self.index, self.kind, self.weights, rows)
         matches = [
-            Match(source, self.score(found), self.coverage(found), len(found))
-            for source in source_queries.at_rows(self.index, filter(held.get, rows))
+            Match(source, self._score(found), self._coverage(found), len(found))
+            for source in source_queries.at_rows(self.index, rows)
             for found in [held[source.row]]
         ]
         return sorted(matches, key=lambda match: (-match.score, -match.source.at))
@@ -68,13 +73,17 @@ class Ranker:
         """For each turn of a session; none is covered that the index does not have yet."""
         rows = source_queries.turn_rows(self.index, session)[:turns]
         held = source_queries.weights(self.index, TURN, self.weights, rows)
-        return [self.coverage(held[row]) for row in rows] + [0] * (turns - len(rows))
+        return [self._coverage(held[row]) for row in rows] + [0] * (turns - len(rows))
 
-    def score(self, held: dict[str, float]) -> float:
-        return sum(weight * held.get(term, 0) for term, weight in self.weights.items())
+    def _score(self, held: dict[str, float]) -> float:
+        return sum(weight * self.weights[term] for term, weight in held.items())
 
-    def coverage(self, held: Collection[str]) -> float:
-        covered = sum(rarity for term, rarity in self.rarity.items() if term in held)
+    def coverage(self, text: str) -> float:
+        """The share of the query's rarity that a text holds."""
+        return self._coverage(counted_terms(text))
+
+    def _coverage(self, held: Collection[str]) -> float:
+        covered = sum(self.rarity.get(term, 0) for term in held)
         return covered / (sum(self.rarity.values()) or 1)
 
     def excuse_usual_words(self) -> None:
@@ -89,8 +98,18 @@ class Ranker:
         return math.log(total / holders) / math.log(2 * total)
 
 
-@lru_cache(maxsize=16)
+def ranker_for(index: Index, kind: str, text: str) -> Ranker:
+    """A task is ranked once, however many files are opened for it."""
+    kept: dict[object, Ranker] = index.held.setdefault("rankers", {})
+    key = (kind, text, source_queries.state(index, kind))
+    if (ranker := kept.get(key)) is None:
+        if len(kept) >= MAX_KEPT:
+            kept.clear()
+        ranker = kept[key] = Ranker(index, kind, text)
+    return ranker
+
+
+@lru_cache(maxsize=4)
 def _typed(text: str) -> dict[str, float]:
-    text = re.sub(_ADDRESSES, " ", text)
-    counts = Counter([*terms(text), *identifiers(text)])
+    counts = counted_terms(re.sub(_ADDRESSES, " ", text))
     return {term: 1 + math.log(count) for term, count in counts.items()}

@@ -33,17 +33,17 @@ def at_rows(index: Index, rows: Iterable[int]) -> list[Source]:
 def term_counts(index: Index, kind: str, terms: Iterable[str]) -> dict[str, int]:
     """How many sources hold each term that any holds."""
     select = f"SELECT term, sources FROM source_counts WHERE kind = ? AND term {IN_LIST}"
-    return dict(index.query(select, [kind, json.dumps([EVERY_SOURCE, *terms])]))
+    return dict(index.query(select, [kind, json.dumps(list(terms))]))
 
 
-def best_rows(index: Index, kind: str, rarity: Mapping[str, float], limit: int) -> list[int]:
-    """The sources that have most of these terms, by weight. Every holder of a term is looked at."""
+def best_rows(index: Index, kind: str, asked: Mapping[str, float], limit: int) -> dict[int, float]:
+    """The sources that score highest on these terms. Every holder of a term is looked at."""
     select = (
-        "SELECT row FROM json_each(?) AS asked CROSS JOIN source_terms "
-        "ON kind = ? AND term = asked.key GROUP BY row "
-        "ORDER BY sum(weight * asked.value) DESC, row DESC LIMIT ?"
+        "SELECT row, sum(weight * asked.value) AS score FROM json_each(?) AS asked "
+        "CROSS JOIN source_terms ON kind = ? AND term = asked.key "
+        "GROUP BY row ORDER BY score DESC, row DESC LIMIT ?"
     )
-    return [row for (row,) in index.query(select, [json.dumps(rarity), kind, limit])]
+    return dict(index.query(select, [json.dumps(asked), kind, limit]))
 
 
 def weights(
@@ -58,19 +58,24 @@ def weights(
     return found
 
 
-def commits_to(index: Index, path: str, limit: int) -> list[int]:
-    """The newest commits that changed a file, under this name or an earlier one."""
+def changing(index: Index, paths: Iterable[str], rows: Iterable[int]) -> set[int]:
+    """Which of those commits changed one of the files, under this name or an earlier one."""
     select = (
-        "WITH RECURSIVE names(path) AS "
-        "(VALUES(?) UNION SELECT old FROM renames JOIN names ON new = path LIMIT 20) "
-        "SELECT DISTINCT row FROM names CROSS JOIN commit_files USING(path) "
-        "ORDER BY row DESC LIMIT ?"
+        "WITH RECURSIVE names(path) AS (SELECT value FROM json_each(?) "
+        "UNION SELECT old FROM renames JOIN names ON new = path LIMIT 50) "
+        f"SELECT row FROM names CROSS JOIN commit_files USING(path) WHERE row {IN_LIST}"
     )
-    return [row for (row,) in index.query(select, [path, limit])]
+    return {row for (row,) in index.query(select, [json.dumps([*paths]), json.dumps([*rows])])}
 
 
-def files_of(index: Index, row: int) -> list[str]:
-    return [path for (path,) in index.query("SELECT path FROM commit_files WHERE row = ?", [row])]
+def state(index: Index, kind: str) -> tuple[int, int]:
+    """The number of sources of a kind, and the last row added. Any change moves one of them."""
+    select = (
+        "SELECT (SELECT sources FROM source_counts WHERE kind = ? AND term = ?), "
+        "(SELECT max(row) FROM sources)"
+    )
+    ((total, last),) = index.query(select, [kind, EVERY_SOURCE])
+    return total or 0, last or 0
 
 
 def reverting(index: Index, targets: Iterable[str]) -> list[Source]:

@@ -50,9 +50,12 @@ class Source(NamedTuple):
         return self.id.partition("-")[0]
 
 
-def term_weights(text: str) -> dict[str, float]:
+def counted_terms(text: str) -> Counter[str]:
+    return Counter([*terms(text), *identifiers(text)])
+
+
+def term_weights(counts: Counter[str]) -> dict[str, float]:
     """A vector of length 1. Rarity is left to the query, so a stored weight never changes."""
-    counts = Counter([*terms(text), *identifiers(text)])
     damped = {term: 1 + math.log(count) for term, count in counts.items()}
     length = math.hypot(*damped.values())
     return {term: weight / length for term, weight in damped.items()}
