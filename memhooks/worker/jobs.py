@@ -34,11 +34,11 @@ JOBS: dict[str, Callable[[Store], object]] = {
     "transcript": complete_journals,
     "learning": catch_up,
     "conversations": conversations.share,
-    "past": index_past,
     "dream": dream_if_due,
     "history": commit_all,
     "sync": auto_sync,
     "index": Store.index,
+    "past": index_past,  # late, since a long history takes a minute the first time
     "sweep": sweep_drafts,
     "distilling": distilling.start_if_due,
 }
