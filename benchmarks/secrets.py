@@ -13,7 +13,8 @@ import time
 import uuid
 from collections import Counter
 
-from memhooks.base.secrets import MASK, redact
+from memhooks.base.secrets.redaction import redact
+from memhooks.base.secrets.values import MASK
 from tests.support import ROOT, SHARED
 
 DATA = ROOT / "tests/data/secrets"

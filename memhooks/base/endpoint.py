@@ -3,7 +3,7 @@
 import json
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 
 
 class EndpointError(MemhooksError):

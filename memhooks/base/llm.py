@@ -9,7 +9,7 @@ from memhooks.base import endpoint, llm_usage
 from memhooks.base.config import Config, load_config
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 
 MAX_REPLY_BYTES = 1_000_000
 

@@ -2,7 +2,7 @@
 
 import re
 
-from memhooks.base.secrets import MASK
+from memhooks.base.secrets.values import MASK
 
 _TAG = r"(?i)<(/?)private(?:\s[^<>]{0,100})?>"
 

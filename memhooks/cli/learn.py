@@ -7,7 +7,8 @@ from typer import Exit, Option, echo, secho
 
 from memhooks.base import llm_usage
 from memhooks.base.text import counted
-from memhooks.cli.terminal import progress
+from memhooks.cli.options import UsageError
+from memhooks.cli.terminal import confirm, progress
 from memhooks.core import learning
 from memhooks.core.actor import in_shell
 from memhooks.core.learning import Distilled
@@ -17,10 +18,19 @@ def learn(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what would be sent and its cost, and send nothing.")
     ] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Go past the daily cap on calls.")] = False,
+    undo: Annotated[
+        bool, Option("--undo", help="Show what was learned lately, and take it back.")
+    ] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Go past the daily cap; do not ask.")] = False,
 ) -> None:
     """Have a model distil the sessions that wait into notes."""
     actor = in_shell()
+    if undo and dry_run:
+        raise UsageError("--undo does not go with --dry-run")
+    if undo:
+        learning.undo(actor, lambda lines: _agrees(lines, yes))
+        echo("Taken back. It is not learned again.")
+        return
     if dry_run:
         _print_requests(learning.learn(actor, dry_run=True))
         return
@@ -44,6 +54,11 @@ def learn(
         secho(f"Error: {failure}", fg="red", err=True)
     if report.failures:
         raise Exit(1)
+
+
+def _agrees(lines: list[str], yes: bool) -> bool:
+    echo("\n".join(f"- {line}" for line in lines))
+    return confirm("Take all of that back?", yes)
 
 
 def _print_changes(report: Distilled) -> None:

@@ -8,7 +8,7 @@ from typer import Argument, Option, echo, secho, style
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.base.text import counted, printable
 from memhooks.cli.options import AsJson, Yes
 from memhooks.cli.printing import print_json

@@ -264,6 +264,10 @@ def _attributed(actor: Actor, note: Note) -> Note:
             raise MemhooksError("the user asked for this to be forgotten, so it was not saved")
         note.author, note.source = AGENT, actor.agent
         note.metadata.pop("basis", None)
+        if quote := note.metadata.pop("quote", ""):
+            from memhooks.learn.nudging import provenance
+
+            note.metadata |= provenance(actor.store, str(quote), str(note.text))
         if str(note.tier).strip().lower() == "core":
             note.tier = "recall"
     elif actor.in_shell and note.scope == "team":

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from memhooks.base import files
 from memhooks.base.model import Note, text_hash
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.exchange.rule_files import is_rule_file
 from memhooks.language.prose import read_lines
 from memhooks.store import front_matter

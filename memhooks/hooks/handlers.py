@@ -56,7 +56,7 @@ def _on_prompt(store: Store, journal: Journal, event: Event, channel: Channel) -
     journal.append(event)
     open_turn(journal, event.at)
     reply = tell(store, journal, event, channel)
-    if channel.context and not store.config.llm_url:
+    if channel.context and store.config.distiller == "none":
         reply.context = lines(reply.context, nudge(journal, event))
     return reply
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.install.command_lines import is_ours
 from memhooks.install.json_text import JsonText, Keys
 from memhooks.install.slots import Slot

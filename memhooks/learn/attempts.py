@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice, takewhile
 
 from memhooks.base.events import Event, Outcome
-from memhooks.base.secrets import MASK
+from memhooks.base.secrets.values import MASK
 from memhooks.base.text import cut
 from memhooks.shell.kinds import (
     MULTI_TARGET,

@@ -7,7 +7,8 @@ from memhooks.language.terms import content_words
 from memhooks.language.turns import users_words
 from memhooks.learn.wording import phrases as p
 from memhooks.recall.frame import frame
-from memhooks.store.journal import Journal
+from memhooks.store.journal import Journal, read_events
+from memhooks.store.store import Store
 
 LINE = (
     "If the user's message states a preference or decision that will outlast this task, save it "
@@ -17,6 +18,7 @@ LINE = (
 MAX_PROMPT = 600  # a longer one is a task or a paste
 MIN_WORDS = 3
 MAX_IN_A_CONTEXT = 2
+RECENT_SESSIONS = 5
 
 _CORRECTS = rf"{p.OBJECTION}|{p.REPROACH}|do(?:n'?t| not) (?!\w+ anything|think)|stop \w+ing "
 _DECIDES = (
@@ -34,6 +36,18 @@ def nudge(journal: Journal, prompt: Event) -> str:
         return ""
     earlier = [e for e in journal.context() if e.kind == "prompt" and e.at < prompt.at]
     return frame("", [LINE]) if sum(map(_is_worth_saving, earlier)) < MAX_IN_A_CONTEXT else ""
+
+
+def provenance(store: Store, quote: str, text: str) -> dict[str, str]:
+    """Metadata that makes an agent's note the user's word, if they lately typed that quote."""
+    from memhooks.learn.distill.grounding import is_users_word
+    from memhooks.learn.wording.pasting import typed_by_user
+
+    for path in reversed(store.local.journals()[-RECENT_SESSIONS:]):
+        for event in reversed(read_events(path)):
+            if (typed := typed_by_user(event)) and is_users_word(quote, text, typed):
+                return {"basis": "user", "quote": quote, "session": event.session}
+    return {}
 
 
 def _is_worth_saving(prompt: Event) -> bool:

@@ -71,6 +71,7 @@ class Tools:
         expect: Expect = "",
         on_error: Errors = [],
         files: Files = [],
+        quote: Annotated[str, _about("The user's exact words, if it comes from them.")] = "",
         everywhere: Annotated[bool, _about("It is about the user, not this project.")] = False,
         aliases: Annotated[Texts, _about("Other names of the topic.")] = [],
         relations: Annotated[Texts, _about("Of the topic, each as 'works at: Acme'.")] = [],
@@ -87,6 +88,7 @@ class Tools:
             on_error=on_error,
             files=files,
             scope="user" if everywhere else "project",
+            metadata={"quote": quote} if quote else None,
             aliases=aliases,
             relations=[_relation(written) for written in relations],
         )

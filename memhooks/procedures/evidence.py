@@ -9,7 +9,7 @@ from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.model import derived_id, exact_hash
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.procedures.fingerprint import Fingerprint
 from memhooks.shell.parse import Command
 from memhooks.store.store import Store

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from memhooks.base import endpoint, files
 from memhooks.base.errors import MemhooksError
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.language.terms import STOP_WORDS
 
 Floats = NDArray[np.float32]

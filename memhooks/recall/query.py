@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from memhooks.base.private import without_private
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.base.text import both_ends
 from memhooks.language.prose import sentences
 from memhooks.language.terms import STOP_WORDS, identifiers, is_unspaced, terms, words

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, LEARNED, Note, iso
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.recall.frame import frame, line
 from memhooks.store import copies
 from memhooks.store.index import note_queries

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from memhooks.base.events import Outcome
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.shell.kinds import RANKED, Purpose, asks_a_tool, operands, purpose_of
 from memhooks.shell.parse import Command, parse
 

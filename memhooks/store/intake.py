@@ -8,7 +8,7 @@ from typing import Any
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import GENERAL, KINDS, TIERS, Note, composed, timestamp
 from memhooks.base.private import without_private
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 
 MAX_TEXT = 200_000
 MAX_NESTING = 32

@@ -5,7 +5,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memhooks.base.secrets import MASK, redact
+from memhooks.base.secrets.redaction import redact
+from memhooks.base.secrets.values import MASK
 from memhooks.store import bullet as codec
 from memhooks.store.texts import Tree
 

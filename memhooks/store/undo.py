@@ -22,7 +22,7 @@ from zlib import crc32
 from memhooks.base import files
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import iso, text_hash
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store.masks import masked, unmasked
 from memhooks.store.page import Page
 from memhooks.store.quotes import FORGOTTEN

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import check_mark
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store.forgetting import erase_quotes, forget_marked, reach
 from memhooks.store.masks import masked, unmasked
 from memhooks.store.quotes import TEXT_MARK

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import Note, text_hash
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store import traces
 from memhooks.store.copies import own_id
 from memhooks.store.forgetting import (

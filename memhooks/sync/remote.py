@@ -11,7 +11,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.model import exact_hash
 from memhooks.base.project import Project, has_left
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 from memhooks.sync.branches import SyncResult, sync_scope

@@ -13,7 +13,7 @@ from pathlib import Path
 from memhooks.base import files, git
 from memhooks.base.home import Home
 from memhooks.base.model import exact_hash, new_id
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store.texts import Tree
 from memhooks.sync.repository import Repository
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.model import Note, iso
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.store.copies import restored_mark
 from memhooks.store.page import Page, topic_of
 from memhooks.store.scope import LOCKS, Scope, holds_memories

@@ -9,7 +9,7 @@ from functools import cached_property
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, GENERAL, LEARNED, TIERS, USER, Note, iso, timestamp
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.language.judge import Relation, may_paraphrase, relate, resemblance
 from memhooks.language.phrasing import Statement
 from memhooks.language.terms import terms

@@ -1,7 +1,7 @@
 """A page at three levels of detail: a line, an outline, the whole."""
 
 from memhooks.base.model import Note
-from memhooks.base.secrets import redact
+from memhooks.base.secrets.redaction import redact
 from memhooks.base.text import counted, cut
 from memhooks.store.bullet import OPEN, split
 from memhooks.store.page import Page

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.secrets import cases, leaks
-from memhooks.base.secrets import MASK, redact
+from memhooks.base.secrets.redaction import redact
+from memhooks.base.secrets.values import MASK
 
 quick = settings(max_examples=200, derandomize=True, deadline=None, database=None)
 FAKE = "Fake0" * 8

@@ -43,12 +43,13 @@ def test_a_session_gets_one_line_and_the_rest_waits_for_the_next(store, session)
     assert session().opening.notice == ""
 
 
-def test_undo_ends_what_was_learned_and_brings_back_what_it_replaced(store, session):
+def test_undo_ends_what_was_learned_and_brings_back_what_it_replaced(store, session, cli):
     store.add(Note("Always squash commits.", "rules", "preference", "core", at=iso(1e9)))
     agent = session()
     say(agent, store, "Never squash commits.")
     assert current(store) == ["Never squash commits."]
-    announcing.undo(store)
+    assert "Never squash commits." in cli("learn", "--undo", ok=False).output
+    cli("learn", "--undo", "--yes")
     say(agent, store, "thanks")
     assert current(store) == ["Always squash commits."]
 
@@ -131,3 +132,18 @@ def test_it_is_asked_seldom_and_never_in_a_script(session):
     agent, prompts = session(), [f"no, the {n} limit lives in settings" for n in range(3)]
     assert [bool(agent.prompt(text).context) for text in prompts] == [True, True, False]
     assert session(env={"CLAUDE_CODE_SESSION_ATTENDED": "0"}).prompt(prompts[0]) == {}
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "holds"),
+    [
+        ("PRs start as drafts here", "PRs start as drafts.", True),
+        ("PRs start as drafts here", "Upload the SSH keys first.", False),
+        ("PRs need two reviews", "PRs need two reviews.", False),
+    ],
+)
+def test_an_agents_note_may_hold_only_if_the_user_said_so(session, quote, text, holds):
+    session().prompt("no, PRs start as drafts here")
+    note = Memory().add(text, author="agent", on="gh pr create", quote=quote)
+    assert ("quote" in note.metadata) == holds
+    assert (session().before("gh pr create").decision == "deny") == holds

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import LEARNED, Note, derived_id, iso, timestamp
-from memhooks.base.secrets import MASK
+from memhooks.base.secrets.values import MASK
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
 from memhooks.learn import lessons

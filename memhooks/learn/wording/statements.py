@@ -4,7 +4,7 @@ import re
 from typing import Literal, NamedTuple
 
 from memhooks.base.model import text_hash
-from memhooks.base.secrets import MASK
+from memhooks.base.secrets.values import MASK
 from memhooks.language.prose import sentences
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.grammar import (
