@@ -34,7 +34,8 @@ def test_a_transcript_gives_a_card_a_page_and_its_rules(cli, home, store, repo, 
     path = captured(name, tmp_path, repo)
     assert "Imported 1 session into 1 project." in cli("import", path).stdout
     assert read_card(store, "main").entries[0].files == ["check.sh"]
-    assert texts(store, "tier = 'core' AND author = 'user'") == ["We always use port 8080."]
+    rules = ["We always use port 8080."] * (name == "gemini")  # the others are marked as scripted
+    assert texts(store, "tier = 'core' AND author = 'user'") == rules
     assert "port was not set" in cli("search", "why did the check fail").stdout
     before = snapshot(home)
     assert "Nothing new" in cli("import", path).stdout

@@ -253,7 +253,13 @@ function forget(note, path) {
     title: "Forget this memory?",
     content: [
       h("blockquote.text", prose(note.text)),
-      h("p.muted", "It leaves the pages, the journals and the index, and is not learned again."),
+      h("p.muted", "It leaves its page, the journals and the index, and is not learned again."),
+      h(
+        "p.muted",
+        "Local history keeps it until you run ",
+        h("code", `memhooks forget ${note.id} --purge`),
+        ". Another memory with the same text stays.",
+      ),
     ],
     action: "Forget",
     tone: "danger",
