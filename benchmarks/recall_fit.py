@@ -17,7 +17,7 @@ from benchmarks import recall_cases
 from benchmarks import recall_sets as sets
 from benchmarks.recall_cases import CROWDED, SMALL, USUAL
 from memhooks.base.home import Home
-from memhooks.recall import confidence, embedding, weights
+from memhooks.recall import choice, confidence, embedding, weights
 from memhooks.recall.models import Embedder
 from memhooks.recall.remind import MAX_NOTES
 
@@ -26,16 +26,17 @@ PHRASES = ["phrase", "verbatim"]
 SPECIFICITY = ["specific", "specific_length", "specific_share"]
 TOKENS = ["breadth", "depth", "peaks", "echo", "distinction"]
 CUES = ["cue_length", "cue_coverage", "cue_rarity", "cues_matched"]
-WORDS = [*TERMS, *PHRASES, *SPECIFICITY, *CUES, "passages", "unknown", "query_words"]
+WORDS = [*TERMS, *PHRASES, *SPECIFICITY, *CUES, "passages", "unknown"]
 MATCH = {
     "words": WORDS,
     "vectors": [*WORDS, "length", "likeness"],
     "tokens": [*WORDS, "length", "query_length", "cosine", "typical", "small_talk", *TOKENS],
 }
 CONFIDENCE = ["score", "rivals", "crowd", "store_size", "unshared"]
-NEIGHBOURS = ["pair_words", "window_words", "answer_words", "answer_meaning", "window_tokens"]
-PAGE = ["page_best", "page_tokens"]
-VOICE = ["first_hand", "question", "when", "opening"]
+WINDOW = ["window_words", "window_meaning", "window_tokens"]
+NEIGHBOURS = ["pair_words", "earlier_words", "answer_words", "answer_meaning", *WINDOW]
+PAGE = ["page_best", "page_meaning", "page_tokens", "page_lines"]
+VOICE = ["first_hand", "question", "when", "opening", "names", "numbers", "past_tense"]
 LINE = ["own_words", "length", "likeness", "breadth", "echo", "distinction"]
 DIALOGUE = [*LINE, *NEIGHBOURS, *PAGE, *VOICE, "period", "person"]
 ABLATIONS = {
@@ -53,21 +54,22 @@ DIALOGUE_ABLATIONS = {
     "people": ["person"],
     "the line's voice": VOICE,
 }
-SOURCE_WEIGHT = {"own": 1, "foreign": 0.5, "real": 0.2}
+SOURCE_WEIGHT = {"own": 1, "foreign": 0.2, "real": 0.2}
 OTHER_SIZE_WEIGHT = 0.3
-LEADERS = 5  # the candidates of each case that confidence is fitted on
 # Each threshold is the lowest that reaches these, by store size and by whether notes have cues.
 # Most prompts have no answer among five notes, so precision there only reflects the mix of prompts.
 FLOORS = {
     "all": {
-        5: {"quiet": 0.95, "silent": 0.97},
-        USUAL: {"quiet": 0.95, "precision": 0.85, "silent": 0.92},
-        CROWDED: {"quiet": 0.95, "precision": 0.8, "silent": 0.9},
+        5: {"quiet": 0.95, "silent": 0.98},
+        20: {"quiet": 0.93, "silent": 0.96},
+        USUAL: {"quiet": 0.95, "precision": 0.85, "silent": 0.93},
+        CROWDED: {"quiet": 0.93, "precision": 0.82, "silent": 0.93},
     },
     "no": {
-        5: {"quiet": 0.94, "silent": 0.97},
-        USUAL: {"quiet": 0.93, "precision": 0.76, "silent": 0.9},
-        CROWDED: {"quiet": 0.93, "precision": 0.74, "silent": 0.9},
+        5: {"quiet": 0.94, "silent": 0.98},
+        20: {"quiet": 0.91, "silent": 0.96},
+        USUAL: {"quiet": 0.91, "precision": 0.75, "silent": 0.92},
+        CROWDED: {"quiet": 0.92, "precision": 0.74, "silent": 0.92},
     },
 }
 SUFFIX = {"no": "", "all": " and cues"}  # of the name of a set of weights
@@ -89,7 +91,7 @@ class Table:
         self.fine = self.relevant | np.hstack([one.labelled("acceptable") for one in cases])
         has_cues = self.signals["cue_length"] > 0
         self.rows = {"no": ~has_cues, "all": has_cues}
-        weight = np.array([SOURCE_WEIGHT[source] for source in self.source])
+        weight = np.array([SOURCE_WEIGHT[source] for source in self.source], float)
         weight[self.size != USUAL] *= OTHER_SIZE_WEIGHT
         # An acceptable note is neither wanted nor wrong.
         self.weight = weight[self.case] * (self.relevant == self.fine)
@@ -102,6 +104,17 @@ class Table:
 
     def total(self, values):
         return np.bincount(self.case, values, len(self.size))
+
+    def rivalry(self, score):
+        """`confidence.rivalry`, for all cases at once."""
+        odds = np.exp(np.minimum(score, 30))
+        others = np.maximum(0, self.total(odds)[self.case] - odds)
+        crowd = self.total(odds * (self.places(score) >= 3))[self.case]
+        return {
+            "score": score,
+            "rivals": np.log(confidence.FLOOR + others),
+            "crowd": np.log(confidence.FLOOR + crowd),
+        }
 
     def fit(self, signals, names, rows):
         """A logistic model for notes with cues and one for those without, and what they predict."""
@@ -152,14 +165,8 @@ def fit_coding(table, cases, names, without=()):
     """The weights fitted on those cases, and every candidate's confidence under them."""
     names, judged = ([n for n in group if n not in without] for group in (names, CONFIDENCE))
     match, score = table.fit(table.signals, names, (cases & (table.size == USUAL))[table.case])
-    odds, places = np.exp(np.minimum(score, 30)), table.places(score)
-    rivalry = {  # `confidence.rivalry`, for all cases at once
-        "score": score,
-        "rivals": np.log(confidence.FLOOR + np.maximum(0, table.total(odds)[table.case] - odds)),
-        "crowd": np.log(confidence.FLOOR + table.total(odds * (places >= 3))[table.case]),
-    }
-    leaders = cases[table.case] & (places < LEADERS)
-    sureness, log_odds = table.fit(table.signals | rivalry, judged, leaders)
+    leaders = cases[table.case] & (table.places(score) < confidence.LEADERS)
+    sureness, log_odds = table.fit(table.signals | table.rivalry(score), judged, leaders)
     fitted = {cues: {"match": match[cues], "confidence": sureness[cues]} for cues in match}
     return fitted, 0.5 + 0.5 * np.tanh(log_odds / 2)
 
@@ -167,7 +174,7 @@ def fit_coding(table, cases, names, without=()):
 def eligible(table, sure):
     """The confidences, with 0 for the candidates that no threshold would let through."""
     places = table.places(sure)
-    return sure * (places < MAX_NOTES) * ((places == 0) | (sure >= confidence.RUNNER_UP_THRESHOLD))
+    return sure * (places < MAX_NOTES) * ((places == 0) | (sure >= choice.RUNNER_UP_THRESHOLD))
 
 
 def thresholds(table, sure, cases, cues):

@@ -1,6 +1,5 @@
 """Candidates: the notes that the index finds for a query, before they are scored."""
 
-import heapq
 import math
 import time
 from collections.abc import Collection, Iterable
@@ -65,12 +64,13 @@ def by_words(
     wanted = query.counts.keys() - (query.people if Shelf.EPISODES in shelves else set())
     for term in sorted(wanted, key=lambda term: (query.counts[term], term))[:MAX_TERMS]:
         rows, rarity = row_queries.with_term(index, term, shelves, budget), query.rarity.of[term]
-        for row in rows:
-            scores[row] = scores.get(row, 0.0) + rarity
+        sums = {row: scores[row] + rarity for row in scores.keys() & rows}
+        scores |= dict.fromkeys(rows, rarity)
+        scores |= sums
         if (budget := budget - len(rows)) <= 0:
             break
     found = scores.keys() if among is None else scores.keys() & among
-    return heapq.nlargest(limit, found, key=scores.__getitem__)
+    return sorted(found, key=scores.__getitem__, reverse=True)[:limit]
 
 
 def at_rows(index: Index, rows: Iterable[int]) -> list[Candidate]:

@@ -13,6 +13,10 @@ from memhooks.store.store import Store
 
 DEPTH = 10
 NEAR_MISS = 0.03  # the least confidence that is worth reporting
+# These raise the fitted threshold. A second note is less often right, and seldom the only one.
+RUNNER_UP_THRESHOLD = 0.3
+# Within a session most prompts answer the agent, in the project's own words, and need no note.
+FOLLOW_UP_THRESHOLD, TERSE_FOLLOW_UP_THRESHOLD = 0.5, 0.3
 
 
 class Choice(NamedTuple):
@@ -25,17 +29,21 @@ class Choice(NamedTuple):
 def choose(store: Store, text: str, session: str = "", lately: str = "") -> list[Choice]:
     """The wanted notes, then the near misses. Session lines and lessons are never among them.
 
-    A terse text is read together with `lately`, the request and files that came before it.
+    `lately` is the request and the files that came before the text in its session. After those
+    a note needs more confidence, and a terse text is read together with them.
     """
     if not (spoken := terms(text[:2000])):
         return []
     ranking = shortlist(store, text)
+    floor = FOLLOW_UP_THRESHOLD if lately else 0.0
     if lately and len(spoken) <= TERSE and any(c.shared for c in ranking.pool.values()):
         ranking.lean_towards(Ranking(replace(store, semantic=False), lately))
-    notes, choices = distinct(ranking), list[Choice]()
-    for note, sure in sorted(zip(notes, confidences(notes), strict=True), key=lambda p: -p[1]):
-        least = threshold(note, is_first=not choices)
+        floor = TERSE_FOLLOW_UP_THRESHOLD
+    notes, choices = distinct(ranking), []
+    for note, sure in sorted(zip(notes, confidences(notes), strict=False), key=lambda p: -p[1]):
+        least = max(threshold(note), floor)
         choices.append(Choice(note, sure, sure >= least, least))
+        floor = max(floor, RUNNER_UP_THRESHOLD)
     near = [choice for choice in choices if choice.is_wanted or choice.confidence >= NEAR_MISS]
     return sorted(near, key=lambda choice: not choice.is_wanted)
 

@@ -37,7 +37,12 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
 
     for page in pages.values():
         own = {position: covered([line]) for position, line in page.items()}
-        whole = {"page_best": max(own.values())}
+        alike = {position: line.signals.get("likeness", 0) for position, line in page.items()}
+        whole = {
+            "page_best": max(own.values()),
+            "page_meaning": max(alike.values()),
+            "page_lines": math.log(len(page)),
+        }
         if meaning:
             whole["page_tokens"] = meaning.covered(page.values())
         for position, line in page.items():
@@ -49,7 +54,9 @@ def measure(query: Query, meaning: "Meaning | None", lines: list[Candidate]) -> 
             line.signals |= {
                 "own_words": own[position],
                 "pair_words": covered([line, before or line]),
+                "earlier_words": own.get(position - 2, 0),  # in a dialogue, the same speaker's
                 "window_words": covered(window),
+                "window_meaning": max(alike.get(near, 0) for near in span),
                 "answer_words": own[position - 1] if asked else 0,
                 "answer_meaning": asked.signals.get("likeness", 0) if asked else 0,
                 "opening": position == 0,
@@ -64,5 +71,9 @@ def _voice(text: str, asks_when: bool) -> dict[str, float]:
     return {
         "first_hand": (own - other) / (own + other + 1),
         "question": "?" in text,
+        # A line that reports a fact tends to have names, numbers and the past tense.
+        "names": math.log1p(len(re.findall("[a-z] [A-Z]", text))),
+        "numbers": bool(re.search(r"\d", text)),
+        "past_tense": math.log1p(sum(len(word) > 3 and word.endswith("ed") for word in spoken)),
         "when": asks_when and not _TIME.isdisjoint(spoken),
     }

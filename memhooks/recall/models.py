@@ -114,20 +114,18 @@ class LocalEmbedder(Embedder):
     def __init__(self, name: str, folder: Path, graph: Path, tuned: bool) -> None:
         self.name = f"{name}, {graph.stat().st_size} bytes"
         self.tuned, self._model = tuned, Onnx(folder, graph)
+        self._pool = ThreadPoolExecutor(2)  # kept, since starting a thread would slow each prompt
         pooling = json.loads(files.read_text(folder / "1_Pooling" / "config.json") or "{}")
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
 
     def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
         if workers == 1:
             return [self._embed(text) for text in texts]
-        return self.begin(texts, timeout, workers)()
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(self._embed, texts))
 
-    def begin(
-        self, texts: Sequence[str], timeout: float, workers: int = 2
-    ) -> Callable[[], list[Embedded]]:
-        pool = ThreadPoolExecutor(workers)
-        futures = [pool.submit(self._embed, text) for text in texts]
-        pool.shutdown(wait=False)
+    def begin(self, texts: Sequence[str], timeout: float) -> Callable[[], list[Embedded]]:
+        futures = [self._pool.submit(self._embed, text) for text in texts]
         return lambda: [future.result() for future in futures]
 
     def _embed(self, text: str) -> Embedded:

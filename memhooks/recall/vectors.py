@@ -49,6 +49,7 @@ class Matrix:
         self._rows = np.zeros(0, np.int64)
         self._shelves = np.zeros(0, np.uint8)
         self._bytes = np.zeros((0, bias.shape[1]), np.int8)
+        self._lengths = np.zeros(0, np.float32)
         self._signs = self._signs_of(bias[:0])
 
     @property
@@ -67,9 +68,8 @@ class Matrix:
         places = np.flatnonzero(open_)
         if len(places) > SHORTLIST:
             places = self._shortlist(queries, places)
-        notes = self._bytes[places].astype(np.float32)
-        lengths = np.sqrt(np.einsum("ij,ij->i", notes, notes)) + 1e-9
-        closeness = products(notes, unit(queries - self.centre / 2)).max(axis=1) / lengths
+        dots = products(self._bytes[places], unit(queries - self.centre / 2))
+        closeness = dots.max(axis=1) / self._lengths[places]
         return [*map(int, self._rows[places[np.argsort(-closeness)[:limit]]])]
 
     def vectors(self, rows: Sequence[int]) -> Floats:
@@ -96,12 +96,14 @@ class Matrix:
     def _append(self, rows: Sequence[int], shelves: Sequence[int], blobs: Sequence[bytes]) -> None:
         start, end = self.size, self.size + len(rows)
         if end > len(self._rows):
-            self._rows, self._shelves, self._bytes = (
-                _grown(array, start, 2 * end) for array in (self._rows, self._shelves, self._bytes)
+            self._rows, self._shelves, self._bytes, self._lengths = (
+                _grown(array, start, 2 * end)
+                for array in (self._rows, self._shelves, self._bytes, self._lengths)
             )
             self._signs = np.asfortranarray(_grown(self._signs, start, 2 * end))
         self._rows[start:end], self._shelves[start:end] = rows, shelves
         self._bytes[start:end] = np.frombuffer(b"".join(blobs), np.int8).reshape(len(rows), -1)
+        self._lengths[start:end] = np.linalg.norm(self._bytes[start:end], axis=1) + 1e-9
         self._signs[start:end] = self._signs_of(unpacked(blobs))
         self._move_centre(np.arange(start, end), 1)
         self.size = end

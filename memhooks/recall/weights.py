@@ -4,6 +4,8 @@ import json
 import math
 from collections.abc import Mapping
 from functools import cache
+from itertools import repeat
+from operator import mul
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +18,8 @@ def fitted() -> dict[str, Any]:
 
 
 def weighed(signals: Mapping[str, float], weights: Mapping[str, float]) -> float:
-    total = weights.get("bias", 0.0)
-    for name, weight in weights.items():
-        total += weight * signals.get(name, 0.0)
-    return total
+    values = map(signals.get, weights, repeat(0.0))
+    return float(sum(map(mul, values, weights.values()), weights.get("bias", 0.0)))
 
 
 def probability(log_odds: float) -> float:

@@ -20,15 +20,15 @@ def measure(query: Query, candidates: list[Candidate]) -> None:
 
 
 def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> None:
-    text, rarity = query.text.lower(), weighting.of
-    passages = [terms - query.names for terms in query.passage_terms]
-    scales = [math.sqrt(1 + sum(rarity[term] for term in terms)) for terms in passages]
+    text, rarity, weight_of = query.text.lower(), weighting.of, weighting.of.__getitem__
+    plain = [terms - query.names for terms in query.passage_terms]
+    passages = [(terms, math.sqrt(1 + sum(map(weight_of, terms)))) for terms in plain]
     specific = {term: rarity[term] * specificity(term) for term in rarity.keys() - query.names}
     whole = sum(rarity[term] for term in specific)
     unknown = sum(rarity[term] for term in rarity.keys() - query.counts.keys())
+    asked = set(rarity)
     about_query = {
         "query_length": math.log1p(whole),
-        "query_words": math.log1p(len(text.split())),
         "specific_length": math.log1p(sum(specific.values())),
         "specific_share": sum(specific.values()) / (whole + 0.5),
         "passages": math.log(len(passages)),
@@ -38,7 +38,7 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
     for candidate in candidates:
         terms = candidate.terms.split()
         length = min(len(terms), MAX_LENGTH)
-        candidate.shared = shared = rarity.keys() & terms
+        candidate.shared = shared = asked.intersection(terms)
         candidate.signals |= about_query | {"length": math.log1p(length), "unshared": not shared}
         if candidate.cue_terms:
             candidate.signals |= _cue_signals(candidate, rarity)
@@ -46,20 +46,22 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
             continue
         # BM25, with each term counted once: a memory is too short for repeats to mean much.
         brevity = 2.2 / (1 + 0.6 * (1 + length / USUAL_LENGTH))
-        stems = [rarity[term] for term in shared - query.names]
-        sums = (sum(rarity[term] for term in shared & passage) for passage in passages)
+        stems = shared - query.names
+        rarities = [rarity[term] for term in stems]
+        total = sum(rarities)
+        densest = max(sum(map(weight_of, shared & terms)) / scale for terms, scale in passages)
         phrases = query.pairs.intersection(pairwise(terms))
         code = candidate.text.lower().split("`")[1::2]
         exact = {span for span in code if len(span) > 3 and span in text}
         exact = exact or shared & query.names
         candidate.signals |= {
-            "bm25": brevity * sum(stems),
-            "density": brevity * sum(stems) / math.sqrt(whole + 1),
-            "passage_density": brevity * max(s / z for s, z in zip(sums, scales, strict=True)),
-            "coverage": sum(stems) / (whole + 0.5),
+            "bm25": brevity * total,
+            "density": brevity * total / math.sqrt(whole + 1),
+            "passage_density": brevity * densest,
+            "coverage": total / (whole + 0.5),
             "shared": math.log1p(len(stems)),
-            "rarest": max(stems, default=0),
-            "specific": brevity * sum(specific[term] for term in shared - query.names),
+            "rarest": max(rarities, default=0),
+            "specific": brevity * sum(specific[term] for term in stems),
             "phrase": math.log1p(sum(rarity[first] + rarity[second] for first, second in phrases)),
             "verbatim": math.log1p(sum(map(len, exact)) / 10),
         }
@@ -68,12 +70,15 @@ def _measure(query: Query, weighting: Rarity, candidates: list[Candidate]) -> No
 def _cue_signals(candidate: Candidate, rarity: dict[str, float]) -> dict[str, float]:
     """Each cue is matched by itself: three words from one say more than a word from each."""
     cues = [cue.split() for cue in candidate.cue_terms.split("\n")]
-    signals = {"cue_length": math.log1p(min(sum(map(len, cues)), USUAL_LENGTH))}
-    if shared := candidate.shared:
-        matched = [shared.intersection(cue) for cue in cues]
-        signals["cue_coverage"] = max(
-            len(found) / (len(cue) + 1) for found, cue in zip(matched, cues, strict=True)
-        )
-        signals["cue_rarity"] = max(sum(rarity[term] for term in found) for found in matched)
-        signals["cues_matched"] = math.log1p(sum(map(bool, matched)))
-    return signals
+    coverage = rarest = matched = 0.0
+    for cue in cues:
+        if found := candidate.shared.intersection(cue):
+            coverage = max(coverage, len(found) / (len(cue) + 1))
+            rarest = max(rarest, sum(map(rarity.__getitem__, found)))
+            matched += 1
+    return {
+        "cue_length": math.log1p(min(sum(map(len, cues)), USUAL_LENGTH)),
+        "cue_coverage": coverage,
+        "cue_rarity": rarest,
+        "cues_matched": math.log1p(matched),
+    }

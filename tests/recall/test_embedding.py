@@ -5,6 +5,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import huggingface_hub
 import numpy as np
 import onnx
 import pytest
@@ -76,6 +77,20 @@ def test_offline_there_is_no_model_and_words_still_work(shop, home):
     assert embedding.embed(home, ["a"]) is None
     assert embedding.embed_backlog(shop) == 0
     assert search(shop, "postgres")
+
+
+def test_having_been_offline_does_not_stop_a_later_download(home, monkeypatch):
+    assert not embedding.fetch(home)
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    online = []
+
+    def download(*_, local_files_only, **__):
+        online.append(not (local_files_only or huggingface_hub.is_offline_mode()))
+        raise OSError
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    embedding.fetch(home)
+    assert any(online)
 
 
 def test_a_change_of_model_embeds_everything_again(shop, home, model, tmp_path):

@@ -26,7 +26,7 @@ def test_a_name_that_one_note_holds_finds_that_note(home, tmp_path, either):
     project = recall_sets.load(recall_sets.CODING)[0]
     store = recall_sets.fill(home, tmp_path / "project", project)
     spans = [(s, row["text"]) for row in project.memories for s in row["text"].split("`")[1::2]]
-    whole = " ".join(row["text"] for row in project.memories).lower()
+    whole = " ".join(t for row in project.memories for t in (row["text"], *row["cues"])).lower()
     own = [(span, text) for span, text in spans if whole.count(span.lower()) == 1]
     assert sum(texts(store, span, 1) == [text] for span, text in own) >= 0.95 * len(own)
 
