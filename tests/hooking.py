@@ -78,6 +78,9 @@ class Agent:
     def run(self, command, output="", exit_code=0):
         """Both hooks round a command, which is not really run. Returns the second's reply."""
         self.before(command)
+        return self.after(command, output, exit_code)
+
+    def after(self, command, output="", exit_code=0):
         if exit_code:
             error = f"Exit code {exit_code}\n{output}"
             return self.send("PostToolUseFailure", **self._shell(command), error=error)
