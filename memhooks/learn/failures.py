@@ -7,8 +7,8 @@ from itertools import chain, islice, takewhile
 
 from memhooks.base.events import Event
 from memhooks.learn.attempts import Attempt, action_of, attempts_of
+from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED, error_lines, error_text
 from memhooks.shell.kinds import operands
-from memhooks.shell.outcome import MISADDRESSED, MISQUOTED, MISUSED, error_lines, error_text
 
 MAX_DISTANCE = 40  # events between a failure and its next try
 MAX_SECONDS = 30 * 60

@@ -17,9 +17,9 @@ from memhooks.learn.attempts import (
     overrides_safeguard,
 )
 from memhooks.learn.failures import COULD_NOT_START, Failure, blamed, failures
+from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED
 from memhooks.shell.kinds import is_formatter, is_preparation, operands
 from memhooks.shell.match import is_narrowed
-from memhooks.shell.outcome import MISADDRESSED, MISQUOTED, MISUSED
 from memhooks.shell.parse import Command
 
 MIN_LIKENESS = 0.75  # of two addresses

@@ -12,9 +12,9 @@ from memhooks.learn.explanations import agreed, explanation, matter, remarks
 from memhooks.learn.failures import Failure, failures
 from memhooks.learn.fixes import Fix, fix_of
 from memhooks.learn.saving import is_untouched, learned_note, learned_on, save
+from memhooks.shell.error_reading import error_text
 from memhooks.shell.findings import findings
 from memhooks.shell.match import is_named
-from memhooks.shell.outcome import error_text
 from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
 

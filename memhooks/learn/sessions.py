@@ -15,8 +15,8 @@ from memhooks.learn.conclusions import conclusion
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Lasting, statements
 from memhooks.resume.recording import Turn, commits_in, turns_of
+from memhooks.shell.error_reading import error_lines
 from memhooks.shell.kinds import purpose
-from memhooks.shell.outcome import error_lines
 from memhooks.store.bullet import escape
 from memhooks.store.conversations import conversation_id
 from memhooks.store.intake import clean_text

@@ -14,7 +14,8 @@ from memhooks.procedures import observer
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError
 from memhooks.procedures.verdict import Concern, LineContext, Verdict, judge
 from memhooks.recall.frame import defused, frame
-from memhooks.shell.outcome import error_lines, outcome_of, signature
+from memhooks.shell.error_reading import error_lines, signature
+from memhooks.shell.outcome import outcome_of
 from memhooks.shell.parse import parse
 from memhooks.store.intake import clean_text
 from memhooks.store.journal import Journal

@@ -77,7 +77,7 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
         if event.kind == "edit" or note.metadata.get("when") != "edit":
             yield Due(note, "file")
     if event.outcome == "failed":
-        from memhooks.shell.outcome import error_lines
+        from memhooks.shell.error_reading import error_lines
 
         if stated := error_lines(event.output, failed=True):
             yield from _ranked(store, "\n".join([*stated, event.command[:80]]), event.session)

@@ -98,7 +98,7 @@ def for_error(index: Index, output: str, failed: bool = False) -> list[Note]:
         printed = _plain(both_ends(output, MAX_OUTPUT))
         found = [note for error, note in patterns.errors if error in printed]
     if patterns.has_signatures:
-        from memhooks.shell.outcome import signature
+        from memhooks.shell.error_reading import signature
 
         if mark := signature(output if failed else output[-LAST_WORDS:], failed=failed):
             found += _with_keys(index, [f"error:{mark}"])

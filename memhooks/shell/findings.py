@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memhooks.shell.outcome import output_lines
+from memhooks.shell.error_reading import output_lines
 
 _FILE = r"(?P<file>[^\s:()\[]+\.[A-Za-z]\w{0,5})"
 _PLACE = rf"{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)):? (?:- )?"

@@ -6,7 +6,7 @@ import pytest
 
 from memhooks.base.model import Note, iso
 from memhooks.recall.remind import MAX_CHARACTERS, recall
-from memhooks.shell.outcome import signature
+from memhooks.shell.error_reading import signature
 from memhooks.views.why import recent
 from tests.support import commit, git, shared
 

@@ -12,7 +12,7 @@ from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.recall.heard import LATELY
 from memhooks.recall.triggers import checked
-from memhooks.shell.outcome import signature
+from memhooks.shell.error_reading import signature
 from memhooks.store.journal import Journal
 from memhooks.views.why import recent
 from tests.hooking import Agent

@@ -1,6 +1,7 @@
 import pytest
 
-from memhooks.shell.outcome import error_lines, outcome_of, outcomes, signature
+from memhooks.shell.error_reading import error_lines, signature
+from memhooks.shell.outcome import outcome_of, outcomes
 
 PASSED, FAILED = "=== 12 passed in 0.31s ===", "=== 1 failed, 11 passed in 0.31s ==="
 REJECTED = " ! [rejected] main -> main (fetch first)\nerror: failed to push some refs to 'x'"

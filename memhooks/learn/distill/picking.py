@@ -18,8 +18,8 @@ from memhooks.learn.failures import Failure, failures
 from memhooks.learn.wording import phrases as p
 from memhooks.learn.wording.pasting import own_sentences, typed_by_user
 from memhooks.learn.wording.statements import statements
+from memhooks.shell.error_reading import error_lines, error_text
 from memhooks.shell.findings import findings
-from memhooks.shell.outcome import error_lines, error_text
 
 MAX_TYPED, MAX_ANSWER, MAX_REMARK, MAX_LINE = 700, 600, 260, 160  # characters
 MAX_FAILURES, MAX_ANSWERS = 6, 2  # in a session
