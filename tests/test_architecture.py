@@ -39,7 +39,7 @@ COLD_HOOK = """
 import json, os, sys
 from memhooks.warm import cold
 
-cold.start_worker = lambda home: None
+cold.start_worker = lambda home, env: None
 cold.answer_cold(sys.argv[1], ("claude-code", "", sys.stdin.buffer.read(), {}, os.getcwd()), False)
 json.dump([name.partition(".")[0] for name in sys.modules], sys.stderr)
 """

@@ -12,8 +12,11 @@ from typing import Any
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.files import bundled
+from memhooks.base.model import exact_hash
 
 Table = dict[str, Any]
+
+MODEL_FOLDER = "memhooks-model-"  # begins the name of the folder in which an agent is a plain model
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,14 @@ class Host:
     merges_scopes: bool = False
     trust: Table = field(default_factory=dict)
     switches: list[Table] = field(default_factory=list)
+
+    model: Table = field(default_factory=dict)
+
+    def account(self, env: Mapping[str, str]) -> str:
+        """A short hash of the variables that decide whose login and which server it uses."""
+        pattern = self.model.get("account", "")
+        chosen = sorted(item for item in env.items() if re.fullmatch(pattern, item[0]))
+        return exact_hash(ascii(chosen).encode())[:8]
 
     def folder(self, env: Mapping[str, str]) -> str:
         """Where the host keeps the user's settings."""

@@ -52,6 +52,8 @@ def _follow(keys: list[str], value: Any) -> Any:
     for depth, key in enumerate(keys, 1):
         if isinstance(value, str) and value.startswith(("{", "[")):  # JSON sent inside a string
             value = _parse(value)
+        if isinstance(value, dict) and key == "*":
+            value = list(value.values())
         if isinstance(value, dict):
             value = value.get(key)
         elif isinstance(value, list) and key == "*":

@@ -145,6 +145,8 @@ def _event(
     event.text, event.call = text("text"), text("call")
     if transcript := text("transcript"):
         event.data["transcript"] = transcript
+    if event.kind == "stop" and host.model and env:
+        event.data["account"] = host.account(env)
     if text("scripted"):
         event.data["scripted"] = True
     if event.kind == "tool":

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,10 +16,12 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 _worker: "Popen[bytes] | None" = None
-_asked_again = False
+_asked_in: Mapping[str, str] | None = None  # the environment of the last hook that wants a run
 
 
-def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes]":
+def spawn(
+    module: str, *arguments: str, keep: int | None = None, env: Mapping[str, str] = os.environ
+) -> "Popen[bytes]":
     """Run a module in a session of its own, holding none of the agent's pipes or folders."""
     import subprocess
 
@@ -34,7 +37,7 @@ def spawn(module: str, *arguments: str, keep: int | None = None) -> "Popen[bytes
         stderr=subprocess.DEVNULL,
         cwd=Path(sys.executable).anchor,
         # glibc would keep a heap for each thread.
-        env={**os.environ, "MEMHOOKS_OFF": "1", "MALLOC_ARENA_MAX": "1"},
+        env={**env, "MEMHOOKS_OFF": "1", "MALLOC_ARENA_MAX": "1"},
         **detached,
     )
 
@@ -57,21 +60,22 @@ def schedule_jobs(store: Store) -> None:
         files.write_atomically(mark, os.fsencode(store.project.root), flush=False)
 
 
-def start_worker(home: Home) -> None:
-    global _asked_again
-    _asked_again = True
+def start_worker(home: Home, env: Mapping[bytes, bytes]) -> None:
+    """It gets the hook's PATH and keys, not those of the session that began the warm process."""
+    global _asked_in
+    _asked_in = {os.fsdecode(name): os.fsdecode(value) for name, value in env.items()}
     tend_worker(home)
 
 
 def tend_worker(home: Home) -> None:
     """Collect the run that has ended, and start the next if one was asked for meanwhile."""
-    global _worker, _asked_again
+    global _worker, _asked_in
     if _worker and _worker.poll() is not None:
         _worker = None
-    if _asked_again and _worker is None:
-        _asked_again = False
+    if _asked_in is not None and _worker is None:
+        env, _asked_in = _asked_in or os.environ, None
         with suppress(OSError):
-            _worker = spawn("memhooks.worker.jobs", str(home.path))
+            _worker = spawn("memhooks.worker.jobs", str(home.path), env=env)
             if sys.platform != "win32":
                 os.setpriority(os.PRIO_PROCESS, _worker.pid, 19)
 

@@ -17,7 +17,7 @@ def answer_cold(home_path: str, call: HookCall, start_warm: bool) -> None:
     if answered.store is None:
         return
     if answered.jobs_due:
-        start_worker(home)
+        start_worker(home, call[3])
     if start_warm:
         from memhooks.warm.control import start
 

@@ -107,7 +107,7 @@ class Server:
             link.sendall(answered.stdout)
             link.shutdown(socket.SHUT_WR)
         if answered.jobs_due:
-            start_worker(self.home)
+            start_worker(self.home, content[3])
         if answered.store and answered.new_turn:
             self.embedder.add(answered.store)
         return True

@@ -1,10 +1,14 @@
 """Choosing the model, and distilling in a process of its own, since a call may take minutes."""
 
+import os
+import signal
 import sys
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from memhooks.agents.hosts import load
+from memhooks.agents.plain_model import AgentModel
 from memhooks.base import files, llm_usage
 from memhooks.base.home import Home
 from memhooks.base.llm import Endpoint, Model
@@ -12,14 +16,15 @@ from memhooks.base.project import Project, find_project
 from memhooks.hooks import health
 from memhooks.hooks.background import end_if_stuck, spawn
 from memhooks.learn.distill.calls import Models, distill, jobs
+from memhooks.learn.distill.waiting import Waiting
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 
 SPARE_SECONDS = 300  # beyond the time allowed for a call
 
 
-def models(store: Store) -> Models:
-    return partial(_model_for, store)
+def models(store: Store, *, in_background: bool = False) -> Models:
+    return partial(_model_for, store, in_background)
 
 
 def lock_name(store: Store) -> str:
@@ -33,7 +38,7 @@ def start_if_due(store: Store) -> None:
         or llm_usage.spent_today(store.home).calls >= config.llm_daily_calls
     ):
         return
-    if any(jobs(store, models(store), in_background=True)):
+    if any(jobs(store, models(store, in_background=True), in_background=True)):
         spawn(__name__, str(store.home.path), store.project.id, str(store.project.root))
 
 
@@ -42,14 +47,29 @@ def distill_in_background(store: Store) -> None:
         end_if_stuck(store.config.llm_seconds + SPARE_SECONDS)
 
     with suppress(files.BusyError), store.home.lock(lock_name(store), timeout=0):
-        distill(store, models(store), in_background=True, before_call=allow_one_call)
+        chosen = models(store, in_background=True)
+        distill(store, chosen, in_background=True, before_call=allow_one_call)
         commit_all(store)
 
 
-def _model_for(store: Store, agent: str) -> Model | None:
+def _model_for(store: Store, in_background: bool, session: Waiting | None) -> Model | None:
     if store.is_off or not store.home.run.is_dir():
         return None
-    return Endpoint.of(store.config) if store.config.distiller == "endpoint" else None
+    if store.config.distiller != "agent":
+        return Endpoint.of(store.config) if store.config.distiller == "endpoint" else None
+    if session is None:
+        return _agent_last_used(store)
+    model = AgentModel.of(session.agent)
+    # This process has the environment of some hook, which may be of the user's other login.
+    if model and in_background and session.account:
+        return model if session.account == load(model.agent).account(os.environ) else None
+    return model
+
+
+def _agent_last_used(store: Store) -> Model | None:
+    """Memories go to an agent that is told them anyway."""
+    fired = sorted(health.last_fired(store.home).items(), key=lambda item: -item[1])
+    return next(filter(None, (AgentModel.of(agent) for (agent, _), _ in fired)), None)
 
 
 def _main(home: Home, project_id: str, folder: str) -> None:
@@ -63,4 +83,5 @@ def _main(home: Home, project_id: str, folder: str) -> None:
 
 if __name__ == "__main__":
     end_if_stuck(SPARE_SECONDS)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the agent is ended too
     _main(Home.locate(sys.argv[1]), *sys.argv[2:])

@@ -19,8 +19,8 @@ from memhooks.store.store import Store
 IDLE = 30 * 60  # seconds, after which a session that never ended is taken to be over
 ENOUGH_UNCUED = 10  # for a background call of their own
 
-# The model that may read an agent's sessions, or with no agent, the memories. None if none may.
-Models = Callable[[str], Model | None]
+# The model that may read a session, or given none, the memories. None if none may.
+Models = Callable[[Waiting | None], Model | None]
 
 
 @dataclass(slots=True)
@@ -48,7 +48,7 @@ def jobs(store: Store, models: Models, *, in_background: bool) -> Iterator[Job]:
     """In the background, sessions that are going on and models that have just failed must wait."""
     by_model: dict[Model, list[Waiting]] = {}
     for session in all_waiting(store):
-        if (not in_background or _is_ripe(session)) and (model := models(session.agent)):
+        if (not in_background or _is_ripe(session)) and (model := models(session)):
             by_model.setdefault(model, []).append(session)
 
     def may_ask(model: Model) -> bool:
@@ -61,7 +61,7 @@ def jobs(store: Store, models: Models, *, in_background: bool) -> Iterator[Job]:
             del uncued[:FEW_UNCUED]
     if in_background:
         uncued = uncued[:MANY_UNCUED] if len(uncued) >= ENOUGH_UNCUED else []
-    if uncued and (model := models("")) and may_ask(model):
+    if uncued and (model := models(None)) and may_ask(model):
         for start in range(0, len(uncued), MANY_UNCUED):
             yield Job(model, [], uncued[start : start + MANY_UNCUED])
 
@@ -98,7 +98,7 @@ def distill(
         # By hand, a second batch is tried, which tells a bad batch from a model that is down.
         if in_a_row.get(job.model, 0) >= (1 if in_background else 2) or names & failed:
             continue
-        if models(job.sessions[0].agent if job.sessions else "") != job.model:
+        if models(next(iter(job.sessions), None)) != job.model:
             continue  # the user has changed the settings meanwhile
         if before_call:
             before_call(number, len(planned))

@@ -25,6 +25,7 @@ class Waiting:
     is_over: bool
     card: str = ""  # of a session that the hooks saw, the name of its card
     closing: str = ""  # and the agent's last message
+    account: str = ""  # and which of the agent's logins it ran under
     failures: int = 0  # calls about it that came to nothing
 
     @property
@@ -52,6 +53,7 @@ def keep_excerpts(store: Store, events: list[Event], *, again: bool = True) -> N
                 is_over=last.kind == "end",
                 card=card_name(stop.branch, stop.worktree, store.project.git_dir is not None),
                 closing=stop.text if stop.kind == "stop" else "",
+                account=stop.data.get("account", ""),
             )
         earlier = _read(_path(store, first.session))
         _write(store, replace(waiting, failures=earlier.failures if earlier else 0))
