@@ -12,7 +12,8 @@ from memhooks.base.config import save_setting
 def serving(home, *replies):
     """Point the home at a server, and yield the requests that it gets.
 
-    A reply is the model's text, raw bytes or an HTTP status. The last one repeats.
+    A reply is the model's text, raw bytes or an HTTP status, or a function that makes one of those
+    from the text that was sent. The last one repeats.
     """
     requests = []
 
@@ -21,6 +22,8 @@ def serving(home, *replies):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             reply = replies[min(len(requests), len(replies) - 1)]
             requests.append({"path": self.path, "headers": dict(self.headers), **body})
+            if callable(reply):
+                reply = reply(body["messages"][-1]["content"])
             if isinstance(reply, int):
                 self.send_error(reply)
                 return

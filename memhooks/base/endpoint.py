@@ -1,6 +1,7 @@
 """Calling an OpenAI-compatible endpoint, for a completion or for embeddings."""
 
 import json
+import time
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.secrets.redaction import redact
@@ -25,8 +26,13 @@ def post(url: str, key: str, body: object, timeout: float, max_bytes: int) -> by
         if key:
             request.add_unredirected_header("Authorization", f"Bearer {key}")
         opener = build_opener(ProxyHandler({} if _is_on_this_machine(url) else None))
+        deadline, received = time.monotonic() + timeout, b""
         with opener.open(request, timeout=timeout) as response:
-            return bytes(response.read(max_bytes))
+            while part := response.read1(max_bytes - len(received)):
+                if time.monotonic() > deadline:  # a server that trickles never times out
+                    raise TimeoutError("timed out")
+                received += part
+        return received
     except (OSError, HTTPException, ValueError) as error:
         raise EndpointError(redact(f"no answer from {url}: {error}")) from None
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
+from memhooks.base.model import DAY
 
 DAYS_KEPT = 30
 FIRST_REST, LONGEST_REST = 5 * 60, 6 * 3600  # seconds
@@ -36,28 +37,28 @@ class Outage(NamedTuple):
 
 
 def spent_today(home: Home) -> Spent:
-    return Spent(*_read(home, "days").get(_today(), ()))
+    return Spent(*_read(home, "days").get(_day(), ()))
 
 
 def spent_lately(home: Home) -> Spent:
-    """Over the last `DAYS_KEPT` days on which there was a call."""
-    return Spent(*map(sum, zip(*_read(home, "days").values(), strict=True)))
+    days = (spent for day, spent in _read(home, "days").items() if day > _day(DAYS_KEPT))
+    return Spent(*map(sum, zip(*days, strict=True)))
 
 
 def count_call(home: Home, cap: int | None) -> None:
     with _changing(home, "days") as days:
-        today = Spent(*days.get(_today(), ()))
+        today = Spent(*days.get(_day(), ()))
         if cap is not None and today.calls >= cap:
             raise CapError(f"today's {cap} model calls (llm_daily_calls) are used up")
-        days[_today()] = today._replace(calls=today.calls + 1)
+        days[_day()] = today._replace(calls=today.calls + 1)
         for old in sorted(days)[:-DAYS_KEPT]:
             del days[old]
 
 
 def count_tokens(home: Home, sent: int, received: int) -> None:
     with _changing(home, "days") as days:
-        calls, sent_before, received_before = Spent(*days.get(_today(), ()))
-        days[_today()] = Spent(calls, sent_before + sent, received_before + received)
+        calls, sent_before, received_before = Spent(*days.get(_day(), ()))
+        days[_day()] = Spent(calls, sent_before + sent, received_before + received)
 
 
 def outages(home: Home) -> dict[str, Outage]:
@@ -80,8 +81,8 @@ def record_success(home: Home, model: str) -> None:
         table.pop(model, None)
 
 
-def _today() -> str:
-    return time.strftime("%Y-%m-%d")
+def _day(days_ago: int = 0) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(time.time() - days_ago * DAY))
 
 
 def _read(home: Home, part: str) -> dict[str, Any]:

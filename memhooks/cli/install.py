@@ -46,6 +46,8 @@ def install(
             "The embedding model could not be fetched, so recall is lexical (by words) only. "
             "Run `memhooks install` again when online."
         )
+    if has_terminal() and not yes:  # it spends the user's quota, so --yes is not enough
+        installing.offer_distilling(home, partial(confirm, yes=False, default=True))
     if done.is_first:
         _offer_transcripts()
     echo("Start a new session to use it. `memhooks doctor` checks that it works.")

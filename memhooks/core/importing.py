@@ -165,6 +165,9 @@ class _Import:
         is_off = cache(self._is_off)
         for event in READERS[agent].read(transcript):
             if own is None:
+                if hosts.MODEL_FOLDER in f"{path} {event.cwd}":
+                    self.report.skipped.append(f"{path}: it is a call that memhooks made")
+                    return
                 if not os.path.isabs(event.cwd) or not event.session:
                     self.report.skipped.append(f"{path}: it does not say which folder it ran in")
                     return

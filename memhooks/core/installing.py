@@ -6,6 +6,8 @@ from pathlib import Path
 
 from memhooks.agents.hosts import agent_named
 from memhooks.agents.hosts import host_ids as host_ids
+from memhooks.agents.plain_model import AgentModel
+from memhooks.base.config import load_config, save_setting
 from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.install import installer
@@ -15,6 +17,8 @@ from memhooks.install.slots import Site
 from memhooks.install.trust import untrusted
 
 Confirm = Callable[[str], bool]
+
+SESSION_TOKENS = 2_600  # of a request about one session
 
 
 @dataclass(slots=True)
@@ -53,6 +57,23 @@ def install(
     if not dry_run:
         installer.compile_package()
     return done
+
+
+def offer_distilling(home: Home, confirm: Confirm) -> None:
+    """Ask whether the installed agents may distil their own sessions, unless that is decided."""
+    config = load_config(home)
+    agents = dict.fromkeys(site.agent for site in ConfigEdits(home).sites)
+    models = [model for agent in agents if (model := AgentModel.of(agent))]
+    if config.learn_with or config.distiller != "none" or not models:
+        return
+    costs = ", ".join(f"{SESSION_TOKENS + m.overhead:,} with {m.name}" for m in models)
+    question = (
+        "memhooks learns far more if your own agent reads short, redacted excerpts of its sessions "
+        "in the background, past ones that you import included. That uses your plan or API credit: "
+        f"about one call a session, and at most {config.llm_daily_calls} a day. "
+        f"Tokens a call: about {costs}.\nLet your agent do that?"
+    )
+    save_setting(home, "learn_with", "agent" if confirm(question) else "none")
 
 
 def uninstall(

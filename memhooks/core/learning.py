@@ -35,7 +35,7 @@ def learn(
     complete_journals(store)
     catch_up(store)
     if dry_run:
-        return calls.preview(store, distilling.models(store))
+        return calls.preview(store, distilling.models_if_on(store))
     with store.home.lock(distilling.lock_name(store), PATIENCE):
         report = calls.distill(
             store, distilling.models(store), capped=not yes, before_call=progress

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from memhooks.hooks import health
 from memhooks.install import installer
 from memhooks.install.canary import send_canary
 from memhooks.install.command_lines import is_ours
+from memhooks.install.distilling_checks import check_distilling
 from memhooks.install.edits import ConfigEdits
 from memhooks.install.slots import Site
 from memhooks.install.store_checks import Check, ago, check_store
@@ -31,6 +33,8 @@ class Diagnosis:
 
 def examine(home: Home) -> list[Diagnosis]:
     findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
+    with suppress(MemhooksError, OSError):  # the checks above have named the cause
+        findings += [Diagnosis("Learning", *check) for check in check_distilling(home)]
     try:
         sites = installer.installed(ConfigEdits(home), host_ids(), installer.project_here())
     except (MemhooksError, OSError) as error:

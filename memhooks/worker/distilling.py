@@ -27,6 +27,13 @@ def models(store: Store, *, in_background: bool = False) -> Models:
     return partial(_model_for, store, in_background)
 
 
+def models_if_on(store: Store) -> Models:
+    """For a dry run, which shows a user who has yet to decide what their agent would be sent."""
+    if store.config.distiller != "none":
+        return models(store)
+    return lambda session: AgentModel.of(session.agent) if session else None
+
+
 def lock_name(store: Store) -> str:
     return f"distill-{store.project.id}"
 

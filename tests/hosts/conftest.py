@@ -14,7 +14,7 @@ REQUIRED_IN_CI = ("claude", "codex", "gemini", "opencode")
 def session(cli, home, repo, tmp_path):
     """Run one headless session. `install=False` leaves the host's settings to the test."""
 
-    def run(host, prompt, script=(), arguments=(), *, env=None, cwd=repo, install=True):
+    def run(host, prompt, script=(), arguments=(), *, env=None, cwd=repo, install=True, caller=()):
         if hostlab.binary(host) is None:
             required = os.environ.get("CI") == "true" and host in REQUIRED_IN_CI
             (pytest.fail if required else pytest.skip)(f"run `hostlab.py install {host}`")
@@ -23,7 +23,15 @@ def session(cli, home, repo, tmp_path):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("HOME", str(tmp_path))  # the lab refuses to run in "the real" home
             done = hostlab.run_host(
-                host, tmp_path / "home", cwd, prompt, script, arguments, env, timeout=90
+                host,
+                tmp_path / "home",
+                cwd,
+                prompt,
+                script,
+                arguments,
+                env,
+                timeout=90,
+                caller=caller,
             )
         assert not done.timed_out and done.exit_code == 0, done
         assert done.unused_turns == 0, done

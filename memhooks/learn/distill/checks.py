@@ -98,7 +98,9 @@ def _from_the_user(
     if not bears_out(entry.quote, entry.text, context):
         raise UnsoundError("it says more than the user did")
     errors = source.excerpt.said("user", "pasted")
-    note = with_triggers(note, entry, f"{context}\n{entry.text}", errors * (note.kind == "gotcha"))
+    calls = (excerpt.said("ran", "then") for excerpt in source.session.excerpts)
+    seen = "\n".join([context, entry.text, *calls])
+    note = with_triggers(note, entry, seen, errors if note.kind == "gotcha" else "")
     note.metadata["basis"] = "user"
     return replace(note, tier="core") if entry.core and note.kind == "preference" else note
 
@@ -107,7 +109,7 @@ def _context(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) -> I
     """The message, the calls that it led to, the user's other words on it, and what it restates."""
     subject = content_words(entry.quote)
     for excerpt in source.session.excerpts:
-        if excerpt is source.excerpt or len(content_words(excerpt.said("user")) & subject) > 1:
+        if excerpt is source.excerpt or content_words(excerpt.said("user")) & subject:
             yield excerpt.said(*_OF_THE_USER)
     if replaced and replaced.may_hold:
         yield replaced.text

@@ -1,6 +1,7 @@
 """Whether a quote is really there, and whether it bears out what is made of it."""
 
 import re
+from collections.abc import Iterator
 
 from memhooks.base.model import composed
 from memhooks.language.judge import Relation, relate
@@ -10,10 +11,14 @@ from memhooks.language.terms import content_words
 from memhooks.learn.wording.pasting import own_sentences
 
 MIN_QUOTE = 6  # characters
-MIN_BORNE_OUT = 0.4  # of a note's words
-MIN_OF_SENTENCE = 0.2  # of the words of each of its sentences
+ROOT = 5  # letters
+MIN_BORNE_OUT = 0.5  # of a note's words
 
 _CODE = r"`([^`]+)`|(\w+://\S*[\w/]|(?<![\w-])--[a-z][\w-]+)"
+# This only narrows a note, and the user seldom says it: it is plain from the moment.
+_OCCASION = r"(?i)^(?:when(?:ever)?|if|before|after|in|on|for) [^,`]{1,80}, "
+_CLAUSE_END = r"[,;:(]\s?| (?:and|so|but|then|by|after|before|[-–—]) "
+_NEGATION = r"(?:\b(?:not|never|dont|instead of)|n't)\b(?! forget)"
 _MARKS = str.maketrans("‘’“”", "''\"\"", "`*")
 
 
@@ -35,19 +40,37 @@ def bears_out(quote: str, text: str, context: str) -> bool:
 
     A real quote must not lend the user's authority to a text about something else.
     """
-    given = content_words(context)
-
-    def share(part: str) -> float:
-        words = content_words(part)
-        return len(words & given) / len(words) if words else 1.0
-
+    given = _roots(f"{context} user")
+    orders = [re.sub(_OCCASION, "", sentence) for sentence in sentences(text)]
+    clauses = [_roots(clause) for order in orders for clause in re.split(_CLAUSE_END, order)]
+    words = set[str]().union(*clauses)
+    named = (content_words("".join(code)) for code in re.findall(_CODE, text))
     return (
-        bool(content_words(quote) & content_words(text))
-        and share(text) >= MIN_BORNE_OUT
-        and all(share(sentence) >= MIN_OF_SENTENCE for sentence in sentences(text, clauses=True))
-        and all(content_words("".join(code)) <= given for code in re.findall(_CODE, text))
-        and not opposes(text, quote)
+        bool(_roots(quote) & words)
+        and len(words & given) >= MIN_BORNE_OUT * len(words)
+        and all(clause & given for clause in clauses if len(clause) > 1)
+        and all(names <= content_words(context) for names in named)
+        and not _reverses(text, quote)
     )
+
+
+def _roots(text: str) -> set[str]:
+    """A note spells correctly what was typed in haste."""
+    return {word[:ROOT] for word in content_words(text)}
+
+
+def _reverses(text: str, quote: str) -> bool:
+    """Whether the text asks for something that the quote only turns down."""
+    turned_down = [unwanted for _, unwanted in _sides(quote)]
+    asked = [wanted for wanted, unwanted in _sides(text) if wanted and not unwanted]
+    return opposes(text, quote) or any(yes <= no for yes in asked for no in turned_down)
+
+
+def _sides(text: str) -> Iterator[tuple[set[str], set[str]]]:
+    """For each clause, the words before its negation and those after."""
+    for clause in re.split(rf"{_CLAUSE_END}|[.!?] ", plain(text).replace("always ", "")):
+        wanted, *unwanted = re.split(_NEGATION, clause, maxsplit=1)
+        yield content_words(wanted), content_words("".join(unwanted))
 
 
 def takes_back(quote: str, text: str) -> bool:

@@ -24,7 +24,7 @@ from memhooks.shell.findings import findings
 MAX_TYPED, MAX_ANSWER, MAX_REMARK, MAX_LINE = 700, 600, 260, 160  # characters
 MAX_FAILURES, MAX_ANSWERS = 6, 2  # in a session
 MAX_CALLS, MAX_FILES, MAX_FINDINGS = 3, 3, 3  # in an excerpt
-MAX_BARE_TASK, MAX_BARE_REPLY = 5, 2  # content words
+MAX_BARE_TASK, MAX_BARE_REPLY = 5, 1  # content words
 
 _ASKS_WHY = r"(?i)\b(?:why|how (?:do|does|is|are|can|come)|explain|difference between)\b"
 

@@ -9,9 +9,9 @@ from memhooks.base.globs import matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
-from memhooks.learn.distill.grounding import plain
 from memhooks.learn.distill.replies import ReplyEntry
 from memhooks.recall import triggers
+from memhooks.shell.kinds import is_preparation, purpose_of
 from memhooks.shell.match import is_named, named
 from memhooks.shell.parse import parse
 
@@ -29,7 +29,7 @@ _ANY_ERROR = """error fail failed failure fatal warning exit code status command
 def with_triggers(note: Note, entry: ReplyEntry, seen: str, errors: str) -> Note:
     """The note with the entry's cues and sound triggers.
 
-    `seen` is the text that must speak of a command or tool, and `errors` must hold an error's text.
+    `seen` must speak of a command that is not well known, and `errors` must hold an error's text.
     """
     words = content_words(seen)
     on = [call for call in entry.on if _is_call(call, words)][:MAX_EACH]
@@ -55,7 +55,8 @@ def _is_call(trigger: str, seen: set[str]) -> bool:
     if command is None or not re.match(r"[\w.]", command.words[0]):
         return False
     is_everyday = any(is_named(trigger, call) for call in parse(_EVERYDAY_CALLS))
-    return not is_everyday and not content_words(trigger).isdisjoint(seen)
+    is_well_known = purpose_of(command) != "other" or is_preparation(command)
+    return not is_everyday and (is_well_known or not content_words(trigger).isdisjoint(seen))
 
 
 def _is_expectable(text: str, seen: set[str]) -> bool:
@@ -69,7 +70,7 @@ def _is_narrow(glob: str) -> bool:
 
 def _is_error(text: str, errors: str) -> bool:
     is_particular = len(text) >= MIN_ERROR and content_words(text) - content_words(_ANY_ERROR)
-    is_printed = " ".join(text.casefold().split()) in errors.casefold() and plain(text)
+    is_printed = text.casefold() in errors.casefold()
     return bool(is_particular and is_printed) and _parses(Note("", on_error=[text]))
 
 
