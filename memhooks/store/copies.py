@@ -50,7 +50,7 @@ class _Line(NamedTuple):
 
 
 def tombstones_of(note: Note) -> list[str]:
-    return [note.id, text_hash(note.text), _line_mark(note)]
+    return [note.id, text_hash(note.text), line_mark(note)]
 
 
 def restored_mark(id: str) -> str:
@@ -95,9 +95,13 @@ def compare(
         is_made = is_made_for(line.note.id, line.note.text)
         return verdicts[line.place].is_copy, not is_made, not is_first, ranks[line.place]
 
+    taken = set(by_id)
     for lines in groups:
         for line, id in _new_ids(sorted(lines, key=claim), verdicts, tombstones):
-            verdicts[line.place].ids[line.bullet.body] = id
+            # A copied bullet is in the copies of its page too.
+            is_repeated = id in taken or (id in tombstones and verdicts[line.place].is_copy)
+            verdicts[line.place].ids.setdefault(line.bullet.body, HIDDEN if is_repeated else id)
+            taken.add(id)
         if any(line.bullet.body in verdicts[line.place].ids for line in lines):
             for line in lines:
                 verdicts[line.place].is_shared = True
@@ -111,7 +115,7 @@ def _new_ids(
     live = []
     for line in lines:
         on_copy, id = verdicts[line.place].is_copy, line.note.id
-        is_that_line = not line.is_typed and _line_mark(line.note) in tombstones
+        is_that_line = not line.is_typed and line_mark(line.note) in tombstones
         if id in tombstones and (on_copy or (is_that_line and restored_mark(id) not in tombstones)):
             yield line, HIDDEN
         else:
@@ -126,7 +130,8 @@ def _new_ids(
         if line is keeper:
             continue
         if text_hash(note.text) != text_hash(keeper.note.text):
-            is_outdated = on_copy and (keeper in ended or is_made_for(note.id, note.text))
+            was_reworded = is_made_for(note.id, note.text) or line_mark(note) in tombstones
+            is_outdated = on_copy and (keeper in ended or was_reworded)
             yield line, HIDDEN if is_outdated else own_id(note)
         elif on_copy or verdicts[keeper.place].is_copy:
             if line.place != keeper.place:
@@ -173,5 +178,6 @@ def _title(page: Page) -> str:
     return next((folded(words) for _, level, words in page.headings[:1] if level == 1), "")
 
 
-def _line_mark(note: Note) -> str:
+def line_mark(note: Note) -> str:
+    """A tombstone for one wording of a memory."""
     return derived_id(f"line {note.id} {note.text}")

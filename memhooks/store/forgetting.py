@@ -142,6 +142,9 @@ def forget_text(store: Store, text: str) -> Forgotten:
     for scope in {store.scope("user"), store.scope(), *scopes}:
         if not scope.is_in_repository:  # a short secret can be guessed from its hash
             scope.add_tombstones([text_mark(text), text_hash(text)])
+    for owner, name in [(store, "user"), *((each, "project") for each in stores)]:
+        if owner.scope(name) in scopes:
+            _mark_memories(owner, name, text)
     traces.clear_files(quotes, stores, scopes)
     traces.scrub_indexes(stores)
     traces.delete_indexes(traces.indexes_holding(text, stores))
@@ -182,11 +185,20 @@ def _with_team(stores: Sequence[Store]) -> list[Scope]:
     return traces.scopes_of(stores) + [team] * (is_usable and not is_home)
 
 
+def _mark_memories(store: Store, scope: str, text: str) -> None:
+    """Tombstones for the ids of those with that text, so that no other wording of them returns."""
+    if notes := note_queries.with_text(store.index(), text, scope):
+        store.separate_copies([note.id for note in notes])
+        store.scope(scope).add_tombstones(m for note in notes for m in copies.tombstones_of(note))
+
+
 def _remove_lines(scope: Scope, name: str, ids: set[str]) -> list[Path]:
     """Take memories off a stale copy of a page, where the index does not show them."""
     with scope.lock():
         page = scope.read(name)
-        if not scope.may_write(name) or not (bullets := list(page.bullets_with(ids))):
+        notes = {bullet: page.note(bullet) for bullet in page.bullets}
+        bullets = [b for b, note in notes.items() if ids & {note.id, copies.own_id(note)}]
+        if not scope.may_write(name) or not bullets:
             return []
         scope.write(name, page.rewritten(dict.fromkeys(bullets)))
     return [scope.path(name)]

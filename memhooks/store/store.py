@@ -23,6 +23,7 @@ from memhooks.base.model import (
     Note,
     composed,
     ended_by,
+    is_made_for,
     iso,
     text_hash,
 )
@@ -171,6 +172,7 @@ class Store:
                         new = admitted(replace(old, **{"at": old.at or iso(), **fields}))
                         edits[bullet] = new
                         updated.append(new)
+                        _mark_reworded(scope, old, new)
                 if gone := wanted.keys() - found:
                     raise NotFoundError(f"memory {min(gone)} is no longer on {name}")
                 scope.write(name, page.rewritten(edits))
@@ -271,3 +273,11 @@ def _text_marks(scope: Scope, stamp: str) -> list[str]:
     with suppress(MemhooksError, OSError):
         return [mark for mark in scope.tombstones() if mark.startswith(TEXT_MARK)] if stamp else []
     return []
+
+
+def _mark_reworded(scope: Scope, old: Note, new: Note) -> None:
+    """So that a stale copy of the page is known as such. A first wording is known by its id."""
+    is_own = not scope.is_in_repository and scope.may_write(TOMBSTONES)
+    is_stated = old.page.startswith("topics/")
+    if is_own and is_stated and new.text != old.text and not is_made_for(old.id, old.text):
+        scope.add_tombstones([copies.line_mark(old)])

@@ -5,11 +5,11 @@ from memhooks.core import memories
 from memhooks.core.actor import Actor
 from memhooks.install.store_checks import check_store
 from memhooks.resume import profile
-from memhooks.store.forgetting import forget
+from memhooks.store.forgetting import forget, forget_text
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import restore
 from memhooks.upkeep.dream import dream
-from tests.support import texts
+from tests.support import files_holding, texts
 
 ORIGINAL, REWORDED = "Deploy to staging first", "Deploy the docs on Fridays"
 
@@ -98,3 +98,32 @@ def test_a_page_put_back_by_a_tool_revives_nothing_but_a_restore_does(store):
     assert texts(store) == []
     restore(store, note.id)
     assert texts(store) == [ORIGINAL]
+
+
+def conflict_copy(store, note):
+    store.scope().write("topics/ops (conflicted copy).md", store.scope().read(note.page).text)
+
+
+def test_a_stale_copy_brings_back_no_wording_from_between_two_edits(store):
+    note = store.update(store.add(Note("Logs go to disk", "ops")), text="Logs go to Loki")
+    conflict_copy(store, note)
+    store.update(note, text="Logs go to Splunk")
+    assert texts(store) == ["Logs go to Splunk"]
+
+
+def test_forgetting_a_text_brings_back_no_earlier_wording_from_a_stale_copy(store):
+    conflict_copy(store, note := store.add(Note("Logs go to disk", "ops")))
+    forget_text(store, store.update(note, text="Logs go to Loki").text)
+    assert texts(store) == []
+
+
+def test_a_copied_bullet_that_is_in_a_copy_of_its_page_too_is_one_memory(store):
+    note = store.add(Note(ORIGINAL, "ops"))
+    copy = copy_bullet(store, note, "project", note.page, False)
+    conflict_copy(store, note)
+    assert sorted(texts(store)) == sorted([ORIGINAL, REWORDED])
+    store.update(copy, text="Deploy the docs on Mondays")
+    assert sorted(texts(store)) == ["Deploy the docs on Mondays", ORIGINAL]
+    forget(store, copy.id)
+    assert texts(store) == [ORIGINAL]
+    assert not files_holding(store.scope().folder, REWORDED)
