@@ -15,7 +15,6 @@ from memhooks.base.text import cut
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
-from memhooks.store.masks import unmasked_text
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
@@ -130,7 +129,6 @@ def editing(store: Store, branch: str) -> Iterator[Card]:
         yield card
         del card.entries[MAX_ENTRIES:]
         if (after := render_card(card)) != before:
-            after = unmasked_text(after, files.read_text(scope.path(_page(branch))))
             # The journal can make a card again, so a Stop does not wait for the disk.
             scope.write(_page(branch), after, flush=False)
 

@@ -22,7 +22,7 @@ from memhooks.resume.cards import (
     revise,
 )
 from memhooks.resume.reports import read_report, tells_of_work
-from memhooks.resume.requests import Intent, intent_of, subject_words
+from memhooks.resume.requests import Intent, intent_of, only_sets_rules, subject_words
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
@@ -141,6 +141,8 @@ def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry
     latest = own or next(iter(card.entries), None)
     edited = any(event.kind == "edit" for event in turn)
     worked = edited or any(event.kind in WORK for event in turn)
+    if not worked and only_sets_rules(request):
+        return own  # on a card, the rule would be told after it has ended
     if not own and latest and text_hash(request) == text_hash(latest.task):
         return latest
     intent = intent_of(request, own.task if own else "")

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import Literal
 
+from memhooks.language.phrasing import Statement
+from memhooks.language.prose import prose_sentences
 from memhooks.language.terms import content_words
 
 Intent = Literal["carry on", "follow-up", "question", "remark", "task"]
@@ -37,6 +39,10 @@ _FOLLOWS = re.compile(
     r"|don'?t|never|always|remember|from now on|\d+\.)\b"
     r"|(?:\S+\s+){0,7}?(?:it|that one|them|those|again|instead|as well|too)(?:[\s,.?!]|$)"
 )
+_LASTS = re.compile(
+    r"(?:\w+[,:] )?(?:please |we |you )?(?:always|never|whenever|remember(?: that|:)"
+    r"|from now on|going forward|no longer|don'?t .* any ?more)(?!\w)"
+)
 _ASKS = re.compile(
     r"(?:(?:ok\w*|so|and|but|btw|hmm|question)\W+)*(?:what|why|how|where|which|who|when|is|are|does"
     r"|did|was|do (?:we|you|i)|should|explain|(?:can|could) you (?:explain|tell))\b"
@@ -65,6 +71,15 @@ def _only_assents(opening: str) -> bool:
     rest = opening if opening.isascii() else re.sub(_UNSPACED_ASSENT, " ", opening)
     others = [word for word in re.findall(r"\w+", rest) if word not in _ASSENT]
     return content_words(" ".join(others)) <= _stems(_GOING_ON)
+
+
+def only_sets_rules(request: str) -> bool:
+    """Whether each of its sentences states a standing rule or takes one back."""
+    sentences = prose_sentences(request.lower())
+    return bool(sentences) and all(
+        _LASTS.match(each) or any(claim.retracts for claim in Statement(each).claims)
+        for each in sentences
+    )
 
 
 def intent_of(request: str, task: str) -> Intent:

@@ -209,3 +209,20 @@ def test_merging_cards_keeps_both_tasks_in_either_order(home, repo, store):
 def test_reading_a_closing_message(message, done, remaining):
     report = read_report(message)
     assert (report.done, report.remaining) == (done, remaining)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Always use tabs for indentation.",
+        "From now on, write commit messages in German. Never sign them.",
+        "We don't squash commits anymore.",
+        "Forget the squash rule.",
+    ],
+)
+def test_a_session_that_only_sets_a_rule_leaves_the_task(home, repo, words):
+    work(home, repo)
+    agent = Agent(home, repo)
+    agent.prompt(words)
+    agent.stop("Understood.")
+    assert (card(home, repo)["task"], card(home, repo)["other_tasks"]) == (TASK, [])
