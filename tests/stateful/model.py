@@ -6,8 +6,19 @@ from dataclasses import dataclass, field, replace
 
 FACT = "The {subject} job writes its reports to {value}."
 RULE = "Always use {value} for {subject} builds."
-OPPOSITE = "Never use {value} for {subject} builds."
 PRECONDITION = "Always run `make {value}` before pushing."
+# What ends each of those, and whether it is a rule itself.
+WITHDRAWALS = {
+    RULE: [
+        ("Never use {value} for {subject} builds.", True),
+        ("We don't use {value} for {subject} builds anymore.", True),
+        ("Forget the {value} rule.", False),
+    ],
+    PRECONDITION: [
+        ("Never run `make {value}` before pushing.", True),
+        ("Drop the rule about {value}.", False),
+    ],
+}
 
 CURRENT = "current"
 ENDED = "ended"  # superseded, expired or withdrawn in words

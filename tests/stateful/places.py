@@ -33,7 +33,9 @@ class Place:
         return [note for note in self.memory.notes() if note.page.startswith("topics/")]
 
     def note(self, sentence):
-        return next(note for note in self.memories() if note.text == str(sentence))
+        """The current memory that says it, or else one that has ended."""
+        notes = [*self.memories(), *self.memory.notes(history=True)]
+        return next(note for note in notes if note.text == str(sentence))
 
     def agent(self):
         return Agent(self.home, self.folder)

@@ -31,10 +31,10 @@ from tests.stateful.model import (
     ENDED,
     FACT,
     FORGOTTEN,
-    OPPOSITE,
     PRECONDITION,
     RULE,
     UNSURE,
+    WITHDRAWALS,
     Entry,
     Ledger,
     Sentence,
@@ -45,7 +45,6 @@ from tests.support import make_repo
 from tests.sync.machines import bare_repo
 
 MACHINES, PROJECTS = ("laptop", "desktop"), ("shop", "blog")
-RETRACTIONS = ("We don't use {value} for {subject} builds anymore.", "Forget the {value} rule.")
 
 tiers = st.sampled_from(["recall", "core"])
 
@@ -77,16 +76,22 @@ class User(RuleBasedStateMachine):
         return self.ledgers[self.here.machine]
 
     def current(self):
-        return [entry for entry in self.ledger.seen_from(self.here.project) if self.holds(entry)]
-
-    def holds(self, entry):
-        return entry.state == CURRENT == self.ledger.state_of(entry.sentence, self.here.project)
+        entries = self.ledger.seen_from(self.here.project)
+        return [each for each in entries if each.state == CURRENT == self.state_of(each.sentence)]
 
     def while_on(self):
         return [] if self.ledger.is_off(self.here.project) else self.current()
 
-    def stated_rules(self):
-        return [entry for entry in self.while_on() if entry.sentence.form == RULE]
+    def withdrawals(self):
+        own = [entry for entry in self.while_on() if entry.scope != "user"]
+        return [(entry, *way) for entry in own for way in WITHDRAWALS.get(entry.sentence.form, ())]
+
+    def ended(self):
+        entries = self.ledger.seen_from(self.here.project)
+        return [entry for entry in entries if entry.state == ENDED == self.state_of(entry.sentence)]
+
+    def state_of(self, sentence):
+        return self.ledger.state_of(sentence, self.here.project)
 
     def repeatable(self):
         """Sentences of the other project, and those that both machines know have ended here."""
@@ -100,7 +105,7 @@ class User(RuleBasedStateMachine):
     def has_ended_everywhere(self, sentence):
         views = [ledger.saying(sentence, self.here.project) for ledger in self.ledgers.values()]
         known = [view for view in views if view]
-        is_over = self.ledger.state_of(sentence, self.here.project) in (ENDED, FORGOTTEN)
+        is_over = self.state_of(sentence) in (ENDED, FORGOTTEN)
         return is_over and all(set(view) == set(known[0]) for view in known)
 
     def new_sentence(self, form, like=None):
@@ -175,18 +180,21 @@ class User(RuleBasedStateMachine):
 
     @on_one_of(repeatable, door=st.sampled_from(["python", "cli", "http"]), tier=tiers)
     def say_again(self, chosen, door, tier):
-        earlier = self.ledger.saying(chosen, self.here.project)
         if chosen.form == FACT:
             self.remember(door, tier, "", False, chosen)
-        elif chosen.form != OPPOSITE and not earlier:
+        elif chosen.form in WITHDRAWALS and self.state_of(chosen) != FORGOTTEN:
+            opposites = [each for each in self.current() if each.sentence.value == chosen.value]
             self.state_a_rule(chosen.form, chosen)
+            for entry in opposites if self.state_of(chosen) == CURRENT else ():
+                self.record(entry, state=ENDED)
 
-    @on_one_of(stated_rules, words=st.sampled_from([OPPOSITE, *RETRACTIONS]))
-    def withdraw_in_words(self, chosen, words):
-        sentence = replace(chosen.sentence, form=words)
+    @on_one_of(withdrawals)
+    def withdraw_in_words(self, chosen):
+        entry, words, is_a_rule = chosen
+        sentence = replace(entry.sentence, form=words)
         self.here.session(str(sentence))
-        self.record(chosen, state=ENDED)
-        if words == OPPOSITE:
+        self.record(entry, state=ENDED)
+        if is_a_rule:
             self.record_new(sentence, tier="core")
 
     @on_one_of(while_on)
@@ -222,7 +230,7 @@ class User(RuleBasedStateMachine):
             through.expire(self.here.note(chosen.sentence).id)
             self.record(chosen, state=ENDED)
 
-    @on_one_of(current, door=doors("forget"))
+    @on_one_of(lambda self: self.current() + self.ended(), door=doors("forget"))
     def forget(self, chosen, door):
         with self.acting(door, chosen.scope) as through:
             through.forget(self.here.note(chosen.sentence).id)
@@ -257,6 +265,7 @@ class User(RuleBasedStateMachine):
         self.here.cli("restore", archive, "--yes")
         off = self.ledger.off | then.off
         self.ledgers[self.here.machine] = replace(copy.deepcopy(then), off=off)
+        self.check_every_sentence()
 
     @rule()
     def sync(self):
