@@ -168,6 +168,7 @@ def forget_marked(store: Store, tombstones: Collection[str]) -> None:
     store.scope("user").add_tombstones(tombstones)
     for text in found:
         forget_text(store, text)
+    traces.scrub_indexes(stores)  # the sync itself may have cleared the only page that held one
 
 
 def occurrences(text: str) -> Occurrences:

@@ -9,7 +9,7 @@ from memhooks.procedures import book
 from memhooks.procedures.model import stated
 from memhooks.resume import cards
 from memhooks.resume.recording import record_account
-from memhooks.store.forgetting import forget
+from memhooks.store.forgetting import forget, forget_text
 from memhooks.store.notices import take_notices
 from memhooks.store.proposals import pending
 from memhooks.store.proposals import settle as settle_proposal
@@ -347,3 +347,12 @@ def test_a_copied_bullet_outlives_its_original_being_forgotten_elsewhere(laptop,
     forget(laptop.store, note.id)
     settle()
     assert laptop.texts() == ["Deploy to Oslo first"]
+
+
+def test_a_text_forgotten_on_one_machine_leaves_the_index_of_the_other(laptop, desktop, settle):
+    laptop.add("The door code is quokka-7781", scope="user")
+    settle()
+    assert desktop.texts()
+    forget_text(laptop.store, "quokka-7781")
+    settle()
+    assert not files_holding(desktop.home.path / "cache", "quokka-7781")
