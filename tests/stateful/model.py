@@ -24,7 +24,7 @@ CURRENT = "current"
 ENDED = "ended"  # superseded, expired or withdrawn in words
 DROPPED = "dropped"  # deleted by hand, which says nothing about past sessions
 FORGOTTEN = "forgotten"
-UNSURE = "unsure"  # changed on two machines apart; tests/sync has the rules for that
+UNSURE = "unsure"  # changed in two places apart; tests/sync has the rules for that
 
 
 def made_up_words():

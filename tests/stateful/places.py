@@ -55,12 +55,11 @@ class Place:
         return self.memory.store.scope(note.scope).path(note.page)
 
     def edit_by_hand(self, sentence, change):
-        """Put `change(line)` in the place of its line, on its page and on any copy of that."""
-        line = re.compile(rf"(?m)^- {re.escape(str(sentence))}(?!.*(replaced_by|expired)).*\n")
-        for path in self.page(sentence).parent.glob("*.md"):
-            text = path.read_bytes().decode()
-            if (edited := line.sub(lambda found: change(found[0]), text)) != text:
-                path.write_bytes(edited.encode())
+        """Put `change(line)` in the place of its line."""
+        line = rf"(?m)^- {re.escape(str(sentence))}(?!.*(replaced_by|expired)).*\n"
+        page = self.page(sentence)
+        text = re.sub(line, lambda found: change(found[0]), page.read_bytes().decode())
+        page.write_bytes(text.encode())
 
     def own_files(self):
         """The content of all that belongs to this project alone, but for its history."""

@@ -70,6 +70,7 @@ class User(RuleBasedStateMachine):
         self.words, self.numbers = made_up_words(), itertools.count()
         self.sentences = {}  # each that was ever used, with the scopes that it was used in
         self.to_check = []
+        self.in_a_copy, self.changed_by_hand = set(), set()  # entries' numbers
 
     @property
     def ledger(self):
@@ -88,7 +89,7 @@ class User(RuleBasedStateMachine):
 
     def ended(self):
         entries = self.ledger.seen_from(self.here.project)
-        return [entry for entry in entries if entry.state == ENDED == self.state_of(entry.sentence)]
+        return [e for e in entries if e.state == ENDED and self.has_ended_everywhere(e.sentence)]
 
     def state_of(self, sentence):
         return self.ledger.state_of(sentence, self.here.project)
@@ -313,6 +314,7 @@ class User(RuleBasedStateMachine):
         new = self.new_sentence(old.form, like=old)
         self.here.edit_by_hand(old, lambda line: line.replace(str(old), str(new), 1))
         self.record(chosen.reworded(new, is_checked=False))
+        self.changed_by_hand.add(chosen.number)
 
     @on_one_of(current)
     def copy_a_bullet_by_hand(self, chosen):
@@ -324,6 +326,7 @@ class User(RuleBasedStateMachine):
     def delete_by_hand(self, chosen):
         self.here.edit_by_hand(chosen.sentence, lambda line: "")
         self.record(chosen, state=DROPPED)
+        self.changed_by_hand.add(chosen.number)
 
     @on_one_of(current)
     def save_with_crlf(self, chosen):
@@ -335,9 +338,14 @@ class User(RuleBasedStateMachine):
         page = self.here.page(chosen.sentence)
         if "conflict" not in page.name:
             shutil.copy(page, page.with_stem(f"{page.stem} (conflicted copy 2027-01-02)"))
+            on_page = (e for e in self.ledger.entries.values() if e.scope == chosen.scope)
+            self.in_a_copy |= {entry.number for entry in on_page}
 
     @invariant()
     def promises_are_kept(self):
+        # Nothing says whether a line that was changed by hand or its copy is the later one.
+        for number in self.in_a_copy & self.changed_by_hand & self.ledger.entries.keys():
+            self.ledger.put(self.ledger.entries[number], state=UNSURE)
         self.check(self.on_this_machine(), self.to_check)
         self.to_check = []
 
