@@ -38,6 +38,7 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
         if call and (store := _store_for(home, call.event, call.channel)):
             event, answered.store = call.event, store
             store.semantic, store.deadline = semantic, time.monotonic() + INDEX_PATIENCE
+            store.refresh_once = True
             health.mark_fired(home, event.agent, call.name)
             journal = Journal(store, event.session or event.agent)
             reply = handle(store, journal, event, call.channel)

@@ -26,7 +26,7 @@ class Choice(NamedTuple):
     threshold: float = 0.0  # the confidence that it needed
 
 
-def choose(store: Store, text: str, session: str = "", lately: str = "") -> list[Choice]:
+def choose(store: Store, text: str, lately: str = "") -> list[Choice]:
     """The wanted notes, then the near misses. Session lines and lessons are never among them.
 
     `lately` is the request and the files that came before the text in its session. After those

@@ -41,13 +41,13 @@ def due_at(store: Store, journal: Journal, event: Event) -> list[Due]:
     return list(first.values())
 
 
-def due_for_prompt(store: Store, typed: str, session: str = "", lately: str = "") -> Iterator[Due]:
+def due_for_prompt(store: Store, typed: str, lately: str = "") -> Iterator[Due]:
     index = store.index()
     yield from _tied(triggers.for_error(index, typed), "error")
     for note in triggers.for_action(index, typed):
         is_asked_for = bool(note.expect) and set(terms(note.expect)) <= set(terms(typed[:2000]))
         yield Due(note, "action", withheld="the prompt says so itself" if is_asked_for else "")
-    yield from _ranked(store, typed, session, lately)
+    yield from _ranked(store, typed, lately)
 
 
 def files_opened(store: Store, event: Event) -> list[str]:
@@ -63,7 +63,7 @@ def files_opened(store: Store, event: Event) -> list[str]:
 def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
     if event.kind == "prompt":
         if not event.subagent and (typed := users_words(event.text)):
-            yield from due_for_prompt(store, typed, event.session, _lately(journal, event))
+            yield from due_for_prompt(store, typed, _lately(journal, event))
         return
     index = store.index()
     if event.kind == "command":
@@ -80,7 +80,7 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
         from memhooks.shell.error_reading import error_lines
 
         if stated := error_lines(event.output, failed=True):
-            yield from _ranked(store, "\n".join([*stated, event.command[:80]]), event.session)
+            yield from _ranked(store, "\n".join([*stated, event.command[:80]]))
 
 
 def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:
@@ -102,10 +102,10 @@ def _printed(event: Event) -> str:
     return event.output
 
 
-def _ranked(store: Store, text: str, session: str, lately: str = "") -> Iterator[Due]:
+def _ranked(store: Store, text: str, lately: str = "") -> Iterator[Due]:
     from memhooks.recall.choice import choose
 
-    choices = choose(store, text, session, lately)
+    choices = choose(store, text, lately)
     notes = store.index().notes_at([c.candidate.row for c in choices]) if choices else {}
     for choice in choices:
         if note := notes.get(choice.candidate.row):

@@ -125,7 +125,7 @@ def sanitised(event: Event) -> Event:
         output=clip(event.output, MAX_OUTPUT[event.outcome]),
         files=clean_data(event.files[:200]),
         plan=clean_data(event.plan[:100]),
-        data=clean_data(event.data),
+        data=event.data if event.kind == "told" else clean_data(event.data),  # ids and numbers
     )
 
 

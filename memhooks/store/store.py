@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,8 +52,10 @@ class Store:
     semantic: bool = True  # whether the embedding model may be loaded
     deadline: float | None = None  # the `time.monotonic` by which a reply is due, if one is
     behind: bool = False  # set when the index could not catch up with the pages by then
+    refresh_once: bool = False  # for a hook, which is brief and changes no page of memories
     on_write: OnWrite | None = None  # told of each write, as the server's audit log is
     served_team: Scope | None = None  # a team that the server keeps, in place of the repository's
+    _index: "Index | None" = field(default=None, repr=False, compare=False)
 
     @classmethod
     def open(cls, home: Home | None = None, folder: Path | str | None = None) -> "Store":
@@ -105,10 +107,13 @@ class Store:
         """Bring the index up to date with the pages, and return it."""
         from memhooks.store.index.database import open_index
 
+        if self.refresh_once and self._index and self._index.is_open:
+            return self._index
         if not self.home.run.is_dir() and os.access(self.home.path.parent, os.W_OK):
             self.home.create()
         index = open_index(self.home.index_file(self.project.id))
         self.behind = not index.refresh(self.scopes, self.deadline)
+        self._index = index
         return index
 
     def tombstones(self) -> set[str]:

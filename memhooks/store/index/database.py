@@ -75,6 +75,10 @@ class Index:
         # What readers keep in memory for as long as the file is open.
         self.held: dict[str, Any] = {}
 
+    @property
+    def is_open(self) -> bool:
+        return self._db is not None
+
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._guarded():
             return self._connection().execute(sql, parameters).fetchall()
