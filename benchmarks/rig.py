@@ -1,6 +1,7 @@
 """A seeded store in a temporary home, and timing of whole processes against Python's start-up."""
 
 import argparse
+import itertools
 import json
 import os
 import random
@@ -86,7 +87,9 @@ class Rig:
             return facts
         if options.no_model:
             self.cli("config", "embedding_model", "")
-        path.write_text("".join(json.dumps({"topic": t, "text": x}) + "\n" for t, x in facts))
+        cues = itertools.cycle({"cues": row["cues"]} for row in rows("cues"))
+        seeds = ({"topic": topic, "text": text, "memhooks": next(cues)} for topic, text in facts)
+        path.write_text("".join(json.dumps(seed) + "\n" for seed in seeds))
         self.time("import", lambda: self.cli("import", path))
         self.cli("remember", "Never force-push to main", "--tier", "core")
         self.cli("procedure", "add", "push", "--on", "git push", "--after", "pytest")
