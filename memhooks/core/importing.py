@@ -27,6 +27,7 @@ from memhooks.procedures.gate import error_marks
 from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.recall.past.commits import read_history
 from memhooks.resume.recording import record_session
+from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import outcome_of
 from memhooks.store import conversations
 from memhooks.store.index.database import open_index
@@ -221,6 +222,9 @@ def _as_journalled(event: Event, project: Project) -> Event:
         event.outcome = outcome_of(event.command, event.exit_code, event.output, event.unfinished)
         if event.outcome == "failed":
             event.data |= error_marks(event.output)
+        event.data["purpose"] = purpose(event.command)
+        if event.data["purpose"] == "look" and event.outcome != "failed":
+            event.output = ""  # as in a journal
     return sanitised(event)
 
 

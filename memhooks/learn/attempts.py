@@ -90,7 +90,7 @@ def attempts_of(event: Event, looking: bool = False) -> list[Attempt]:
         return []
     read = _read(event.command, event.exit_code, event.output, event.unfinished, event.outcome)
     return [
-        Attempt(event, at, command, purpose, outcome, _folder(event, command))
+        Attempt(event, at, command, purpose, outcome, _folder(event, command.directory))
         for at, command, purpose, outcome in read
         if looking or purpose != "look"
     ]
@@ -130,15 +130,15 @@ def is_reusable(text: str) -> bool:
     return len(text) <= MAX_REUSABLE and MASK not in text and not re.search(particular, text)
 
 
-def _folder(event: Event, command: Command) -> str:
+def _folder(event: Event, directory: str) -> str:
     top = event.worktree or event.cwd
-    if command.directory.startswith(("~", "$")):
+    if directory.startswith(("~", "$")):
         return ".."
-    if not top:
-        return command.directory or "."
     cwd = event.cwd or top
-    arrived = cwd != top and cwd.endswith(f"/{command.directory}")  # a host may give where it ended
-    return os.path.relpath(cwd if arrived else os.path.join(cwd, command.directory), top)
+    if not top or (cwd == top and not directory):
+        return directory or "."
+    arrived = cwd != top and cwd.endswith(f"/{directory}")  # a host may give where it ended
+    return os.path.relpath(cwd if arrived else os.path.join(cwd, directory), top)
 
 
 def overrides_safeguard(argument: str) -> bool:

@@ -5,6 +5,7 @@ import posixpath
 import re
 from dataclasses import asdict, dataclass, field
 from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
 from itertools import combinations
 
 from memhooks.base.events import Event
@@ -44,13 +45,13 @@ class Sighting:
     was_cleared: bool = False  # by an edit or otherwise
 
 
-@dataclass(slots=True)
+@dataclass
 class Rule:
     files: str
     name: str
     sightings: list[Sighting]
 
-    @property
+    @cached_property
     def message(self) -> str:
         """With an ellipsis for what differs from case to case."""
         pairs = combinations((sighting.message for sighting in self.sightings), 2)
@@ -65,7 +66,7 @@ class Rule:
         is_enough = MIN_OPENING <= len(opening) < len(message)
         return shortened(f"{opening}…" if is_enough else message, MAX_MESSAGE)
 
-    @property
+    @cached_property
     def remedy(self) -> str:
         if not any(sighting.was_cleared for sighting in self.sightings):
             return ""
@@ -147,6 +148,7 @@ def _key(finding: Finding) -> str:
     return " ".join([files, finding.rule, *re.sub(_NAMES, "", finding.message).split()[:2]])
 
 
+@lru_cache(maxsize=2048)
 def _in_common(one: str, other: str) -> str:
     words = one.split()
     changes = SequenceMatcher(None, words, other.split(), autojunk=False).get_opcodes()

@@ -1,6 +1,7 @@
 """What a command is for, judged by its words."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 from memhooks.shell.parse import Command, parse
@@ -102,6 +103,14 @@ def purpose(command: str) -> Purpose:
 
 
 def purpose_of(command: Command) -> Purpose:
+    return _purpose_of(command.words, command.path, command.env, command.writes)
+
+
+@lru_cache(maxsize=512)
+def _purpose_of(
+    words: tuple[str, ...], path: str, env: tuple[str, ...], writes: tuple[str, ...]
+) -> Purpose:
+    command = Command(words, "", path, env=env, writes=writes)
     program, found = command.words[0], operands(command)
     if is_dry_run(command):
         return "look"

@@ -54,7 +54,7 @@ class Command:
     piped: bool = False  # it reads the output of the command before it
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)  # about a session's commands
 def parse(line: str) -> tuple[Command, ...]:
     """The line's commands in the order they start. Of a huge line only the start is read."""
     parser = _LineParser()

@@ -1,6 +1,7 @@
 """Finding standing rules, facts to remember and corrections in what a user typed."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from memhooks.base.model import text_hash
@@ -54,6 +55,11 @@ class _Place(NamedTuple):
 
 def statements(typed: str, refusing: bool = False) -> list[Lasting]:
     """`refusing`: the words were typed while refusing a tool call."""
+    return list(_statements(typed, refusing))
+
+
+@lru_cache(maxsize=128)  # several learners read each prompt of a session
+def _statements(typed: str, refusing: bool) -> list[Lasting]:
     own = list(own_sentences(typed))
     opening = own[0].text if own else ""
     in_request = bool(starts(p.ASKS_FOR_WORK, bare(bare(opening), p.ADDRESS)))
