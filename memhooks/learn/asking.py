@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from memhooks.base.events import Event
@@ -28,7 +28,10 @@ _QUESTION_OR_QUOTE = (
 _NO_ORDER = (
     r"(?:i|we|it|this|that|there|fix|resolve|review|check|look|show|explain)\b|.* (?:is|are|was) "
 )
-_CONTINUES = r"(?:in|as|with|without|under|using|it's|it is|it should|not)\b|\(?\w+: ?\w"
+_CONTINUES = (
+    r"(?:in|as|with|without|under|using|it's|it is|it should|not|mention|reference|link|cite)\b"
+    r"|\(?\w+: ?\w"
+)
 _MAKES = "add create do file log make new open raise run save write"
 _ANY_WORK = """change file work code everything stuff fix branch update current latest continue
     abort amend"""
@@ -48,6 +51,7 @@ class Request(NamedTuple):
     terms: list[str]  # those that say how; for a call, not those that name it
     trigger: str = ""  # the command or tool that the agent ran in answer
     settings: dict[str, str] = {}  # noqa: RUF012 (by term, the call's argument that holds it)
+    was_answered: bool = True  # if not, the call was made in another turn
 
 
 class _Call(NamedTuple):
@@ -60,47 +64,61 @@ class _Call(NamedTuple):
 def requests(events: list[Event]) -> Iterator[Request]:
     starts = [at for at, event in enumerate(events) if event.kind in ("prompt", "refusal")]
     first_edit = next((at for at, event in enumerate(events) if event.kind == "edit"), len(events))
+    calls = [(at, call) for at, event in enumerate(events) for call in _calls(event)]
     for start, end in pairwise([*starts, len(events)]):
-        clauses = _clauses(typed_by_user(events[start]))
-        calls = [call for event in events[start:end] for call in _calls(event)] if clauses else []
-        for number, clause in enumerate(clauses):
-            if (
-                len(clause) > MAX_CLAUSE
-                or p.starts(_QUESTION_OR_QUOTE, clause)
-                or p.has(p.SPECULATES, clause)
-            ):
+        answers = [call for at, call in calls if start < at < end]
+        for number, clause in enumerate(_clauses(typed_by_user(events[start]))):
+            if len(clause) > MAX_CLAUSE or p.starts(_QUESTION_OR_QUOTE, clause):
                 continue
-            if call := _answer_to(clause, calls):
+            if p.has(p.SPECULATES, clause):
+                continue
+            if call := _named(clause, answers) or _set_by(clause, answers):
                 yield _about_call(clause, call)
             elif not p.has(p.FOR_NOW, clause) and not p.starts(_NO_ORDER, clause):
                 yield from _about_work(clause, is_afterthought=number > 0 or start > first_edit)
+                if call := _named(clause, [call for _, call in calls]):
+                    yield _about_call(clause, call)._replace(was_answered=False)
 
 
-def _answer_to(clause: str, calls: list[_Call]) -> _Call | None:
-    """The call that it names first, or else one that took a setting from it."""
-    said = terms(_spelt_short(clause))
-    named = (call for term in said for call in calls if term in call.nouns)
-    set_so = (call for call in calls if _settings(content_words(clause), call))
-    return next(set_so if p.starts(_NO_ORDER, clause) else chain(named, set_so), None)
+def singular(stems: Iterable[str]) -> set[str]:
+    """The stemmer leaves the plural of an abbreviation such as "PRs"."""
+    return {stem.removesuffix("s") for stem in stems}
+
+
+def _named(clause: str, calls: list[_Call]) -> _Call | None:
+    """The call that an order names first."""
+    said = () if not calls or p.starts(_NO_ORDER, clause) else terms(_spelt_short(clause))
+    return next((call for term in said for call in calls if singular([term]) & call.nouns), None)
+
+
+def _set_by(clause: str, calls: list[_Call]) -> _Call | None:
+    """As "it should be a draft" sets `--draft`."""
+    return next((call for call in calls if _settings(_matter(clause), call)), None)
 
 
 def _settings(how: set[str], call: _Call) -> dict[str, str]:
     wanted = how - _terms_of(_ANY_WORK)
-    return {term: word for word in call.settings for term in terms(word)[:1] if term in wanted}
+    return {t: word for word in call.settings for t in singular(terms(word)[:1]) if t in wanted}
 
 
 def _about_call(clause: str, call: _Call) -> Request:
-    named = content_words(" ".join([call.trigger, *call.targets]))
-    how = content_words(_spelt_short(clause)) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
+    named = _matter(" ".join([call.trigger, *call.targets]))
+    how = _matter(clause) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
     settings = _settings(how, call)
     if p.has(p.FOR_NOW, clause) or any(map(overrides_safeguard, settings.values())):
         how = set()
+    if p.has(rf"\b(?:{p.NEGATIVE}|(?:no|not|without)\b)", clause):
+        how = {term if term in settings else f"not {term}" for term in how}
     return Request(clause, sorted(how), call.trigger, settings)
+
+
+def _matter(text: str) -> set[str]:
+    return singular(content_words(_spelt_short(text)))
 
 
 def _about_work(clause: str, is_afterthought: bool) -> Iterator[Request]:
     """As a session's opening request, "add tests" is that day's task."""
-    how = content_words(clause) - _terms_of(_MAKES)
+    how = _matter(clause) - _terms_of(_MAKES)
     if p.has(_MANNER, clause) and not p.has(r"\b(?:th(?:is|at|ese|ose|em)|\d+)\b", clause):
         marks = ["not"] * bool(p.starts(f"{p.NEGATIVE}|no ", clause))
         marks += ["first"] * clause.lower().endswith("first")
@@ -148,7 +166,7 @@ def _calls(event: Event) -> Iterator[_Call]:
 
 
 def _nouns(name: str) -> set[str]:
-    return set(terms(name)) - _terms_of(_MAKES)
+    return singular(terms(name)) - _terms_of(_MAKES)
 
 
 def _spelt_short(clause: str) -> str:
@@ -168,4 +186,4 @@ def _values(arguments: str) -> list[str]:
 
 @cache
 def _terms_of(words: str) -> frozenset[str]:
-    return frozenset(terms(words))
+    return frozenset(singular(terms(words)))

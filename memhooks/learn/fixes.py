@@ -18,6 +18,7 @@ from memhooks.learn.attempts import (
 )
 from memhooks.learn.failures import COULD_NOT_START, Failure, blamed, failures
 from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED
+from memhooks.shell.findings import findings
 from memhooks.shell.kinds import is_formatter, is_preparation, operands
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command
@@ -159,7 +160,7 @@ def _launcher(command: Command) -> list[str]:
 def _added(failure: Failure, retry: Attempt) -> Fix | None:
     """Variables and options that the first try lacked, with nothing else changed."""
     before, after = failure.attempt.command, retry.command
-    has_rival = any(map(_may_fix, failure.commands_between))
+    has_rival = any(_may_fix(attempt, failure.attempt) for attempt in failure.commands_between)
     if has_rival or failure.is_transient or failure.attempt.folder != retry.folder:
         return None
     lines = (attempt.command.words for attempt in failure.commands_between)
@@ -207,7 +208,7 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
         return None
     already = {a.command.words for a in attempts_of(failed.event) if a.position < failed.position}
     done = {a.typed: a for a in failure.commands_between if a.command.words not in already}
-    candidates = [attempt for attempt in done.values() if _may_fix(attempt)]
+    candidates = [attempt for attempt in done.values() if _may_fix(attempt, failed)]
     named = [a for a in candidates if " ".join(a.command.words[:3]) in output]
     likely = [a for a in candidates if is_preparation(a.command) or _formats(failure, a)]
     chosen = named or likely or candidates
@@ -227,10 +228,14 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
     return Fix(failure, retry, "after", value, sure)
 
 
-def _may_fix(attempt: Attempt) -> bool:
+def _may_fix(attempt: Attempt, failed: Attempt) -> bool:
     action = action_of(attempt.command)
     if re.match(r"git (?:add|commit|fetch|pull|push|remote|reset|branch)|gh (?!auth)", action):
         return False  # these answer that day's state
+    if re.match("git (?!submodule|lfs|config)", action) and failed.command.words[0] != "git":
+        return False
+    if attempt.purpose == "build" and any(findings(failed.event.output)):
+        return False
     is_inline = action.partition(" ")[0] in (
         "curl",
         "kill",

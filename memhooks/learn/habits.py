@@ -7,7 +7,7 @@ from memhooks.base.events import Event
 from memhooks.base.model import Note
 from memhooks.language.terms import content_words
 from memhooks.learn.asking import Request, requests
-from memhooks.learn.saving import learned_note, learned_on, save
+from memhooks.learn.saving import is_untouched, learned_note, learned_on, save
 from memhooks.store.index import note_queries
 from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
@@ -42,13 +42,15 @@ def learn(store: Store, events: list[Event]) -> list[str]:
         notes = []
         for habit in _candidates(asked):
             sightings = _sightings(history, habit)
-            if len(sightings) < MIN_SESSIONS or _is_known(sightings, known):
+            answered = sum(request.was_answered for request in sightings.values())
+            if len(sightings) < MIN_SESSIONS or answered < MIN_SESSIONS - 1:
                 continue
-            if (share := _share(history, habit, sightings)) >= MIN_SHARE:
-                known.append(habit)
+            is_known = [*habit] in map(list, known)
+            share = _share(history, habit, sightings)
+            if share >= MIN_SHARE and (is_known or not _is_covered(sightings, known)):
+                known += [] if is_known else [habit]
                 notes.append(_note(habit, list(sightings.values()), share, events[-1]))
-    saved = [note for note in notes if not _is_a_rule(store, note) and _save(store, note)]
-    return [f"learned a habit: {note.text}" for note in saved]
+    return [f"learned a habit: {note.text}" for note in notes if _save(store, note)]
 
 
 def _with_session(saved: dict[str, Any], session: str, asked: list[Request]) -> History:
@@ -72,13 +74,13 @@ def _sightings(history: History, habit: Habit) -> dict[str, Request]:
     found = (
         (session, request)
         for session, asked in history.items()
-        for request in reversed(asked)
+        for request in sorted(asked[::-1], key=lambda request: request.was_answered)
         if habit.is_asked_in(request) and FORGOTTEN not in request.quote
     )
     return dict(found)
 
 
-def _is_known(sightings: dict[str, Request], known: list[Any]) -> bool:
+def _is_covered(sightings: dict[str, Request], known: list[Any]) -> bool:
     """Whether other words of the same requests have made a habit, even one since forgotten."""
     habits = [Habit(*row) for row in known]
     covered = sum(any(habit.is_asked_in(r) for habit in habits) for r in sightings.values())
@@ -88,9 +90,13 @@ def _is_known(sightings: dict[str, Request], known: list[Any]) -> bool:
 def _share(history: History, habit: Habit, sightings: dict[str, Request]) -> float:
     if not habit.trigger:
         return 1.0
+
+    def asks_for_it(request: Request) -> bool:
+        return request.was_answered and request.trigger == habit.trigger
+
     sessions = list(history)
     since = sessions[sessions.index(list(sightings)[-MIN_SESSIONS]) :]
-    asking = [s for s in since if any(request.trigger == habit.trigger for request in history[s])]
+    asking = [s for s in since if s in sightings or any(map(asks_for_it, history[s]))]
     return MIN_SESSIONS / len(asking)
 
 
@@ -117,7 +123,12 @@ def _is_a_rule(store: Store, habit: Note) -> bool:
 
 
 def _save(store: Store, note: Note) -> bool:
-    in_core = sum(old.tier == "core" and old.holds() for old in learned_on(store, TOPIC))
-    if note.may_hold and in_core < MAX_IN_CORE:
+    """A habit keeps its first words, and only gains the right to hold."""
+    habits = learned_on(store, TOPIC)
+    if note.may_hold and sum(old.tier == "core" and old.holds() for old in habits) < MAX_IN_CORE:
         note.tier = "core"
-    return save(store, note) is not None
+    if (old := next((old for old in habits if old.id == note.id), None)) is None:
+        return not _is_a_rule(store, note) and save(store, note) is not None
+    if has_grown := note.may_hold and not old.may_hold and old.holds() and is_untouched(old):
+        store.update(old, tier=note.tier, metadata=old.metadata | {"basis": "user"})
+    return has_grown

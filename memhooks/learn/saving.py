@@ -65,5 +65,6 @@ def was_turned_down(store: Store, text: str) -> bool:
 
 
 def is_untouched(note: Note) -> bool:
-    """Whether its text is still as a learner wrote it."""
-    return note.metadata.get("written") == text_hash(note.text)[:8]
+    """Whether it is still as a learner wrote it."""
+    is_same = note.metadata.get("written") == text_hash(note.text)[:8]
+    return is_same and not note.metadata.get("pinned")

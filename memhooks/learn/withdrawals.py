@@ -1,7 +1,7 @@
 """Ending a rule that the user takes back: "forget the squash rule", "we don't squash anymore"."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from memhooks.base.events import Event
 from memhooks.base.model import DAY, GENERAL, Note, timestamp
@@ -9,6 +9,7 @@ from memhooks.language.judge import Relation, relate
 from memhooks.language.phrasing import Statement
 from memhooks.language.terms import terms
 from memhooks.learn import habits
+from memhooks.learn.asking import singular
 from memhooks.learn.saving import learned_on
 from memhooks.learn.wording.pasting import own_sentences
 from memhooks.learn.wording.phrases import ADDRESS, FOR_NOW, bare, has, starts
@@ -65,15 +66,10 @@ def _named(rules: list[Note], words: str) -> list[Note]:
     def ends(rule: Note) -> bool:
         if not ending or rule.topic != habits.TOPIC:
             return bool(ending) and relate(rule.text, said, by_user=True) == Relation.REPLACES
-        asked = _singular(terms(" ".join(re.findall("“(.*?)”", rule.text))))
-        return any(c.matter and not c.doubtful and _singular(c.matter) <= asked for c in ending)
+        asked = singular(terms(" ".join(re.findall("“(.*?)”", rule.text))))
+        return any(c.matter and not c.doubtful and singular(c.matter) <= asked for c in ending)
 
     return [rule for rule in rules if ends(rule)]
-
-
-def _singular(stems: Iterable[str]) -> set[str]:
-    """The stemmer leaves "PRs" as it is."""
-    return {stem.removesuffix("s") for stem in stems}
 
 
 def _last_mentioned(store: Store, rules: list[Note], event: Event) -> list[Note]:

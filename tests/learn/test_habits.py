@@ -95,6 +95,19 @@ def test_what_is_asked_for_only_now_and_then_holds_nothing(store):
         for _ in range(3):
             ask(store, "open a PR", "gh pr create --fill")
     assert not Agent(store).propose("gh pr create --fill").hold
+    for _ in range(2):
+        ask(store, "open a draft PR", DRAFT)
+    assert Agent(store).propose("gh pr create --fill").hold
+
+
+def test_a_correction_after_the_call_counts_too(store):
+    for _ in range(2):
+        ask(store, "open a PR and link the ticket", DRAFT)
+    agent = Agent(store)
+    agent.run(DRAFT)
+    agent.send("prompt", text="put the ticket in PRs please")
+    (notice,) = habits.learn(store, agent.events)
+    assert "gh pr create" in notice and "link the ticket" in notice
 
 
 def test_a_forgotten_habit_does_not_return_in_other_words(store):

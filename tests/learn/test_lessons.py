@@ -118,6 +118,8 @@ def test_a_fix_is_told_at_its_error(store, story, remedy):
         ("npm test", MISSING, "npm install left-pad", "npm test"),
         ("npm test", MISSING, "cat a.js", "git status", "sleep 5", "npm test"),
         ("npm test", MISSING, "npm ci"),
+        ("npm test", MISSING, "git checkout -b add-ci", "npm test"),
+        ("make lint", "a.go:1:1: this is not checked (errcheck)", "make build", "make lint"),
         ("npm test", MISSING, "npm run lint", "git commit -am x", "npm test"),
         ("npm test", MISSING, "npm ci", "npm test | head -1"),
         ("npm test", MISSING, ("prompt", "I fixed it, retry"), "npm ci && npm test"),
