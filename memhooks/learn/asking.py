@@ -16,7 +16,6 @@ from memhooks.learn.wording.pasting import own_sentences, typed_by_user
 from memhooks.store.quotes import FORGOTTEN
 
 MAX_CLAUSE = 140
-MAX_VALUE = 40  # a longer argument is a message, and no setting
 MAX_TERMS = 6
 
 _CLAUSE_END = r"([;!?]|,? (?:and|then|but|so|\+|&|->?|[—–]) |,(?= )|\.$)"
@@ -32,6 +31,7 @@ _CONTINUES = (
     r"(?:in|as|with|without|under|using|it's|it is|it should|not|mention|reference|link|cite)\b"
     r"|\(?\w+: ?\w"
 )
+_WHERE = r"(?i)\b(?:to|from|onto|on|off) (?:the |our |my |an? )?(\S+)"  # names a target
 _MAKES = "add create do file log make new open raise run save write"
 _ANY_WORK = """change file work code everything stuff fix branch update current latest continue
     abort amend"""
@@ -57,7 +57,7 @@ class Request(NamedTuple):
 class _Call(NamedTuple):
     trigger: str
     nouns: set[str]  # the terms by which a user would ask for it
-    settings: list[str]  # its options and their short values
+    settings: list[str]  # its flags, and the values of its options
     targets: list[str]  # what it acts on, such as a branch
 
 
@@ -105,6 +105,10 @@ def _about_call(clause: str, call: _Call) -> Request:
     named = _matter(" ".join([call.trigger, *call.targets]))
     how = _matter(clause) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
     settings = _settings(how, call)
+    acts_on_a_name = call.targets and "/" not in call.trigger
+    how = set(settings) | (
+        set() if acts_on_a_name else how - _matter(" ".join(re.findall(_WHERE, clause)))
+    )
     if p.has(p.FOR_NOW, clause) or any(map(overrides_safeguard, settings.values())):
         how = set()
     if p.has(rf"\b(?:{p.NEGATIVE}|(?:no|not|without)\b)", clause):
@@ -159,10 +163,21 @@ def _calls(event: Event) -> Iterator[_Call]:
         path = next((word for word in words[1:] if word.count("/") > 2 and " " not in word), "")
         if name == "api" and (name := path.rpartition("/")[2]).isalpha():
             trigger = f"{action} '*/{name}'"
-        pairs = [(a, b) for a, b in pairwise(words[action.count(" ") :]) if len(b) <= MAX_VALUE]
-        settings = [b for a, b in pairs if b[:1] == "-" or (a[:2] == "--" and " " not in b)]
-        targets = [b for a, b in pairs if b not in settings and " " not in b]
-        yield _Call(trigger, _nouns(name), settings, [*targets, path])
+        yield _Call(trigger, _nouns(name), *_settings_and_targets(words[action.count(" ") + 1 :]))
+
+
+def _settings_and_targets(arguments: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """In `12 --draft --base main`, the settings are `--draft` and `main`."""
+    settings, targets = [], []
+    for before, word, after in zip(["", *arguments], arguments, [*arguments[1:], ""], strict=False):
+        if word.startswith("-"):
+            has_value = bool(after) and not after.startswith("-") and not after.isdecimal()
+            settings += [] if has_value else [word.rpartition("=")[2]]
+        elif not before.startswith("-"):
+            targets.append(word)
+        elif before.startswith("--") and " " not in word:
+            settings.append(word)
+    return settings, targets
 
 
 def _nouns(name: str) -> set[str]:
