@@ -32,7 +32,9 @@ _CONTINUES = (
     r"|\(?\w+: ?\w"
 )
 _WHERE = r"(?i)\b(?:to|from|onto|on|off) (?:the |our |my |an? )?(\S+)"  # names a target
-_MAKES = "add create do file log make new open raise run save write"
+_MAKES = "add create do file launch log make new open put raise run save submit write"
+_MAKES_NOTHING = r"(?i)get|list|search|read|fetch|query|find|edit|update"
+_WORDED = r"(?:git|jj|gh|glab) |\S+$"  # calls that carry a message, and tools
 _ANY_WORK = """change file work code everything stuff fix branch update current latest continue
     abort amend"""
 # What a piece of work is expected to come with.
@@ -105,9 +107,10 @@ def _about_call(clause: str, call: _Call) -> Request:
     named = _matter(" ".join([call.trigger, *call.targets]))
     how = _matter(clause) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
     settings = _settings(how, call)
-    acts_on_a_name = call.targets and "/" not in call.trigger
+    # Of a script, or of a call that names its target, only a setting can say how.
+    is_worded = re.match(_WORDED, call.trigger) and (not call.targets or "/" in call.trigger)
     how = set(settings) | (
-        set() if acts_on_a_name else how - _matter(" ".join(re.findall(_WHERE, clause)))
+        how - _matter(" ".join(re.findall(_WHERE, clause))) if is_worded else set()
     )
     if p.has(p.FOR_NOW, clause) or any(map(overrides_safeguard, settings.values())):
         how = set()
@@ -153,11 +156,13 @@ def _calls(event: Event) -> Iterator[_Call]:
     """Those that change something beyond the code: a commit, a pull request, an issue."""
     if event.kind == "tool":
         name = event.command.rpartition("__")[2]
-        if not re.match(r"(?i)get|list|search|read|fetch|query|find", name):
+        if not re.match(_MAKES_NOTHING, name):
             yield _Call(event.command, _nouns(name), _values(event.text), [])
     for attempt in attempts_of(event):
         words, action = attempt.command.words, action_of(attempt.command)
         if attempt.purpose not in ("other", "workflow") or " " not in action:
+            continue
+        if re.match(_MAKES_NOTHING, action.rpartition(" ")[2]):
             continue
         trigger, name = action, action.partition(" ")[2]
         path = next((word for word in words[1:] if word.count("/") > 2 and " " not in word), "")

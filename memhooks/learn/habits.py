@@ -71,13 +71,12 @@ def _candidates(asked: list[Request]) -> Iterator[Habit]:
 
 
 def _sightings(history: History, habit: Habit) -> dict[str, Request]:
-    found = (
-        (session, request)
-        for session, asked in history.items()
-        for request in sorted(asked[::-1], key=lambda request: request.was_answered)
-        if habit.is_asked_in(request) and FORGOTTEN not in request.quote
-    )
-    return dict(found)
+    """Each session's first request for it, or rather the first that the call answered."""
+    found = {}
+    for session, asked in history.items():
+        if same := [r for r in asked if habit.is_asked_in(r) and FORGOTTEN not in r.quote]:
+            found[session] = max(same, key=lambda request: request.was_answered)
+    return found
 
 
 def _is_covered(sightings: dict[str, Request], known: list[Any]) -> bool:

@@ -75,6 +75,7 @@ def test_what_is_a_habit(store, prompts, calls, on):
         ("push it to the remote", "git push"),
         ("merge with our parent branch", "git merge origin/dev/the-parent-of-this-one"),
         ("update the PR title", "gh pr edit --title 'Fix the cart'"),
+        ("restart the dev server", "npm run dev"),
         ("force push", "git push --force"),
         ("continue the rebase", "git rebase --continue"),
         ("fix the merge conflicts", "git merge main"),
