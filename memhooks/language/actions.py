@@ -14,6 +14,8 @@ _LEAD_IN = (
     r"(?:(?:please|now|ok(?:ay)?|yes|also|just|go ahead|let'?s|run|do"
     r"|(?:can|could|will|would) (?:you|we)) +)*"
 )
+_CHANGE = """add build change create delete edit extend fix implement make move refactor remove
+    rename replace rewrite update write"""
 _CREATE = ("open", "make", "raise", "file")
 
 
@@ -23,6 +25,11 @@ def asks_for(prompt: str, action: Sequence[str]) -> bool:
     return bool(wanted) and any(
         wanted <= {verb, *rest} and verb in wanted for verb, *rest in _requests(prompt)
     )
+
+
+def asks_for_change(prompt: str) -> bool:
+    """Whether code is about to be written, rather than read, reviewed or discussed."""
+    return any(verb in map(stem, _CHANGE.split()) for verb, *_ in _requests(prompt))
 
 
 @lru_cache(maxsize=1)

@@ -168,7 +168,7 @@ def _summary(rules: list[Rule], event: Event) -> Note:
     files = rules[0].files
     text = f"Edits to {files} files keep failing these lint rules. {'; '.join(lines)}."
     note = learned_note(f"lint {files}", text, TOPIC, "gotcha", event)
-    note.files = [files]
+    note.files, note.metadata["when"] = [files], "change"
     return note
 
 

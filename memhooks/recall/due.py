@@ -74,13 +74,23 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
     elif event.command:
         yield from _at_call(triggers.for_command(index, event.command), event.command)
     for note in triggers.for_files(index, event.files[:MAX_FILES]):
-        if event.kind == "edit" or note.metadata.get("when") != "edit":
+        if event.kind == "edit" or _is_due_at_a_read(note, journal):
             yield Due(note, "file")
     if event.outcome == "failed":
         from memhooks.shell.error_reading import error_lines
 
         if stated := error_lines(event.output, failed=True):
             yield from _ranked(store, "\n".join([*stated, event.command[:80]]))
+
+
+def _is_due_at_a_read(note: Note, journal: Journal) -> bool:
+    """What bears only on writing a file is no help to a review."""
+    if (when := note.metadata.get("when")) != "change":
+        return when != "edit"
+    from memhooks.language.actions import asks_for_change
+
+    last = next((e for e in reversed(journal.events()) if e.kind in ("prompt", "approval")), None)
+    return last is None or last.kind == "approval" or asks_for_change(request_of(last.text))
 
 
 def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:

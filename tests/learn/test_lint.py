@@ -67,6 +67,18 @@ def test_rules_that_keep_biting_are_told_in_one_note_at_such_a_file(store):
     assert heard_at(store, "README.md") == ""
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_told"), [("can you add a total?", True), ("review it", False)]
+)
+def test_a_read_is_told_the_rules_only_if_a_change_was_asked_for(store, prompt, is_told):
+    for name in ("cart", "user"):
+        lint_run(store, name, ("edit", f"src/{name}.ts"))
+    agent = Agent(store)
+    agent.send("prompt", text=prompt)
+    reply = agent.send("read", files=["src/new.ts"])
+    assert ("prefer-const" in reply.context + reply.hold) == is_told
+
+
 def test_findings_that_were_left_alone_are_not_kept(store):
     for _ in range(3):
         assert lint_run(store, "old", ("say", "These were there before."), ("edit", "b.ts")) == []
