@@ -14,7 +14,15 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Their examples need nothing but a repository. The others name agents, remotes, ids or files.
-SELF_CONTAINED = ["README.md", "commands.md", "format.md", "gate.md", "recall.md", "upkeep.md"]
+SELF_CONTAINED = [
+    "README.md",
+    "commands.md",
+    "format.md",
+    "gate.md",
+    "recall.md",
+    "triggers.md",
+    "upkeep.md",
+]
 
 
 def blocks(page, language):

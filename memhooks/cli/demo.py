@@ -6,7 +6,12 @@ from typer import secho
 
 from memhooks.core.demo import story
 
-COLOURS = {"agent is told": "cyan", "user is asked": "yellow", "user is told": "green"}
+COLOURS = {
+    "agent is told": "cyan",
+    "agent is held": "cyan",
+    "user is asked": "yellow",
+    "user is told": "green",
+}
 
 
 def demo() -> None:

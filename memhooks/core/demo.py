@@ -11,7 +11,8 @@ from typing import Any
 
 from memhooks.base import git
 from memhooks.base.home import Home
-from memhooks.base.model import Note
+from memhooks.core import memories
+from memhooks.core.actor import Actor
 from memhooks.hooks.background import wait_for_worker
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
@@ -20,7 +21,9 @@ from memhooks.warm.control import CLIENT
 from memhooks.worker.jobs import run_due
 
 StoryLine = tuple[str, str]  # who speaks, and what they say
-GOTCHA = "Login tests need REDIS_URL set; without it the rate limiter silently allows everything."
+CORRECTION = "PRs start as drafts here, review comes later"
+NO_REDIS = "ConnectionError: Error 111 connecting to localhost:6379. Connection refused."
+START_REDIS = "docker compose up -d redis"
 
 
 def story() -> Iterator[StoryLine]:
@@ -28,31 +31,37 @@ def story() -> Iterator[StoryLine]:
         home, repo = Home.locate(Path(scratch, "home")), Path(scratch, "shop")
         _make_repository(repo)
         store = Store.open(home, repo)
-        store.add(Note(GOTCHA, topic="testing", kind="gotcha", source="cli"))
         book.save(store, "push", ["git push"], preconditions=stated(after=["pytest"]))
         yield "heading", "Beforehand"
-        yield "shell", f'memhooks remember "{GOTCHA}"'
         yield "shell", 'memhooks procedure add push --on "git push" --after pytest'
 
-        yield "heading", "First session"
-        first = _Session(home, repo, "first")
-        yield from first.start()
-        yield from first.prompt("Add a limit of five attempts a minute to the sign-in form")
-        yield from first.edit("login.py", "LIMIT = 5\n")
-        yield from first.run("pytest", "12 passed in 0.31s")
-        yield from first.prompt("From now on, always write commit messages in the imperative.")
-        yield from first.edit("login.py", "LIMIT, WINDOW = 5, 60\n")
-        yield from first.stop("Added the limit. Next: send a Retry-After header.")
+        yield "heading", "Today"
+        today = _Session(home, repo, "today")
+        yield from today.start()
+        yield from today.prompt("Add a limit of five attempts a minute to the sign-in form")
+        yield from today.edit("login.py", "LIMIT = 5\n")
+        yield from today.run("pytest", NO_REDIS, exit_code=1)
+        yield from today.run(START_REDIS, "Container redis Started")
+        yield from today.run("pytest", "12 passed in 0.31s")
+        yield from today.prompt(f"no, {CORRECTION}")
+        yield "agent", "(calls remember, with those words and `gh pr create`)"
+        habit: dict[str, Any] = {"on": "gh pr create", "expect": "--draft", "quote": CORRECTION}
+        memories.add(Actor(store, "claude-code agent"), "PRs start as drafts.", **habit)
+        yield from today.edit("login.py", "LIMIT, WINDOW = 5, 60\n")
+        yield from today.stop("Added the limit. Next: send a Retry-After header.")
 
-        yield "heading", "Second session, with no context from the first"
-        second = _Session(home, repo, "second")
-        yield from second.start()
-        yield from second.prompt("why does the rate limiter allow everything in the login tests?")
-        yield from second.prompt("ok, continue")
-        yield from second.run("git push", None)
-        yield from second.run("pytest", "12 passed in 0.29s")
-        yield from second.run("git push", "main -> main")
-        yield "heading", "The tests had passed on this content, so the second push was not queried."
+        yield "heading", "Tomorrow, with no context from today"
+        tomorrow = _Session(home, repo, "tomorrow")
+        yield from tomorrow.start()
+        yield from tomorrow.prompt("ok, wrap this up")
+        yield from tomorrow.run("git push", None)
+        yield "user", "(says no)"
+        yield from tomorrow.run("pytest", NO_REDIS, exit_code=1)
+        yield from tomorrow.run(START_REDIS, "Container redis Started")
+        yield from tomorrow.run("pytest", "12 passed in 0.29s")
+        yield from tomorrow.run("git push", "main -> main")
+        yield from tomorrow.run("gh pr create --fill", None)
+        yield from tomorrow.run("gh pr create --fill --draft", "Created a draft pull request")
 
 
 class _Session:
@@ -73,15 +82,18 @@ class _Session:
         yield "agent", f"(edits {name})"
         yield from self._send("PostToolUse", tool_name="Write", tool_input={"file_path": name})
 
-    def run(self, command: str, output: str | None) -> Iterator[StoryLine]:
-        """With no output, the user declines."""
+    def run(self, command: str, output: str | None, exit_code: int = 0) -> Iterator[StoryLine]:
+        """With no output, the command is stopped before it runs."""
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
         yield "agent", f"$ {command}"
         yield from self._send("PreToolUse", **call)
         if output is None:
-            yield "user", "(says no)"
+            return
+        yield "output", output
+        if exit_code:
+            error = f"Exit code {exit_code}\n{output}"
+            yield from self._send("PostToolUseFailure", **call, error=error)
         else:
-            yield "output", output
             yield from self._send("PostToolUse", **call, tool_response={"stdout": output})
 
     def stop(self, message: str) -> Iterator[StoryLine]:
@@ -106,9 +118,12 @@ class _Session:
         )
         reply = json.loads(done.stdout or "{}")
         specific = reply.get("hookSpecificOutput", {})
+        decided = (
+            "user is asked" if specific.get("permissionDecision") == "ask" else "agent is held"
+        )
         heard = {
             "agent is told": specific.get("additionalContext"),
-            "user is asked": specific.get("permissionDecisionReason"),
+            decided: specific.get("permissionDecisionReason"),
             "user is told": reply.get("systemMessage"),
         }
         yield from ((who, text) for who, text in heard.items() if text)
