@@ -69,13 +69,14 @@ def _answering(question: str, query: Query, found: list[Note]) -> list[tuple[str
     """The best answer, and others that differ from it and cover the question as well."""
     quoted = [(quote_from(note, question, query), note) for note in found]
     answers: dict[tuple[str, ...], tuple[str, Note]] = {}
-    least, has_sure = MIN_SUPPORT, False
-    for quote, note in sorted(quoted, key=lambda pair: not pair[0].is_sure):
+    least, best = MIN_SUPPORT, 0.0
+    for quote, note in sorted(quoted, key=lambda pair: (not pair[0].is_sure, -pair[0].worth)):
         share = support(question, query, replace(note, text=quote.context))
-        if share >= least and (quote.is_sure or not has_sure):
+        is_second_rate = answers and (not quote.is_sure or quote.worth < NEARLY_AS_GOOD * best)
+        if share >= least and not is_second_rate:
             key = Statement(re.sub(r"[\[\]]", "", quote.text)).key
             answers.setdefault(key, (quote.text, note))
-            least, has_sure = max(least, NEARLY_AS_GOOD * share), has_sure or quote.is_sure
+            least, best = max(least, NEARLY_AS_GOOD * share), max(best, quote.worth)
     return list(answers.values())[:MAX_QUOTED]
 
 

@@ -1,5 +1,6 @@
 """The sentence of a long text, or of a session's record, that holds the answer to a question."""
 
+import math
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from memhooks.views.questions import asked_terms, has_shape
 MAX_QUOTE = 400
 
 _LABEL = r"(?:^|(?<=[.?!…。] ))(Asked|Concluded|Changed|Failed|Committed \w+|User|Agent|Subagent): "
+_NO_ANSWER = r"[?:]$|^(?:I'll|I will) "
 # A request or a list of files seldom answers, though it has the question's words.
 _TRUST = {"Asked": 0.7, "User": 0.8, "Changed": 0.5, "Failed": 0.5, "Committed": 0.5}
 
@@ -23,13 +25,14 @@ class Quote(NamedTuple):
     text: str
     context: str  # with the words that say what it is about
     is_sure: bool = True  # false for an answer to "why" that has no word of reason
+    worth: float = math.inf  # orders the quotes from records, which come after memories
 
 
 def quote_from(note: Note, question: str, query: Query) -> Quote:
     """A short memory is quoted whole."""
     is_record = not note.page or note.page.startswith("sessions/")
     said = list(_sentences(note.text, is_record)) if is_record or note.text[MAX_QUOTE:] else []
-    statements = [n for n, (_, sentence) in enumerate(said) if not sentence.endswith("?")]
+    statements = [n for n, (_, sentence) in enumerate(said) if not re.search(_NO_ANSWER, sentence)]
     if not statements:
         return Quote(shortened(note.text, MAX_QUOTE), "" if said else note.text)
     asked, asks_why = asked_terms(question, query), re.search(r"(?i)\bwhy\b|\breason\b", question)
@@ -56,7 +59,13 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
     if needs_subject and said[best - 1][0] == label and len(before(best) + sentence) < MAX_QUOTE:
         sentence = f"{before(best)} {sentence}"
     is_sure = not (asks_why and is_record) or is_reason(best)
-    return Quote(shortened(sentence, MAX_QUOTE), context, is_sure)
+    # A long record holds most words somewhere, so the sentence itself must look like an answer.
+    is_guess = not is_sure and (sentence.startswith("|") or len(asked) < 2)
+    if is_record and (is_guess or not has_shape(question, sentence)):
+        context = ""
+    return Quote(
+        shortened(sentence, MAX_QUOTE), context, is_sure, worth(best) if is_record else math.inf
+    )
 
 
 def _sentences(text: str, is_record: bool) -> Iterator[tuple[str, str]]:
@@ -64,5 +73,7 @@ def _sentences(text: str, is_record: bool) -> Iterator[tuple[str, str]]:
     parts = ["", *re.split(f"(?m){_LABEL}", text)] if is_record else ["", text]
     for label, part in zip(parts[::2], parts[1::2], strict=True):
         tables = [line for line in part.splitlines() if line.startswith("|")]
-        for paragraph in paragraphs(part.replace("[…]", "")) + tables:
+        # A line that introduces code or a table says little without it.
+        joined = re.sub(r":\n(?=`)", ": ", part.replace("[…]", ""))
+        for paragraph in paragraphs(joined) + tables:
             yield from ((label.partition(" ")[0], each) for each in sentences(paragraph))

@@ -46,6 +46,7 @@ _PERSON = (
 # A question of that form, and what any answer to it holds.
 _SHAPES = {
     r"\bhow (?:many|much|long|big|old)\b|\b(?:what|which) (?:port|version|time|year)\b": _AMOUNT,
+    r"\bwhat(?: is|'s| was) the (?:max|min|size|number)\w* ": _AMOUNT,
     r"^when\b": f"{_AMOUNT}|{_TIME}",
     r"^where\b": _PLACE,
     r"^why\b": _REASON,

@@ -173,5 +173,7 @@ def _lasting_lines(text: str) -> Iterator[str]:
             said = map(substance, sentences(plain(line.text)))
             kept = " ".join(s for s in said if s and not conclusive.reports_progress(s))
             yield f"- {kept}" if kept and line.kind == "item" else kept
-        elif line.kind in ("heading", "table", "quote") and line.text.strip("|-: "):
+        elif line.kind == "heading":
+            yield f"{plain(line.text).rstrip(':')}:"
+        elif line.kind in ("table", "quote") and line.text.strip("|-: "):
             yield " ".join(plain(line.text).split())
