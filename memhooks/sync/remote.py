@@ -12,6 +12,7 @@ from memhooks.base.home import Home
 from memhooks.base.model import exact_hash
 from memhooks.base.project import Project, has_left
 from memhooks.base.secrets.redaction import redact
+from memhooks.store import conversations
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
 from memhooks.sync.branches import SyncResult, sync_scope
@@ -52,6 +53,7 @@ def sync(
     attended: bool = False,
 ) -> list[SyncResult]:
     """Sync every remote or, given a URL, enrol this project there and sync that remote."""
+    conversations.share(store)
     with store.home.lock("sync"):
         known = enrolments(store.home)
         old = known.get(store.project.id)

@@ -9,6 +9,7 @@ from memhooks.base.model import Note, iso
 from memhooks.base.text import cut
 from memhooks.language.terms import terms, words
 from memhooks.recall.past import sources
+from memhooks.recall.past.passage import UNRIVALLED
 from memhooks.store.index.postings import terms_of
 from memhooks.store.journal import journal_paths, read_events
 from memhooks.store.store import Store
@@ -71,7 +72,10 @@ def _entry(store: Store, evidence: dict[str, Any], cause: Event) -> dict[str, An
     if trigger := _GROUNDS.get(entry.get("trigger", "")):
         grounds = [trigger]
         if "lead" in entry:
-            grounds.append(f"match {entry['match']:.2f}, {entry['lead']:g} times the fifth best")
+            lead = (
+                f", {entry['lead']:g} times the fifth best" if entry["lead"] != UNRIVALLED else ""
+            )
+            grounds.append(f"match {entry['match']:.2f}{lead}")
     elif "confidence" in entry:
         asked = f"{cause.text} {cause.command} {cause.output}"
         entry["words"] = _shared_words(asked, note) if note else ""

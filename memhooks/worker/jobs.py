@@ -12,7 +12,7 @@ from memhooks.base.project import Project, find_project
 from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
 from memhooks.learn.pipeline import catch_up
-from memhooks.recall.past.sources import index_past
+from memhooks.recall.past.commits import read_history
 from memhooks.store import conversations
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
@@ -30,15 +30,20 @@ def sweep_drafts(store: Store) -> None:
         files.sweep(folder)
 
 
+def tend_conversations(store: Store) -> None:
+    conversations.share(store)
+    conversations.follow(store, store.index())
+
+
 JOBS: dict[str, Callable[[Store], object]] = {
     "transcript": complete_journals,
     "learning": catch_up,
-    "conversations": conversations.share,
+    "conversations": tend_conversations,
     "dream": dream_if_due,
     "history": commit_all,
     "sync": auto_sync,
     "index": Store.index,
-    "past": index_past,  # late, since a long history takes a minute the first time
+    "commits": read_history,  # late, since a long history takes a minute the first time
     "sweep": sweep_drafts,
     "distilling": distilling.start_if_due,
 }

@@ -31,7 +31,7 @@ _LOG = (
     *("log", "--no-walk=unsorted", "--stdin", "-z", "--no-show-signature", "--no-notes"),
     *("--no-color", "--no-relative", "--encoding=UTF-8", "--format=%x00%H%x00%at%x00%aN%x00%B"),
 )
-_TRAILER = r"(?im)^(?:\w+(?:-\w+)+: .*|\W*generated with .*|\(cherry picked from .*)\n?"
+_TRAILER = r"(?i)\w+(?:-\w+)+: |\W*(?:generated with |$)|\(cherry picked from "
 _REVERTS = r"(?i)\bThis reverts commit ([0-9a-f]{7,64})\b[,.]?"
 _GIVES_REASON = r"(?i)\b(?:because|since|so that|otherwise|due to|to (?:avoid|prevent))\b.{12}"
 
@@ -150,6 +150,13 @@ def _log(store: Store, hashes: list[str]) -> str:
     return log.decode(errors="replace")
 
 
+def _without_trailers(message: str) -> str:
+    lines = message.strip().splitlines()
+    while lines[1:] and re.match(_TRAILER, lines[-1]):
+        lines.pop()
+    return "\n".join(lines)
+
+
 def _parsed(log: str) -> Iterator[ProjectCommit]:
     """Fields end in NUL, which no message or path can hold. An empty one starts a commit."""
     fields = iter(log.split("\0"))
@@ -161,7 +168,7 @@ def _parsed(log: str) -> Iterator[ProjectCommit]:
             if not (hash := next(fields, "")):
                 return
             at, author, message = next(fields), next(fields), next(fields)
-            message = re.sub(_TRAILER, "", both_ends(message, 5 * MAX_MESSAGE)).strip()
+            message = _without_trailers(both_ends(message, 5 * MAX_MESSAGE))
             commit = ProjectCommit(hash, float(at or 0), author, message)
         elif commit:
             path = next(fields)

@@ -18,6 +18,7 @@ CANDIDATES = 8
 NEAR = 0.045  # a source with a lower score is not even worth a reason
 MIN_SHARED = 4  # terms; two will do if they are this much of a short task
 MOST = 0.6
+UNRIVALLED = 99  # the lead where there is no fifth
 
 TOO_LITTLE, NO_LEAD = "it shares too little with the task", "it does not stand out from others"
 
@@ -74,7 +75,7 @@ class Moment:
 
 
 def lead(match: Match, matches: list[Match]) -> float:
-    return min(99, match.score / matches[4].score) if len(matches) > 4 else 99
+    return min(UNRIVALLED, match.score / matches[4].score) if matches[4:] else UNRIVALLED
 
 
 def evidence(match: Match, matches: list[Match]) -> dict[str, Any]:
