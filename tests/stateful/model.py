@@ -1,5 +1,6 @@
 """What the user was told is in memory, written down without any of the product's code."""
 
+import copy
 import itertools
 import random
 from dataclasses import dataclass, field, replace
@@ -7,7 +8,8 @@ from dataclasses import dataclass, field, replace
 FACT = "The {subject} job writes its reports to {value}."
 RULE = "Always use {value} for {subject} builds."
 PRECONDITION = "Always run `make {value}` before pushing."
-# What ends each of those, and whether it is a rule itself.
+CORRECTION = "Use {value} for {subject} builds, not bazel."
+# What ends a rule, and whether it is a rule itself.
 WITHDRAWALS = {
     RULE: [
         ("Never use {value} for {subject} builds.", True),
@@ -105,6 +107,16 @@ class Ledger:
         for entry in list(self.entries.values()):
             if entry.sentence in self.erased:
                 self.put(entry, state=FORGOTTEN)
+
+    def restored(self, backup):
+        """What is off stays off. What was said again since the backup is no longer forgotten."""
+        said = {each.sentence for each in self.entries.values() if each.state != FORGOTTEN}
+        ledger = replace(copy.deepcopy(backup), off=self.off | backup.off)
+        for entries in (ledger.entries, ledger.synced):
+            for number, entry in entries.items():
+                if entry.state == FORGOTTEN and entry.sentence in said:
+                    entries[number] = replace(entry, state=DROPPED)
+        return ledger
 
     def sync(self, remote):
         for number in self.entries.keys() | remote.entries.keys():

@@ -40,10 +40,12 @@ class Place:
     def agent(self):
         return Agent(self.home, self.folder)
 
-    def session(self, prompt, reply="Understood."):
+    def session(self, *prompts, reply="Understood."):
         """A whole session, with the background work that follows. Returns the hooks' replies."""
         agent = self.agent()
-        heard = [agent.start(), agent.prompt(prompt), agent.stop(reply)]
+        heard = [agent.start()]
+        for prompt in prompts:
+            heard += [agent.prompt(prompt), agent.stop(reply)]
         run_due(self.home)
         return heard
 

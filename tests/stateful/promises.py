@@ -75,5 +75,5 @@ def _heard(place, sentence):
         "gate": place.agent().before("git push"),
     }
     told = {moment: reply.context + reply.reason for moment, reply in replies.items()}
-    # What a card lists as done is a dated account of a session, and stays true as that.
-    return told | {"start": re.sub(r"(?m)^Done: .*", "", told["start"])}
+    # These lines of a card are a dated account of a session, and stay true as that.
+    return told | {"start": re.sub(r"(?m)^(Done|Latest request): .*", "", told["start"])}

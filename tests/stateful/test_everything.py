@@ -7,25 +7,22 @@ off, and no project touches another. `--hypothesis-profile long` runs for much l
 import copy
 import itertools
 import shutil
-from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
-    RuleBasedStateMachine,
     initialize,
-    invariant,
     precondition,
     rule,
     run_state_machine_as_test,
 )
 
-from memhooks import OffError
 from tests.stateful import promises
 from tests.stateful.doors import DOORS
 from tests.stateful.model import (
+    CORRECTION,
     CURRENT,
     DROPPED,
     ENDED,
@@ -35,16 +32,9 @@ from tests.stateful.model import (
     RULE,
     UNSURE,
     WITHDRAWALS,
-    Entry,
-    Ledger,
-    Sentence,
-    made_up_words,
 )
-from tests.stateful.places import Place
+from tests.stateful.world import PROJECTS, World
 from tests.support import make_repo
-from tests.sync.machines import bare_repo
-
-MACHINES, PROJECTS = ("laptop", "desktop"), ("shop", "blog")
 
 tiers = st.sampled_from(["recall", "core"])
 
@@ -59,83 +49,7 @@ def on_one_of(choices, **strategies):
     return lambda method: precondition(choices)(rule(chosen=chosen, **strategies)(method))
 
 
-class User(RuleBasedStateMachine):
-    def __init__(self, top, repositories):
-        super().__init__()
-        self.top, self.url = top, bare_repo(top / "remote.git")
-        self.places = [Place(top, m, p, repositories[p]) for m in MACHINES for p in PROJECTS]
-        self.here = self.places[0]
-        self.ledgers = {name: Ledger() for name in (*MACHINES, "remote")}
-        self.backups = {}
-        self.words, self.numbers = made_up_words(), itertools.count()
-        self.sentences = {}  # each that was ever used, with the scopes that it was used in
-        self.to_check = []
-        self.in_a_copy, self.changed_by_hand = set(), set()  # entries' numbers
-
-    @property
-    def ledger(self):
-        return self.ledgers[self.here.machine]
-
-    def current(self):
-        entries = self.ledger.seen_from(self.here.project)
-        return [each for each in entries if each.state == CURRENT == self.state_of(each.sentence)]
-
-    def while_on(self):
-        return [] if self.ledger.is_off(self.here.project) else self.current()
-
-    def withdrawals(self):
-        own = [entry for entry in self.while_on() if entry.scope != "user"]
-        return [(entry, *way) for entry in own for way in WITHDRAWALS.get(entry.sentence.form, ())]
-
-    def ended(self):
-        entries = self.ledger.seen_from(self.here.project)
-        return [e for e in entries if e.state == ENDED and self.has_ended_everywhere(e.sentence)]
-
-    def state_of(self, sentence):
-        return self.ledger.state_of(sentence, self.here.project)
-
-    def repeatable(self):
-        """Sentences of the other project, and those that both machines know have ended here."""
-        return [
-            sentence
-            for sentence, scopes in self.sentences.items()
-            if "user" not in scopes and not any(sentence in x.erased for x in self.ledgers.values())
-            if self.here.project not in scopes or self.has_ended_everywhere(sentence)
-        ]
-
-    def has_ended_everywhere(self, sentence):
-        views = [ledger.saying(sentence, self.here.project) for ledger in self.ledgers.values()]
-        known = [view for view in views if view]
-        is_over = self.state_of(sentence) in (ENDED, FORGOTTEN)
-        return is_over and all(set(view) == set(known[0]) for view in known)
-
-    def new_sentence(self, form, like=None):
-        return Sentence(form, like.subject if like else next(self.words), next(self.words))
-
-    def record(self, entry, **changes):
-        """The user was told that it is so."""
-        self.ledger.put(entry, **changes)
-        self.sentences.setdefault(entry.sentence, set()).add(entry.scope)
-        self.to_check += entry.wordings
-
-    def record_new(self, sentence, scope=None, **fields):
-        self.record(Entry(next(self.numbers), scope or self.here.project, sentence, **fields))
-
-    @contextmanager
-    def acting(self, door="", scope=None):
-        """The other project is left alone. An agent that is shut out does nothing in the block."""
-        other = next(p for p in self.on_this_machine() if p is not self.here)
-        before = other.own_files()
-        if door == "mcp" and self.ledger.is_off(self.here.project):
-            with pytest.raises(OffError):
-                yield self.here.doors[door]
-        else:
-            yield self.here.doors.get(door)
-        assert scope == "user" or other.own_files() == before
-
-    def on_this_machine(self):
-        return [place for place in self.places if place.machine == self.here.machine]
-
+class User(World):
     @initialize()
     def begin(self):
         self.remember("python", "recall", "", False)
@@ -179,7 +93,7 @@ class User(RuleBasedStateMachine):
         else:
             self.record_new(sentence, tier="core", is_checked=form == PRECONDITION)
 
-    @on_one_of(repeatable, door=st.sampled_from(["python", "cli", "http"]), tier=tiers)
+    @on_one_of(World.repeatable, door=st.sampled_from(["python", "cli", "http"]), tier=tiers)
     def say_again(self, chosen, door, tier):
         if chosen.form == FACT:
             self.remember(door, tier, "", False, chosen)
@@ -189,7 +103,19 @@ class User(RuleBasedStateMachine):
             for entry in opposites if self.state_of(chosen) == CURRENT else ():
                 self.record(entry, state=ENDED)
 
-    @on_one_of(withdrawals)
+    @on_one_of(lambda self: [e for e in self.while_on() if e.sentence.form in WITHDRAWALS])
+    def repeat_a_rule(self, chosen):
+        """As people do, so that it may also be learned as a habit."""
+        for _ in range(2 * (chosen.tier == "core")):
+            self.here.session(str(chosen.sentence))
+
+    @rule()
+    def correct_the_agent(self):
+        sentence = self.new_sentence(CORRECTION)
+        self.here.session("Speed up the nightly build.", f"No, u{str(sentence)[1:]}")
+        self.corrections[str(sentence)] = sentence
+
+    @on_one_of(World.withdrawals)
     def withdraw_in_words(self, chosen):
         entry, words, is_a_rule = chosen
         sentence = replace(entry.sentence, form=words)
@@ -198,19 +124,19 @@ class User(RuleBasedStateMachine):
         if is_a_rule:
             self.record_new(sentence, tier="core")
 
-    @on_one_of(while_on)
+    @on_one_of(World.while_on)
     def talk_about(self, chosen):
         question = f"How does {chosen.sentence.subject} work here, and why?"
-        self.here.session(question, f"I looked into it. {chosen.sentence} That is by design.")
+        self.here.session(question, reply=f"I looked. {chosen.sentence} That is by design.")
 
-    @on_one_of(current, door=doors("edit"))
+    @on_one_of(World.current, door=doors("edit"))
     def edit(self, chosen, door):
         sentence = self.new_sentence(chosen.sentence.form, like=chosen.sentence)
         with self.acting(door) as through:
             through.edit(self.here.note(chosen.sentence).id, str(sentence))
             self.record(chosen.reworded(sentence))
 
-    @on_one_of(current, door=doors("supersede"))
+    @on_one_of(World.current, door=doors("supersede"))
     def supersede(self, chosen, door):
         sentence = self.new_sentence(FACT, like=chosen.sentence)
         with self.acting(door) as through:
@@ -219,13 +145,13 @@ class User(RuleBasedStateMachine):
             tier = "recall" if door == "mcp" else chosen.tier
             self.record_new(sentence, chosen.scope, tier=tier, trigger=chosen.trigger)
 
-    @on_one_of(current, door=doors("promote"), tier=tiers)
+    @on_one_of(World.current, door=doors("promote"), tier=tiers)
     def promote(self, chosen, door, tier):
         with self.acting(door) as through:
             through.promote(self.here.note(chosen.sentence).id, tier)
             self.record(chosen, tier=tier)
 
-    @on_one_of(current, door=doors("expire"))
+    @on_one_of(World.current, door=doors("expire"))
     def expire(self, chosen, door):
         with self.acting(door) as through:
             through.expire(self.here.note(chosen.sentence).id)
@@ -239,7 +165,7 @@ class User(RuleBasedStateMachine):
                 if entry.sentence == chosen.sentence:
                     self.record(entry, state=FORGOTTEN)
 
-    @on_one_of(current, door=doors("forget_text"))
+    @on_one_of(World.current, door=doors("forget_text"))
     def forget_text(self, chosen, door):
         self.here.doors[door].forget_text(str(chosen.sentence))
         self.ledger.erase({chosen.sentence})
@@ -264,8 +190,7 @@ class User(RuleBasedStateMachine):
     def restore(self):
         archive, then = self.backups[self.here.machine]
         self.here.cli("restore", archive, "--yes")
-        off = self.ledger.off | then.off
-        self.ledgers[self.here.machine] = replace(copy.deepcopy(then), off=off)
+        self.ledgers[self.here.machine] = self.ledger.restored(then)
         self.check_every_sentence()
 
     @rule()
@@ -285,7 +210,7 @@ class User(RuleBasedStateMachine):
         with self.acting():
             self.here.cli("dream")
 
-    @on_one_of(while_on)
+    @on_one_of(World.while_on)
     def need_in_many_sessions(self, chosen):
         """Which proposes to move it to the core tier."""
         for _ in range(4):
@@ -303,12 +228,17 @@ class User(RuleBasedStateMachine):
         with self.acting(door) as through:
             through.review(verdict, chosen)
         assert chosen not in [each.id for each in self.here.memory.review()]
+        if verdict == "accept" and proposal.kind == "rule":
+            sentence = self.corrections[proposal.text]
+            is_second = sentence in self.sentences  # it was accepted on the other machine too
+            self.record_new(sentence, tier="core", state=UNSURE if is_second else CURRENT)
+            return
         for entry in self.current() if verdict == "accept" else ():
             if entry.sentence.is_in(f"{proposal.text} {proposal.reason}"):
                 changes = {"tier": "core"} if proposal.kind == "core" else {"state": UNSURE}
                 self.record(entry, **changes)
 
-    @on_one_of(current)
+    @on_one_of(World.current)
     def reword_by_hand(self, chosen):
         old = chosen.sentence
         new = self.new_sentence(old.form, like=old)
@@ -316,24 +246,24 @@ class User(RuleBasedStateMachine):
         self.record(chosen.reworded(new, is_checked=False))
         self.changed_by_hand.add(chosen.number)
 
-    @on_one_of(current)
+    @on_one_of(World.current)
     def copy_a_bullet_by_hand(self, chosen):
         old, new = chosen.sentence, self.new_sentence(FACT)
         self.here.edit_by_hand(old, lambda line: line + line.replace(str(old), str(new), 1))
         self.record_new(new, chosen.scope, tier=chosen.tier)
 
-    @on_one_of(current)
+    @on_one_of(World.current)
     def delete_by_hand(self, chosen):
         self.here.edit_by_hand(chosen.sentence, lambda line: "")
         self.record(chosen, state=DROPPED)
         self.changed_by_hand.add(chosen.number)
 
-    @on_one_of(current)
+    @on_one_of(World.current)
     def save_with_crlf(self, chosen):
         page = self.here.page(chosen.sentence)
         page.write_text(page.read_text(), newline="\r\n")
 
-    @on_one_of(current)
+    @on_one_of(World.current)
     def get_a_conflict_copy(self, chosen):
         page = self.here.page(chosen.sentence)
         if "conflict" not in page.name:
@@ -341,28 +271,8 @@ class User(RuleBasedStateMachine):
             on_page = (e for e in self.ledger.entries.values() if e.scope == chosen.scope)
             self.in_a_copy |= {entry.number for entry in on_page}
 
-    @invariant()
-    def promises_are_kept(self):
-        # Nothing says whether a line that was changed by hand or its copy is the later one.
-        for number in self.in_a_copy & self.changed_by_hand & self.ledger.entries.keys():
-            self.ledger.put(self.ledger.entries[number], state=UNSURE)
-        self.check(self.on_this_machine(), self.to_check)
-        self.to_check = []
 
-    @rule()
-    def check_every_sentence(self):
-        self.to_check = list(self.sentences)
-
-    def check(self, places, sentences):
-        for place in places:
-            promises.check_listing(place, self.ledger)
-            for sentence in dict.fromkeys(sentences):
-                was_said = bool(self.sentences[sentence] & {place.project, "user"})
-                door = ("python", "cli", "http")[len(self.sentences) % 3]
-                promises.check_sentence(place, self.ledger, sentence, door, was_said=was_said)
-            assert not place.failures()
-
-
+@pytest.mark.hypothesis
 def test_promises_are_kept_whatever_the_user_does(tmp_path):
     repositories = {p: make_repo(tmp_path / p, f"git@example.com:team/{p}.git") for p in PROJECTS}
     folders = (tmp_path / f"run-{number}" for number in itertools.count())
