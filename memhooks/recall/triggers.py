@@ -165,7 +165,7 @@ def _action(trigger: str) -> tuple[str, ...]:
     """The words that say what is done: ("pr", "create") of `gh pr create`."""
     if "__" in trigger or not (command := named(trigger)):
         return tuple(re.findall("[a-z]+", trigger.lower().rpartition("__")[2]))
-    words = [word for word in command.words if re.match("[a-z]", word)]
+    words = [word.removeprefix("--") for word in command.words if re.match("(?:--)?[a-z]", word)]
     return tuple(words[1:] or [word.partition(".")[0] for word in words])
 
 

@@ -7,9 +7,11 @@ failure only a lesson that is tied to its error.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
 from memhooks.base.errors import MemhooksError
+from memhooks.base.globs import is_glob
 from memhooks.base.model import LEARNED, Note, derived_id, iso, timestamp
 from memhooks.base.secrets.values import MASK
 from memhooks.base.text import shortened
@@ -32,6 +34,7 @@ TOPICS = {
     "gotcha": lessons.TOPIC,
 }
 
+_PRINTED: tuple[LineLabel, ...] = ("failed", "pasted", "user")  # one line pasted looks typed
 _OF_THE_USER: tuple[LineLabel, ...] = ("user", "asked", "ran", "edited")
 _OF_THE_AGENT: tuple[LineLabel, ...] = ("agent", "answer", "ran", "then", "edited")
 
@@ -70,13 +73,16 @@ def sound_note(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) ->
     note = Note(entry.text, TOPICS[kind], kind, "recall", session.source, LEARNED, iso(excerpt.at))
     note.id = derived_id(f"distilled {kind} {plain(entry.quote)}")
     note.metadata = {"quote": shortened(entry.quote, MAX_QUOTE), "session": session.session}
-    if label == "user":
-        return _from_the_user(note, entry, source, replaced)
-    if kind == "gotcha" and excerpt.said("failed", "pasted"):
-        return _from_a_failure(note, entry, excerpt)
-    if kind == "fact" and label == "answer":
+    context = "\n".join(_context(entry, source, replaced))
+    if label == "user" and bears_out(entry.quote, entry.text, context):
+        return _from_the_user(note, entry, source, context)
+    if kind == "gotcha" and (failure := _failure_for(entry, source)):
+        return _from_a_failure(note, entry, failure, excerpt)
+    if kind in ("fact", "gotcha") and label == "answer":
         return _from_an_answer(note, entry, excerpt)
-    raise UnsoundError(f"a {kind} needs the user's own words")
+    if kind == "gotcha":
+        raise UnsoundError("a lesson needs the text of its error")
+    raise UnsoundError("it is not what the user said")
 
 
 def may_end(old: Note, quote: str, source: QuoteSource, successor: Note | None = None) -> bool:
@@ -91,47 +97,55 @@ def may_end(old: Note, quote: str, source: QuoteSource, successor: Note | None =
     return takes_back(quote, old.text)
 
 
-def _from_the_user(
-    note: Note, entry: ReplyEntry, source: QuoteSource, replaced: Note | None
-) -> Note:
-    context = "\n".join(_context(entry, source, replaced))
-    if not bears_out(entry.quote, entry.text, context):
-        raise UnsoundError("it says more than the user did")
-    errors = source.excerpt.said("user", "pasted")
+def _from_the_user(note: Note, entry: ReplyEntry, source: QuoteSource, context: str) -> Note:
     calls = (excerpt.said("ran", "then") for excerpt in source.session.excerpts)
-    seen = "\n".join([context, entry.text, *calls])
-    note = with_triggers(note, entry, seen, errors if note.kind == "gotcha" else "")
+    errors = source.excerpt.said(*_PRINTED) if note.kind == "gotcha" else ""
+    note = with_triggers(note, entry, "\n".join([context, entry.text, *calls]), errors)
     note.metadata["basis"] = "user"
-    return replace(note, tier="core") if entry.core and note.kind == "preference" else note
+    if note.kind != "preference":  # it says how things are, and not how to edit a kind of file
+        return replace(note, files=[path for path in note.files if not is_glob(path)])
+    return replace(note, tier="core") if entry.core else note
 
 
 def _context(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) -> Iterator[str]:
-    """The message, the calls that it led to, the user's other words on it, and what it restates."""
-    subject = content_words(entry.quote)
-    for excerpt in source.session.excerpts:
+    """The message, the work around it, the user's other words on it, and what it restates."""
+    subject, excerpts = content_words(entry.quote), source.session.excerpts
+    for excerpt, following in zip_longest(excerpts, excerpts[1:]):
         if excerpt is source.excerpt or content_words(excerpt.said("user")) & subject:
             yield excerpt.said(*_OF_THE_USER)
+        elif following is source.excerpt:
+            yield excerpt.said("user", "edited")
     if replaced and replaced.may_hold:
         yield replaced.text
 
 
-def _from_a_failure(note: Note, entry: ReplyEntry, excerpt: Excerpt) -> Note:
-    """What the agent did about it has to bear the lesson out: an error's own advice is no fix."""
-    printed, done = excerpt.said("failed", "pasted"), excerpt.said(*_OF_THE_AGENT)
-    tried = "\n".join(line.partition(" => ")[0] for line in excerpt.said("failed").splitlines())
-    note = with_triggers(note, entry, f"{tried}\n{done}", printed)
+def _failure_for(entry: ReplyEntry, source: QuoteSource) -> Excerpt | None:
+    """Where in the session the lesson's error was printed: beside the quote, if it was there."""
+    for excerpt in (source.excerpt, *source.session.excerpts):
+        printed = excerpt.said(*_PRINTED).casefold()
+        if any(error.casefold() in printed for error in entry.on_error):
+            return excerpt
+    return None
+
+
+def _from_a_failure(note: Note, entry: ReplyEntry, failure: Excerpt, quoted: Excerpt) -> Note:
+    """The agent must have done something about it: an error's own advice is no fix."""
+    done = "\n".join(filter(None, (each.said(*_OF_THE_AGENT) for each in (failure, quoted))))
+    tried = failure.said("failed").partition(" => ")[0]
+    note = with_triggers(note, entry, f"{tried}\n{done}", failure.said(*_PRINTED))
     if not note.on_error:
         raise UnsoundError("a lesson needs the text of its error")
     addresses = re.findall(r"\w+://[\w.-]+", entry.text)
     if not done or any(address not in f"{tried}\n{done}" for address in addresses):
         raise UnsoundError("the session does not show that fix")
     note.id = derived_id(f"distilled lesson {note.on_error[0]} {' '.join(note.on)}")
-    was_fixed = excerpt.said("then") or excerpt.said("edited")
-    return note if was_fixed and tried else replace(note, on=[], expect="", files=[])
+    was_fixed = tried and failure.said("then", "edited")
+    return note if was_fixed else replace(note, on=[], expect="", files=[])
 
 
 def _from_an_answer(note: Note, entry: ReplyEntry, excerpt: Excerpt) -> Note:
     is_order = any(found.kind == "rule" for found in statements(entry.text))
     if is_order or not bears_out(entry.quote, entry.text, excerpt.said("user", "answer")):
         raise UnsoundError("it is not what the agent answered")
-    return with_triggers(note, ReplyEntry(cues=entry.cues), "", "")
+    fact = replace(note, kind="fact", topic=TOPICS["fact"])
+    return with_triggers(fact, ReplyEntry(cues=entry.cues), "", "")

@@ -17,7 +17,7 @@ MIN_BORNE_OUT = 0.5  # of a note's words
 _CODE = r"`([^`]+)`|(\w+://\S*[\w/]|(?<![\w-])--[a-z][\w-]+)"
 # This only narrows a note, and the user seldom says it: it is plain from the moment.
 _OCCASION = r"(?i)^(?:when(?:ever)?|if|before|after|in|on|for) [^,`]{1,80}, "
-_CLAUSE_END = r"[,;:(]\s?| (?:and|so|but|then|by|after|before|[-–—]) "
+_CLAUSE_END = r"[,;:(]\s?| (?:and|so|but|then|by|after|before|since|because|[-–—]) "
 _NEGATION = r"(?:\b(?:not|never|dont|instead of)|n't)\b(?! forget)"
 _MARKS = str.maketrans("‘’“”", "''\"\"", "`*")
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.globs import matches_glob
+from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
@@ -35,8 +35,8 @@ def with_triggers(note: Note, entry: ReplyEntry, seen: str, errors: str) -> Note
     on = [call for call in entry.on if _is_call(call, words)][:MAX_EACH]
     files = [glob for glob in entry.files if _is_narrow(glob)][:MAX_EACH]
     metadata = note.metadata
-    if any(re.fullmatch(r"(?:\*\*/)?\*\.[\w{},]+", glob) for glob in files):
-        metadata = metadata | {"when": "edit"}  # nearly every session reads such a file
+    if any(map(is_glob, files)):  # most reads of so many files lead to no change
+        metadata = metadata | {"when": "edit"}
     return replace(
         note,
         on=on,
