@@ -21,6 +21,7 @@ RunFile = Literal[
     "failures.log",  # a JSON line for each failure; the hook client appends to it too
     "failures.old",  # the log before it was last started afresh
     "llm-usage.json",  # calls and tokens by day, and the language models that are failing
+    "stopped",  # its time is when background work was last told to end
     "warm.sock",
     "warm.failed",  # left by a warm process that could not serve, so that hooks do not retry
     "transit.git",  # holds a remote's commits during a sync

@@ -49,7 +49,7 @@ def learn(
     if report.is_capped:
         echo("The daily cap (llm_daily_calls) is reached. `memhooks learn --yes` goes past it.")
     if report.waiting:
-        echo(f"Still waiting: {counted(report.waiting, 'session')}.")
+        echo(f"Still waiting: {counted(report.waiting, 'session')}. `memhooks doctor` says why.")
     for failure in dict.fromkeys(report.failures):
         secho(f"Error: {failure}", fg="red", err=True)
     if report.failures:

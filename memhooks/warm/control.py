@@ -68,6 +68,8 @@ def stop(home: Home) -> None:
             pass  # it is still starting, or already leaving
         time.sleep(0.02)
     wait_for_worker(home)
+    with suppress(OSError):
+        home.run_file("stopped").touch()
 
 
 def search(store: Store, query: str, **options: Any) -> list[Note]:

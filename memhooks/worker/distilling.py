@@ -3,6 +3,8 @@
 import os
 import signal
 import sys
+import threading
+import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 from memhooks.agents.hosts import load
 from memhooks.agents.plain_model import AgentModel
 from memhooks.base import files, llm_usage
+from memhooks.base.errors import MemhooksError
 from memhooks.base.home import Home
 from memhooks.base.llm import Endpoint, Model
 from memhooks.base.project import Project, find_project
@@ -60,10 +63,10 @@ def distill_in_background(store: Store) -> None:
 
 
 def _model_for(store: Store, in_background: bool, session: Waiting | None) -> Model | None:
-    if store.is_off or not store.home.run.is_dir():
+    if not _is_on(store):
         return None
-    if store.config.distiller != "agent":
-        return Endpoint.of(store.config) if store.config.distiller == "endpoint" else None
+    if store.config.distiller == "endpoint":
+        return Endpoint.of(store.config)
     if session is None:
         return _agent_last_used(store)
     model = AgentModel.of(session.agent)
@@ -79,11 +82,27 @@ def _agent_last_used(store: Store) -> Model | None:
     return next(filter(None, (AgentModel.of(agent) for (agent, _), _ in fired)), None)
 
 
+def _leave_when_unwanted(store: Store) -> None:
+    """Even in the middle of a call: after `off`, an uninstall or the loss of the home."""
+    mark = store.home.run_file("stopped")
+    stamp = files.stamp(mark)
+    with suppress(MemhooksError):
+        while _is_on(store) and files.stamp(mark) == stamp:
+            time.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+def _is_on(store: Store) -> bool:
+    return store.home.run.is_dir() and not store.is_off and store.config.distiller != "none"
+
+
 def _main(home: Home, project_id: str, folder: str) -> None:
     if (project := find_project(home, folder)).id != project_id:
         project = Project(project_id, Path(folder))
+    store = Store(home, project, semantic=False)
+    threading.Thread(target=_leave_when_unwanted, args=[store], daemon=True).start()
     try:
-        distill_in_background(Store(home, project, semantic=False))
+        distill_in_background(store)
     except Exception as error:
         health.log_failure(home, "distilling", error)
 

@@ -27,6 +27,7 @@ ANSWERS = f"print({json.dumps({'result': reply(NO_DEPS)})!r})"
 RECORDS = """\
 import json, os, subprocess, sys, time
 call = {"argv": sys.argv, "stdin": sys.stdin.read(), "env": dict(os.environ), "here": os.listdir()}
+call["pid"] = os.getpid()
 open(sys.argv[0] + ".calls", "a").write(json.dumps(call) + "\\n")
 """
 
@@ -47,8 +48,8 @@ def program(home, tmp_path, monkeypatch):
     return make
 
 
-def eventually(condition):
-    deadline = time.monotonic() + 60
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
     while not condition() and time.monotonic() < deadline:
         time.sleep(0.05)
     return condition()
@@ -117,6 +118,17 @@ def test_the_worker_uses_the_path_of_the_hook_that_asked(home, repo, store, prog
         assert eventually(lambda: distilled(store)) and len(claude()) == 1
     finally:
         control.stop(home)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_background_call_holds_up_nothing_and_ends_on_uninstall(home, repo, cli, program):
+    claude = program("claude", "time.sleep(60)")
+    corrected(home, repo, process=True)
+    assert eventually(claude)
+    with home.lock("worker", timeout=30):
+        cli("remember", "The call holds no lock.")
+    cli("uninstall")
+    assert eventually(lambda: not Path("/proc", str(claude()[0]["pid"])).exists(), seconds=20)
 
 
 def test_import_skips_a_transcript_of_memhooks_own_call(store, tmp_path):

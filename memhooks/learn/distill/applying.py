@@ -16,7 +16,7 @@ from memhooks.learn.distill.checks import (
     sound_note,
     source_of,
 )
-from memhooks.learn.distill.grounding import opposes
+from memhooks.learn.distill.grounding import keeps_to, opposes
 from memhooks.learn.distill.replies import ModelReply, ReplyEntry
 from memhooks.learn.distill.sound_triggers import with_triggers
 from memhooks.learn.distill.waiting import Waiting, as_it_stands
@@ -56,7 +56,7 @@ def apply(
         if (sent := batch.known.get(entry.note)) in batch.uncued:
             changes.cued += _add_cues(store, entry, _unchanged(store, sent))
     for entry in reply.cards:
-        if (session := sessions.get(entry.session)) and session.closing and entry.done:
+        if (session := sessions.get(entry.session)) and session.closing:
             _tidy_card(store, entry, session, model)
 
 
@@ -133,15 +133,15 @@ def _add_cues(store: Store, entry: ReplyEntry, note: Note | None) -> list[Note]:
 
 
 def _tidy_card(store: Store, entry: ReplyEntry, session: Waiting, model: str) -> None:
-    """Unless the task has moved on meanwhile, and only what the user has not corrected."""
-    done, remaining = (
-        [item(s, MAX_STEP) for s in steps] for steps in (entry.done, entry.remaining)
-    )
+    """Only in the session's own words, and not over later work or the user's corrections."""
+    told = "\n".join([session.closing, *(e.said("user", "plan", "ran") for e in session.excerpts)])
+    done = [item(step, MAX_STEP) for step in entry.done if keeps_to(step, told)]
+    remaining = [item(step, MAX_STEP) for step in entry.remaining if keeps_to(step, told)]
     with editing(store, session.card) as card:
         task = next((task for task in card.entries if task.session == session.session), None)
         if task is None or task.sessions.get(session.session, 0) > session.last_event:
             return
-        if "done" not in task.corrected:
+        if done and "done" not in task.corrected:
             task.done = [*done[:-1], f"{done[-1]} (drafted by {model})"]
         if "remaining" not in task.corrected:
             task.remaining = remaining or task.remaining

@@ -23,7 +23,7 @@ from memhooks.store.store import Store
 # In characters.
 MAX_EXCERPTS = 16_000
 MIN_KNOWN, MAX_KNOWN = 2_000, 10_000
-MAX_NOTE, MAX_LESSON, MAX_CLOSING = 400, 200, 900
+MAX_NOTE, MAX_LESSON = 400, 200
 # Notes that get cues in a request about sessions, and in one of their own.
 FEW_UNCUED, MANY_UNCUED = 4, 30
 SUSPECT = 2  # failed calls, after which a session is sent alone
@@ -142,5 +142,5 @@ def _session_text(label: str, session: Waiting) -> str:
     lines = [f"Session {label} ({iso(session.excerpts[0].at)[:10]})"]
     lines += (f"{name}: {text}" for excerpt in session.excerpts for name, text in excerpt.lines)
     if session.closing:
-        lines.append(f"card: the agent closed with: {shortened(session.closing, MAX_CLOSING)}")
+        lines.append(f"card: the agent closed with: {session.closing}")
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from memhooks.base.model import Note
 from memhooks.learn.announcing import announced
 from memhooks.learn.distill import batches
 from memhooks.learn.distill.applying import Changes, apply
-from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, ModelRequest, instructions
+from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, instructions
 from memhooks.learn.distill.replies import read_reply
 from memhooks.learn.distill.waiting import Waiting, all_waiting, mark_failed, mark_read
 from memhooks.store.store import Store
@@ -107,13 +107,15 @@ def distill(
         except llm_usage.CapError:
             report.is_capped = True
             break
-        except LlmError as error:
+        except Exception as error:  # even a fault of our own must not be paid for at every hook
             in_a_row[job.model] = in_a_row.get(job.model, 0) + 1
             failed |= names
             report.failures.append(f"{job.model.name}: {error}")
             llm_usage.record_failure(store.home, job.model.name, str(error))
             for session in job.sessions:
                 mark_failed(store, session)
+            if not isinstance(error, LlmError):
+                raise
         else:
             in_a_row[job.model] = 0
             read |= names
@@ -123,7 +125,7 @@ def distill(
 
 
 def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
-    batch: ModelRequest = batches.batch_of(store, job.sessions, job.uncued)
+    batch = batches.batch_of(store, job.sessions, job.uncued)
     completion = llm.ask(store.home, job.model, instructions(), batch.text, capped=capped)
     report.calls += 1
     report.tokens_sent += completion.tokens_sent

@@ -11,6 +11,7 @@ from memhooks.language.terms import content_words
 from memhooks.learn.wording.pasting import own_sentences
 
 MIN_QUOTE = 6  # characters
+REACH = 6  # words that a negation bears on
 ROOT = 5  # letters
 MIN_BORNE_OUT = 0.5  # of a note's words
 
@@ -40,17 +41,22 @@ def bears_out(quote: str, text: str, context: str) -> bool:
 
     A real quote must not lend the user's authority to a text about something else.
     """
-    given = _roots(f"{context} user")
+    said = (sentence for line in context.splitlines() for sentence in sentences(line))
+    whole = next((each for each in said if is_quoted(quote, each)), quote)  # with any "don't"
+    is_about_it = not _roots(quote).isdisjoint(_roots(re.sub(_OCCASION, "", text)))
+    return is_about_it and keeps_to(text, context) and not _reverses(text, whole)
+
+
+def keeps_to(text: str, context: str) -> bool:
+    """Whether the context has most of its words, some of each clause, and all that it runs."""
+    given, spelt = _roots(f"{context} user"), content_words(context)
     orders = [re.sub(_OCCASION, "", sentence) for sentence in sentences(text)]
     clauses = [_roots(clause) for order in orders for clause in re.split(_CLAUSE_END, order)]
     words = set[str]().union(*clauses)
-    named = (content_words("".join(code)) for code in re.findall(_CODE, text))
     return (
-        bool(_roots(quote) & words)
-        and len(words & given) >= MIN_BORNE_OUT * len(words)
+        len(words & given) >= MIN_BORNE_OUT * len(words) > 0
         and all(clause & given for clause in clauses if len(clause) > 1)
-        and all(names <= content_words(context) for names in named)
-        and not _reverses(text, quote)
+        and all(content_words("".join(code)) <= spelt for code in re.findall(_CODE, text))
     )
 
 
@@ -70,7 +76,7 @@ def _sides(text: str) -> Iterator[tuple[set[str], set[str]]]:
     """For each clause, the words before its negation and those after."""
     for clause in re.split(rf"{_CLAUSE_END}|[.!?] ", plain(text).replace("always ", "")):
         wanted, *unwanted = re.split(_NEGATION, clause, maxsplit=1)
-        yield content_words(wanted), content_words("".join(unwanted))
+        yield content_words(wanted), content_words(" ".join("".join(unwanted).split()[:REACH]))
 
 
 def takes_back(quote: str, text: str) -> bool:

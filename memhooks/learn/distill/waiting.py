@@ -9,11 +9,14 @@ from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.events import Event, session_source
+from memhooks.base.text import shortened
 from memhooks.learn.distill.picking import Excerpt, ExcerptLine, excerpts
 from memhooks.resume.cards import card_name
 from memhooks.store.conversations import conversation_id
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
+
+MAX_CLOSING = 900  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,7 @@ def keep_excerpts(store: Store, events: list[Event], *, again: bool = True) -> N
                 waiting,
                 is_over=last.kind == "end",
                 card=card_name(stop.branch, stop.worktree, store.project.git_dir is not None),
-                closing=stop.text if stop.kind == "stop" else "",
+                closing=shortened(stop.text, MAX_CLOSING) if stop.kind == "stop" else "",
                 account=stop.data.get("account", ""),
             )
         earlier = _read(_path(store, first.session))

@@ -80,6 +80,11 @@ def test_a_real_quote_does_not_vouch_for_another_text(home, repo, learn, text):
     assert learn(NO_DEPS | {"text": text, "quote": CORRECTION}) == []
 
 
+def test_a_quote_cannot_leave_out_the_users_no(home, repo, learn):
+    corrected(home, repo)
+    assert learn(NO_DEPS | {"text": "Add a dep for that.", "quote": "add a dep for that"}) == []
+
+
 def test_a_quote_can_be_checked_without_a_batch():
     assert is_users_word(NO_DEPS["quote"], NO_DEPS["text"], CORRECTION)
     assert not is_users_word(NO_DEPS["quote"], NO_DEPS["text"], f"see:\n> {CORRECTION}")
@@ -202,7 +207,9 @@ def test_cues_are_written_once_without_rewording_and_never_for_the_team(home, st
 def test_the_card_is_tidied_but_for_the_users_correction(home, repo, store, learn):
     corrected(home, repo)
     correct(store, remaining=["Ask about the budget"])
-    learn(cards=[{"session": "S1", "done": ["Dates are parsed"], "remaining": ["Add tests"]}])
+    learn(
+        cards=[{"session": "S1", "done": ["Dates are parsed", ORDER], "remaining": ["Parse more"]}]
+    )
     entry = read_card(store).entries[0]
     assert entry.done == ["Dates are parsed (drafted by scripted)"]
     assert entry.remaining == ["Ask about the budget"]
