@@ -158,6 +158,10 @@ def _event(
         event.data["question"] = "\n".join(" ".join(question.split()) for question in given)
     if event.kind in ("before_command", "command"):
         event.command, event.output = text("command"), text("output")
+        if text("powershell"):
+            from memhooks.shell.powershell import as_command
+
+            event.command = as_command(event.command)
         if workdir := text("workdir"):
             event.cwd = os.path.normpath(os.path.join(cwd, workdir))
         code = text("exit_code")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextvars import ContextVar
 from pathlib import Path
 
 from memhooks.base.errors import MemhooksError
@@ -16,6 +17,9 @@ _REPOSITORY_VARIABLES = (
     "GIT_OBJECT_DIRECTORY",
     "GIT_PREFIX",
 )
+
+# The warm process serves many sessions, and each finds git on its own PATH.
+session_path: ContextVar[str | None] = ContextVar("session_path", default=None)
 
 
 class GitError(MemhooksError):
@@ -32,6 +36,8 @@ def run(
     import subprocess
 
     inherited = {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES}
+    if (path := session_path.get()) is not None:
+        inherited["PATH"] = path
     try:
         done = subprocess.run(
             ["git", "--no-optional-locks", "-C", os.fspath(folder), *arguments],

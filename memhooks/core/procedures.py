@@ -8,7 +8,7 @@ from memhooks.base.errors import MemhooksError, StaleError
 from memhooks.base.model import AGENT, USER
 from memhooks.base.text import as_list
 from memhooks.core.actor import Actor, operation
-from memhooks.procedures import book, revise, runs, verdict, view
+from memhooks.procedures import accepted, book, revise, runs, verdict, view
 from memhooks.procedures.model import Procedure as Procedure
 from memhooks.procedures.model import stated
 from memhooks.shell.parse import MAX_LENGTH
@@ -45,6 +45,8 @@ def save(
     saved = book.save(
         store, name, as_list(on), as_list(steps), rules, scope or "project", author, "", replace
     )
+    if replace:
+        accepted.withdraw(store, saved)
     return _announced(actor, saved)
 
 

@@ -1,9 +1,11 @@
 """One hook call from stdin to stdout, whichever process runs it. It never raises."""
 
+import os
 import time
 from dataclasses import dataclass
 
 from memhooks.agents import wire
+from memhooks.base import git
 from memhooks.base.config import load_config
 from memhooks.base.events import Channel, Event, Reply
 from memhooks.base.home import Home, check_format
@@ -32,6 +34,7 @@ class Answered:
 def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
     agent, event_name, stdin, raw_env, cwd = hook_call
     answered, reply, call, warning = Answered(), Reply(), None, ""
+    path = git.session_path.set(os.fsdecode(raw_env[b"PATH"]) if b"PATH" in raw_env else None)
     try:
         env = {k.decode(errors="replace"): v.decode(errors="replace") for k, v in raw_env.items()}
         call = wire.decode(agent, event_name, stdin, env, cwd)
@@ -57,6 +60,7 @@ def answer(home: Home, hook_call: HookCall, *, semantic: bool) -> Answered:
             call and call.channel.notice and _opens(call.event)
         ):  # with nowhere to count, once a session must do
             warning = health.warning(str(error))
+    git.session_path.reset(path)
     if call:
         reply.notice = "\n".join(filter(None, [reply.notice, warning]))
         answered.stdout = wire.encode(call, reply).encode(errors="replace")

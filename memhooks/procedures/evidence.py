@@ -21,7 +21,7 @@ KEPT = 200
 @dataclass(frozen=True, slots=True)
 class Evidence:
     command: Command  # its directory is from the worktree's top
-    outcome: str
+    outcome: str  # "unknown" if its exit code was hidden
     file: Path
 
     def fingerprint(self) -> Fingerprint | None:
@@ -32,10 +32,9 @@ class Evidence:
 
 
 def record(store: Store, command: Command, folder: str, outcome: str, on: Fingerprint) -> None:
-    joined = " ".join(command.words)
-    words = list(command.words) if redact(joined) == joined else redact(joined).split()
-    header = json.dumps([words, redact(command.path), folder, outcome])
-    key = derived_id(ascii((words, folder)))
+    words, env = _redacted(command.words), _redacted(command.env)
+    header = json.dumps([words, redact(command.path), folder, outcome, env])
+    key = derived_id(ascii((words, folder, env, outcome == "unknown")))
     kept = _newest_first(store)
     same = [file for file in kept if file.stem.endswith(key)]
     # The names give the order, also when the clock has been set back.
@@ -56,12 +55,12 @@ def recorded(store: Store) -> Iterator[Evidence]:
     for file in _newest_first(store):
         try:
             with open(file, "rb") as lines:
-                words, path, folder, outcome = json.loads(lines.readline())
+                words, path, folder, outcome, *env = json.loads(lines.readline())
         except (OSError, ValueError, TypeError):
             continue
-        yield Evidence(
-            Command(tuple(words), " ".join(words), path, directory=folder), outcome, file
-        )
+        settings = tuple(env[0]) if env else ()  # format 1 has none
+        command = Command(tuple(words), " ".join(words), path, env=settings, directory=folder)
+        yield Evidence(command, outcome, file)
 
 
 def is_set_up(store: Store, command: str, worktree: str = "") -> bool:
@@ -76,6 +75,11 @@ def mark_set_up(store: Store, command: str, worktree: str = "") -> None:
 
 def unmark_set_up(store: Store, command: str) -> None:
     _marker(store, command).unlink(missing_ok=True)
+
+
+def _redacted(words: tuple[str, ...]) -> list[str]:
+    joined = " ".join(words)
+    return list(words) if redact(joined) == joined else redact(joined).split()
 
 
 def _marker(store: Store, command: str, worktree: str = "") -> Path:

@@ -8,6 +8,7 @@ import hashlib
 import os
 import stat
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -57,6 +58,7 @@ class Fingerprint:
     marks: dict[str, list[str]] = field(default_factory=dict)
     committed: dict[str, str] = field(default_factory=dict)  # the tracked ones' blobs in `commit`
     uncommitted: int = 0  # as git counts them
+    staged: dict[str, str] = field(default_factory=dict)  # with its blob, if the file has moved on
 
     @property
     def digest(self) -> str:
@@ -72,7 +74,7 @@ class Worktree:
         self._home = f"{store.home.shared}{os.sep}"
         self._deadline = time.monotonic() + time_limit
         self._now: Fingerprint | None = None
-        self._diffs: dict[str, dict[str, str]] = {}
+        self._diffs: dict[tuple[str, str], dict[str, tuple[str, str]]] = {}
         self._hashed_files = self._hashed_bytes = 0
 
     @property
@@ -81,19 +83,67 @@ class Worktree:
             self._now = self._from_git(self.root) if self.has_git else self._from_folder()
         return self._now
 
-    def changed_since(self, then: Fingerprint) -> list[str]:
-        now = self.now
+    def changed_since(self, then: Fingerprint, content: Fingerprint | None = None) -> list[str]:
+        """The files that differ between then and that content, by default the worktree's."""
+        now, content = self.now, content or self.now
         self._hashed_files = self._hashed_bytes = 0
-        changed = [path for path, mark in then.marks.items() if self._differs(path, mark)]
-        blobs_then = now.committed | self._diff(then.commit)
-        for path in (now.marks.keys() | blobs_then.keys()) - then.marks.keys():
-            if _is_artifact(path) and not blobs_then.get(path):
-                continue
-            stamp, blob = now.marks.get(path, ["as committed", ""])
-            was = blobs_then.get(path, _GONE)
-            if (was != blob or not blob) and (was, stamp) != (_GONE, _GONE):
+        diff, changed = self._diff(then.commit, content.commit), []
+        for path in then.marks.keys() | content.marks.keys() | diff.keys():
+            before, after = then.marks.get(path), content.marks.get(path)
+            in_both = then.committed.get(path) or content.committed.get(path, _GONE)
+            was, has_become = diff.get(path, (in_both, in_both))
+            if before and content.commit == now.commit and after == now.marks.get(path):
+                differs = self._differs(path, before)  # git's filters may make the blob another
+            elif before or after:
+                differs = _identity(before, was) != _identity(after, has_become)
+            else:
+                differs = bool(was) or not _is_artifact(path)
+            if differs and not path.startswith(".memhooks/"):
                 changed.append(path)
-        return sorted(path for path in changed if not path.startswith(".memhooks/"))
+        return sorted(changed)
+
+    def untracked_in_both(
+        self, paths: list[str], then: Fingerprint, other: Fingerprint
+    ) -> set[str]:
+        """Those of the changed paths that are in neither's commit."""
+        diff = self._diff(then.commit, other.commit)
+        return {
+            path
+            for path in paths
+            if not (path in diff or then.committed.get(path) or other.committed.get(path))
+        }
+
+    def resolve(self, revision: str) -> str:
+        """The commit that a ref names; empty if there is none."""
+        return self._ask("rev-parse", "--verify", "-q", f"{revision}^{{commit}}")
+
+    def push_branch(self) -> str:
+        """The branch that a bare `git push` goes to, if git knows."""
+        return self._ask("rev-parse", "--abbrev-ref", "@{push}").partition("/")[2]
+
+    def unpushed_branches(self) -> list[str]:
+        def tips(folder: str, depth: int) -> list[str]:
+            form = f"--format=%(objectname) %(refname:lstrip={depth})"
+            return self._ask("for-each-ref", form, folder).splitlines()
+
+        pushed = set(tips("refs/remotes", 3))
+        return [tip.partition(" ")[2] for tip in tips("refs/heads", 2) if tip not in pushed]
+
+    def newest_tag(self) -> str:
+        options = ("--count=1", "--sort=-creatordate", "--format=%(refname:short)")
+        return self._ask("for-each-ref", *options, "refs/tags")
+
+    def lines_with(self, words: Iterable[str], globs: list[str], content: Fingerprint) -> list[str]:
+        """The lines of those tracked files that have one of the words."""
+        patterns = [f"-e{word}" for word in words]
+        where = [] if content.commit == self.now.commit else [content.commit]
+        return self._ask("grep", "-hIwF", *patterns, *where, "--", *globs).splitlines()
+
+    def _ask(self, *arguments: str) -> str:
+        try:
+            return self._git(self.root, *arguments)[0].strip()
+        except git.GitError:
+            return ""
 
     def _differs(self, path: str, mark: list[str]) -> bool:
         stamp, blob = self.now.marks.get(path) or self._mark(self.root, path, self.now.commit)
@@ -104,21 +154,18 @@ class Worktree:
             blob = self._mark(self.root, path, self.now.commit)[1]
         return not blob or blob != mark[1]
 
-    def _diff(self, commit: str) -> dict[str, str]:
-        """The files that differ between that commit and HEAD, each with its blob in that commit."""
-        if commit == self.now.commit:
-            return {}
-        if commit not in self._diffs:
-            empty = _blob_hash(b"", commit or self.now.commit, "tree")
-            ends = (commit or empty, self.now.commit or empty)
+    def _diff(self, old: str, new: str) -> dict[str, tuple[str, str]]:
+        """The files that differ between two commits, each with its blob in both."""
+        if old != new and (old, new) not in self._diffs:
+            empty = _blob_hash(b"", old or new, "tree")
+            ends = (old or empty, new or empty)
             try:
                 raw = self._git(self.root, "diff-tree", "-r", "-z", "--no-renames", *ends)
             except git.GitError:
-                # The commit is gone, so anything may differ.
-                return self._diffs.setdefault(commit, {"(history)": _GONE})
-            pairs = zip(raw[::2], raw[1::2], strict=False)
-            self._diffs[commit] = {path: _blob(info.split()[2]) for info, path in pairs}
-        return self._diffs[commit]
+                raw = [": : 0 0", "(history)"]  # the commit is gone, so anything may differ
+            pairs = zip(map(str.split, raw[::2]), raw[1::2], strict=False)
+            self._diffs[old, new] = {path: (_blob(info[2]), _blob(info[3])) for info, path in pairs}
+        return self._diffs.get((old, new), {})
 
     def _from_git(self, root: Path) -> Fingerprint:
         options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "-z")
@@ -134,6 +181,8 @@ class Worktree:
                 parts = line.split(" ", 8 if line[0] == "1" else 10)
                 found.committed[parts[-1]] = _blob(parts[6 if line[0] == "1" else 8])
                 paths.append(parts[-1])
+                if line[0] == "1" and parts[1][0] != ".":
+                    found.staged[parts[-1]] = "" if parts[1][1] == "." else parts[7]
             elif line.startswith("? "):
                 paths.append(line[2:].rstrip("/"))
         found.uncommitted = len(set(paths))
@@ -195,6 +244,10 @@ class Worktree:
         if left <= 0:
             raise UnreadableError
         return left
+
+
+def _identity(mark: list[str] | None, committed: str) -> str:
+    return (mark[1] or mark[0]) if mark else committed
 
 
 def _is_artifact(path: str) -> bool:

@@ -16,7 +16,6 @@ from memhooks.procedures.verdict import Concern, LineContext, Verdict, judge
 from memhooks.recall.frame import defused, frame
 from memhooks.shell.error_reading import error_lines, signature
 from memhooks.shell.outcome import outcome_of
-from memhooks.shell.parse import parse
 from memhooks.store.intake import clean_text
 from memhooks.store.journal import Journal
 from memhooks.store.notices import tell_user
@@ -33,7 +32,7 @@ def before_command(
         return Reply()
     context = LineContext(store, event.cwd)
     verdict = Verdict()
-    if any(map(context.guarding, parse(event.command))):
+    if any(map(context.guarding, context.commands(event.command))):
         verdict = judge(context, event.command, journal.events())
     reply = _reply(verdict, journal, event, channel) if verdict.concerns else Reply()
     if is_held:
@@ -41,7 +40,7 @@ def before_command(
     if reply.notice and not channel.notice:
         tell_user(store, reply.notice.removeprefix("memhooks: "))
     if not reply.hold:
-        observer.begin(context, journal, event, verdict)
+        observer.begin(context, journal, event, verdict, is_asked=bool(reply.ask))
     return reply
 
 
@@ -66,6 +65,9 @@ def _reply(verdict: Verdict, journal: Journal, event: Event, channel: Channel) -
         return Reply(frame("About this command:", [reason]) if channel.context else "")
     if channel.ask and not all(concern.tentative for concern in questions):
         journal.append(replace(event, kind="held", text=reason, data={"asked": "user"}))
+        if verdict.near_misses:
+            question = "does that count? A yes runs this, and is remembered."
+            return Reply(ask=f"memhooks: {reason.removesuffix('.')}: {question}")
         return Reply(ask=f"memhooks: {reason} Run it anyway?")
     if channel.hold and _holds_once(questions, journal, event):
         journal.append(replace(event, kind="held", text=reason))

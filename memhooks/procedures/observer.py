@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,28 +10,28 @@ from typing import Any
 from memhooks.base import files
 from memhooks.base.events import Event, Outcome
 from memhooks.base.model import derived_id
-from memhooks.procedures import evidence, revise, runs
+from memhooks.procedures import accepted, evidence, revise, runs
 from memhooks.procedures.fingerprint import Fingerprint, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure
+from memhooks.procedures.passing import MAX_COMPARED
+from memhooks.procedures.scratch import SOURCE_SUFFIXES, without_scratch
 from memhooks.procedures.verdict import LineContext, Verdict
-from memhooks.shell.kinds import edits, purpose_of
-from memhooks.shell.match import covers, is_narrowed, parts
-from memhooks.shell.outcome import outcomes
-from memhooks.shell.parse import Command, parse
+from memhooks.shell.kinds import CHECKS, edits, purpose_of
+from memhooks.shell.match import covers, covers_step, is_narrowed, nearly_covers, parts
+from memhooks.shell.outcome import outcomes_within
+from memhooks.shell.parse import Command, inside, parse
+from memhooks.shell.scripts import open_command
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 
 LOCK_WAIT = 0.5
-# An untracked file that appears during a run is the run's own output, unless it is one of these.
-_SOURCE_SUFFIXES = (
-    *(".py", ".js", ".jsx", ".ts", ".tsx", ".go", ".rs", ".rb", ".java", ".kt", ".swift"),
-    *(".c", ".cc", ".cpp", ".h", ".cs", ".php", ".sh", ".vue", ".svelte", ".ex", ".toml"),
-)
 
 
-def begin(context: LineContext, journal: Journal, event: Event, verdict: Verdict) -> None:
+def begin(
+    context: LineContext, journal: Journal, event: Event, verdict: Verdict, is_asked: bool
+) -> None:
     """Before a command runs, save the state that `finish` needs and could not find afterwards."""
-    commands = parse(event.command)
+    commands = context.commands(event.command)
     watched = [command for command in commands if _gives_evidence(context, command)]
     moves = any(c.directory and _concerns_procedures(context, c) for c in commands)
     if not (watched or verdict.matched or moves):
@@ -40,8 +41,15 @@ def begin(context: LineContext, journal: Journal, event: Event, verdict: Verdict
         store = context.locate(command)[0]
         with suppress(UnreadableError):
             contents[str(store.project.root)] = vars(context.worktree(store).now)
-    skipped = [str(p) for concern in verdict.concerns if (p := concern.precondition) and p.error]
-    start = {"cwd": event.cwd, "at": event.at, "contents": contents, "skipped": skipped}
+    start = {
+        "cwd": event.cwd,
+        "at": event.at,
+        "line": derived_id(ascii(event.command)),
+        "contents": contents,
+        "skipped": [str(p) for c in verdict.concerns if (p := c.precondition) and p.error],
+        # The command runs only if the person says yes. An agent that insists accepts nothing.
+        "offered": verdict.near_misses if is_asked else [],
+    }
     with suppress(OSError):
         context.store.home.create()
         files.write_atomically(_start_path(journal, event), json.dumps(start), flush=False)
@@ -49,11 +57,16 @@ def begin(context: LineContext, journal: Journal, event: Event, verdict: Verdict
 
 def finish(store: Store, journal: Journal, event: Event) -> None:
     start = _take_start(journal, event)
-    commands = parse(event.command)
     # By now a host may report the folder that the line ended in.
     context = LineContext(store, start.get("cwd", event.cwd))
+    # A wrapper that another of the user's hooks put on is meant to run the same command.
+    is_rewritten = "line" in start and start["line"] != derived_id(ascii(event.command))
+    commands = context.commands(event.command, trust_wrappers=is_rewritten)
     if any(purpose_of(command) == "test" for command in commands):
         event.commit = store.project.commit()
+    for required, form in start.get("offered", ()):
+        with suppress(OSError):
+            accepted.accept(store, required, form)
     if error := event.data.get("error"):
         for precondition in _preconditions(context.procedures(store)):
             if precondition.error == error:
@@ -66,22 +79,63 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
     ]
     if not watched:
         return
-    each = outcomes(event.command, event.exit_code, event.output, event.unfinished)
+    each = outcomes_within(commands, event.exit_code, event.output, event.unfinished)
     for at in watched:
-        there, folder = context.locate(commands[at])
-        if each[at] == "unknown" or there.is_off:
+        command, outcome = commands[at], each[at]
+        there, folder = context.locate(command)
+        if there.is_off:
             continue
-        with suppress(OSError, files.BusyError, UnreadableError):
-            _record_runs(context, there, event, at, each[at], start.get("skipped", []))
+        if outcome != "unknown" and not command.depth:
+            position = sum(not earlier.depth for earlier in commands[:at])
+            with suppress(OSError, files.BusyError, UnreadableError):
+                _record_runs(context, there, event, position, outcome, start.get("skipped", []))
         with suppress(OSError, UnreadableError):
-            if each[at] == "passed":
-                _record_set_up(context, there, commands[at])
-            if not _gives_evidence(context, commands[at]):
-                continue
-            if on := _content_run_on(context.worktree(there), commands, at, start, journal):
-                evidence.record(there, commands[at], folder, each[at], on)
-            elif purpose_of(commands[at]) == "test" and each[at] == "passed":
-                event.outcome = "unknown"
+            if outcome == "passed":
+                _record_set_up(context, there, command)
+            if folder and _gives_evidence(context, command):
+                outcome = _record_evidence(context, commands, at, outcome, start, journal)
+        if outcome == "unknown" and not command.depth and purpose_of(command) == "test":
+            event.outcome = "failed" if event.outcome == "failed" else "unknown"
+
+
+def _record_evidence(
+    context: LineContext,
+    commands: Sequence[Command],
+    at: int,
+    outcome: Outcome,
+    start: dict[str, Any],
+    journal: Journal,
+) -> Outcome:
+    """Returns the outcome that stands."""
+    command = commands[at]
+    store, folder = context.locate(command)
+    worktree = context.worktree(store)
+    on = None if outcome == "unknown" else _content_run_on(worktree, commands, at, start, journal)
+    is_read = outcome == "passed" and not command.proven
+    if on and not (is_read and _has_failed(store, worktree, command, folder, on)):
+        evidence.record(store, command, folder, outcome, on)
+        return outcome
+    if not (command.proven or command.background) and (on or outcome == "unknown"):
+        evidence.record(store, command, folder, "unknown", Fingerprint())
+    return "unknown"
+
+
+def _has_failed(
+    store: Store, worktree: Worktree, command: Command, folder: str, on: Fingerprint
+) -> bool:
+    """Whether the last word on that content is a failure, which output alone cannot overturn."""
+    same = [
+        record
+        for record in evidence.recorded(store)
+        if record.command.directory == folder
+        and record.outcome != "unknown"
+        and (covers(command, record.command) or covers(record.command, command))
+    ]
+    for record in same[:MAX_COMPARED] if any(r.outcome == "failed" for r in same) else ():
+        then = record.fingerprint()
+        if then and not without_scratch(worktree.changed_since(then, on), then, on, worktree):
+            return record.outcome == "failed"
+    return False
 
 
 def _forget_holds(journal: Journal) -> None:
@@ -95,15 +149,24 @@ def _preconditions(procedures: list[Procedure]) -> list[Precondition]:
 
 def _required(procedures: list[Procedure], command: Command) -> list[Precondition]:
     return [
-        p for p in _preconditions(procedures) if any(covers(c, command) for c in parts(p.value))
+        p
+        for p in _preconditions(procedures)
+        if any(covers_step(c, command) for c in parts(p.value))
     ]
 
 
 def _gives_evidence(context: LineContext, command: Command) -> bool:
     """Whether to record this command. A full test run is recorded even if nothing needs it yet."""
-    if purpose_of(command) == "test" and not is_narrowed(command):
+    purpose, store = purpose_of(command), context.store
+    if "xargs" in command.runners:
+        return False
+    if purpose == "test" and not is_narrowed(command):
         return True
-    return any(not p.is_lasting for p in _required(context.procedures(context.store), command))
+    needed = (p for p in _preconditions(context.procedures(store)) if not p.is_lasting)
+    wanted = [part for precondition in needed for part in parts(precondition.value)]
+    if purpose in CHECKS:
+        wanted += [one for part in wanted for one in open_command(part, str(store.project.root))]
+    return any(covers(part, command) or nearly_covers(part, command) for part in wanted)
 
 
 def _concerns_procedures(context: LineContext, command: Command) -> bool:
@@ -114,7 +177,7 @@ def _concerns_procedures(context: LineContext, command: Command) -> bool:
 
 def _record_set_up(context: LineContext, store: Store, command: Command) -> None:
     for precondition in _required(context.procedures(store), command):
-        if precondition.is_lasting and covers(parts(precondition.value)[-1], command):
+        if precondition.is_lasting and covers_step(parts(precondition.value)[-1], command):
             evidence.mark_set_up(store, precondition.value)
 
 
@@ -144,7 +207,7 @@ def _record_runs(
 
 def _content_run_on(
     worktree: Worktree,
-    commands: tuple[Command, ...],
+    commands: Sequence[Command],
     at: int,
     start: dict[str, Any],
     journal: Journal,
@@ -152,9 +215,10 @@ def _content_run_on(
     """The content that the command ran on, or None if files changed while it ran."""
     stored = start.get("contents", {}).get(str(worktree.root))
     before = Fingerprint(**stored) if stored else None
-    edited_before = any(map(edits, commands[:at]))
-    if any(edits(later) and not later.piped for later in commands[at + 1 :]):
-        return None if edited_before else before
+    top = max(position for position in range(at + 1) if not commands[position].depth)
+    later = [one for one in commands[inside(commands, at).stop :] if edits(one) and not one.piped]
+    if any(not one.depth for one in later):
+        return None if any(edits(one) for one in commands[:top] if not one.depth) else before
     if before is None:
         return worktree.now
     changed = worktree.changed_since(before)
@@ -162,11 +226,14 @@ def _content_run_on(
         return worktree.now
     if any(past.kind == "edit" and past.at > start["at"] for past in journal.events()[-100:]):
         return None
+    # An untracked file that appears during a run is the run's own output, unless it is source.
+    untracked = worktree.now.marks.keys() - worktree.now.committed.keys()
+    if all(path in untracked and not path.endswith(SOURCE_SUFFIXES) for path in changed):
+        return worktree.now
     command = commands[at]
     rewrites = edits(Command(command.words, "")) or purpose_of(command) not in ("test", "lint")
-    untracked = worktree.now.marks.keys() - worktree.now.committed.keys()
-    own_output = all(path in untracked and not path.endswith(_SOURCE_SUFFIXES) for path in changed)
-    return worktree.now if edited_before or rewrites or own_output else None
+    so_far = [*commands[:at], *(commands[position] for position in inside(commands, at))]
+    return worktree.now if not later and (rewrites or any(map(edits, so_far))) else None
 
 
 def _start_path(journal: Journal, event: Event) -> Path:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memhooks.base.project import find_project
 from memhooks.shell.parse import Command
+from memhooks.shell.scripts import folder_of, open_command
 from memhooks.store.store import Store
 
 _MANIFESTS = (
@@ -18,20 +19,37 @@ _MANIFESTS = (
     "pom.xml",
     "build.gradle",
 )
+_NO_WORK = ("cd", "set", "export", "echo", "printf", "dirname", "pwd")
 _LOOK_UPWARD = ("npm", "pnpm", "yarn", "cargo", "mise", "just", "task", "rake", "tox")
 
 
 def locate(store: Store, command: Command, cwd: str) -> tuple[Store, str]:
-    """The store of the project where a command runs, and its folder relative to the worktree."""
+    """The store of the project where a command runs, and its folder relative to the worktree.
+
+    The folder is "" if it is not known: a variable names it, or the line makes or removes it.
+    """
     root = store.project.root
-    folder = os.path.realpath(os.path.join(cwd or root, os.path.expanduser(command.directory)))
-    if not os.path.isdir(folder):  # it is named by a variable, or this line makes it
-        folder = os.path.realpath(cwd or root)
+    if not (folder := folder_of(command, cwd or str(root))):
+        return store, ""
     if folder != str(root):
         project = find_project(store.home, folder)
         if project.root != root and (project.git_dir or not folder.startswith(f"{root}{os.sep}")):
             store = replace(store, project=project)
     return store, os.path.relpath(folder, store.project.root)
+
+
+def made_of(store: Store, wanted: Command) -> list[Command]:
+    """What the project's script or task of that name runs, if its passing means no more."""
+    root = str(store.project.root)
+    inner = [command for command in open_command(wanted, root) if command.depth == 1]
+    working = [command for command in inner if command.words[0] not in _NO_WORK]
+    if not all(command.proven and not command.piped for command in working):
+        return []
+    folders = [os.path.relpath(folder_of(command, root) or os.sep, root) for command in working]
+    return [
+        replace(command, directory="" if folder == "." else folder)
+        for command, folder in zip(working, folders, strict=True)
+    ]
 
 
 def spans_project(store: Store, wanted: Command, folder: str, guarded_in: str) -> bool:

@@ -11,10 +11,12 @@ from memhooks.procedures import book, lapsing, runs
 from memhooks.procedures.fingerprint import TIME_LIMIT, UnreadableError, Worktree
 from memhooks.procedures.model import Precondition, Procedure, step_command
 from memhooks.procedures.place import locate
-from memhooks.procedures.preconditions import Situation, UncheckableError, missing
+from memhooks.procedures.preconditions import missing
+from memhooks.procedures.situation import NearMiss, Situation, UncheckableError
 from memhooks.shell.kinds import purpose_of
 from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command, parse
+from memhooks.shell.scripts import opened
 from memhooks.store.index import note_queries
 from memhooks.store.store import Store
 
@@ -30,6 +32,7 @@ class Concern:
     situation: Situation
     precondition: Precondition | None = None
     tentative: bool = False  # it is put to the agent, never to the user
+    near_misses: tuple[NearMiss, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,11 +50,20 @@ class Verdict:
         return procedures[0].name if procedures else None
 
     @property
+    def near_misses(self) -> list[NearMiss]:
+        """What a yes would accept. With any other question open, it would only mean "anyway"."""
+        questions = [concern for concern in self.concerns if concern.level == "ask"]
+        is_all = all(question.near_misses for question in questions)
+        return [miss for question in questions for miss in question.near_misses if is_all]
+
+    @property
     def reason(self) -> str:
         by_name: dict[str, dict[str, None]] = {}
         for concern in self.concerns:
             by_name.setdefault(concern.procedure.name, {})[concern.text.rstrip(".")] = None
-        return " ".join(f'Procedure "{name}": {"; ".join(by_name[name])}.' for name in by_name)
+        guarded = (concern.situation.command for concern in self.concerns)
+        within = dict.fromkeys(f"This runs `{one.text[:60]}`." for one in guarded if one.depth)
+        return " ".join([*within, *(f'Procedure "{n}": {"; ".join(by_name[n])}.' for n in by_name)])
 
 
 class LineContext:
@@ -60,8 +72,15 @@ class LineContext:
     def __init__(self, store: Store, cwd: str, time_limit: float = TIME_LIMIT) -> None:
         self.store, self.cwd, self.time_limit = store, cwd, time_limit
         self._procedures: dict[Path, list[Procedure]] = {}
+        self._lines: dict[str, Sequence[Command]] = {}
         self._places: dict[str, tuple[Store, str]] = {}
         self._worktrees: dict[Path, Worktree] = {}
+
+    def commands(self, line: str, trust_wrappers: bool = False) -> Sequence[Command]:
+        if line not in self._lines:
+            cwd = self.cwd or str(self.store.project.root)
+            self._lines[line] = opened(line, cwd, trust_wrappers)
+        return self._lines[line]
 
     def locate(self, command: Command) -> tuple[Store, str]:
         if command.directory not in self._places:
@@ -94,7 +113,7 @@ def check(store: Store, line: str, cwd: str = "") -> Verdict:
 
 
 def judge(context: LineContext, line: str, session: Sequence[Event] = ()) -> Verdict:
-    verdict, commands = Verdict(), parse(line)
+    verdict, commands = Verdict(), context.commands(line)
     for position, command in enumerate(commands):
         if not (procedures := context.guarding(command)):
             continue
@@ -104,7 +123,9 @@ def judge(context: LineContext, line: str, session: Sequence[Event] = ()) -> Ver
             (before, where if other.project.root == store.project.root else "")
             for before, (other, where) in zip(commands, places, strict=False)
         ]
-        situation = Situation(store, context.worktree(store), command, folder, earlier)
+        if not folder:  # it is judged here, and so is what ran in the same place
+            earlier = [(c, "." if c.directory == command.directory else at) for c, at in earlier]
+        situation = Situation(store, context.worktree(store), command, folder or ".", earlier)
         for procedure in procedures:
             verdict.matched.append(procedure)
             record = runs.read(store, procedure, runs.RECENT)
@@ -120,11 +141,11 @@ def _unmet(procedure: Procedure, situation: Situation) -> Iterator[Concern]:
     branches = [p.value for p in preconditions if p.kind == "branch"]
     for precondition in preconditions:
         try:
-            if gap := missing(precondition, situation, branches):
-                because = f" (it failed before: {precondition.why})" if precondition.why else ""
-                text = gap + because
+            for text, near_misses in missing(precondition, situation, branches):
+                text += f" (it failed before: {precondition.why})" if precondition.why else ""
+                tentative = precondition.tentative
                 yield Concern(
-                    "ask", procedure, text, situation, precondition, precondition.tentative
+                    "ask", procedure, text, situation, precondition, tentative, near_misses
                 )
         except UncheckableError as doubt:
             yield Concern("note", procedure, str(doubt), situation)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memhooks.base.model import iso
-from memhooks.procedures import runs
+from memhooks.procedures import accepted, runs
 from memhooks.procedures.model import Precondition, Procedure
 from memhooks.store.store import Store
 
@@ -42,6 +42,8 @@ def text(store: Store, procedure: Procedure, history: bool = False) -> str:
     for number, step in enumerate(shown["steps"], 1):
         counts = _counts(step).removeprefix(", ")
         lines.append(f"  {number}. {step['text']}{counts and f' ({counts})'}")
+    for required, forms in accepted.of_procedure(store, procedure).items():
+        lines += [f"  `{form}` counts for `{required}`, as you said" for form in forms]
     if last := shown["last_run"]:
         lines.append(f"Last run: {last['at'][:10]} {last['outcome']} {last['reason']}".rstrip())
     lines.append("Versions:")

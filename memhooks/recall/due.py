@@ -72,7 +72,7 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
     if event.kind == "tool":
         yield from _at_call(triggers.for_tool(index, event.command), event.text)
     elif event.command:
-        yield from _at_call(triggers.for_command(index, event.command), event.command)
+        yield from _at_call(triggers.for_command(index, event.command, event.cwd), event.command)
     for note in triggers.for_files(index, event.files[:MAX_FILES]):
         if event.kind == "edit" or _is_due_at_a_read(note, journal):
             yield Due(note, "file")

@@ -10,8 +10,9 @@ from memhooks.base.events import Event
 from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import both_ends
+from memhooks.shell.kinds import purpose_of
 from memhooks.shell.match import is_named, named
-from memhooks.shell.parse import parse
+from memhooks.shell.scripts import opened
 from memhooks.store.index import row_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import PATTERN
@@ -30,7 +31,7 @@ class Patterns(NamedTuple):
 
     rows: list[int]
     notes: dict[int, Note]
-    calls: list[tuple[str, str, Note]]  # each trigger, after a word that a matching line must hold
+    calls: list[tuple[str, str, Note]]  # each trigger, after its program's name
     errors: list[tuple[str, Note]]
     globs: list[tuple[str, Note]]
     has_signatures: bool
@@ -57,11 +58,20 @@ def checked(note: Note) -> Note:
     return note
 
 
-def for_command(index: Index, line: str) -> list[Note]:
+def for_command(index: Index, line: str, cwd: str) -> list[Note]:
+    """Inside a project's scripts only what ships counts: the agent cannot change the rest."""
+    if not (calls := _patterns(index).calls):
+        return []
+    commands = [
+        command
+        for command in opened(line, cwd)
+        if not command.depth or command.is_wrapped or purpose_of(command) == "workflow"
+    ]
+    words = {"", *(word for command in commands for word in command.words[:2])}
     return [
         note
-        for word, trigger, note in _patterns(index).calls
-        if word in line and any(is_named(trigger, command) for command in parse(line))
+        for word, trigger, note in calls
+        if word in words and any(is_named(trigger, command) for command in commands)
     ]
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal
 
 from memhooks.shell.parse import Command, parse
-from memhooks.shell.unwrap import PACKAGE_MANAGERS
+from memhooks.shell.unwrap import PACKAGE_MANAGERS, SHELLS
 
 Purpose = Literal["test", "lint", "build", "workflow", "other", "look"]
 
@@ -56,11 +56,11 @@ _LOOKING_VERBS = _names(
 _VERSION_MARKERS = _names("git+tag npm+version pnpm+version yarn+version poetry+version")
 MULTI_TARGET = ("make", "gradle", "mvn")
 _GIT_LISTINGS = _names("branch tag remote config")
-_TASK_RUNNERS = PACKAGE_MANAGERS | _names(
+TASK_RUNNERS = PACKAGE_MANAGERS | _names(
     "make just task mise rake rails cargo go gradle mvn dotnet deno swift mix composer turbo nx "
     "bazel poe invoke zig flutter dart sbt stack cabal lein ng manage.py artisan"
 )
-_TOOLS_WITH_VERBS = _TASK_RUNNERS | _names(
+_TOOLS_WITH_VERBS = TASK_RUNNERS | _names(
     "git gh glab docker podman kubectl helm pip uv poetry brew terraform systemctl conda"
 )
 _TASKS: dict[Purpose, frozenset[str]] = {
@@ -96,6 +96,17 @@ _REHEARSALS = _names(
 _LISTS_TAGS = r"-l$|--(?:list|contains|points-at|sort|merged)"
 _DRY_WITH_N = _names("make just rsync git+push git+clean git+add git+rm")
 
+_KNOWN = _TOOLS_WITH_VERBS.union(
+    SHELLS,
+    _names("python node ruby npx uvx"),
+    *({name.split()[0] for name in _PROGRAMS[kind]} for kind in (*CHECKS, "workflow")),
+)
+# These take the names of programs as data, or run them somewhere else.
+_NO_WRAPPERS = (_PROGRAMS["look"] | _FILE_EDITORS) | _names(
+    "export source . mkdir rmdir chmod chown vi vim nvim nano code open shfmt tldr help hash alias "
+    "kill pkill killall service curl wget tar zip rsync scp ssh vagrant heroku tmux screen memhooks"
+)
+
 
 def purpose(command: str) -> Purpose:
     """The most important purpose among a line's commands; "look" if it only reads."""
@@ -116,7 +127,7 @@ def _purpose_of(
         return "look"
     if marks_version(command):
         return "workflow"
-    if _is_script(command) and program not in _TASK_RUNNERS and program not in _PROGRAMS["test"]:
+    if is_script(command) and program not in TASK_RUNNERS and program not in _PROGRAMS["test"]:
         return _script_purpose(command)
     names = {program, " ".join(command.words[:2]), " ".join([program, *found[:1]])}
     only_looks = _LOOKING_VERBS.intersection(found[:1])  # as in `tox list`
@@ -129,7 +140,7 @@ def _purpose_of(
         return "look"
     if is_formatter(command):
         return "other" if edits(command) else "lint"
-    if program in _TASK_RUNNERS:
+    if program in TASK_RUNNERS:
         return _task_purpose(program, found)
     ships = _TASKS["workflow"].intersection(found[:2]) and program not in _FILE_EDITORS | {"git"}
     return "workflow" if ships and program not in ("mkdir", "chmod", "export") else "other"
@@ -154,6 +165,17 @@ def quotes_source(command: Command) -> bool:
 def asks_a_tool(command: Command) -> bool:
     """Whether what it prints is a tool's own answer, and not a file's or another's output."""
     return not command.piped and command.words[0] not in _PROGRAMS["look"]
+
+
+def is_known(program: str) -> bool:
+    """Whether it is a tool that builds, checks or ships, or one that runs such tools."""
+    return program in _KNOWN
+
+
+def may_wrap(command: Command) -> bool:
+    """Whether its arguments could be a command that it runs on this machine."""
+    program = command.words[0]
+    return not (program in _KNOWN or program in _NO_WRAPPERS or is_formatter(command))
 
 
 def marks_version(command: Command) -> bool:
@@ -219,7 +241,7 @@ def may_edit(command: Command) -> bool:
     """Whether it probably changes files: it `edits`, adds packages, or is named like a fixer."""
     verb, *rest = operands(command) or [""]
     packages = command.words[0] in _PACKAGE_MANAGERS and verb in _MANIFEST_VERBS
-    script = _is_script(command) and bool(re.search(_REWRITING, command.words[0]))
+    script = is_script(command) and bool(re.search(_REWRITING, command.words[0]))
     return edits(command) or (not is_dry_run(command) and (script or (packages and bool(rest))))
 
 
@@ -245,7 +267,7 @@ def _only_lists(command: Command, found: list[str]) -> bool:
         return len(found) == 1 or bool({"--list", "-l", "--get", "--contains"} & {*command.words})
     if program == "gh" and found[:1] == ["api"]:
         return not {"-X", "--method", "-f", "-F"}.intersection(command.words)
-    if program in _TASK_RUNNERS:
+    if program in TASK_RUNNERS:
         return bool(_LOOKING_VERBS.intersection(found[:1])) and found[0] not in ("get", "version")
     return bool(_LOOKING_VERBS.intersection(found[:2]))
 
@@ -271,7 +293,7 @@ def _task_purpose(program: str, found: list[str]) -> Purpose:
     return "other"
 
 
-def _is_script(command: Command) -> bool:
+def is_script(command: Command) -> bool:
     """Whether the program is a file of the project, and not an installed one."""
     if re.search(r"(?:venv|node_modules|vendor)/", command.path):
         return False

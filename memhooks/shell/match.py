@@ -7,33 +7,28 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from memhooks.shell.kinds import CHECKS, MULTI_TARGET, is_dry_run, operands, purpose_of
+from memhooks.shell.arguments import HELD, arguments_of
+from memhooks.shell.kinds import (
+    CHECKS,
+    MULTI_TARGET,
+    is_dry_run,
+    is_preparation,
+    operands,
+    purpose_of,
+)
 from memhooks.shell.parse import Command, parse
 
 _SYNONYMS = {"--force": "-f", "--recursive": "-r", "--yes": "-y"}
-_WHOLE = frozenset(
-    (".", "./...", "...", "//...", "test", "tests", "spec", "src", "run", "all", "discover")
+_PHASES = {"mvn": "compile test package verify install deploy", "gradle": "test check build"}
+# These pick a few tests for the moment. The others leave out a fixed part.
+_PICKS = (
+    r"-[ktg].*|--?(?:run|grep|fgrep|filter|match|only|lf|last-failed|sw|stepwise|tests?|spec|files"
+    r"|only-?[cC]hanged|changed\w*|\w*[rR]elated\w*|\w*[fF]ail(?:ed|ures?)|affected|list\w*"
+    r"|test-?(?:[nN]ame|[pP]ath)-?[pP]atterns?|D(?:it\.)?test)|TESTS?|SPEC|TEST_?(?:FILTER|NAME)"
 )
-_FILTERS = (
-    r"-[kmtg].*|--?(?:run|skip|short|list|grep|fgrep|filter|match|only|lf|last-failed|sw|stepwise"
-    r"|deselect|ignore|ignore-glob|exclude|changed|only-?[cC]hanged|onlyFailures|related|shard"
-    r"|findRelatedTests|test-?[nN]ame-?[pP]attern|testPathPatterns?|tests?|lib|bins?|doc|package"
-    r"|projects?|pl|example|tag|files|spec|F|D(?:it\.)?test|Dskip\w*Ts|DskipTests|Dgroups|select"
-    r"|Dmaven\.test\.skip|exclude-task|failed|stale|only-failures|next-failure|changedSince"
-    r"|affected|picked|group|testsuite|setup-(?:only|plan))"
-)
-_OWN_FILTERS = {("cargo", "-p"), ("gradle", "-x"), ("npm", "--workspace")}
-_FILTERING_VARIABLES = (
-    r"(?:TESTS?|SPEC|TEST_?(?:FILTER|NAME))=(?!(?:[01]|true|false)?$)"
-    r"|(?:PYTEST_ADDOPTS|GOFLAGS)=(?:.* )?(?:-[km]|-run|-short|--lf|--deselect|--ignore)"
-)
-_NOT_FILTERS = ("-timeout", "-tags", "-mod", "-trimpath")
-_VALUED = (
-    r"-[nDWcojr]|-tags|-timeout|-coverprofile|--(?:tb|cov|cov-report|color|reporter|config|format"
-    r"|output-format|junit-?xml|log-level|dist|features|target|profile|timeout|pool|test-dir|rootdir"
-    r"|basetemp|configuration|settings|preset|logger|verbosity|capture|import-mode|log-cli-level"
-    r"|cov-config|html|numprocesses|maxWorkers|outputFile|coverageReporters|environment)"
-    r"|-covermode|-coverpkg"
+_LEAVES_OUT = (
+    r"-[mpxF]|--?(?:D?skip.*|short|deselect|ignore.*|exclude.*|shard|lib|bins?|doc|examples?"
+    r"|package|workspace|projects?|pl|tag|D?groups?|select|testsuite|Dmaven\.test\.skip)"
 )
 
 
@@ -57,15 +52,7 @@ def is_named(pattern: str, command: Command) -> bool:
 
 def matches(pattern: Command, command: Command) -> bool:
     """Whether it has the pattern's program, subcommands and options. Words may be globs."""
-    words = command.words
-    if not _same(pattern.words[0], words[0]):
-        runs_binary = words[0] in ("pnpm", "yarn", "bun") and words[1:2] == pattern.words[:1]
-        if not runs_binary:
-            return False
-        words = words[1:]
-    if not _same_script(pattern.path, command.path):
-        return False
-    if is_dry_run(command) and not is_dry_run(pattern):
+    if not (words := _as_run_of(pattern, command)):
         return False
     wanted, given = _split(pattern.words[1:]), _split(words[1:])
     options = [word for word in wanted if word.startswith("-")]
@@ -81,44 +68,81 @@ def matches(pattern: Command, command: Command) -> bool:
 
 
 def covers(pattern: Command, command: Command) -> bool:
-    """Whether it matches and was not narrowed to some files or a filter."""
-    if not matches(pattern, command):
+    """Whether it is that command, give or take arguments and variables known to be harmless."""
+    if _is_set_up(pattern):
+        return matches(pattern, command)
+    return _differences(pattern, command) == ([], [])
+
+
+def covers_step(pattern: Command, command: Command) -> bool:
+    """For a learned set-up step, any form will do that is not known to be narrowed."""
+    return matches(pattern, command) and not is_narrowed(command, pattern.words)
+
+
+def nearly_covers(pattern: Command, command: Command) -> bool:
+    """Whether it is the same task in a form that only the user can vouch for."""
+    if not (differences := _differences(pattern, command)):
         return False
-    if pattern.words == ("make",) and purpose_of(command) != "build":  # another target
-        return False
-    added = tuple(setting for setting in command.env if setting not in pattern.env)
-    return not is_narrowed(replace(command, env=added), pattern.words)
+    added, dropped = differences
+    task = [word for word in operands(pattern) if word in dropped and "..." not in word]
+    return not task and not any(map(_picks_tests, added))
 
 
 def is_narrowed(command: Command, expected: tuple[str, ...] = ()) -> bool:
-    """Whether a test, lint or build runs only in part, because of words not in `expected`."""
-    if purpose_of(command) not in CHECKS:
+    """Whether a test, lint or build is known to run in part, because of words not in `expected`."""
+    if purpose_of(command) not in CHECKS or _is_set_up(command):
         return False
-    if any(re.match(_FILTERING_VARIABLES, setting) for setting in command.env):
-        return True
+    usual = Command((command.words[0], *(expected[1:] or _task(command))), "")
+    added = [word.removeprefix(HELD) for word in _added(usual, command)]
+    return any(
+        _picks_tests(word) or re.fullmatch(_LEAVES_OUT, word.partition(" ")[0]) for word in added
+    )
+
+
+def _as_run_of(pattern: Command, command: Command) -> tuple[str, ...]:
+    """The command's words, if it really runs the pattern's program."""
     words = command.words
-    known = {_tidy(word) for word in expected or _task(command)}
-    for before, word in itertools.pairwise(words):
-        if _tidy(word) in known:
-            continue
-        if word.startswith("-"):
-            option = word.partition("=")[0]
-            if words[0] in ("docker", "podman") or option in _NOT_FILTERS:
-                continue
-            if word == "--run" and words[0] != "go":  # vitest's "once, without watching"
-                continue
-            if re.fullmatch(_FILTERS, option) or (words[0], option) in _OWN_FILTERS:
-                return True
-        elif not (
-            _tidy(word) in _WHOLE
-            or word.isdigit()
-            or re.fullmatch(_VALUED, before)
-            or (before == "-p" and words[0] == "pytest")
-            or words[0] in ("docker", "podman")
-            or (words[0] in MULTI_TARGET and "=" not in word)
-        ):
-            return True
-    return False
+    if not _same(pattern.words[0], words[0]):
+        if words[0] not in ("pnpm", "yarn", "bun") or words[1:2] != pattern.words[:1]:
+            return ()
+        words = words[1:]
+    is_real = is_dry_run(pattern) or not is_dry_run(command)
+    return words if is_real and _same_script(pattern.path, command.path) else ()
+
+
+def _differences(pattern: Command, command: Command) -> tuple[list[str], list[str]] | None:
+    """The arguments that matter which the command adds and drops. None if it is another one."""
+    if not (words := _as_run_of(pattern, command)) or "xargs" in command.runners:
+        return None
+    if pattern.words == ("make",) and purpose_of(command) != "build":  # another target
+        return None
+    command = replace(command, words=words)
+    given = [*itertools.chain(*arguments_of(command))]
+    phases = _PHASES.get(words[0], "").split()
+    given += [early for at, phase in enumerate(phases) if phase in given for early in phases[:at]]
+    wanted = itertools.chain(*arguments_of(pattern))
+    return _added(pattern, command), [w for w in wanted if not any(_same(w, g) for g in given)]
+
+
+def _added(pattern: Command, command: Command) -> list[str]:
+    wanted = arguments_of(pattern).deciding
+    added = [w for w in arguments_of(command).deciding if not any(_same(k, w) for k in wanted)]
+    if command.words[0] in MULTI_TARGET:  # a further target takes nothing away
+        return [word for word in added if not re.fullmatch(r"\w[\w:.-]*", word)]
+    return added
+
+
+def _picks_tests(argument: str) -> bool:
+    argument = argument.removeprefix(HELD)
+    name = re.split("[ =]", argument)[0]
+    is_operand = not re.match(r"-|\w+=", argument)
+    return is_operand or bool(re.fullmatch(_PICKS, name))
+
+
+def _is_set_up(command: Command) -> bool:
+    """Whether it is a step such as `docker login`, which has no part to leave out."""
+    is_check = purpose_of(command) in CHECKS and command.words[0] not in ("docker", "podman")
+    return is_preparation(command) and not is_check and not re.search(r"\bci\b", command.text)
 
 
 def _task(command: Command) -> list[str]:

@@ -3,7 +3,11 @@
 An exit code alone is not an outcome: `pytest | tail` exits 0 whatever the tests did.
 """
 
+import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from memhooks.base.events import Outcome
 from memhooks.shell.error_reading import (
@@ -16,10 +20,22 @@ from memhooks.shell.error_reading import (
     error_lines,
     output_lines,
 )
-from memhooks.shell.kinds import RANKED, Purpose, asks_a_tool, operands, purpose_of
-from memhooks.shell.parse import Command, parse
+from memhooks.shell.kinds import (
+    CHECKS,
+    RANKED,
+    TASK_RUNNERS,
+    Purpose,
+    asks_a_tool,
+    is_script,
+    operands,
+    purpose_of,
+)
+from memhooks.shell.parse import Command, inside, parse
 
 _SET_UP = ("export", "source", ".", "mkdir")
+# When anything that these run fails, their last words say so.
+_ANNOUNCERS = ("make", "mise", "just", "cargo")
+_BLANK_ENDS = 2  # lines that a host may have trimmed
 _KILLED = (124, 130, 137, 143)  # by timeout, Ctrl-C or a signal
 
 # Each of these is matched at the start of a line.
@@ -30,26 +46,35 @@ _FAILED: dict[Purpose, str] = {
     r"|[#ℹ] fail [1-9]|Failed! |Tests run:.*(?:Failures|Errors): [1-9]|.*\b[1-9]\d* tests? failed"
     r"|Errors +[1-9]\d* error|Executed .* [1-9]\d* failures?|.*Some tests failed|\S+: FAIL code"
     r"|Summary \[.* [1-9]\d* (?:failed|timed out)|error: (?:\w*test|\d+ targets?) failed"
-    r"|[1-9]\d* \w+,.* [1-9]\d* (?:failures?|errors?)\b|BUILD FAIL",
+    r"|[1-9]\d* \w+,.* [1-9]\d* (?:failures?|errors?)\b|BUILD FAIL"
+    r"|Jest: .*threshold|(?:ERROR: )?Coverage (?:for|failure)",
     "lint": r"Found [1-9]\d* (?:errors?|issues?)(?!.* 0 remaining)|[1-9]\d* (?:issues?|errors?)\b"
     r"|✖ \d+ problems? \([1-9]|.*\.{5}Failed$|Would reformat|" + COMPILER_ERROR,
     "build": r"Failed to compile|(?i:build failed)|error during build|" + COMPILER_ERROR,
 }
 _PASSED: dict[Purpose, str] = {
     "test": r"(?:=+ )?[1-9]\d* passed\b.*(?: in [\d.]+ ?s|\([\d.]+m?s?\)$)|OK(?: \(.*\))?$"
-    r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed"
+    r"|Test (?:Suites:|Files) +(?:\d+ [st]\w+, )*[1-9]\d* passed"
     r"|[1-9]\d* (?:examples?|\w*tests?|runs?),.* 0 failures"
     r"|ok \| [1-9]\d* passed|Executed [1-9]\d* tests?, with 0 failures"
-    r"|(?:\S+ \S+ )?All tests passed|congratulations :\)|Summary \[.* run: [1-9]\d* passed"
-    r"|[#ℹ] fail 0|0 fail$|100% tests passed|Passed! |(?:\[INFO\] )?BUILD SUCCESS",
+    r"|(?:\S+ \S+ )?All tests passed|Summary \[.* run: [1-9]\d* passed"
+    r"|[#ℹ] fail 0|0 fail$|100% tests passed",
     "lint": r"All checks passed|Success: no issues|0 (?:issues|errors)\b|.*no offenses detected",
-    "build": r"(?:\[INFO\] )?BUILD SUCCESS|Finished .*target|.{0,2}(?:built in|Compiled success)"
+    "build": r"Finished .*target|.{0,2}(?:built in|Compiled success)"
     r"|Successfully built|Build succeeded",
     "workflow": r"Everything up-to-date|(?:\+ )?\w+\.\.\.?\w+ +\S+ -> |\* \[new (?:branch|tag)\]"
     r"|Apply complete!|\S+ digest: sha256",
 }
-_PART_PASSED = r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.|PASS$|\d+ passing"
-_NOTHING_RAN = r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
+_ALL_PASSED = r"(?:\[INFO\] )?BUILD SUCCESS|congratulations :\)"
+# These are about one package or suite, or leave out suites that did not load.
+_PART_PASSED = (
+    r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.|PASS$|\d+ passing|Passed! "
+    r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed"
+)
+_NOTHING_RAN = (
+    r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
+    r"|make: (?:Nothing to be done|\S+ is up to date)"
+)
 _INTERRUPTED = r"!+ KeyboardInterrupt|Interrupted by|\d+ interrupted"
 
 
@@ -76,7 +101,48 @@ def outcome_of(command: str, exit_code: int | None, output: str, unfinished: boo
 
 def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool) -> list[Outcome]:
     """An outcome for each command of `parse(command)`. One that may not have run is unknown."""
-    commands = parse(command)
+    return _outcomes(parse(command), exit_code, output, unfinished)
+
+
+def outcomes_within(
+    opened: Sequence[Command], exit_code: int | None, output: str, unfinished: bool
+) -> list[Outcome]:
+    """An outcome for each command of a line whose scripts and tasks have been `opened`."""
+    tops = [at for at, one in enumerate(opened) if not one.depth]
+    line = [
+        replace(one, requires=sum(1 << n for n, at in enumerate(tops) if one.requires >> at & 1))
+        for one in (opened[top] for top in tops)
+    ]
+    each: list[Outcome] = ["unknown"] * len(opened)
+    ending = (exit_code, output, unfinished)
+    for number, outcome in enumerate(_outcomes(line, *ending)):
+        top, outer = tops[number], line[number]
+        inner = [at for at in inside(opened, top) if purpose_of(opened[at]) != "look"]
+        each[top] = outcome
+        if outcome == "failed":
+            _blame_within(opened, each, inner, output)
+        elif inner:
+            # Only the verdict of what ran last can speak for all that a script ran.
+            if not outer.proven and outer.words[0] not in _ANNOUNCERS:
+                each[top] = "unknown"
+            last = opened[inner[-1]]
+            stand_in = replace(outer, words=last.words, path=last.path, proven=False)
+            read = _outcomes([*line[:number], stand_in, *line[number + 1 :]], *ending)[number]
+            if read == "passed" and _has_own_verdict(opened, inner):
+                for at in (top, *inner):
+                    if at == inner[-1] or opened[at].implies >> inner[-1] & 1:
+                        each[at] = "passed"
+        for at in (top, *inner):
+            for other in inner if each[at] == "passed" else ():
+                if opened[at].implies >> other & 1:
+                    is_test = purpose_of(opened[other]) == "test"
+                    each[other] = _despite_success(output) if is_test else "passed"
+    return each
+
+
+def _outcomes(
+    commands: Sequence[Command], exit_code: int | None, output: str, unfinished: bool
+) -> list[Outcome]:
     each: list[Outcome] = ["unknown"] * len(commands)
     if unfinished or exit_code in _KILLED or _says(_INTERRUPTED, output):
         return each
@@ -88,7 +154,7 @@ def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool)
         elif at in working and not one.background:
             rivals = [other for other in working if purposes[other] == purposes[at]]
             if rivals == [at]:
-                each[at] = _read(commands, at, output, alone=working == [at])
+                each[at] = _read(commands, at, output, working == [at], exit_code)
     if exit_code:
         _blame(commands, each, [at for at in working if commands[at].proven], output)
     for at, one in enumerate(commands):
@@ -101,7 +167,7 @@ def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool)
     return each
 
 
-def _is_refused(commands: tuple[Command, ...], output: str) -> bool:
+def _is_refused(commands: Sequence[Command], output: str) -> bool:
     """A pipe hides the exit code of `gh api … | jq`, but not its complaint."""
     lines = output_lines(output[:WINDOW]) if any(map(asks_a_tool, commands)) else ()
     complaints = (*lines[:1], *lines[-1:]) if len(lines) <= 2 * TERSE else lines[:1]
@@ -124,36 +190,113 @@ def _despite_success(output: str) -> Outcome:
     return "passed"
 
 
-def _read(commands: tuple[Command, ...], at: int, output: str, alone: bool) -> Outcome:
+class _View(NamedTuple):
+    """How much of a command's output is in the line's."""
+
+    filters: list[Command]
+    has_ending: bool
+    is_whole: bool
+
+
+def _view(commands: Sequence[Command], at: int, output: str) -> _View:
+    files = {target for target in commands[at].writes if not target.startswith("&")}
+    filters, is_fed = [], True
+    for later in commands[at + 1 :]:
+        if is_fed := (is_fed and later.piped) or not files.isdisjoint(later.words):
+            filters.append(later)
+    lines = len(output.splitlines()) + _BLANK_ENDS
+    cutting = {one.words[0] for one in filters if _lines_kept(one) <= lines}
+    has_errors = not files or ("&1" in commands[at].writes and bool(filters))
+    return _View(filters, has_errors and cutting <= {"tail"}, has_errors and not cutting)
+
+
+def _lines_kept(command: Command) -> float:
+    """Up to how many lines a filter passes on unchanged."""
+    if command.words[0] in ("tee", "cat"):
+        return math.inf
+    text = " ".join(command.words)
+    cut = re.fullmatch(r"(?:head|tail)(?: -(?:n ?)?(\d{1,9}))?(?: [^-]\S*)?", text)
+    return int(cut[1] or 10) if cut else 0
+
+
+def _read(
+    commands: Sequence[Command], at: int, output: str, alone: bool, exit_code: int | None
+) -> Outcome:
     """What the output says of one command, whose exit code is hidden or shared."""
-    purpose = purpose_of(commands[at])
+    command, view = commands[at], _view(commands, at, output)
+    purpose, gave_up = purpose_of(command), _says(RUNNER_GAVE_UP, output)
     if _says(_FAILED.get(purpose), output):
         return "failed"
-    if alone and (_says(RUNNER_GAVE_UP, output) or _is_refused(commands, output)):
+    if alone and (gave_up or _is_refused(commands, output)):
         return "failed"
-    filters = []
-    for later in commands[at + 1 :]:
-        if not later.piped:
-            break
-        filters.append(later.words[0])
-    ending_shown = set(filters) <= {"tail", "tee", "cat"}
-    if _says(_PASSED.get(purpose), output):
-        hidden = purpose == "workflow" and _says(STATED[0], output)
-        return "failed" if hidden and alone else "unknown" if hidden else "passed"
-    if purpose == "test" and ending_shown and _says(_PART_PASSED, output):
-        return "passed"
+    if purpose == "workflow" and _says(_PASSED[purpose], output):
+        return "passed" if not _says(STATED[0], output) else "failed" if alone else "unknown"
+    is_task = command.words[0] in TASK_RUNNERS or is_script(command)
+    if _says(_NOTHING_RAN, output) or (is_task and gave_up):
+        return "unknown"
+    if verdicts := _verdicts(command, output):
+        rest = "\n".join(output_lines(output)[verdicts[-1] + 1 :])
+        if is_task and (_says(_FAILED["lint"], rest) or _says(STATED[0], rest)):
+            return "failed" if alone else "unknown"  # what the task ran next
+        return "passed" if _is_conclusive(command, view, output) else "unknown"
     speaks_alone = all(
-        other is commands[at] or other.piped or other.words[0] in ("cd", "echo", "export", "set")
+        other is command or other.piped or other.words[0] in ("cd", "echo", "export", "set")
         for other in commands
     )
-    if speaks_alone and any(re.search(STATED[0], line) for line in error_lines(output)):
-        return "failed" if purpose != "other" or ending_shown else "unknown"
-    silent = not output.strip() and commands[at].writes == ("&1",) and purpose in ("lint", "build")
-    return "passed" if silent and filters and set(filters) <= {"tail", "head"} else "unknown"
+    if any(re.search(STATED[0], line) for line in error_lines(output)):
+        return "failed" if speaks_alone and (purpose != "other" or view.has_ending) else "unknown"
+    has_run = exit_code == 0 and any(one.proven for one in view.filters)
+    if not (has_run and view.has_ending) or {"timeout", "gtimeout"} & {*command.runners}:
+        return "unknown"
+    is_silent = not output.strip() and command.writes == ("&1",) and purpose in ("lint", "build")
+    return "passed" if is_silent or command.words[0] in _ANNOUNCERS else "unknown"
+
+
+def _verdicts(command: Command, output: str) -> list[int]:
+    """The lines that say that the command, or a part of it, passed."""
+    purpose = purpose_of(command)
+    if purpose not in CHECKS:
+        return []
+    patterns = [_ALL_PASSED, _PASSED[purpose], *[_PART_PASSED] * (purpose == "test")]
+    passed = re.compile("|".join(patterns))
+    return [at for at, line in enumerate(output_lines(output)) if passed.match(line)]
+
+
+def _is_conclusive(command: Command, view: _View, output: str) -> bool:
+    """Whether a failure anywhere in the command would have shown in this much of its output."""
+    program, purpose = command.words[0], purpose_of(command)
+    if view.is_whole or _says(_ALL_PASSED, output):
+        return True
+    if program in _ANNOUNCERS:
+        return view.has_ending
+    if any(word.startswith("--cov") for word in command.words):  # that has its own verdict
+        return False
+    is_task = program in TASK_RUNNERS or is_script(command)
+    has_one_verdict = program == "pytest" or (purpose == "lint" and not is_task)
+    return (has_one_verdict or view.has_ending) and _says(_PASSED[purpose], output)
+
+
+def _has_own_verdict(opened: Sequence[Command], inner: list[int]) -> bool:
+    """Whether the script shows what its last command prints, and no other prints the like."""
+    *others, last = (opened[at] for at in inner if not inside(opened, at) or at == inner[-1])
+    is_filtered = any(one.piped and one.depth for one in opened[inner[-1] + 1 :][:1])
+    return not (last.writes or is_filtered or purpose_of(last) in map(purpose_of, others))
+
+
+def _blame_within(
+    opened: Sequence[Command], each: list[Outcome], inner: list[int], output: str
+) -> None:
+    """Marks the command that made a script fail, and the tasks that it is part of."""
+    suspects = [at for at in inner if not inside(opened, at)]
+    if len(suspects) > 1:
+        suspects = [at for at in suspects if _says(_FAILED.get(purpose_of(opened[at])), output)]
+    for at in inner if len(suspects) == 1 else ():
+        if at == suspects[0] or opened[at].implies >> suspects[0] & 1:
+            each[at] = "failed"
 
 
 def _blame(
-    commands: tuple[Command, ...], each: list[Outcome], suspects: list[int], output: str
+    commands: Sequence[Command], each: list[Outcome], suspects: list[int], output: str
 ) -> None:
     """Finds which command of a failed `&&` chain it was, where that can be told."""
     errors = " ".join(error_lines(output))

@@ -8,7 +8,9 @@ from __future__ import annotations
 import itertools
 import posixpath
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -33,7 +35,9 @@ _MAX_DEPTH = 40
 
 _BLOCKS = frozenset(("program", "compound_statement", "do_group", "else_clause"))
 _SUBSHELLS = frozenset(("subshell", "command_substitution", "process_substitution"))
-_DATA = frozenset(("word", "raw_string", "number", "comment", "function_definition"))
+_DATA = frozenset(("word", "raw_string", "number", "comment"))
+_OWN_FOLDER = r'\$\( ?dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"? ?\)'
+_FOLDER_OF = r'\$\( ?cd (?:-- )?"?([^"()\s]+)"?[^()\n]{0,30}&& pwd[^()\n]{0,5}\)'
 _PLAIN_LINE = r"[\w./][\w./@+-]*(?: +[\w./=:@,+-]+)*"
 
 
@@ -52,15 +56,39 @@ class Command:
     proven: bool = False  # the line can exit 0 only if it passed
     background: bool = False
     piped: bool = False  # it reads the output of the command before it
+    # These are set by `scripts.opened`.
+    depth: int = 0  # how many scripts, tasks and wrappers it is inside
+    is_wrapped: bool = False  # it stands on the line itself, among a wrapper's arguments
+    implies: int = 0  # the commands inside it that passed if it did
 
 
 @lru_cache(maxsize=256)  # about a session's commands
 def parse(line: str) -> tuple[Command, ...]:
     """The line's commands in the order they start. Of a huge line only the start is read."""
+    return _parse(line, _Shell())
+
+
+@lru_cache(maxsize=64)
+def parse_script(text: str, folder: str, arguments: tuple[str, ...]) -> tuple[Command, ...]:
+    """The commands of a script that lies in that folder and is given those arguments."""
+    text = re.sub(_FOLDER_OF, r"\1", re.sub(_OWN_FOLDER, "${SCRIPT_FOLDER}", text))
+    numbered = {str(number): word for number, word in enumerate((*arguments, "", "", ""), 1)}
+    return _parse(text, _Shell(variables=numbered | {"SCRIPT_FOLDER": folder}, arguments=arguments))
+
+
+def inside(opened: Sequence[Command], at: int) -> range:
+    """The positions of the commands that the one at this position runs."""
+    ends = (end for end in range(at + 1, len(opened)) if opened[end].depth <= opened[at].depth)
+    return range(at + 1, next(ends, len(opened)))
+
+
+def _parse(text: str, shell: _Shell) -> tuple[Command, ...]:
     parser = _LineParser()
-    passed = parser.script(line[:MAX_LENGTH], _Shell(), 0)
-    if parser.complete and len(line) <= MAX_LENGTH:
+    passed = parser.script(text[:MAX_LENGTH], shell, 0)
+    if parser.complete and len(text) <= MAX_LENGTH:
         for position, command in enumerate(parser.commands):
+            if command.words in (("exit",), ("exit", "0"), ("return",), ("return", "0")):
+                break  # it may end well here, with the rest not run
             command.proven = bool(passed >> position & 1)
     return tuple(parser.commands)
 
@@ -70,7 +98,9 @@ class _Shell:
     """The state that passes from one command to the next."""
 
     directory: str = ""
+    previous: str = "$OLDPWD"
     variables: dict[str, str] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ("$@",)
     exported: tuple[str, ...] = ()
     errexit: bool = False
     pipefail: bool = False
@@ -88,6 +118,7 @@ class _LineParser:
 
     def __init__(self) -> None:
         self.commands: list[Command] = []
+        self.functions: dict[str, Node] = {}
         self.complete = True
         self.depth = 0
 
@@ -163,6 +194,12 @@ class _LineParser:
         if node.type in _BLOCKS or node.type in _SUBSHELLS:
             inner = shell if node.type in _BLOCKS else shell.fork()
             return self.block(node.children, inner, given)
+        if node.type == "function_definition":
+            self.functions[text_of(node.named_children[0])] = node.named_children[-1]
+            return given
+        if node.type == "case_statement" and (item := _chosen_case(node, shell.variables)):
+            labels = item.children_by_field_name("value")
+            return self.block([part for part in item.children if part not in labels], shell, given)
         if node.type == "if_statement":
             kinds = [child.type for child in node.children]
             then = kinds.index("then") if "then" in kinds else len(kinds)
@@ -187,7 +224,7 @@ class _LineParser:
         for redirect in stage.redirects:  # the grammar files arguments after a redirection under it
             parts += redirect.children_by_field_name("destination")[1:]
             parts += redirect.children_by_field_name("argument")
-        env, words = [], []
+        env, words = list[str](), list[str]()
         for part in parts:
             if part.type == "subshell":  # time (...)
                 return self.compound(part, shell, given)
@@ -195,6 +232,8 @@ class _LineParser:
                 self.stage(Stage("", part), "", shell.fork(), given)
             if part.type == "variable_assignment":
                 env.append(word_of(part, shell.variables))
+            elif text_of(part).strip('"') in ("$@", "${@}", "$*"):
+                words += shell.arguments
             elif text_of(part).startswith("$") and re.fullmatch(r"\$\{?\w+\}?", text_of(part)):
                 words += word_of(part, shell.variables).split()
             else:
@@ -209,15 +248,22 @@ class _LineParser:
         program, *arguments = command.words = found.words
         command.path, command.runners, command.requires = found.path, found.runners, given
         command.env = shell.exported + command.env + found.env
-        command.directory = _moved(shell.directory, found.directory)
+        command.directory = moved(shell.directory, found.directory)
         if program == "eval":
             return self.nested(" ".join(arguments), shell, given)
+        if body := self.functions.get(words[0]):
+            return self.stage(Stage("", body), "", shell, given)
+        if program in ("pwsh", "powershell") and (script := _powershell_script(arguments)):
+            return self.nested(script, _Shell(command.directory, exported=command.env), given)
         if program in SHELLS and (script := _script(arguments, stdin)):
             child = _Shell(command.directory, exported=command.env)
             _set_options(child, arguments)
             return self.nested(script, child, given)
-        if program in ("cd", "pushd"):
-            shell.directory = _moved(shell.directory, arguments[-1] if arguments else "~")
+        if program == "popd" or (program, arguments) == ("cd", ["-"]):
+            shell.directory, shell.previous = shell.previous, "$OLDPWD"
+        elif program in ("cd", "pushd"):
+            shell.previous = shell.directory
+            shell.directory = moved(shell.directory, arguments[-1] if arguments else "~")
         elif program == "set":
             _set_options(shell, arguments)
         self.commands.append(command)
@@ -247,6 +293,23 @@ def _script(arguments: list[str], stdin: str) -> str:
     return "" if "-n" in arguments else stdin
 
 
+def _powershell_script(arguments: list[str]) -> str:
+    from memhooks.shell.powershell import as_posix
+
+    options = (at for at, word in enumerate(arguments) if word.lower() in ("-c", "-command"))
+    return as_posix(" ".join(arguments[next(options, len(arguments)) + 1 :]))
+
+
+def _chosen_case(node: Node, variables: dict[str, str]) -> Node | None:
+    """The branch of a `case` that is taken, if its subject is known."""
+    subject = word_of(node.named_children[0], variables)
+    for item in node.named_children[1:] if "$" not in subject else ():
+        labels = (word_of(label, variables) for label in item.children_by_field_name("value"))
+        if any(fnmatchcase(subject, label) for label in labels):
+            return item
+    return None
+
+
 def _set_options(shell: _Shell, arguments: list[str]) -> None:
     for before, word in zip(["", *arguments], arguments, strict=False):
         if word == "pipefail":
@@ -255,7 +318,9 @@ def _set_options(shell: _Shell, arguments: list[str]) -> None:
             shell.errexit = word.startswith("-")
 
 
-def _moved(directory: str, to: str) -> str:
+def moved(directory: str, to: str) -> str:
+    """Where `cd` leads. A variable stays in the path, since `$UNKNOWN/..` is unknown too."""
     if not to:
         return directory
-    return posixpath.normpath(to if to.startswith("~") else posixpath.join(directory, to))
+    path = to if re.match("~|[A-Za-z]:/", to) else posixpath.join(directory, to)
+    return path if "$" in path or "`" in path else posixpath.normpath(path)

@@ -130,8 +130,12 @@ def word_of(node: Node, variables: dict[str, str]) -> str:
         return text.removeprefix("$")[1:-1]
     if kind in ("string", "simple_expansion", "expansion"):
         return re.sub(
-            r'\\(["\\$`])|\$(\w+)|\$\{(\w+)\}',
-            lambda found: found[1] or variables.get(found[2] or found[3], found[0])[:1000],
+            r'\\(["\\$`])|\$(\w+)|\$\{(\w+)(?::-([^${}]*))?\}',
+            lambda found: found[1] or _value(found, variables)[:1000],
             text[1:-1] if kind == "string" else text,
         )
     return text
+
+
+def _value(found: re.Match[str], variables: dict[str, str]) -> str:
+    return variables.get(found[2] or found[3], found[0]) or found[4] or ""

@@ -21,6 +21,7 @@ _WRAPPERS = {
     "stdbuf": "-i -o -e",
     "time": "-f -o",
     "xargs": "-I -n -P -L -d -a -s -E",
+    "flock": "-w -E --timeout",
     "npx": "-p --package",
     "dotenv": "-e",
     "uvx": _UV,
@@ -28,8 +29,9 @@ _WRAPPERS = {
     "uv tool run": _UV,
     "conda run": "-n --name -p --prefix",
     "coverage run": "--source --rcfile",
-    "npm exec": "-p --package",
+    "npm exec": "-p --package -w --workspace",
     **dict.fromkeys(("command", "builtin", "exec", "nohup", "caffeinate", "xvfb-run"), ""),
+    **dict.fromkeys(("rtk", "rtk proxy", "rtk test", "rtk err"), ""),
     **dict.fromkeys(("bunx", "pnpx", "cross-env", "bun x", "bundle exec", "mise exec"), ""),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "mise x"), ""),
     **{f"{tool} run": "" for tool in ("poetry", "pipenv", "pipx", "pdm", "hatch", "rye", "pixi")},
@@ -51,6 +53,9 @@ _DIRECTORY_OPTIONS = {
     "terraform": ("-chdir",),
     "uv run": ("--directory",),
 }
+# These run the command for one package of several.
+_SELECTING = {"uv run": ("--package",), "npm exec": ("-w", "--workspace")}
+_NOT_SCRIPTS = frozenset(("publish", "install", "ci"))  # `npm ci` is not `npm run ci`
 _ALIASES = {"py.test": "pytest", "gmake": "make", "gradlew": "gradle", "mvnw": "mvn"}
 
 
@@ -66,9 +71,10 @@ def unwrap(words: list[str]) -> Unwrapped:
     """Peels wrappers off until a program that does its own work is left."""
     runners: list[str] = []
     env: list[str] = []
+    selected: list[str] = []
     directory = ""
     while True:
-        path, name = words[0], _program(words[0])
+        path, name = words[0], program_name(words[0])
         spellings = (" ".join([name, *words[1:count]]) for count in (3, 2, 1))
         wrapper = next((known for known in spellings if known in _WRAPPERS), name)
         moved, arguments = _take_directory(wrapper, words[wrapper.count(" ") + 1 :])
@@ -77,14 +83,19 @@ def unwrap(words: list[str]) -> Unwrapped:
         while inner and re.match(r"[A-Za-z_]\w*=", inner[0]):
             env.append(inner.pop(0))
         if not inner or len(runners) == 16:
-            plain = _plain([*wrapper.split(" "), *arguments])
+            plain = _plain([*wrapper.split(" "), *arguments, *selected])
             return Unwrapped(plain, path, tuple(runners), tuple(env), directory)
         runners.append(wrapper)
+        own = " ".join(arguments[: -len(inner)])
+        for option in _SELECTING.get(wrapper, ()):
+            selected += [f"--package={n}" for n in re.findall(rf"(?<!\S){option}[ =](\S+)", own)]
         words = inner
 
 
-def _program(word: str) -> str:
-    name = word.rpartition("/")[2]
+def program_name(word: str) -> str:
+    name = word.replace("\\", "/").rpartition("/")[2]
+    if name.lower().endswith((".exe", ".cmd", ".bat")):
+        name = name[:-4].lower()
     if versioned := re.fullmatch(r"(python|pip)[\d.]+|([\w-]+)@[\w.^~-]+", name):
         return versioned[1] or versioned[2]
     return _ALIASES.get(name, name)
@@ -111,7 +122,9 @@ def _inner(wrapper: str, arguments: list[str]) -> list[str]:
             return []
         if wrapper.startswith("mise") and "--" in rest:
             return rest[rest.index("--") + 1 :]
-        return rest[1:] if wrapper.endswith("timeout") else rest
+        if wrapper == "flock" and rest[1:2] == ["-c"]:
+            return ["sh", *rest[1:]]
+        return rest[1:] if wrapper.endswith(("timeout", "flock")) else rest
     if wrapper in _INTERPRETERS:
         options, rest = _split_options(arguments, _INTERPRETERS[wrapper])
         no_script = r"-[a-z]*[cns][a-z]*" if wrapper in SHELLS else r"-[cepl]?|--(eval|test|check)"
@@ -137,10 +150,11 @@ def _plain(words: list[str]) -> tuple[str, ...]:
         arguments = arguments[1:]
     elif program == "docker-compose":
         program, arguments = "docker", ["compose", *arguments]
-    elif program in PACKAGE_MANAGERS or program == "mise":
+    elif program in PACKAGE_MANAGERS or program in ("mise", "turbo"):
         at = next((at for at, word in enumerate(arguments) if word in ("run", "run-script")), None)
         first = at is not None and (at == 0 or arguments[0].startswith("-"))
-        if at is not None and first and not {"publish", "install"} & set(arguments[at : at + 2]):
+        builtins = _NOT_SCRIPTS if program in PACKAGE_MANAGERS else {"install"}
+        if at is not None and first and not builtins & set(arguments[at : at + 2]):
             del arguments[at]
         elif arguments[:1] in (["t"], ["i"]):
             arguments[0] = "test" if arguments[0] == "t" else "install"

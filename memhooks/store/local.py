@@ -20,6 +20,7 @@ LocalFile = Literal[
     "excerpts",  # for each session, the lines that wait for a language model
     "open-turns",  # a mark for each session that is in the middle of a turn
     "evidence",  # by worktree, which commands passed on which content
+    "accepted",  # by required command, the other forms of it that the user said count
     "undo",  # a record for each dream or merge
     "notices.txt",  # lines that wait for a hook that can show them
     "unannounced.jsonl",  # what was learned and waits for its line

@@ -11,11 +11,11 @@ from tests.support import commit, files_holding, git, make_repo
 
 @pytest.fixture
 def agent(store):
-    book.save(store, "push", ["git push"], preconditions=stated(after=["pytest"]))
+    book.save(store, "push", ["git push", "./deploy.sh"], preconditions=stated(after=["pytest"]))
     return Agent(store)
 
 
-def verdict(agent, line="git push"):
+def verdict(agent, line="./deploy.sh"):
     return check(agent.store, line).verdict
 
 
@@ -27,7 +27,7 @@ def test_silent_with_evidence_and_exact_without(agent):
     agent.write("new/b.py")
     assert (
         "pytest last passed before 2 files changed (app.py, new/b.py)"
-        in agent.propose("git push").hold
+        in agent.propose("./deploy.sh").hold
     )
 
 
@@ -59,7 +59,7 @@ def test_undoing_a_commit_keeps_evidence_and_another_branch_does_not(agent, repo
     git(repo, "reset", "HEAD~1")
     assert verdict(agent) == "pass"
     git(repo, "stash", "-u")
-    assert "2 files changed" in check(agent.store, "git push").reason
+    assert "2 files changed" in check(agent.store, "./deploy.sh").reason
 
 
 @pytest.mark.parametrize(
@@ -116,10 +116,14 @@ def test_an_edit_on_the_same_line_counts_by_its_place(agent):
         ("pytest || git push", "ask"),
         ("git push && pytest", "ask"),
         ("pytest && npm version patch && git push", "ask"),
-        ("pytest && python fix_imports.py && git push", "ask"),
+        ("pytest && python fix_imports.py && ./deploy.sh", "ask"),
         ("pytest && python notify.py && npm install && git push", "pass"),
         ("pytest -k a && git push", "ask"),
-        ("pytest && echo x >> app.py && git push", "ask"),
+        ("pytest && echo x >> app.py && ./deploy.sh", "ask"),
+        ("pytest && echo x >> app.py && git push", "pass"),
+        ("pytest && echo x >> app.py && git commit -am x && git push", "ask"),
+        ("pytest && git pull --rebase && git push", "ask"),
+        ("git pull --rebase && pytest && git push", "pass"),
         ("git push --dry-run", "pass"),
     ],
 )
@@ -167,7 +171,7 @@ def test_files_past_the_hashing_budget_still_count(agent, monkeypatch):
     agent.run("pytest")
     assert verdict(agent) == "pass"
     agent.write("c", "other")
-    assert "1 file changed (c)" in check(agent.store, "git push").reason
+    assert "1 file changed (c)" in check(agent.store, "./deploy.sh").reason
 
 
 def test_an_edit_inside_a_nested_repository_counts(agent, repo):

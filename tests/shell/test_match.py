@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from memhooks.shell.kinds import edits, purpose
 from memhooks.shell.match import covers, is_named, named
 from memhooks.shell.parse import parse
+from memhooks.shell.scripts import opened
 from memhooks.shell.syntax import tree
 from tests.support import shared
 
 
 def runs(trigger, line):
-    return any(is_named(trigger, command) for command in parse(line))
+    return any(is_named(trigger, command) for command in opened(line, "/nowhere"))
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,16 @@ def runs(trigger, line):
         "git commit -F - <<'EOF' && git push\nmessage\nEOF",
         "git commit -m \"$(cat <<'EOF'\nIt's done (really)\nEOF\n)\" && git push",
         "git 2>/dev/null push",
+        "git.exe push",
+        "rtk git push",
+        "op run --env-file=.env -- git push",
+        "direnv exec . git push",
+        "nix develop -c git push",
+        "nix-shell -p git --run 'git push'",
+        "flock /tmp/lock git push",
+        "unheard-of --retries 3 doppler run -- git push",
+        "ship() { git push; }; ship",
+        'powershell -NoProfile -Command "git push"',
         "git status\r\ngit push\r\n",
     ],
 )
@@ -73,6 +84,11 @@ def test_a_trigger_is_found_behind_wrappers(line):
         "git push --help",
         "ship() { git push; }",
         "command -v git push",
+        "tldr git push",
+        "ssh build git push",
+        "notify-send 'git push is done'",
+        "memhooks check git push",
+        "case a in a) ls;; b) git push;; esac",
     ],
 )
 def test_a_mention_or_a_dry_run_is_no_trigger(line):
@@ -119,7 +135,37 @@ def test_spellings_of_one_command(trigger, line, expected):
         ("pytest", "pytest -k login", False),
         ("pytest", "pytest --lf", False),
         ("pytest", "PYTEST_ADDOPTS='-q -k login' pytest", False),
-        ("pytest", "PYTEST_ADDOPTS=-q TEST=1 pytest --basetemp out", True),
+        ("pytest", "PYTEST_ADDOPTS=-q CI=1 pytest --basetemp out", True),
+        ("pytest", "pytest --never-heard-of", False),
+        ("pytest", "SUITE=fast pytest", False),
+        ("pytest", "pytest -xvs -n auto -rA --cov app --maxfail=1", True),
+        ("pytest", "uv run --package a pytest", False),
+        ("pytest", "git diff --name-only | xargs pytest", False),
+        ("pytest -q", "pytest", True),
+        ("pytest --cov", "pytest", False),
+        ("ruff check .", "ruff check", True),
+        ("make test", "ARGS='-k x' make test", False),
+        ("make test", "make -i test", False),
+        ("make test", "make -k -j 4 test V=1 ARGS=-q", True),
+        ("tox", "TOXENV=lint tox", False),
+        ("tox", "tox -l", False),
+        ("tox", "tox -p auto", True),
+        ("npm test", "npm test -- --clearCache", False),
+        ("npm test", "npm test -- -u", False),
+        ("npm run ci", "npm ci", False),
+        ("cargo test", "cargo test --examples", False),
+        ("cargo test", "cargo test tests", False),
+        ("cargo clippy", "cargo clippy --all-targets -- -D warnings", True),
+        ("cargo clippy -- -D warnings", "cargo clippy", False),
+        ("go test ./...", "go test", False),
+        ("go test -race ./...", "go test ./...", False),
+        ("docker compose exec web pytest", "docker compose exec -T web pytest -x", True),
+        ("docker compose exec web pytest", "docker compose exec web pytest tests/a.py::t", False),
+        ("dotnet test", "dotnet test Shop.sln", True),
+        ("turbo test", "turbo run test", True),
+        ("mvn test", "mvn -B clean verify", True),
+        ("mvn verify", "mvn test", False),
+        ("./scripts/ci.sh", "./scripts/ci.sh --fast", False),
         ("rake test", "TEST=test/a.rb rake test", False),
         ("TEST=test/a.rb rake test", "TEST=test/a.rb rake test", True),
         ("mvn test", "mvn clean test", True),
@@ -147,8 +193,8 @@ def test_spellings_of_one_command(trigger, line, expected):
         ("docker login", "docker login registry.example", True),
     ],
 )
-def test_a_narrowed_run_does_not_cover(required, line, expected):
-    assert covers(named(required), parse(line)[0]) == expected
+def test_a_run_counts_give_or_take_what_is_harmless(required, line, expected):
+    assert covers(named(required), parse(line)[-1]) == expected
 
 
 @pytest.mark.parametrize(

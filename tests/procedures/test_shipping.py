@@ -1,0 +1,98 @@
+"""A push is judged by the refs that it sends."""
+
+import pytest
+
+from memhooks.procedures import book
+from memhooks.procedures.model import stated
+from memhooks.procedures.verdict import check
+from tests.procedures.agent import Agent
+from tests.support import commit, git
+
+
+@pytest.fixture
+def agent(store, repo):
+    commit(repo, app__py="one", db__py="one")
+    book.save(store, "ship", ["git push", "./deploy.sh"], preconditions=stated(after=["pytest"]))
+    return Agent(store)
+
+
+def asked(agent, *lines):
+    return [line for line in lines if check(agent.store, line).verdict == "ask"]
+
+
+def test_each_ref_is_judged_by_its_own_tree(agent, repo):
+    git(repo, "switch", "-c", "other")
+    commit(repo, app__py="two")
+    git(repo, "tag", "v2")
+    git(repo, "switch", "main")
+    agent.run("pytest")
+    untested = ["git push -f origin other", "git push origin main +other:x", "git push origin v2"]
+    untested += ["git push --all", "git push --tags", 'git push origin "$branch"']
+    tested = ["git push", "git push origin main:other", "git push origin :other"]
+    tested += ["git push -d origin other", "git tag v3 && git push origin v3"]
+    tested += ['git push -u origin "$(git branch --show-current)"', "git switch -c x && git push"]
+    assert asked(agent, *untested, *tested) == untested
+
+
+def test_a_fix_counts_once_it_is_committed(agent):
+    agent.write("app.py", "two")
+    agent.write("db.py", "two")
+    agent.run("pytest")
+    assert "not committed, in 2 files (app.py, db.py)" in check(agent.store, "git push").reason
+    partial = ["pytest && git push", "git add app.py && git commit -m db.py && git push"]
+    whole = ["git commit -am x && git push", "git add *.py && git commit -m x && git push"]
+    assert asked(agent, *partial, *whole, "./deploy.sh") == partial
+
+
+def test_what_is_staged_is_what_a_commit_takes(agent, repo):
+    agent.write("app.py", "staged")
+    git(repo, "add", "app.py")
+    agent.write("app.py", "tested")
+    agent.run("pytest")
+    lines = ["git commit -m x && git push", "git commit -am x && git push"]
+    assert asked(agent, *lines) == lines[:1]
+
+
+def test_an_edit_that_stays_behind_is_not_pushed(agent):
+    agent.run("pytest")
+    agent.write("app.py", "two")
+    lines = ["git push", "git commit -am x && git push", "./deploy.sh"]
+    assert asked(agent, *lines) == lines[1:]
+
+
+@pytest.mark.parametrize("name", ["notes.md", "scratch.py", "tmp/out.json"])
+def test_a_scratch_file_causes_no_question(agent, repo, name):
+    agent.run("pytest")
+    agent.write(name)
+    assert asked(agent, "git push", "./deploy.sh") == []
+    agent.write("app.py", "two")
+    agent.run("pytest")
+    git(repo, "commit", "-am", "two")
+    assert asked(agent, "git push", "./deploy.sh") == []
+    (repo / name).unlink()
+    assert asked(agent, "git push", "./deploy.sh") == []
+
+
+@pytest.mark.parametrize(
+    ("user", "use", "name", "text"),
+    [
+        ("app.py", "from money import add", "money.py", ""),
+        ("app.js", "const a = require('./lib/money')", "lib/money/index.js", ""),
+        ("cart.go", "package a\nvar b = Round(1)", "money.go", "func Round(a int) int"),
+    ],
+)
+def test_a_file_that_was_never_added_is_missed(agent, repo, user, use, name, text):
+    agent.write(user, use)
+    commit(repo)
+    agent.write(name, text)
+    agent.run("pytest")
+    assert name in check(agent.store, "git push").reason
+
+
+def test_the_branch_is_the_one_pushed_to(store, repo):
+    book.save(store, "push", ["git push"], preconditions=stated(branch=["feat/*"]))
+    git(repo, "switch", "-c", "feat/a")
+    git(repo, "tag", "v1")
+    wrong = ["git push origin HEAD:main", "git push origin main", "git push origin :main"]
+    right = ["git push", "git push origin v1", "git push origin main:refs/heads/feat/b"]
+    assert asked(Agent(store), *wrong, *right) == wrong
