@@ -22,8 +22,8 @@ from memhooks.base.model import iso, timestamp
 from memhooks.base.text import both_ends
 from memhooks.core.importing import import_path
 from memhooks.language.turns import request_of
+from memhooks.resume.activity import turns_of
 from memhooks.resume.briefing import brief_session
-from memhooks.resume.recording import turns_of
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 from tests.support import SHARED, git

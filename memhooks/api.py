@@ -11,6 +11,7 @@ from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.core import (
     cards,
+    closing,
     entities,
     forgetting,
     history,
@@ -87,6 +88,7 @@ class Memory(Actor):
     resume = cards.resume
     correct_card = cards.correct
     cards = cards.every
+    done = closing.done
 
     check = procedures.check
     save_procedure = procedures.save

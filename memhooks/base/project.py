@@ -58,6 +58,10 @@ class Project:
             whole = os.path.realpath(whole)
         return whole.removeprefix(top).replace(os.sep, "/")
 
+    def git_file(self, *names: str) -> Path:
+        """A path in the git folder that all worktrees of this clone share."""
+        return _common_dir(self.git_dir or self.root / ".git").joinpath(*names)
+
     def _head_file(self) -> str:
         return _first_line(files.within(self.git_dir, "HEAD")) if self.git_dir else ""
 

@@ -27,6 +27,7 @@ COMMANDS = {
         "search": "search",
         "show": "notes",
         "resume": "resume",
+        "done": "resume",
         "profile": "profile",
         "why": "search",
         "review": "review",

@@ -1,5 +1,6 @@
 """Ways to read memory: `ask`, `brief`, `loops`, `log` and `retro`."""
 
+import shutil
 from datetime import datetime
 from itertools import groupby
 from typing import Annotated
@@ -7,14 +8,16 @@ from typing import Annotated
 from typer import Argument, Option, echo, secho, style
 
 from memhooks.base.model import Note, timestamp
+from memhooks.base.text import cut
 from memhooks.cli.options import AsJson
 from memhooks.cli.printing import print_json, print_notes, print_section
 from memhooks.core import views
 from memhooks.core.actor import in_shell
 
 SHOWN = 25
+SCREEN_LINES = 24
 LOOP_HEADINGS = {
-    "task": "Tasks (close one with `memhooks expire ID`)",
+    "task": "Tasks",
     "open": "Open questions",
     "card": "Unfinished work",
     "review": "Waiting in `memhooks review`",
@@ -59,16 +62,23 @@ def brief(
     print_section("Open threads", [_loop(loop) for loop in found.open_threads], SHOWN)
 
 
-def loops(as_json: AsJson = False) -> None:
+def loops(
+    every: Annotated[bool, Option("--all", help="Every line in full, not one screen.")] = False,
+    as_json: AsJson = False,
+) -> None:
     """List everything unresolved: tasks, cards and proposals."""
     found = views.loops(in_shell())
     if as_json:
         print_json([loop.record() for loop in found])
         return
-    for kind, group in groupby(found, key=lambda loop: loop.kind):
-        print_section(LOOP_HEADINGS[kind], [_loop(loop) for loop in group])
-    if not found:
-        echo("Nothing is open.")
+    groups = {kind: list(group) for kind, group in groupby(found, key=lambda loop: loop.kind)}
+    most = len(found) if every else _most_that_fit([len(group) for group in groups.values()])
+    for kind, group in groups.items():
+        heading = LOOP_HEADINGS[kind]
+        if len(group) > most:
+            heading += f" ({most} of {len(group)}; --all lists all)"
+        print_section(heading, [(_loop if every else _short_loop)(loop) for loop in group[:most]])
+    echo("`memhooks done ID` closes a line." if found else "Nothing is open.")
 
 
 def log(
@@ -129,6 +139,18 @@ def _origin(note: Note) -> tuple[str, ...]:
 
 def _loop(loop: views.Loop) -> str:
     return _line(loop.text, loop.where, loop.at[:10], loop.source, loop.id)
+
+
+def _short_loop(loop: views.Loop) -> str:
+    labels = (cut(loop.where, 24), loop.id)
+    room = shutil.get_terminal_size((100, SCREEN_LINES)).columns - len(_labels(*labels)) - 5
+    return _line(cut(loop.text, max(room, 30)), *labels)
+
+
+def _most_that_fit(sizes: list[int]) -> int:
+    """How many lines each section may have. A section also takes a heading and a blank line."""
+    room = SCREEN_LINES - 2 * len(sizes) - 2
+    return max(most for most in range(1, SCREEN_LINES) if sum(min(n, most) for n in sizes) <= room)
 
 
 def _event(note: Note) -> str:

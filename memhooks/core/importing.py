@@ -26,6 +26,7 @@ from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
 from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.recall.past.commits import read_history
+from memhooks.resume.branches import follow_branches
 from memhooks.resume.recording import record_session
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import outcome_of
@@ -137,6 +138,7 @@ class _Import:
     def finish(self) -> None:
         """Make all searchable. Another project's index is built when that project is first used."""
         for id, store in self.touched.items():
+            follow_branches(store)
             index = self.store.home.index_file(id)
             if id == self.store.project.id or index in self.indexed_before:
                 conversations.follow(store, store.index())

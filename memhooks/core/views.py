@@ -1,6 +1,7 @@
 """Ways to read memory: answers, briefs, open loops, the daily log and retrospectives."""
 
-from memhooks.core.actor import operation
+from memhooks.core.actor import Actor, operation
+from memhooks.resume.branches import follow_branches
 from memhooks.store.conflicts import sources_of as sources_of
 from memhooks.views import daily
 from memhooks.views.ask import ask as _ask
@@ -13,7 +14,13 @@ from memhooks.views.retro import retro as _retro
 
 ask = operation(_ask)
 brief = operation(_brief)
-loops = operation(_loops)
 retro = operation(_retro)
 log = operation(daily.log)
 events = operation(daily.events)
+
+
+def loops(actor: Actor) -> list[Loop]:
+    """Everything unresolved. `done` takes the id of any."""
+    actor.check_on()
+    follow_branches(actor.store)
+    return _loops(actor.store)

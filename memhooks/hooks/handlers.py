@@ -94,8 +94,7 @@ def _on_stop(store: Store, journal: Journal, event: Event, channel: Channel) -> 
     from memhooks.resume.recording import record_turn
 
     event.commit = store.project.commit()
-    journal.append(event)
-    record_turn(store, journal)
+    record_turn(store, journal, event)
     return Reply()
 
 

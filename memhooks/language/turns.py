@@ -45,6 +45,11 @@ def plan_in(prompt: str) -> str:
     return plan.strip() if text.startswith(_PLAN) else ""
 
 
+def is_instruction_file(path: str) -> bool:
+    """Whether agents keep the user's standing rules in that file."""
+    return bool(re.search(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI)(?:\.local)?\.md$", path))
+
+
 def without_wrappers(text: str) -> str:
     position = 0
     while tag := _OPENING_TAG.match(text, position):

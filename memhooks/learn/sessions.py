@@ -14,7 +14,7 @@ from memhooks.language.turns import request_of, users_words
 from memhooks.learn.conclusions import conclusion
 from memhooks.learn.wording.phrases import EVER, bare
 from memhooks.learn.wording.statements import Lasting, statements
-from memhooks.resume.recording import Turn, commits_in, turns_of
+from memhooks.resume.activity import Turn, commits_in, turns_of
 from memhooks.shell.error_reading import error_lines
 from memhooks.shell.kinds import purpose
 from memhooks.store.bullet import escape

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +12,8 @@ from memhooks.base import files
 from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.model import composed, derived_id, iso, new_id, text_hash, timestamp
 from memhooks.base.project import Project
-from memhooks.base.text import cut
+from memhooks.base.text import cut, shortened
+from memhooks.resume.steps import note_offered
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
@@ -20,15 +22,18 @@ from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 MAX_ENTRIES = 20
-MAX_ITEM = 400
+MAX_ITEM, MAX_REQUEST, MAX_ITEMS = 400, 300, 50
+NO_REPLY = "none; the turn was cut short"
 CORRECTABLE = ("task", "done", "remaining")
 
 _LABELS = {
     "Latest request": "latest_request",
+    "Latest reply": "latest_reply",
     "Done": "done",
     "Remaining": "remaining",
     "File": "files",
     "Last command": "last_command",
+    "Closed": "closed_as",
 }
 _FIELD_OF = {label.lower(): name for label, name in _LABELS.items()} | {"files": "files"}
 _BOOKKEEPING = (
@@ -42,6 +47,13 @@ _BOOKKEEPING = (
     "last_test",
     "corrected",
     "drafted",
+    "offered",
+    "tested",
+    "edited",
+    "failure_closed",
+    "picked",
+    "closed",
+    "branch_mark",
 )
 _ITEM = re.compile(rf"\s*+{MARKER}?+\**([A-Za-z\s]++)\**[:：]\**\s*(.*)")
 
@@ -51,6 +63,7 @@ class Entry:
     task: str
     id: str = field(default_factory=new_id)
     latest_request: str = ""
+    latest_reply: str = ""  # only if that request changed nothing, or was cut short
     done: list[str] = field(default_factory=list)
     remaining: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
@@ -62,9 +75,43 @@ class Entry:
     sessions: dict[str, float] = field(default_factory=dict)  # how far each has been recorded
     worktree: str = ""
     commit: str = ""
-    corrected: list[str] = field(default_factory=list)  # fields that a Stop may no longer replace
+    corrected: list[str] = field(default_factory=list)  # fields that the user has set
     drafted: float = 0.0  # when the agent last said itself what remains
+    offered: list[str] = field(default_factory=list)  # the keys of the steps that it has named
+    tested: float = 0.0  # when `last_test` ran
+    edited: float = 0.0  # when a session last changed a file
+    failure_closed: bool = False  # the user closed the loop of a failed `last_test`
+    picked: float = 0.0  # when the user last chose, confirmed or corrected it
+    closed: str = ""  # when
+    closed_as: str = ""  # why
+    branch_mark: str = ""  # see `branches.mark`
     prose: list[str] = field(default_factory=list)  # lines added by hand
+
+    @property
+    def worked(self) -> float:
+        """When a session last worked on it, more exactly than `at`."""
+        return max([self.drafted, *self.sessions.values()])
+
+    @property
+    def touched(self) -> str:
+        """When it was last worked on or picked."""
+        return max(self.at, iso(self.picked)) if self.picked else self.at
+
+    @property
+    def is_failing(self) -> bool:
+        has_failed = self.last_test.get("outcome") == "failed"
+        return has_failed and self.edited <= self.tested and not self.failure_closed
+
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.remaining or self.is_failing or self.latest_reply == NO_REPLY)
+
+    def close(self, reason: str) -> None:
+        self.closed, self.closed_as = iso(), reason
+
+    def reopen(self) -> None:
+        if self.closed:
+            self.closed, self.closed_as, self.picked = "", "", time.time()
 
 
 @dataclass(slots=True)
@@ -72,6 +119,23 @@ class Card:
     branch: str
     entries: list[Entry] = field(default_factory=list)  # the latest first
     preamble: list[str] = field(default_factory=list)
+
+    @property
+    def open_entries(self) -> list[Entry]:
+        return [entry for entry in self.entries if not entry.closed]
+
+    @property
+    def latest(self) -> Entry | None:
+        """The task that the next session resumes."""
+        return next(iter(self.open_entries), None)
+
+    def showing(self, entry: Entry | None = None) -> "Card":
+        """A copy with that task first, and no other that is closed."""
+        others = [other for other in self.open_entries if other is not entry]
+        return Card(self.branch, [entry, *others] if entry else others, self.preamble)
+
+    def sort(self) -> None:
+        self.entries.sort(key=_recency, reverse=True)
 
     def entry(self, id: str) -> Entry:
         for entry in self.entries:
@@ -102,6 +166,11 @@ def read_card(store: Store, branch: str | None = None) -> Card:
     return parse_card(files.read_text(store.scope().path(_page(branch))), branch)
 
 
+def card_stamp(store: Store, branch: str) -> str:
+    """Changes whenever the card does; empty if there is none."""
+    return files.stamp(store.scope().path(_page(branch)))
+
+
 def card_names(store: Store) -> list[str]:
     """The branches that have a card, the most recently written first."""
     paths = sorted(store.scope().listed("cards"), key=os.path.getmtime, reverse=True)
@@ -127,8 +196,13 @@ def editing(store: Store, branch: str) -> Iterator[Card]:
         card = read_card(store, branch)
         before = render_card(card)
         yield card
-        del card.entries[MAX_ENTRIES:]
-        if (after := render_card(card)) != before:
+        surplus = sorted(card.entries, key=lambda entry: bool(entry.closed))[MAX_ENTRIES:]
+        card.entries = [entry for entry in card.entries if entry not in surplus]
+        if (after := render_card(card)) == before:
+            return
+        if not card.entries and not card.preamble[1:]:
+            scope.delete(_page(branch))
+        else:
             # The journal can make a card again, so a Stop does not wait for the disk.
             scope.write(_page(branch), after, flush=False)
 
@@ -144,31 +218,25 @@ def correct(
 ) -> Entry:
     """Set what is given on a task, by default the latest, and make it the one that is resumed.
 
-    The correction is the user's: later Stops and the agent's own account keep it.
+    The task keeps its date, which is that of the work. A closed one is opened again.
     """
     with editing(store, branch or current_branch(store.project)) as card:
-        if entry_id or card.entries:
-            entry = card.entry(entry_id) if entry_id else card.entries[0]
-        elif task and item(task):
-            entry = Entry("", worktree=str(store.project.root), commit=store.project.commit())
-        else:
-            raise NotFoundError(f"{card.branch} has no card yet: give its task")
-        revise(entry, task=task, done=done, remaining=remaining, lasting=True)
+        entry = card.entry(entry_id) if entry_id else card.latest
+        if entry is None:
+            if not (task and item(task)):
+                raise NotFoundError(f"{card.branch} has no card yet: give its task")
+            entry = Entry("", at=iso(), worktree=str(store.project.root))
+            entry.commit = store.project.commit()
+        note_offered(entry, entry.remaining)
+        for name, value in zip(CORRECTABLE, (task, done, remaining), strict=True):
+            if value is not None:
+                given = (item(value) or entry.task) if isinstance(value, str) else items(value)
+                setattr(entry, name, given)
+                entry.corrected = list(dict.fromkeys([*entry.corrected, name]))
+        entry.reopen()
+        entry.picked = time.time()
         card.bring_to_front(entry)
     return entry
-
-
-def revise(entry: Entry, *, lasting: bool, **given: str | list[str] | None) -> None:
-    for name, value in given.items():
-        if value is None or (name in entry.corrected and not lasting):
-            continue
-        if isinstance(value, str):
-            entry.task = item(value) or entry.task
-        else:
-            setattr(entry, name, [text for text in map(item, value[:50]) if text])
-        if lasting and name not in entry.corrected:
-            entry.corrected.append(name)
-    entry.at = iso()
 
 
 def merge_cards(ours: str, theirs: str) -> str:
@@ -178,22 +246,49 @@ def merge_cards(ours: str, theirs: str) -> str:
     entries: dict[str, Entry] = {}
     for entry in sorted(card.entries + other.entries, key=lambda e: (e.at, _render_entry(e))):
         if older := entries.get(entry.id):
-            for name in sorted(set(older.corrected) - set(entry.corrected)):
-                setattr(entry, name, getattr(older, name))
-                entry.corrected.append(name)
-            if "done" not in entry.corrected:
-                entry.done = list(dict.fromkeys(older.done + entry.done))
-            entry.files = list(dict.fromkeys(older.files + entry.files))
-            entry.prose = list(dict.fromkeys(older.prose + entry.prose))
-            entry.sessions = older.sessions | entry.sessions
+            _take_over(entry, older)
         entries[entry.id] = entry
-    card.entries = sorted(entries.values(), key=lambda entry: (entry.at, entry.id), reverse=True)
+    card.entries = sorted(entries.values(), key=lambda e: (_recency(e), e.id), reverse=True)
     return render_card(card)
+
+
+def _take_over(entry: Entry, older: Entry) -> None:
+    """Keep what only the older state knows. A closing holds unless the task was picked later."""
+    for name in older.corrected:
+        if name not in entry.corrected or older.picked > entry.picked:
+            setattr(entry, name, getattr(older, name))
+    entry.corrected += sorted(set(older.corrected) - set(entry.corrected))
+    for name in ("files", "prose", "offered", *({"done"} - set(entry.corrected))):
+        setattr(entry, name, list(dict.fromkeys(getattr(older, name) + getattr(entry, name))))
+    entry.failure_closed |= older.failure_closed and older.tested == entry.tested
+    entry.sessions = older.sessions | entry.sessions
+    closing = max(entry, older, key=lambda side: (side.closed, side.closed_as))
+    picked = max(entry.picked, older.picked)
+    holds = picked <= closing.picked or iso(picked) < closing.closed
+    entry.picked = picked
+    entry.closed, entry.closed_as = (closing.closed, closing.closed_as) if holds else ("", "")
+
+
+def _recency(entry: Entry) -> tuple[str, float]:
+    return entry.touched, max(entry.worked, entry.picked)
 
 
 def item(text: str, limit: int = MAX_ITEM) -> str:
     """Text as one redacted line of a card."""
     return cut(clip(text, 20 * limit), limit)
+
+
+def items(texts: list[str], limit: int = MAX_ITEM) -> list[str]:
+    return [line for text in texts[:MAX_ITEMS] if (line := item(text, limit))]
+
+
+def request_line(text: str) -> str:
+    """A long request keeps its end too, where the ask often follows what was pasted."""
+    line = " ".join(clip(text, 20 * MAX_REQUEST).split())
+    if len(line) <= MAX_REQUEST:
+        return line
+    end = line[-MAX_REQUEST // 3 :].split(" ", 1)[-1]
+    return f"{shortened(line, MAX_REQUEST - len(end) - 1)} {end}"
 
 
 def render_card(card: Card) -> str:
@@ -240,6 +335,8 @@ def _parse_entry(section: str) -> Entry:
             old.append(value)
         else:
             setattr(entry, name, value)
+    # The line says whether a task is closed, so that it can be added or removed by hand.
+    entry.closed = (entry.closed or entry.at or iso(0)) if entry.closed_as else ""
     # What no longer matches its digest was edited by hand, which is a correction like any other.
     written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
     for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
@@ -282,7 +379,11 @@ def _is_sound(name: str, value: Any) -> bool:
             return all(isinstance(moment, int | float) for moment in value.values())
         case "corrected":
             return all(part in CORRECTABLE for part in value)
-        case "at":
+        case "offered":
+            return all(isinstance(key, str) for key in value)
+        case "picked" | "tested" | "edited" | "drafted":
+            return bool(0 <= value < 2**35)
+        case "at" | "closed":
             try:
                 timestamp(value)
             except MemhooksError:

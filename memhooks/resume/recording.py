@@ -1,45 +1,65 @@
 """Writing a session's turns onto the cards of the branches that they ended on."""
 
-import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from itertools import groupby
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.events import Event
-from memhooks.base.model import derived_id, iso, text_hash
-from memhooks.language.turns import request_of
+from memhooks.base.model import derived_id, iso, text_hash, timestamp
+from memhooks.resume import branches
+from memhooks.resume.activity import (
+    ACTIONS,
+    TURN_ENDS,
+    Turn,
+    last_test_in,
+    outcome_of_test,
+    plan_steps,
+    reply_in,
+    turns_of,
+)
 from memhooks.resume.cards import (
+    NO_REPLY,
     Card,
     Entry,
     card_name,
     current_branch,
     editing,
     item,
+    items,
     read_card,
-    revise,
+    request_line,
 )
-from memhooks.resume.reports import read_report, tells_of_work
-from memhooks.resume.requests import Intent, intent_of, only_sets_rules, subject_words
+from memhooks.resume.reports import gist
+from memhooks.resume.requests import subject_words
+from memhooks.resume.steps import update_remaining
+from memhooks.resume.tasks import Deeds, current_task, own_task
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
 
 MAX_DONE, MAX_FILES, MAX_SESSIONS = 10, 40, 8
-TURN_ENDS = ("stop", "compact", "end")
-WORK = ("edit", "command", "plan")
-
-Turn = Sequence[Event]
+MAX_STEP = 240
+UNNAMED = "Work with no stated task"
 
 
-def record_turn(store: Store, journal: Journal) -> None:
-    """At a Stop: what has happened since the last one that got its card written."""
-    events, opened = journal.events(), open_since(journal)
-    ends = (n for n in reversed(range(len(events) - 1)) if events[n].kind in TURN_ENDS)
-    earlier = (n for n in ends if events[n].at < opened)
-    _record(store, events, next(earlier, -1) + 1, live=True)
+def record_turn(store: Store, journal: Journal, end: Event) -> None:
+    """Journal a Stop, and record what has happened since the last one that reached a card."""
+    earlier, opened = list(journal.events()), open_since(journal)
+    ends = (e.at for e in reversed(earlier) if e.kind in TURN_ENDS and e.at < opened)
+    since = next(ends, 0)
+    recent = [event for event in earlier if event.at > since]
+    if any(event.command and event.data.get("purpose") != "look" for event in recent):
+        from memhooks.resume.shell_edits import seen_on_disk
+
+        if (changed := seen_on_disk(store.project, earlier)) is not None:
+            end.data["shell_edits"] = changed
+    end = journal.append(end)
+    if end.kind == "stop" or any(event.kind in ("prompt", *ACTIONS) for event in recent):
+        branches.follow_name(store, current_branch(store.project))
+        _Recorder(store, [*earlier, end]).record(since)
     close_turn(journal)
 
 
@@ -48,14 +68,14 @@ def record_abandoned(store: Store) -> None:
     paths = open_turns(store)
     for path in paths:
         events = read_events(path) if path in paths[-3:] else []
-        if any(event.kind in (*WORK, "stop") for event in events):
+        if any(event.kind in (*ACTIONS, "stop") for event in events):
             record_session(store, events)
         close_turn(Journal(store, path.stem))
 
 
 def record_session(store: Store, events: Sequence[Event]) -> None:
     """Whatever of a whole session is not on its cards yet."""
-    _record(store, events, 0, live=False)
+    _Recorder(store, events).record(0)
 
 
 def record_account(store: Store, task: str, done: list[str], remaining: list[str]) -> None:
@@ -63,142 +83,170 @@ def record_account(store: Store, task: str, done: list[str], remaining: list[str
     worktree, branch = str(store.project.root), current_branch(store.project)
     running = (read_events(path) for path in reversed(open_turns(store)))
     events = next((e for e in running if any(one.worktree == worktree for one in e[-20:])), [])
-    record_session(store, events)
+    branches.follow_name(store, branch)
+    if events:
+        _Recorder(store, events, vouched=True).record(0)
     with editing(store, branch) as card:
-        own = _own_entry(card, events[0].session) if events else None
-        latest = own or next(iter(card.entries), None)
-        if not latest or (task and not own and intent_of(task, latest.task) == "task"):
+        own = own_task(card, events[0].session) if events else None
+        entry = own if own and not own.closed else card.latest
+        if not entry or (entry is not own and _is_another(task, entry.task)):
             if not (task := item(task)):
                 raise NotFoundError(f"{branch} has no card yet: give its task")
-            latest = Entry(task, worktree=worktree, commit=store.project.commit())
-        card.bring_to_front(latest)
+            entry = Entry(task, worktree=worktree, commit=store.project.commit())
+            entry.branch_mark = branches.mark(store.project, branch)
+        if "task" not in entry.corrected:
+            entry.task = item(task) or entry.task
         if remaining or done:
-            latest.drafted = time.time()
-        left = remaining if remaining or done else None
-        revise(latest, task=task or None, done=done or None, remaining=left, lasting=False)
+            entry.drafted = time.time()
+            kept = entry.done if "done" in entry.corrected or not done else []
+            entry.done = list(dict.fromkeys(kept + items(done)))
+            update_remaining(entry, items(remaining), done)
+        entry.at = iso()
+        card.bring_to_front(entry)
 
 
-def _record(store: Store, events: Sequence[Event], start: int, *, live: bool) -> None:
-    plans = [event for event in events if event.kind == "plan" and not event.subagent]
-    came_from = ""
-    for branch, turns in groupby(turns_of(events[start:]), lambda t: _branch(store, t[::-1])):
-        with editing(store, branch) as card:
-            for turn in turns:
-                last = turn[-1]
-                recorded = max((e.sessions.get(last.session, 0) for e in card.entries), default=0)
-                if not live and last.at <= recorded:
-                    continue
-                origin = _branch(store, turn)
-                other = origin if origin != branch else came_from
-                if entry := _entry_for(store, card, turn, other):
-                    _apply(entry, turn, [plan for plan in plans if plan.at <= last.at])
-                    card.bring_to_front(entry)
-                    if not live:
-                        card.entries.sort(key=lambda other: other.at, reverse=True)
-        came_from = branch
+def _is_another(task: str, known: str) -> bool:
+    words = subject_words(task)
+    return 2 * len(words & subject_words(known)) < len(words)
 
 
-def turns_of(events: Sequence[Event]) -> Iterator[Turn]:
-    turn: list[Event] = []
-    for event in events:
-        if event.kind == "prompt" and not event.subagent and turn:
-            yield turn
-            turn = []
-        is_own = event.kind in ("prompt", "stop") and not event.subagent
-        if is_own or event.kind in WORK or (turn and event.kind in TURN_ENDS):
-            turn.append(event)
-    if turn:
-        yield turn
+class _Recorder:
+    """`vouched` if the agent itself says that the last turn is work."""
+
+    def __init__(self, store: Store, events: Sequence[Event], vouched: bool = False) -> None:
+        self.store, self.vouched, self.turns = store, vouched, list(turns_of(events))
+        self.told = [event for event in events if event.kind == "told" and "task" in event.data]
+        self.plans = [event for event in events if event.kind == "plan" and not event.subagent]
+
+    def record(self, since: float) -> None:
+        due = [n for n, turn in enumerate(self.turns) if turn[-1].at > since]
+        for branch, numbers in groupby(due, lambda n: self._branch(self.turns[n][::-1])):
+            with editing(self.store, branch) as card:
+                for number in numbers:
+                    self._record_turn(card, number)
+
+    def _record_turn(self, card: Card, number: int) -> None:
+        turn = self.turns[number]
+        session, vouched = turn[-1].session, self.vouched and turn is self.turns[-1]
+        own = own_task(card, session)
+        recorded = own.sessions[session] if own else 0
+        if turn[-1].at <= recorded:
+            return
+        elsewhere = None if own else self._task_left_behind(card.branch, number)
+        worked = elsewhere[1].sessions[session] if elsewhere else recorded
+        deeds = Deeds(turn, [each for each in self.turns[:number] if each[0].at > worked])
+        current = current_task(card, session, [e for e in self.told if e.at <= turn[-1].at])
+        if current and current.closed and timestamp(current.closed) + 1 <= turn[0].at:
+            current = None  # one that was closed during this turn still gets the turn's end
+        if elsewhere and self._takes_along(card, deeds, *elsewhere):
+            entry = self._moved(card, *elsewhere)
+        elif own and recorded >= turn[0].at:  # the first part of this turn is on it already
+            entry = own
+        elif deeds.is_work or vouched or (not card.latest and not current and deeds.may_be_work):
+            entry = self._task_for(card, deeds, current if current and not current.closed else None)
+        else:
+            if (seen := current or card.latest) and not deeds.is_scripted:
+                _note_talk(seen, deeds, is_own=seen is own)
+            return
+        _apply(entry, deeds, [plan for plan in self.plans if plan.at <= turn[-1].at])
+        entry.branch_mark = branches.mark(self.store.project, card.branch)
+        card.bring_to_front(entry)
+        card.sort()
+
+    def _task_for(self, card: Card, deeds: Deeds, current: Entry | None) -> Entry:
+        session = deeds.turn[-1].session
+        if pasted := next((request for request in deeds.requests if request.pasted_task), None):
+            current = self._pasted(card, pasted.pasted_branch, pasted.pasted_task)
+            if pasted is deeds.asked:
+                return current
+        current = current or card.latest
+        request = deeds.stated_request(current)
+        if current and deeds.continues(current, is_own=session in current.sessions):
+            latest = deeds.asked if len(deeds.asked.subject) > 1 else request
+            line = request_line(latest.text)
+            if len(latest.subject) > 1 and text_hash(line) != text_hash(current.task):
+                current.latest_request = line
+            elif deeds.asked.subject or current.latest_reply:
+                current.latest_request = ""
+            return current
+        task = request_line(request.text) or UNNAMED
+        again = (e for e in card.entries if not e.closed and text_hash(e.task) == text_hash(task))
+        return next(again, None) or Entry(task, derived_id(f"{session} {deeds.turn[0].at}"))
+
+    def _pasted(self, card: Card, branch: str, task: str) -> Entry:
+        others = read_card(self.store, branch).entries if branch != card.branch else []
+        for entry in (*card.entries, *deepcopy(others)):
+            if text_hash(entry.task) == text_hash(task):
+                entry.reopen()
+                return entry
+        return Entry(item(task))
+
+    def _task_left_behind(self, branch: str, number: int) -> tuple[str, Entry] | None:
+        """The session's task on the branch that it was on before this one."""
+        names = (self._branch([e]) for turn in self.turns[number::-1] for e in (turn[-1], turn[0]))
+        before = next((name for name in names if name != branch), None)
+        entry = before and own_task(read_card(self.store, before), self.turns[number][-1].session)
+        return (before, entry) if before and entry and not entry.closed else None
+
+    def _takes_along(self, card: Card, deeds: Deeds, source: str, entry: Entry) -> bool:
+        if deeds.is_work:
+            return deeds.continues(entry, is_own=True)
+        if card.latest or branches.is_trunk(self.store.project, card.branch):
+            return False
+        commands = "\n".join(event.command for event in deeds.turn)
+        if re.search(r"\bgit (?:switch -[cC]|checkout -[bB])\b", commands):
+            return branches.is_trunk(self.store.project, source) or not entry.commit
+        return bool(entry.commit) and entry.commit == deeds.turn[-1].commit
+
+    def _moved(self, card: Card, source: str, entry: Entry) -> Entry:
+        with editing(self.store, source) as left:
+            if branches.is_trunk(self.store.project, source):
+                left.entry(entry.id).close(f"moved to {card.branch}")
+            else:  # the work done there stands, and what is left goes along
+                left.entry(entry.id).remaining = []
+        return entry
+
+    def _branch(self, events: Turn) -> str:
+        """The card named by the first of these events that says where it happened."""
+        event = next((e for e in events if e.branch or e.worktree), events[0])
+        worktree = event.worktree or str(self.store.project.root)
+        return card_name(event.branch, worktree, self.store.project.git_dir is not None)
 
 
-def commits_in(turn: Turn) -> list[str]:
-    committing = (
-        event for event in turn if re.search(r"\bgit (?:-\S+ \S+ )*commit", event.command)
-    )
-    outputs = "\n".join(event.output for event in committing)
-    made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
-    latest = {subject: commit for commit, subject in made}  # an amended commit counts once
-    return [f"Committed {commit}: {subject}" for subject, commit in latest.items()]
+def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool) -> None:
+    """A turn that changed nothing leaves the task and its date. A test run is news all the same."""
+    turn = deeds.turn
+    if turn[-1].at < entry.worked:
+        return
+    _note_test(entry, deeds)
+    if not is_own or deeds.asked.is_talk or deeds.asked.text.startswith("/"):
+        return
+    reply = gist(reply_in(turn))
+    is_cut_short = not any(event.kind == "stop" for event in turn)
+    if is_cut_short or reply.endswith(("?", "？")) or any(e.kind in ACTIONS for e in turn):
+        entry.latest_request = request_line(deeds.asked.text)
+        entry.latest_reply = NO_REPLY if is_cut_short else item(reply, 2 * MAX_STEP)
+    if deeds.report.has_list:
+        update_remaining(entry, items(deeds.report.remaining, MAX_STEP), ())
 
 
-def _branch(store: Store, events: Turn) -> str:
-    """The card named by the first of these events that says where it happened."""
-    event = next((e for e in events if e.branch or e.worktree), events[0])
-    worktree = event.worktree or str(store.project.root)
-    return card_name(event.branch, worktree, store.project.git_dir is not None)
-
-
-def _entry_for(store: Store, card: Card, turn: Turn, other_branch: str) -> Entry | None:
-    """The task that a turn worked on, or None if it should leave no mark."""
-    first = turn[0]
-    request = item(request_of(first.text), 300) if first.kind == "prompt" else ""
-    id = derived_id(f"{first.session} {request}")
-    if again := next((entry for entry in card.entries if entry.id == id), None):
-        return again
-    own = _own_entry(card, first.session)
-    if not own and other_branch:  # the session took its work along to a new branch
-        own = deepcopy(_own_entry(read_card(store, other_branch), first.session))
-    latest = own or next(iter(card.entries), None)
-    edited = any(event.kind == "edit" for event in turn)
-    worked = edited or any(event.kind in WORK for event in turn)
-    if not worked and only_sets_rules(request):
-        return own  # on a card, the rule would be told after it has ended
-    if not own and latest and text_hash(request) == text_hash(latest.task):
-        return latest
-    intent = intent_of(request, own.task if own else "")
-    if not own and latest and intent == "task":
-        # A new session may be taking up the task that it was shown.
-        takes_up = intent_of(request, latest.task) == "carry on" or not subject_words(request)
-        intent = "follow-up" if takes_up else intent
-    if own and intent in ("task", "remark") and _stays_on(own, request, intent, turn):
-        intent = "follow-up"
-    if intent == "carry on":
-        if latest and (own or worked):
-            return latest
-        return Entry(request or "Work with no stated task", id) if edited else None
-    if intent == "question" and latest and not edited:
-        return own
-    if latest and (intent == "follow-up" or (intent == "question" and own)):
-        latest.latest_request = request
-        return latest
-    return Entry(request, id)
-
-
-def _stays_on(entry: Entry, request: str, intent: Intent, turn: Turn) -> bool:
-    """What the words alone leave open is settled by the files that the turn changed."""
-    touched = {path for event in turn if event.kind == "edit" for path in event.files}
-    if touched and 2 * len(touched & set(entry.files)) <= len(touched):
-        return False
-    if not touched and commits_in(turn):
-        return True
-    shared = subject_words(request) & subject_words(" ".join([entry.task, *entry.done]))
-    if intent == "task":
-        return len(shared) >= 2
-    return bool(shared or touched) or len(subject_words(request)) < 4
-
-
-def _own_entry(card: Card, session: str) -> Entry | None:
-    own = [entry for entry in card.entries if session in entry.sessions]
-    return max(own, key=lambda entry: entry.sessions[session], default=None)
-
-
-def _apply(entry: Entry, turn: Turn, plans: list[Event]) -> None:
-    last = turn[-1]
-    done, remaining = _progress(entry, turn, plans)
-    entry.done = list(dict.fromkeys(entry.done + done))
-    if "done" not in entry.corrected:
-        del entry.done[:-MAX_DONE]
-    told_this_turn = entry.drafted >= turn[0].at
-    if remaining is not None and "remaining" not in entry.corrected and not told_this_turn:
-        entry.remaining = remaining
-    edited = [p for e in turn if e.kind == "edit" for p in e.files if not os.path.isabs(p)]
-    entry.files = list(dict.fromkeys(entry.files + edited))[-MAX_FILES:]
-    commands = [event for event in turn if event.kind == "command"]
-    if commands:
-        entry.last_command = item(commands[-1].command, 200)
-    if test := next(filter(_is_test, reversed(commands)), None):
-        command, outcome = item(test.command, 200), _test_outcome(test)
+def _note_test(entry: Entry, deeds: Deeds) -> None:
+    if test := last_test_in(deeds.turn):
+        command, outcome = item(test.command, MAX_STEP), outcome_of_test(test)
         entry.last_test = {"command": command, "outcome": outcome, "commit": test.commit}
+        entry.failure_closed &= entry.tested == test.at
+        entry.tested = test.at
+    entry.edited = max([entry.edited, *deeds.changes.values()])
+
+
+def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
+    turn, last = deeds.turn, deeds.turn[-1]
+    _note_progress(entry, deeds, plans)
+    _note_test(entry, deeds)
+    entry.files = list(dict.fromkeys([*entry.files, *deeds.changes]))[-MAX_FILES:]
+    if command := next((e.command for e in reversed(turn) if e.kind == "command"), ""):
+        entry.last_command = item(command, MAX_STEP)
+    entry.latest_reply = "" if any(event.kind == "stop" for event in turn) else NO_REPLY
     entry.at, entry.agent, entry.session = iso(last.at), last.agent, last.session
     entry.worktree = last.worktree or entry.worktree
     entry.commit = next((event.commit for event in reversed(turn) if event.commit), entry.commit)
@@ -206,62 +254,22 @@ def _apply(entry: Entry, turn: Turn, plans: list[Event]) -> None:
     entry.sessions = dict([*entry.sessions.items(), (last.session, last.at)][-MAX_SESSIONS:])
 
 
-def _progress(entry: Entry, turn: Turn, plans: list[Event]) -> tuple[list[str], list[str] | None]:
-    """What the turn got done, and what is left; None if it gives no news of that."""
-    message = next((e.text for e in reversed(turn) if e.kind == "stop" and e.text), "")
-    report = read_report(message)
-    # An answer to a question, or to thanks, is not progress.
-    worked = not entry.sessions or any(event.kind in ("edit", "plan") for event in turn)
-    commits = commits_in(turn)
-    done = report.done if worked or (report.remaining and not commits) else []
-    if not done and not commits:
-        done = [text for text in report.done if tells_of_work(text)]
-    left = report.remaining
-    planned = any(event.kind == "plan" and not event.subagent for event in turn)
-    if planned:
-        steps = _plan(plans)
+def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
+    report = deeds.report
+    has_edited = any(event.kind == "edit" for event in deeds.turn) or bool(deeds.changes)
+    done = report.highlights[: int(has_edited) if deeds.commits else None]
+    left = report.remaining if report.remaining or report.nothing_left else None
+    if plans and plans[-1].at >= deeds.turn[0].at:
+        steps = plan_steps(plans)
         done = [s["text"] for s in steps if s["status"] == "completed"] + done[:1]
-        left = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")] + left
-    done = [item(text, 200) for text in done + commits]
-    if left or planned or report.nothing_left:
-        return done, list(dict.fromkeys(item(text, 200) for text in left))
-    finished = subject_words(" ".join(done))
-    still_open = [text for text in entry.remaining if not _is_covered(text, finished)]
-    return done, still_open if done else None
-
-
-def _is_covered(step: str, finished: set[str]) -> bool:
-    words = subject_words(step)
-    return bool(words) and len(words & finished) >= 0.6 * len(words)
-
-
-def _plan(updates: list[Event]) -> list[dict[str, str]]:
-    steps: dict[str, dict[str, str]] = {}
-    for event in updates:
-        if event.text == "replace":
-            steps.clear()
-        for step in event.plan:
-            steps.setdefault(step.get("id", ""), {"text": "", "status": "pending"}).update(step)
-    return [step for step in steps.values() if step["text"]]
-
-
-def _test_outcome(event: Event) -> str:
-    """In `lint && test && push`, a failure need not be the tests'."""
-    if event.outcome != "failed" or not event.exit_code or not re.search("[&;\n]", event.command):
-        return event.outcome
-    from memhooks.shell.kinds import purpose_of
-    from memhooks.shell.outcome import outcomes
-    from memhooks.shell.parse import parse
-
-    each = outcomes(event.command, event.exit_code, event.output, event.unfinished)
-    pairs = zip(parse(event.command), each, strict=True)
-    own = {outcome for command, outcome in pairs if purpose_of(command) == "test"}
-    return "passed" if own == {"passed"} else "unknown" if "failed" in set(each) - own else "failed"
-
-
-def _is_test(event: Event) -> bool:
-    if "purpose" in event.data:
-        return bool(event.data["purpose"] == "test")
-    from memhooks.shell.kinds import purpose
-
-    return purpose(event.command) == "test"
+        waiting = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")]
+        left = waiting + report.remaining
+    done = items(done + deeds.commits, MAX_STEP)
+    entry.done = list(dict.fromkeys(entry.done + done))
+    if "done" not in entry.corrected:
+        del entry.done[:-MAX_DONE]
+    if entry.drafted < deeds.turn[0].at:  # else the agent gave its own account in this turn
+        # The user's steps need a plain statement. For the agent's, a table or heading will do.
+        is_exact = "remaining" in entry.corrected
+        said = report.done if is_exact else [reply_in(deeds.turn)]
+        update_remaining(entry, left and items(left, MAX_STEP), [*done, *said])

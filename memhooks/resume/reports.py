@@ -7,61 +7,91 @@ from dataclasses import dataclass, field
 from memhooks.base.text import shortened
 from memhooks.language.prose import Line, plain, read_lines, sentences
 from memhooks.language.small_talk import substance
+from memhooks.language.terms import content_words
+from memhooks.resume.requests import subject_words
 
-MAX_DONE, MAX_REMAINING = 3, 6
+MAX_HIGHLIGHTS, MAX_REMAINING = 3, 6
 MAX_CODE = 80
+MAX_LABEL = 60
 
+# A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
-    r"(?:what(?:'?s| is)? |work |items? |steps? |things )?"
-    r"(?:remain(?:ing|s)|next(?: steps?| up)?|to[- ]?dos?|outstanding|pending|deferred|unfinished"
-    r"|(?:still|left)(?: (?:to do|open|needed|missing|left|out|undone|for \w+(?: \w+)?))?"
-    r"|not (?:yet )?(?:done|finished|implemented|addressed|covered)(?: yet)?"
-    r"|(?:i|we) (?:did|have)(?:n't| not) (?:do|done|get to|finish(?:ed)?)(?: yet)?"
-    r"|follow[- ]ups?|open (?:items|questions|issues))(?: (?:work|items|tasks|steps|issues))?"
+    r"(?i)\b(?:remain\w*|left(?:over)?s?|next|to[- ]?dos?|to be done|outstanding|pending|deferred"
+    r"|postponed|unfinished|incomplete|unresolved|still|yet|later|follow[- ]?ups?|open|skipped"
+    r"|missing|blocked|blockers?|future|gaps?|out of scope|loose ends|known (?:issue|limitation)s?"
+    r"|in progress|before (?:\w+ ){0,3}(?:merg|ship|releas)\w+|before (?:\w+ ){0,3}ship"
+    r"|(?:not|\w+n't) (?:\w+ )?(?:do|done|g[eo]t(?:ten)?|finish|implement|address|cover|includ"
+    r"|start|tackl)\w*"
+    r"|offen\w*|noch|nächste\w*|ausstehend|pend[ie]+ntes?|falta\w*|próximos?|siguientes?|reste"
+    r"|restant\w*|à faire|prochaines?|da fare|prossimi|осталось|остаётся|следующие|не сделано)\b"
+    r"|待办|剩余|下一步|未完成|后续|残り|残作業|未完了|未対応|次のステップ|남은|다음 단계"
 )
-_LEFT_LABEL = re.compile(rf"(?i){_LEFT}\s*(?::\s*|$)")
-_DONE_LABEL = re.compile(r"(?i)(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
+_ANY_WORK = """item step task thing work issue question action need additional possible recommended
+suggested optional improvement manual pr session time iteration implemented done schritte tun punkte
+aufgaben pasos passos tareas hacer por étapes faire passi шаги сделать задачи"""
+_CHANGES = r"(?i)\b(?:change[sd]|done|did|summary|fix(?:e[sd])?|implement|added|updated|completed)"
+_DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
+# In prose, "not yet" mostly describes the program. These are about the work.
 _LEFT_SENTENCE = re.compile(
-    r"(?i)\b(?:still (?:needs?|ha(?:ve|s) to|to (?:do|be)|fail(?!s? \w+ly)|missing|open|left)"
-    r"|(?:have|has|did)(?:n't| not) (?:yet|been able|got)|not yet|left to do|yet to be"
-    r"|remains? to|what(?: remains|'s left| is left)|(?:the )?next steps? (?:is|are|would|will)"
-    r"|the remaining \w+ (?:is|are)|(?:\w+n't|not) (?:\w+ ){1,6}yet\b)"
-    r"|^(?:next,? (?:i|we)\b|i(?:'ll| will) |(?:you|we)(?:'ll| will)? need to)"
+    r"(?i)\b(?:(?:i|we|you)(?:'ll| will)? still (?:needs?|have) to|left to do|yet to be"
+    r"|(?:i|we) (?:have|did)(?:n't| not) (?:yet|been able|g[eo]t|(?:\S+ ){1,6}yet\b)"
+    r"|remains? to (?:be|do)|what(?: remains|'s left| is left)|next steps? (?:is|are|would|will))"
+    r"|^(?:next,? (?:i|we)\b|(?:you|we)(?:'ll| will) need to|(?!if )(?:\S+ ){1,6}still"
+    r" (?:needs?|to (?:do|be)|fail(?:s|ing)?\b(?! \w+ly)|missing|open)"
+    r"|(?:[\w`./-]+ ){1,4}(?:is|are)(?:n't| not) (?:yet \w+|\w+ yet)\W*$)"
 )
+# The card has the last test and the commits, and that a turn is over goes without saying.
+_STATUS = """pass passing complete implementation successful successfully issue clean green ready
+succeed unit integration error 0 refactoring fmt format formatted resolved verified compile"""
 _NOTHING_LEFT = re.compile(
     r"(?i)\b(?:all done|everything is (?:done|complete)|nothing (?:else )?(?:is )?(?:left|remains))"
 )
 _PAST_ACTION = re.compile(
-    r"(?i)(?:`[^`]+`\W+)?(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
+    r"(?i)(?:`[^`]+`\W+|[^:—]{1,60}(?::| [—-]) )?"
+    r"(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
     r"(?:[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
 )
 
 
 @dataclass(slots=True)
 class ClosingReport:
-    done: list[str] = field(default_factory=list)
+    done: list[str] = field(default_factory=list)  # all that it states, but for what is left
     remaining: list[str] = field(default_factory=list)
+    has_list: bool = False  # it names what is left under a heading or label
+    says_done: bool = False  # it has the label "Done:"
     nothing_left: bool = False
+    highlights: list[str] = field(default_factory=list)  # the few lines that say what was done
 
 
 def read_report(message: str) -> ClosingReport:
     report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
-    listing_what_is_left = False
+    under_label, indent = False, None
     for line in _lines(message):
         if line.kind == "heading":
-            listing_what_is_left = bool(_LEFT_LABEL.match(line.text))
-        elif line.checked is False or (
-            line.kind == "item" and listing_what_is_left and not line.checked
-        ):
-            report.remaining.append(line.text)
+            under_label, indent = _means_remaining(line.text), None
+        elif line.checked is False or (line.kind == "item" and under_label and not line.checked):
+            depth = len(line.raw) - len(line.raw.lstrip())
+            indent = depth if indent is None else indent
+            if depth <= indent or line.checked is False:  # else it is a detail of the step above
+                report.remaining.append(line.text.rstrip(":"))
+                report.has_list = True
+        elif line.kind == "text" and under_label and indent is None:
+            if not line.text.endswith(":"):
+                report.remaining += sentences(line.text)
+                report.has_list, under_label = True, False
         elif line.kind != "code":
-            listing_what_is_left = _sort_sentences(line.text, report)
-    said = list(filter(None, map(substance, report.done)))
-    actions = [text for text in said if tells_of_work(text)]
-    # The opening sentence is the agent's own summary; the rest is mostly explanation.
-    report.done = list(dict.fromkeys(said[:1] + actions if actions else said))[:MAX_DONE]
+            under_label, indent = _sort_sentences(line, report), None
+    report.done = list(filter(None, map(substance, report.done)))
+    report.highlights = _highlights(message, set(report.done))
     report.remaining = list(filter(None, map(substance, report.remaining)))[:MAX_REMAINING]
     return report
+
+
+def gist(message: str) -> str:
+    """How a reply opens, and the question with which it ends, if it does."""
+    last = [line.text for line in _lines(message) if line.kind == "text"][-1:]
+    asked = [text for text in sentences("".join(last)) if text.endswith(("?", "？"))][-1:]
+    return " ".join([shortened(" ".join(statements(message)[:2]), 250), *asked]).strip()
 
 
 def statements(message: str) -> list[str]:
@@ -98,16 +128,67 @@ def _lines(message: str) -> Iterator[Line]:
             yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
 
 
-def _sort_sentences(line: str, report: ClosingReport) -> bool:
+def _highlights(message: str, done: set[str]) -> list[str]:
+    """The opening statement, which is the agent's own summary, then the changes that it lists.
+
+    An item means little apart from its list, so one counts only if it tells of a change.
+    """
+    prose, changes, lead_in, lists_changes = [], [], "", True
+    for line in _lines(message):
+        said = [substance(_DONE_LABEL.sub("", s).rstrip("; ")) for s in _clauses(line)]
+        whole = [text for text in said if text in done and not text.endswith(":")]
+        if line.kind == "item":
+            if lead_in and prose[-1:] == [lead_in]:
+                prose[-1] = lead_in = f"{lead_in}{';' * (lead_in[-1] != ':')} {line.text}"
+            elif whole and (lists_changes or tells_of_work(line.text)):
+                changes.append(whole[0])
+        elif line.kind != "code":
+            label = line.text if line.kind == "heading" or line.text.endswith(":") else ""
+            lists_changes = bool(re.search(_CHANGES, label)) and not _means_remaining(label)
+            prose += whole
+            changes += filter(tells_of_work, whole)
+            last = "".join(said[-1:])
+            lead_in = last if last in done and label and len(subject_words(last)) > 2 else ""
+            prose += filter(None, [lead_in])
+    telling, changes = (list(filter(_is_news, texts)) for texts in (prose, changes))
+    chosen = telling[:1] + changes if changes else telling[:2] or prose[:1]
+    return list(dict.fromkeys(text.rstrip(":") for text in chosen))[:MAX_HIGHLIGHTS]
+
+
+def _clauses(line: Line) -> list[str]:
+    return sentences(line.text, clauses=True) if line.kind in ("text", "item") else []
+
+
+def _is_news(text: str) -> bool:
+    return bool(subject_words(text) - content_words(_STATUS))
+
+
+def _means_remaining(label: str) -> bool:
+    label = re.sub(r"\(.*", "", label[: 2 * MAX_LABEL])
+    rest = re.sub(_LEFT, " ", label)
+    if rest == label or len(label) > MAX_LABEL or re.match(r"(?i)\W*(?:why|when|if|no)\b", label):
+        return False
+    if re.search(r"(?i)\b(?:fixed|resolved|addressed|completed|added|created)\b|`", rest):
+        return False
+    words = {word for word in subject_words(rest) if word < "\u2e80"}  # the others have no spaces
+    return len(words - content_words(_ANY_WORK)) <= (not re.match(r"(?i)\W*(?:open|miss)", label))
+
+
+def _sort_sentences(line: Line, report: ClosingReport) -> bool:
     """Returns whether the line introduces a list of what is left."""
     introduces = False
-    for sentence in sentences(line, clauses=True):
-        label = _LEFT_LABEL.match(sentence)
-        is_left = bool(label or _LEFT_SENTENCE.search(sentence))
-        label = label or _DONE_LABEL.match(sentence)
-        text = sentence[label.end() if label else 0 :].rstrip(";: ")
-        introduces = is_left and (not text or sentence.endswith(":"))
-        is_lead_in = sentence.endswith(":") and len(text) < 40
-        if text and not (introduces or is_lead_in):
-            (report.remaining if is_left else report.done).append(text)
+    for sentence in sentences(line.text, clauses=True):
+        label, *rest = re.split(r":(?:\s+|$)|：", sentence, maxsplit=1)
+        if rest and _means_remaining(label):
+            introduces = not rest[0]
+            report.remaining += filter(None, [rest[0].rstrip(";: ")])
+            report.has_list |= bool(rest[0])
+        elif line.kind == "text" and _LEFT_SENTENCE.search(sentence):
+            if not (introduces := sentence.endswith(":")):
+                report.remaining.append(sentence.rstrip("; "))
+        else:
+            done = _DONE_LABEL.match(sentence)
+            report.says_done |= bool(done)
+            report.done.append(sentence[done.end() if done else 0 :].rstrip("; "))
+            introduces = False
     return introduces

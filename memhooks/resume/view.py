@@ -8,12 +8,14 @@ from typing import Any
 
 from memhooks.base import git
 from memhooks.base.model import DAY, timestamp
-from memhooks.base.text import first_few
-from memhooks.resume.cards import Card, Entry, card_names, current_branch, item
+from memhooks.base.project import Project
+from memhooks.base.text import cut, first_few
+from memhooks.resume.cards import Card, Entry, all_cards, current_branch, item
 from memhooks.store.store import Store
 
 FRESH_DAYS = 14
 MAX_COMMITS = 50
+_COMMIT = r"[0-9a-f]{7,64}"
 
 
 @dataclass(slots=True)
@@ -21,35 +23,55 @@ class Since:
     commits: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     commit_missing: bool = False
+    code_after_test: bool = False
 
 
 def changed_since(store: Store, card: Card) -> Since:
     project, entry, since = store.project, card.entries[0], Since()
     checked_out = card.branch == current_branch(project)
     head = project.commit() if checked_out else f"refs/heads/{card.branch}"
-    if project.git_dir and head != entry.commit and re.fullmatch(r"[0-9a-f]{7,64}", entry.commit):
+    if project.git_dir and head != entry.commit and re.fullmatch(_COMMIT, entry.commit):
         span = f"{entry.commit}..{head}"
         log = git.ask(project.root, "log", f"-{MAX_COMMITS}", "--format=%h %s", span, timeout=0.4)
         if log is None:
             since.commit_missing = git.ask(project.root, "cat-file", "-e", entry.commit) is None
         else:
-            names = git.ask(
-                project.root,
-                "diff-tree",
-                "-r",
-                "-z",
-                "--name-only",
-                entry.commit,
-                head,
-                timeout=0.4,
-            )
             since.commits = [item(line, 100) for line in log.splitlines()]
-            since.files = (names or "").split("\0")[:-1]
+            since.files = _differing(project, entry.commit, head)
     if checked_out and entry.at and entry.worktree == str(project.root):
         written = timestamp(entry.at) + 1
-        paths = {name: project.root / name for name in entry.files if name not in since.files}
-        since.files += [n for n, p in paths.items() if p.exists() and os.path.getmtime(p) > written]
+        own = (name for name in entry.files if name not in since.files)
+        since.files += [name for name in own if _modified(project, name) > written]
+    since.code_after_test = bool(entry.last_test) and _changed_after_test(project, card, since)
     return since
+
+
+def _changed_after_test(project: Project, card: Card, since: Since) -> bool:
+    """Committing what was tested is no change, so here the files' own times decide."""
+    entry = card.entries[0]
+    tested = entry.tested or (timestamp(entry.at) + 1 if entry.at else time.time())
+    if any(other.edited > tested for other in card.entries):
+        return True
+    if card.branch != current_branch(project) or entry.worktree != str(project.root):
+        return bool(set(since.files) - set(entry.files))
+    names = [*entry.files, *since.files]
+    if entry.last_test["commit"] != entry.commit:
+        names += _differing(project, entry.last_test["commit"], entry.commit)
+    return any(_modified(project, name) > tested for name in names)
+
+
+def _differing(project: Project, then: str, now: str) -> list[str]:
+    if not re.fullmatch(_COMMIT, then) or not re.match(r"\w", now):
+        return []
+    names = git.ask(project.root, "diff-tree", "-r", "-z", "--name-only", then, now, timeout=0.4)
+    return (names or "").split("\0")[:-1]
+
+
+def _modified(project: Project, name: str) -> float:
+    try:
+        return os.path.getmtime(project.root / name)
+    except (OSError, ValueError):
+        return 0.0
 
 
 def card_record(store: Store, card: Card) -> dict[str, Any]:
@@ -61,11 +83,13 @@ def card_record(store: Store, card: Card) -> dict[str, Any]:
         "id": entry.id,
         "task": entry.task or None,
         "latest_request": entry.latest_request or None,
+        "latest_reply": entry.latest_reply or None,
         "done": entry.done,
         "remaining": entry.remaining,
         "files": entry.files,
         "last_command": entry.last_command or None,
         "last_test": entry.last_test or None,
+        "changed_after_test": since.code_after_test,
         "changed_since": {"commits": since.commits, "files": since.files},
         "commit": entry.commit,
         "commit_missing": since.commit_missing,
@@ -73,18 +97,20 @@ def card_record(store: Store, card: Card) -> dict[str, Any]:
         "agent": entry.agent,
         "session": entry.session,
         "worktree": entry.worktree,
+        "closed": entry.closed_as or None,
         "other_tasks": [{"id": e.id, "task": e.task, "at": e.at} for e in card.entries[1:]],
     }
 
 
 def card_text(store: Store, card: Card) -> str:
     if not card.entries:
-        return "\n".join(no_card_lines(store, card) or [f"No card for {card.branch} yet."])
+        others = [other.branch for other in all_cards(store) if other.latest]
+        return no_card_line(card.branch, others)
     return "\n".join([card_heading(card), *card_lines(card, changed_since(store, card))])
 
 
 def is_fresh(entry: Entry) -> bool:
-    return not entry.at or time.time() - timestamp(entry.at) < FRESH_DAYS * DAY
+    return not entry.touched or time.time() - timestamp(entry.touched) < FRESH_DAYS * DAY
 
 
 def card_heading(card: Card) -> str:
@@ -97,11 +123,15 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     """`most` bounds each list; what it leaves out is counted."""
     entry = card.entries[0]
     lines = [f"Task: {entry.task}"]
-    if entry.latest_request:
-        lines.append(f"Latest request: {entry.latest_request}")
+    if entry.closed:
+        lines.append(f"Closed: {entry.closed_as} ({entry.closed[:10]})")
     if len(entry.done) > most:
         lines.append(f"Done: {len(entry.done) - most} earlier steps, left out")
     lines += [f"Done: {text}" for text in entry.done[-most:]]
+    if entry.latest_request:
+        lines.append(f"Latest request: {entry.latest_request}")
+    if entry.latest_reply:
+        lines.append(f"Latest reply: {entry.latest_reply}")
     lines += [f"Remaining: {text}" for text in entry.remaining[:most]]
     if len(entry.remaining) > most:
         lines.append(f"Remaining: {len(entry.remaining) - most} more steps, left out")
@@ -109,10 +139,11 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     if entry.files:
         lines.append(f"Files: {first_few(entry.files, 2 * most)}")
     if entry.last_command and entry.last_command != entry.last_test.get("command"):
-        lines.append(f"Last command: {entry.last_command}")
+        lines.append(f"Last command: {cut(entry.last_command, 100)}")
     if test := entry.last_test:
         outcome = "outcome unknown" if test["outcome"] == "unknown" else test["outcome"]
         where = f" on commit {test['commit'][:7]}" if test["commit"] else ""
+        where = ", but code has changed since" if since.code_after_test else where
         lines.append(f"Last test: {test['command']} ({outcome}{where})")
     if since.commit_missing:
         lines.append(
@@ -127,15 +158,16 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     if first:
         lines.append(f"That session began with: {item(first.task, 200)}")
     if others := [named(other) for other in card.entries[1:] if other is not first]:
-        lines.append(f"Other tasks on this branch: {first_few(others, min(most, 4), '; ')}")
+        if len(others) > (shown := min(most, 4)):
+            lines.append(f"Earliest task: {item(card.entries[-1].task, 200)}")
+        lines.append(f"Other tasks on this branch: {first_few(others, shown, '; ')}")
     return [" ".join(line.split()) for line in lines]  # a file's name may hold a line break
 
 
-def no_card_lines(store: Store, card: Card) -> list[str]:
-    names = [name for name in card_names(store) if name != card.branch]
-    if not names:
-        return []
-    return [f"No card for {card.branch}. Cards exist for: {first_few(names, 6)}."]
+def no_card_line(branch: str, others: list[str]) -> str:
+    if not others:
+        return f"No card for {branch} yet."
+    return f"No card for {branch}. Cards exist for: {first_few(others, 6)}."
 
 
 def named(entry: Entry) -> str:

@@ -25,6 +25,7 @@ LocalFile = Literal[
     "notices.txt",  # lines that wait for a hook that can show them
     "unannounced.jsonl",  # what was learned and waits for its line
     "announced.jsonl",  # what the last such line was about
+    "branches.json",  # by card, how its refs stood when git was last asked whether it had ended
     "dreamt",  # its time is that of the last dream
     "dream.json",  # what that dream saw
     "sync-failures.txt",  # a line for each automatic sync that has failed in a row

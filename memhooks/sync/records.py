@@ -123,12 +123,21 @@ def _agree(base: Entry | None, ours: Entry, theirs: Entry) -> bool:
     base = base or replace(ours, task="", done=[], remaining=[])
     corrected = set(ours.corrected) & set(theirs.corrected) & set(CORRECTABLE)
     values = {name: [getattr(entry, name) for entry in (base, ours, theirs)] for name in corrected}
-    if any(clash(*three) for three in values.values()):
+    clashing = {name for name, three in values.items() if clash(*three)}
+    if clashing and not any(_only_went_on(base, side, clashing) for side in (ours, theirs)):
         return False
     for name, three in values.items():
         for entry in (ours, theirs):
-            setattr(entry, name, pick(*three))
+            setattr(entry, name, merge_value(*three))
     return True
+
+
+def _only_went_on(base: Entry, side: Entry, names: set[str]) -> bool:
+    """Whether those lists changed by work or by closing steps, and not by a new correction."""
+    if "task" in names or side.picked != base.picked:
+        return False
+    only_shrank = all(set(getattr(side, name)) <= set(getattr(base, name)) for name in names)
+    return side.worked > base.worked or only_shrank
 
 
 def _summary(entry: Entry) -> str:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
-from memhooks.base.model import Note, iso
+from memhooks.base.model import Note, derived_id, iso
 from memhooks.entities import inbox
-from memhooks.resume.cards import all_cards
+from memhooks.resume.cards import Card, Entry, all_cards
+from memhooks.resume.steps import step_key
 from memhooks.store.entities import RECORDS
 from memhooks.store.proposals import pending
 from memhooks.store.store import Store
@@ -37,15 +39,39 @@ class Loop:
 
 
 def loops(store: Store, among: Iterable[Note] | None = None) -> list[Loop]:
-    """Oldest first within each kind. Of the memories, all are looked at unless some are given."""
+    """Each once. Of the memories, all are looked at unless some are given."""
     notes = store.index().notes() if among is None else among
     noted = filter(None, (loop_of(note) for note in notes if note.tier != "archival"))
-    return [
+    found = [
         *sorted(noted, key=lambda loop: (loop.kind != "task", loop.at)),
-        *_on_cards(store),
+        *(loop for card in all_cards(store) for _, loop in on_card(card)),
         *(Loop("review", p.text, p.kind, p.at, p.id) for p in pending(store)),
-        *(Loop("inbox", p.name, "inbox", iso(p.stat().st_mtime)) for p in inbox.waiting(store)),
+        *map(_in_inbox, inbox.waiting(store)),
     ]
+    first: dict[str, Loop] = {}
+    for loop in found:
+        first.setdefault(loop.id, loop)
+    return list(first.values())
+
+
+def on_card(card: Card) -> Iterator[tuple[Entry, Loop]]:
+    """A step that several of its tasks list has one id."""
+    last_tested = max(card.entries, key=lambda entry: entry.tested, default=None)
+    for entry in card.open_entries:
+        steps = list(entry.remaining)
+        if entry.is_failing and entry is last_tested:
+            steps.append(f"`{entry.last_test['command']}` was left failing")
+        for step in steps:
+            id = derived_id(f"{card.branch} {step_key(step)}")
+            yield entry, Loop("card", step, card.branch, entry.at, id, entry.task)
+
+
+def inbox_id(path: Path) -> str:
+    return derived_id(ascii(path.parts[-3:]))
+
+
+def _in_inbox(path: Path) -> Loop:
+    return Loop("inbox", path.name, "inbox", iso(path.stat().st_mtime), inbox_id(path))
 
 
 def loop_of(note: Note) -> Loop | None:
@@ -65,13 +91,3 @@ def loop_of(note: Note) -> Loop | None:
 
 def _sounds_open(note: Note) -> bool:
     return bool(re.search(_OPEN, note.text[:2000]))
-
-
-def _on_cards(store: Store) -> Iterator[Loop]:
-    for card in all_cards(store):
-        for entry in card.entries:
-            steps = list(entry.remaining)
-            if entry.last_test.get("outcome") == "failed":
-                steps.append(f"`{entry.last_test['command']}` was left failing")
-            for step in steps:
-                yield Loop("card", step, card.branch, entry.at, entry.id, entry.task)

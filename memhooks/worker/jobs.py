@@ -13,6 +13,7 @@ from memhooks.hooks import health
 from memhooks.hooks.background import due_marks, end_if_stuck
 from memhooks.learn.pipeline import catch_up
 from memhooks.recall.past.commits import read_history
+from memhooks.resume.branches import follow_branches
 from memhooks.store import conversations
 from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
@@ -39,6 +40,7 @@ JOBS: dict[str, Callable[[Store], object]] = {
     "transcript": complete_journals,
     "learning": catch_up,
     "conversations": tend_conversations,
+    "cards": follow_branches,
     "dream": dream_if_due,
     "history": commit_all,
     "sync": auto_sync,

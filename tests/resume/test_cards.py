@@ -12,13 +12,14 @@ from tests.hooking import Agent
 from tests.support import commit, git
 
 TASK = "Add rate limiting to the login endpoint"
+REPLY = "Added the limiter. Next: document the new header."
 
 
-def work(home, folder, task=TASK, message="Added the limiter. Next: document the new header."):
+def work(home, folder, task=TASK, message=REPLY, file="src/limit.py"):
     agent = Agent(home, folder)
     agent.start()
     agent.prompt(task)
-    agent.edit("src/limit.py")
+    agent.edit(file, task)
     agent.stop(message)
     return agent
 
@@ -85,9 +86,11 @@ def test_a_new_task_comes_first_and_the_old_one_is_named(home, repo, same_sessio
     first = work(home, repo)
     agent = first if same_session else Agent(home, repo)
     agent.prompt("Now migrate the invoice exporter to CSV")
+    agent.edit("export.py")
     agent.stop("Moved it.")
     found = card(home, repo)
-    assert (found["task"], found["files"]) == ("Now migrate the invoice exporter to CSV", [])
+    assert found["task"] == "Now migrate the invoice exporter to CSV"
+    assert found["files"] == ["export.py"]
     assert [other["task"] for other in found["other_tasks"]] == [TASK]
     assert TASK in Agent(home, repo).start().context
 
@@ -145,7 +148,7 @@ def test_a_killed_session_reaches_the_next_one(home, repo):
 
 def test_recording_a_session_again_changes_nothing(home, repo, store):
     agent = work(home, repo)
-    work(home, repo, "Migrate the invoice exporter to CSV")
+    work(home, repo, "Migrate the invoice exporter to CSV", file="export.py")
     before = render_card(read_card(store))
     record_session(store, Journal(store, agent.session).events())
     assert render_card(read_card(store)) == before
@@ -174,7 +177,7 @@ def test_corrections_survive_later_stops(home, repo, store, by_hand):
     agent.edit("more.py")
     agent.stop("Next: something else.")
     record_account(store, "", [], ["The agent's idea"])
-    assert card(home, repo)["remaining"] == ["Ask ops"]
+    assert card(home, repo)["remaining"] == ["Ask ops", "something else.", "The agent's idea"]
     assert read_card(store).entries[0].prose == ["My own words."] * by_hand
 
 
@@ -201,6 +204,11 @@ def test_merging_cards_keeps_both_tasks_in_either_order(home, repo, store):
         ("**Not done yet**\n- One", [], ["One"]),
         ("Left for later:\n- One\n\nWhat I didn’t do:\n* Two", [], ["One", "Two"]),
         ("Done, settled tabs vs. spaces.\n~~~\nTODO: x\n~~~", ["settled tabs vs. spaces."], []),
+        ("## Things I haven't gotten to\n- One\n  - A detail\n## Notes\n- Two", ["Two"], ["One"]),
+        ("### Known limitations\n\nIt is slow.", [], ["It is slow."]),
+        ("Noch offen:\n- Eins\n\n下一步：写文档", [], ["Eins", "写文档"]),
+        ("**Remaining issues fixed**\n- One", ["One"], []),
+        ("- `(new)` means not yet saved", ["`(new)` means not yet saved"], []),
         ("- [x] Parse\n- [ ] Print", ["Parse"], ["Print"]),
         ("Still to do:\n1. One\n2. Two\n\nWant me to go on?", [], ["One", "Two"]),
         ("Perfect!\n```\nTODO: code\n```\nNext.js is upgraded.", ["Next.js is upgraded."], []),

@@ -88,12 +88,21 @@ class _Reader:
             return
         yield from self.end_turn()
         if (record.get("origin") or {}).get("kind", "human") == "human":
-            prompt = replace(
-                _blank(record), kind="prompt", text=text_of(record["message"]["content"])
-            )
+            typed = _as_typed(text_of(record["message"]["content"]))
+            prompt = replace(_blank(record), kind="prompt", text=typed)
             if record.get("entrypoint") == "sdk-cli":
                 prompt.data["scripted"] = True
             yield prompt
+
+
+def _as_typed(text: str) -> str:
+    """A slash command as the prompt hook gets it. The host's own, such as /exit, never reach it."""
+    if not text.startswith("<command-"):
+        return text
+    parts = dict(re.findall(r"(?s)<command-(name|args)>(.*?)</command-", text[:50_000]))
+    name, arguments = parts.get("name", "").lstrip("/"), parts.get("args", "").strip()
+    is_prompt = text.startswith("<command-message>") or (" " in arguments and name != "compact")
+    return f"/{name} {arguments}".strip() if name and is_prompt else text
 
 
 def _refusals(record: Record) -> Iterator[Event]:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from memhooks.core import cards
+from memhooks.core import cards, closing
 from memhooks.core.actor import Actor
 from memhooks.web.routes.common import Body, Caller, Record
 
@@ -18,6 +18,10 @@ class Correction(Body):
     remaining: list[str] | None = None
 
 
+class Closing(Body):
+    id: str | None = Field(None, description="Default: the task of the branch that is checked out")
+
+
 @router.get("/cards")
 def list_cards(actor: Caller) -> list[Record]:
     """Each branch's latest task, the most recent first."""
@@ -30,20 +34,27 @@ def list_cards(actor: Caller) -> list[Record]:
 @router.get("/card")
 def get_card(actor: Caller, branch: str | None = None, entry_id: str | None = None) -> Record:
     """One task of a branch, as `resume --json` prints it, with `context` for a prompt."""
-    return _shown(actor, cards.read(actor, branch), entry_id)
+    return _shown(actor, branch, entry_id)
 
 
 @router.patch("/card")
 def correct_card(actor: Caller, body: Correction) -> Record:
-    """Make a task the one that is resumed. The fields given survive later Stops."""
+    """Make a task the one that is resumed. Later Stops keep what is given."""
     cards.correct(actor, **body.given())
-    return _shown(actor, cards.read(actor, body.branch))
+    return _shown(actor, body.branch)
 
 
-def _shown(actor: Actor, card: cards.Card, entry_id: str | None = None) -> Record:
+@router.post("/done")
+def close(actor: Caller, body: Closing) -> Record:
+    """Close a task, or any open loop."""
+    return closing.done(actor, body.id).record()
+
+
+def _shown(actor: Actor, branch: str | None, entry_id: str | None = None) -> Record:
+    card = cards.read(actor, branch)
     tasks = [{"id": e.id, "task": e.task, "at": e.at, "agent": e.agent} for e in card.entries]
     if entry_id:
-        card.bring_to_front(card.entry(entry_id))
+        card = cards.read(actor, branch, entry_id)
     return cards.record(actor, card) | {
         "tasks": tasks,
         "corrected": card.entries[0].corrected if card.entries else [],

@@ -1,4 +1,4 @@
-import { get, link, patch, saved } from "../api.js";
+import { get, link, patch, post, saved } from "../api.js";
 import { h, toast } from "../dom.js";
 import {
   ago,
@@ -42,7 +42,7 @@ const noCard = ({ branch }) =>
   empty(
     "card",
     `No card for ${branch} yet`,
-    "One is written each time an agent stops. ",
+    "One is written when an agent changes something. ",
     h("code", "memhooks install"),
     " sets that up.",
   );
@@ -50,7 +50,7 @@ const noCard = ({ branch }) =>
 function sheet(shown) {
   const change = (fields, message) =>
     saved(patch("card", { branch: shown.branch, entry_id: shown.id, ...fields }), message);
-  const isNext = shown.id === shown.tasks[0].id;
+  const isNext = !shown.closed && shown.id === shown.tasks[0].id;
   const confirmed = shown.corrected.includes("task");
   const yours = (title, name) => (shown.corrected.includes(name) ? `${title} · corrected` : title);
   return h(
@@ -60,6 +60,7 @@ function sheet(shown) {
       h(
         "div.actions",
         badge([icon("branch"), shown.branch], "accent"),
+        shown.closed && badge(`closed: ${shown.closed}`),
         confirmed && badge([icon("check"), "confirmed"], "good"),
       ),
       h(shown.task.length > 140 ? "h2.long" : "h2", prose(shown.task)),
@@ -72,6 +73,8 @@ function sheet(shown) {
       ),
       shown.latest_request &&
         h("blockquote", h("span.muted", "Latest request: "), prose(shown.latest_request)),
+      shown.latest_reply &&
+        h("blockquote", h("span.muted", "Latest reply: "), prose(shown.latest_reply)),
     ),
     h(
       shown.done.length && shown.remaining.length ? "div.pair" : "div.stack",
@@ -92,6 +95,8 @@ function sheet(shown) {
         !(confirmed && shown.fresh) &&
         button("Confirm", "check", () => change({ task: shown.task }, "Confirmed."), "primary"),
       button("Correct", "edit", () => correct(shown, change)),
+      !shown.closed &&
+        button("Close task", "check", () => saved(post("done", { id: shown.id }), "Closed.")),
       h("span.muted", "What you correct survives later sessions."),
     ),
   );
@@ -112,7 +117,9 @@ const paths = (names) =>
     names.map((name) => h("code", name)),
   );
 
-function facts({ files, last_test: test, last_command: command, changed_since: since }) {
+function facts(shown) {
+  const { files, last_test: test, last_command: command, changed_since: since } = shown;
+  const outdated = shown.changed_after_test;
   const rows = Object.entries({
     Files: paths(files),
     "Last test":
@@ -121,7 +128,9 @@ function facts({ files, last_test: test, last_command: command, changed_since: s
         "div.paths",
         h("code", test.command),
         outcome(test.outcome),
-        test.commit && h("span.muted", `on ${test.commit.slice(0, 7)}`),
+        outdated
+          ? badge("code has changed since", "warn")
+          : test.commit && h("span.muted", `on ${test.commit.slice(0, 7)}`),
       ),
     "Last command": command && command !== test?.command && h("code", command),
     "Commits since":
@@ -151,7 +160,7 @@ function correct(shown, change) {
     remaining: shown.remaining.join("\n"),
   };
   function submit(values) {
-    // A field that is sent is no longer updated by sessions, so the others are left out.
+    // A field that is sent counts as the user's own, so the others are left out.
     const changed = Object.entries(values).filter(([name, text]) => text !== before[name]);
     const fields = changed.map(([name, text]) => [name, name === "task" ? text : text.split("\n")]);
     return change(Object.fromEntries(fields), "Corrected.");

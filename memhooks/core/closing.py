@@ -1,0 +1,61 @@
+"""Closing a task, or any open loop."""
+
+from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.core import memories, review, views
+from memhooks.core.actor import Actor
+from memhooks.entities import inbox
+from memhooks.resume.cards import all_cards, current_branch, editing
+from memhooks.resume.steps import note_offered
+from memhooks.views.loops import Loop, inbox_id, on_card
+
+
+def done(actor: Actor, id: str | None = None) -> Loop:
+    """Close what has that id, by default this branch's task, and return it.
+
+    A memory expires, a proposal is rejected and a note in the inbox is filed.
+    """
+    loop = _find(actor, id)
+    if loop.kind == "work":
+        with editing(actor.store, loop.where) as card:
+            card.entry(loop.id).close("done")
+    elif loop.kind == "card":
+        _close_step(actor, loop)
+    elif loop.kind == "review":
+        review.reject(actor, loop.id)
+    elif loop.kind == "inbox":
+        _file(actor, loop)
+    else:
+        memories.expire(actor, loop.id)
+    return loop
+
+
+def _find(actor: Actor, id: str | None) -> Loop:
+    loops, here = views.loops(actor), current_branch(actor.store.project)
+    cards = sorted(all_cards(actor.store), key=lambda card: card.branch != here)
+    tasks = [Loop("work", e.task, c.branch, e.at, e.id) for c in cards for e in c.open_entries]
+    if id is None:
+        if not tasks or tasks[0].where != here:
+            raise NotFoundError(f"{here} has no open task; `memhooks loops` lists what is open")
+        return tasks[0]
+    if found := next((loop for loop in tasks + loops if loop.id == id.strip().lower()), None):
+        return found
+    raise NotFoundError(f"nothing open has the id {id!r}; `memhooks loops` lists what is open")
+
+
+def _close_step(actor: Actor, loop: Loop) -> None:
+    """The list becomes the user's, so that the agent cannot put the step back."""
+    with editing(actor.store, loop.where) as card:
+        for entry, step in [each for each in on_card(card) if each[1].id == loop.id]:
+            if step.text not in entry.remaining:
+                entry.failure_closed = True
+                continue
+            note_offered(entry, entry.remaining)
+            entry.remaining.remove(step.text)
+            entry.corrected = list(dict.fromkeys([*entry.corrected, "remaining"]))
+
+
+def _file(actor: Actor, loop: Loop) -> None:
+    path = next(path for path in inbox.waiting(actor.store) if inbox_id(path) == loop.id)
+    (filing,) = inbox.route(actor.store, apply=True, only=path)
+    if not filing.notes:
+        raise MemhooksError(f"{path} cannot be filed ({filing.problem or 'it is empty'}): move it")

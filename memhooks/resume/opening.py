@@ -1,0 +1,138 @@
+"""What a starting context is told of the cards: its own task, one to resume, or nothing."""
+
+import time
+from contextlib import suppress
+
+from memhooks.base import git
+from memhooks.base.errors import MemhooksError
+from memhooks.base.events import Event
+from memhooks.base.model import timestamp
+from memhooks.recall.frame import frame
+from memhooks.resume import branches, view
+from memhooks.resume.activity import turns_of
+from memhooks.resume.cards import Card, Entry, card_names, current_branch, read_card, request_line
+from memhooks.resume.recording import record_session
+from memhooks.resume.requests import read_request, subject_words
+from memhooks.resume.tasks import current_task
+from memhooks.store.journal import Journal
+from memhooks.store.store import Store
+
+CARD_BUDGET = 2_400
+GIT_SECONDS = 0.4
+SAME_SITTING = 2 * 3600
+MAX_OTHER_CARDS = 4
+
+Told = tuple[str, Entry | None]  # the text, and the task that it tells in full
+
+
+def opening_card(store: Store, journal: Journal, start: Event) -> Told:
+    branch, events = current_branch(store.project), journal.events()
+    with suppress(MemhooksError, OSError):
+        branches.follow_name(store, branch)
+        branches.follow_branches(store, [branch], GIT_SECONDS)
+        if start.subagent:  # it starts in the middle of a turn
+            record_session(store, events)
+    try:
+        card = read_card(store, branch)
+    except (MemhooksError, OSError) as error:
+        return frame("This branch's card cannot be read:", [str(error)]), None
+    current = current_task(card, journal.session, [e for e in events if e.kind == "told"])
+    if start.subagent or start.text == "compact":
+        return _under_way(store, card, current, events)
+    if start.text in ("resume", "fork") and any(event.kind == "prompt" for event in events):
+        return _on_resuming(store, card, current, events)
+    if not (latest := card.latest):
+        return _other_branches(store, branch), None
+    if not view.is_fresh(latest):
+        if not latest.remaining:
+            return "", None
+        old = f"{branch} has an old card, which `memhooks resume` shows: {view.named(latest)}"
+        return frame("Resume cards:", [old]), None
+    return _in_full(store, card, latest) if _is_to_resume(store, card, latest) else ("", None)
+
+
+def _under_way(store: Store, card: Card, current: Entry | None, events: list[Event]) -> Told:
+    """A session that has asked for something else, and changed nothing yet, has that as task."""
+    session = events[-1].session if events else ""
+    if not (current and session in current.sessions):
+        about = subject_words(" ".join([current.task, *current.remaining])) if current else set()
+        others = [
+            request
+            for request in (read_request(turn[0]) for turn in turns_of(events))
+            if len(request.subject - about) > len(request.subject & about)
+            if len(request.subject) > 1 or " " in request.text
+            if not request.is_rule
+        ]
+        if others:
+            task = request_line(min(others, key=lambda request: request.is_talk).text)
+            return frame("This session's work:", [f"Task: {task}"]), None
+    if not current and card.latest and not any(event.kind == "prompt" for event in events):
+        current = card.latest if view.is_fresh(card.latest) else None
+    if not current or current.closed:
+        return "", None
+    return _in_full(store, Card(card.branch, [current]), current)
+
+
+def _on_resuming(store: Store, card: Card, current: Entry | None, events: list[Event]) -> Told:
+    """It still has its context, so it hears only of a task that was picked or has moved on."""
+    heard = max(event.at for event in events if event.kind in ("prompt", "stop", "told"))
+    if card.latest and card.latest.picked > heard:
+        return _in_full(store, card, card.latest)
+    if current and not current.closed and max(current.worked, current.picked) > heard:
+        if current.session != events[-1].session or current.picked > heard:
+            return _in_full(store, card, current)
+    elif card.latest and card.latest.worked > heard and card.latest.session != events[-1].session:
+        if not current or current.closed:
+            return _in_full(store, card, card.latest)
+        line = f"Since then another session has worked here on: {view.named(card.latest)}"
+        return frame("", [f"This session's task: {current.task}", line]), None
+    return "", None
+
+
+def _is_to_resume(store: Store, card: Card, entry: Entry) -> bool:
+    """A branch is one piece of work until it is merged. On a main line, finished work is over."""
+    if entry.is_unfinished or entry.picked > entry.worked or entry.prose or not entry.at:
+        return True
+    if entry is not card.entries[0]:  # a later task was closed
+        return False
+    if not branches.is_trunk(store.project, card.branch):
+        return True
+    if time.time() - timestamp(entry.at) < SAME_SITTING:
+        return True
+    if not entry.files or entry.worktree != str(store.project.root):
+        return False
+    status = ("--literal-pathspecs", "status", "--porcelain", "--", *entry.files)
+    return bool(git.ask(store.project.root, *status, timeout=GIT_SECONDS))
+
+
+def _in_full(store: Store, card: Card, entry: Entry) -> Told:
+    card = card.showing(entry)
+    since = view.changed_since(store, card)
+    if branches.is_trunk(store.project, card.branch):
+        card.entries[1:] = [
+            other
+            for other in card.entries[1:]
+            if entry.session in other.sessions or (other.is_unfinished and view.is_fresh(other))
+        ]
+    heading = view.card_heading(card)
+    for most in (8, 6, 5, 4, 3, 1):
+        lines = view.card_lines(card, since, most)
+        if len((text := frame(heading, lines)).encode()) <= CARD_BUDGET:
+            return text, entry
+    short = [line.encode()[:130].decode(errors="ignore") for line in lines]
+    return frame(heading[:150], [*short, "Cut: `memhooks resume` has it all."]), entry
+
+
+def _other_branches(store: Store, branch: str) -> str:
+    """Only those with work that was lately left unfinished are named."""
+
+    def is_waiting(name: str) -> bool:
+        with suppress(MemhooksError, OSError):
+            latest = read_card(store, name).latest
+            return bool(latest and latest.is_unfinished and view.is_fresh(latest))
+        return False
+
+    names = list(filter(is_waiting, card_names(store)[:MAX_OTHER_CARDS]))
+    branches.follow_branches(store, names, GIT_SECONDS)
+    names = list(filter(is_waiting, names))
+    return frame("Resume cards:", [view.no_card_line(branch, names)]) if names else ""

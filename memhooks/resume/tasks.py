@@ -1,0 +1,157 @@
+"""Which task a turn belongs to. What it changed decides, and its wording only settles doubt."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from memhooks.base.events import Event
+from memhooks.language.terms import content_words
+from memhooks.language.turns import is_instruction_file, plan_in
+from memhooks.resume.activity import (
+    Turn,
+    changes_in,
+    commits_in,
+    edits_elsewhere,
+    last_test_in,
+    reply_in,
+)
+from memhooks.resume.cards import Card, Entry
+from memhooks.resume.reports import ClosingReport, read_report, tells_of_work
+from memhooks.resume.requests import Request, read_request, subject_words
+from memhooks.resume.steps import is_covered
+
+MAX_LEAD_UP = 12
+SHORT = 4  # words; so few may well be "go on" in some language
+
+
+@dataclass
+class Deeds:
+    """A turn, with what was asked and done in it."""
+
+    turn: Turn
+    lead_up: Sequence[Turn] = ()  # the session's turns since it last worked on a task
+
+    @cached_property
+    def asked(self) -> Request:
+        return read_request(self.turn[0])
+
+    @cached_property
+    def changes(self) -> dict[str, float]:
+        return changes_in(self.turn)
+
+    @cached_property
+    def commits(self) -> list[str]:
+        return commits_in(self.turn)
+
+    @cached_property
+    def report(self) -> ClosingReport:
+        return read_report(reply_in(self.turn))
+
+    @cached_property
+    def requests(self) -> list[Request]:
+        """Its own, then those that led up to it, the latest first."""
+        return [self.asked, *(read_request(t[0]) for t in self.lead_up[::-1][:MAX_LEAD_UP])]
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those of the reply, the changed files' names and the to-do list."""
+        steps = (step.get("text", "") for event in self.turn for step in event.plan)
+        return subject_words(" ".join([*self.changes, *steps, reply_in(self.turn)]))
+
+    @property
+    def is_scripted(self) -> bool:
+        return bool(self.turn[0].data.get("scripted"))
+
+    @cached_property
+    def is_work(self) -> bool:
+        """Whether it changed the project, or set out to with a plan or a to-do list."""
+        if self.commits or edits_elsewhere(self.turn):
+            return True
+        if any(not self._only_keeps_a_rule(path) for path in self.changes):
+            return True
+        if self.is_scripted:
+            return False
+        has_list = any(event.kind == "plan" and not event.subagent for event in self.turn)
+        return bool(plan_in(self.turn[0].text)) or (
+            not self.asked.is_talk and (has_list or (self._claims_work and self.report.has_list))
+        )
+
+    @property
+    def may_be_work(self) -> bool:
+        """Too little to displace a task, but enough to begin an empty card."""
+        if self.is_scripted or self.asked.is_talk:
+            return False
+        return self._claims_work or self.report.has_list or bool(last_test_in(self.turn))
+
+    @property
+    def _claims_work(self) -> bool:
+        return self.report.says_done or any(map(tells_of_work, self.report.done[:1]))
+
+    def _only_keeps_a_rule(self, path: str) -> bool:
+        stem = path.rpartition("/")[2].partition(".md")[0].lower()
+        return is_instruction_file(path) and not re.search(rf"{stem}\.md", self.asked.text.lower())
+
+    def names_its_work(self, request: Request) -> bool:
+        """Whether the request's words come back in what was done, as those of "go on" do not."""
+        return len(request.subject & self.words) >= (1 if _is_short(request) else 2)
+
+    def stated_request(self, current: Entry | None) -> Request:
+        """Work that follows a "yes" is for the request that the session was discussing."""
+        if not (self._says_go_on(self.asked) or self.asked.follows_up):
+            return self.asked
+        earlier = [request for request in self.requests[:0:-1] if request.subject]
+        named = (r for r in earlier if len(r.subject) > 1 and self.names_its_work(r))
+        unnamed = (r for r in earlier if not current and not r.is_talk)
+        return next(named, None) or next(unnamed, self.asked)
+
+    def continues(self, entry: Entry, *, is_own: bool) -> bool:
+        """`is_own` if this session has worked on that task, and was not only told of it."""
+        request = self.stated_request(entry)
+        if self._says_go_on(request) or request.subject == subject_words(entry.task):
+            return True
+        if plan_in(self.turn[0].text):
+            return False
+        if self.commits and not self.changes:
+            return True
+        about = subject_words(" ".join([entry.task, *entry.remaining]))
+        shared = len(request.subject & about)
+        same_files = 2 * len(self.changes.keys() & set(entry.files)) >= max(len(self.changes), 1)
+        finished = content_words(" ".join(self.report.done))
+        if any(is_covered(step, finished) for step in entry.remaining) and (
+            is_own or shared or not self.names_its_work(request)
+        ):
+            return True
+        if shared >= 2 and 2 * shared > len(request.subject):
+            return True
+        if is_own:
+            builds_on = len(request.subject & subject_words(" ".join(entry.done)))
+            overlaps = not self.changes.keys().isdisjoint(entry.files)
+            return overlaps or request.follows_up or 2 * builds_on > len(request.subject)
+        return (same_files or request.follows_up) and not self.names_its_work(request)
+
+    def _says_go_on(self, request: Request) -> bool:
+        if not request.subject:
+            return True
+        has_account = bool(subject_words(" ".join(self.report.done))) or len(request.subject) == 1
+        return _is_short(request) and has_account and not self.names_its_work(request)
+
+
+def own_task(card: Card, session: str) -> Entry | None:
+    """The one that the session last worked on."""
+    own = [entry for entry in card.entries if session in entry.sessions]
+    return max(own, key=lambda entry: entry.sessions[session], default=None)
+
+
+def current_task(card: Card, session: str, told: Sequence[Event]) -> Entry | None:
+    """The one that the session last worked on or was told of, whichever came later."""
+    own = own_task(card, session)
+    last = next((e for e in reversed(told) if e.data.get("task") and not e.subagent), None)
+    if last and (not own or last.at > own.sessions[session]):
+        return next((entry for entry in card.entries if entry.id == last.data["task"]), own)
+    return own
+
+
+def _is_short(request: Request) -> bool:
+    """Scripts that have no spaces are measured in characters."""
+    return len(request.text.split()) <= SHORT and len(request.text.encode()) <= 12 * SHORT
