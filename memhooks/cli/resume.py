@@ -9,7 +9,7 @@ from memhooks.cli.printing import print_json
 from memhooks.core import cards
 from memhooks.core.actor import Actor, in_shell
 
-VERBS = {"review": "Rejected", "inbox": "Filed"}
+VERBS = {"review": "Rejected", "inbox": "Moved to inbox/.done"}
 
 
 def resume(

@@ -1,6 +1,7 @@
 """Closing a task, or any open loop."""
 
-from memhooks.base.errors import MemhooksError, NotFoundError
+from memhooks.base.errors import NotFoundError
+from memhooks.base.model import new_id
 from memhooks.core import memories, review, views
 from memhooks.core.actor import Actor
 from memhooks.entities import inbox
@@ -12,7 +13,7 @@ from memhooks.views.loops import Loop, inbox_id, on_card
 def done(actor: Actor, id: str | None = None) -> Loop:
     """Close what has that id, by default this branch's task, and return it.
 
-    A memory expires, a proposal is rejected and a note in the inbox is filed.
+    A memory expires, a proposal is rejected and a note in the inbox moves to its `.done/`.
     """
     loop = _find(actor, id)
     if loop.kind == "work":
@@ -23,7 +24,7 @@ def done(actor: Actor, id: str | None = None) -> Loop:
     elif loop.kind == "review":
         review.reject(actor, loop.id)
     elif loop.kind == "inbox":
-        _file(actor, loop)
+        _put_away(actor, loop)
     else:
         memories.expire(actor, loop.id)
     return loop
@@ -54,8 +55,9 @@ def _close_step(actor: Actor, loop: Loop) -> None:
             entry.corrected = list(dict.fromkeys([*entry.corrected, "remaining"]))
 
 
-def _file(actor: Actor, loop: Loop) -> None:
+def _put_away(actor: Actor, loop: Loop) -> None:
     path = next(path for path in inbox.waiting(actor.store) if inbox_id(path) == loop.id)
-    (filing,) = inbox.route(actor.store, apply=True, only=path)
-    if not filing.notes:
-        raise MemhooksError(f"{path} cannot be filed ({filing.problem or 'it is empty'}): move it")
+    folder = inbox.folder(actor.store) / ".done"
+    folder.mkdir(exist_ok=True)
+    taken = (folder / path.name).exists()
+    path.rename(folder / (f"{new_id()} {path.name}" if taken else path.name))

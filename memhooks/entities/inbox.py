@@ -96,11 +96,11 @@ def editable_rules(store: Store) -> Path:
     return path
 
 
-def route(store: Store, apply: bool = False, only: Path | None = None) -> list[Filing]:
+def route(store: Store, apply: bool = False) -> list[Filing]:
     """Say where each waiting note would go and, with `apply`, move it there."""
     rules, names = _rules(store), Names(store)
     filings = []
-    for path in [only] if only else waiting(store):
+    for path in waiting(store):
         filing, stamp = Filing(path.relative_to(folder(store)).as_posix()), files.stamp(path)
         try:
             filing.notes = _notes(path, f"inbox/{filing.file}", rules, names)

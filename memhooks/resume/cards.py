@@ -17,6 +17,7 @@ from memhooks.resume.steps import note_offered
 from memhooks.store.bullet import CONFLICT_MARKER, MARKER, comment, escape, split, unpack
 from memhooks.store.intake import clean_data
 from memhooks.store.journal import clip
+from memhooks.store.masks import unmasked_text
 from memhooks.store.page import file_name, topic_of
 from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
@@ -82,7 +83,7 @@ class Entry:
     edited: float = 0.0  # when a session last changed a file
     failure_closed: bool = False  # the user closed the loop of a failed `last_test`
     picked: float = 0.0  # when the user last chose, confirmed or corrected it
-    closed: str = ""  # when
+    closed: float = 0.0  # when
     closed_as: str = ""  # why
     branch_mark: str = ""  # see `branches.mark`
     prose: list[str] = field(default_factory=list)  # lines added by hand
@@ -107,11 +108,11 @@ class Entry:
         return bool(self.remaining or self.is_failing or self.latest_reply == NO_REPLY)
 
     def close(self, reason: str) -> None:
-        self.closed, self.closed_as = iso(), reason
+        self.closed, self.closed_as = time.time(), reason
 
     def reopen(self) -> None:
         if self.closed:
-            self.closed, self.closed_as, self.picked = "", "", time.time()
+            self.closed, self.closed_as, self.picked = 0.0, "", time.time()
 
 
 @dataclass(slots=True)
@@ -203,6 +204,7 @@ def editing(store: Store, branch: str) -> Iterator[Card]:
         if not card.entries and not card.preamble[1:]:
             scope.delete(_page(branch))
         else:
+            after = unmasked_text(after, files.read_text(scope.path(_page(branch))))
             # The journal can make a card again, so a Stop does not wait for the disk.
             scope.write(_page(branch), after, flush=False)
 
@@ -263,10 +265,9 @@ def _take_over(entry: Entry, older: Entry) -> None:
     entry.failure_closed |= older.failure_closed and older.tested == entry.tested
     entry.sessions = older.sessions | entry.sessions
     closing = max(entry, older, key=lambda side: (side.closed, side.closed_as))
-    picked = max(entry.picked, older.picked)
-    holds = picked <= closing.picked or iso(picked) < closing.closed
-    entry.picked = picked
-    entry.closed, entry.closed_as = (closing.closed, closing.closed_as) if holds else ("", "")
+    entry.picked = max(entry.picked, older.picked)
+    holds = closing.closed > entry.picked
+    entry.closed, entry.closed_as = (closing.closed, closing.closed_as) if holds else (0.0, "")
 
 
 def _recency(entry: Entry) -> tuple[str, float]:
@@ -336,7 +337,7 @@ def _parse_entry(section: str) -> Entry:
         else:
             setattr(entry, name, value)
     # The line says whether a task is closed, so that it can be added or removed by hand.
-    entry.closed = (entry.closed or entry.at or iso(0)) if entry.closed_as else ""
+    entry.closed = (entry.closed or max(entry.worked, entry.picked) + 1) * bool(entry.closed_as)
     # What no longer matches its digest was edited by hand, which is a correction like any other.
     written = kept.get("written") if isinstance(kept.get("written"), list) else [""] * 3
     for name, then, now in zip(CORRECTABLE, written or (), _digests(entry), strict=False):
@@ -381,9 +382,9 @@ def _is_sound(name: str, value: Any) -> bool:
             return all(part in CORRECTABLE for part in value)
         case "offered":
             return all(isinstance(key, str) for key in value)
-        case "picked" | "tested" | "edited" | "drafted":
+        case "picked" | "tested" | "edited" | "drafted" | "closed":
             return bool(0 <= value < 2**35)
-        case "at" | "closed":
+        case "at":
             try:
                 timestamp(value)
             except MemhooksError:

@@ -91,7 +91,7 @@ def _on_resuming(store: Store, card: Card, current: Entry | None, events: list[E
 
 def _is_to_resume(store: Store, card: Card, entry: Entry) -> bool:
     """A branch is one piece of work until it is merged. On a main line, finished work is over."""
-    if entry.is_unfinished or entry.picked > entry.worked or entry.prose or not entry.at:
+    if _is_waiting(entry):
         return True
     if entry is not card.entries[0]:  # a later task was closed
         return False
@@ -105,6 +105,12 @@ def _is_to_resume(store: Store, card: Card, entry: Entry) -> bool:
     return bool(git.ask(store.project.root, *status, timeout=GIT_SECONDS))
 
 
+def _is_waiting(entry: Entry) -> bool:
+    """Whether it was lately left unfinished, or the user picked it or wrote on it."""
+    by_user = entry.picked > entry.worked or entry.prose or not entry.at
+    return bool(entry.is_unfinished or by_user) and view.is_fresh(entry)
+
+
 def _in_full(store: Store, card: Card, entry: Entry) -> Told:
     card = card.showing(entry)
     since = view.changed_since(store, card)
@@ -112,7 +118,7 @@ def _in_full(store: Store, card: Card, entry: Entry) -> Told:
         card.entries[1:] = [
             other
             for other in card.entries[1:]
-            if entry.session in other.sessions or (other.is_unfinished and view.is_fresh(other))
+            if entry.session in other.sessions or _is_waiting(other)
         ]
     heading = view.card_heading(card)
     for most in (8, 6, 5, 4, 3, 1):
@@ -126,13 +132,13 @@ def _in_full(store: Store, card: Card, entry: Entry) -> Told:
 def _other_branches(store: Store, branch: str) -> str:
     """Only those with work that was lately left unfinished are named."""
 
-    def is_waiting(name: str) -> bool:
+    def has_work(name: str) -> bool:
         with suppress(MemhooksError, OSError):
             latest = read_card(store, name).latest
-            return bool(latest and latest.is_unfinished and view.is_fresh(latest))
+            return bool(latest and _is_waiting(latest))
         return False
 
-    names = list(filter(is_waiting, card_names(store)[:MAX_OTHER_CARDS]))
+    names = list(filter(has_work, card_names(store)[:MAX_OTHER_CARDS]))
     branches.follow_branches(store, names, GIT_SECONDS)
-    names = list(filter(is_waiting, names))
+    names = list(filter(has_work, names))
     return frame("Resume cards:", [view.no_card_line(branch, names)]) if names else ""

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.events import Event
-from memhooks.base.model import derived_id, iso, text_hash, timestamp
+from memhooks.base.model import derived_id, iso, text_hash
 from memhooks.resume import branches
 from memhooks.resume.activity import (
     ACTIONS,
@@ -136,14 +136,14 @@ class _Recorder:
         worked = elsewhere[1].sessions[session] if elsewhere else recorded
         deeds = Deeds(turn, [each for each in self.turns[:number] if each[0].at > worked])
         current = current_task(card, session, [e for e in self.told if e.at <= turn[-1].at])
-        if current and current.closed and timestamp(current.closed) + 1 <= turn[0].at:
+        if current and 0 < current.closed < turn[0].at:
             current = None  # one that was closed during this turn still gets the turn's end
         if elsewhere and self._takes_along(card, deeds, *elsewhere):
             entry = self._moved(card, *elsewhere)
         elif own and recorded >= turn[0].at:  # the first part of this turn is on it already
             entry = own
         elif deeds.is_work or vouched or (not card.latest and not current and deeds.may_be_work):
-            entry = self._task_for(card, deeds, current if current and not current.closed else None)
+            entry = self._task_for(card, deeds, current)
         else:
             if (seen := current or card.latest) and not deeds.is_scripted:
                 _note_talk(seen, deeds, is_own=seen is own)

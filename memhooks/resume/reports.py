@@ -133,7 +133,8 @@ def _highlights(message: str, done: set[str]) -> list[str]:
 
     An item means little apart from its list, so one counts only if it tells of a change.
     """
-    prose, changes, lead_in, lists_changes = [], [], "", True
+    prose: list[str] = []
+    changes, lead_in, lists_changes = [], "", True
     for line in _lines(message):
         said = [substance(_DONE_LABEL.sub("", s).rstrip("; ")) for s in _clauses(line)]
         whole = [text for text in said if text in done and not text.endswith(":")]

@@ -1,8 +1,8 @@
 """What a prompt's wording says about the task. What its turn did says more: see `tasks`."""
 
 import re
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 from memhooks.base.events import Event
 from memhooks.language.terms import content_words
@@ -15,6 +15,20 @@ _ROUTINE = """carry continue done finish option pick plan proceed remaining rest
 task work amend branch build change check ci commit create current everything fail failure fix git
 lint linter main make merge new open pr pull push rebase request rerun revert review run stage state
 suite summarise summarize test undo update"""
+# Yes, thanks and go on, for a turn whose reply is too short to show that it only went on.
+_ASSENT = frozenset(
+    """ja bitte danke gut genau passt klar weiter weitermachen mach machen fortfahren fortsetzen los
+    sí si vale dale bien perfecto gracias por favor continúa continua continuar sigue adelante
+    sim certo pode obrigado obrigada perfeito prossiga segue siga oui merci parfait d accord vas
+    allez y continuez continuons poursuis il te vous plaît sì grazie va bene perfetto vai avanti
+    procedi prosegui pure да ок хорошо отлично спасибо давай дальше продолжай продолжи продолжить
+    продолжаем продолжайте пожалуйста""".split()  # noqa: SIM905
+)
+_UNSPACED_ASSENT = (
+    "[请請]?(?:继续|繼續)|接着|好的?|是的?|可以|谢谢|謝謝|[吧嗯对對行做]|はい|続けて|続きを?|続行|進めて"
+    "|お願い|します|して|ください|ありがとう|ございます|了解|です|계속|진행|좋아요?|고마워요?|감사합니다"
+    "|주세요|[네예응해줘]"
+)
 _FOLLOWS = (
     r"(?i)\W*(?:yes|yeah|no|also|and|but|actually|still|instead|wait|hmm|continue|resume)\b"
     r"|(?:\S+\s+){0,5}?(?:it|them|those|again|th(?:is|at)\W*$)(?:[\s,.?!]|$)"
@@ -24,14 +38,18 @@ _QUESTION = r"(?i)[?？؟]\W*$|^(?:what|why|how|where|which|who|explain)"
 _PASTED_CARD = r"(?m)^Where work on (.+) was left.*\s+Task: (.+)(?:\s*\n[A-Z][\w ]{2,30}: .*)*"
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request:
     text: str = ""
     pasted_branch: str = ""  # of a card that came with it, which `text` leaves out
     pasted_task: str = ""
 
-    @property
+    @cached_property
     def subject(self) -> set[str]:
-        return subject_words(self.text)
+        text = self.text[:MAX_READ].lower()
+        rest = text if text.isascii() else re.sub(_UNSPACED_ASSENT, " ", text)
+        others = " ".join(word for word in re.findall(r"\w+", rest) if word not in _ASSENT)
+        return subject_words(self.text) if subject_words(others) else set()
 
     @property
     def follows_up(self) -> bool:

@@ -128,13 +128,15 @@ class Deeds:
             builds_on = len(request.subject & subject_words(" ".join(entry.done)))
             overlaps = not self.changes.keys().isdisjoint(entry.files)
             return overlaps or request.follows_up or 2 * builds_on > len(request.subject)
-        return (same_files or request.follows_up) and not self.names_its_work(request)
+        return (same_files or request.follows_up) and self._is_about_other_things(request)
 
     def _says_go_on(self, request: Request) -> bool:
-        if not request.subject:
-            return True
-        has_account = bool(subject_words(" ".join(self.report.done))) or len(request.subject) == 1
-        return _is_short(request) and has_account and not self.names_its_work(request)
+        return not request.subject or (_is_short(request) and self._is_about_other_things(request))
+
+    def _is_about_other_things(self, request: Request) -> bool:
+        """Whether the reply says what was done, and in none of the request's words."""
+        has_account = bool(subject_words(" ".join(self.report.done)))
+        return has_account and not self.names_its_work(request)
 
 
 def own_task(card: Card, session: str) -> Entry | None:

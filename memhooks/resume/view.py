@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memhooks.base import git
-from memhooks.base.model import DAY, timestamp
+from memhooks.base.model import DAY, iso, timestamp
 from memhooks.base.project import Project
 from memhooks.base.text import cut, first_few
 from memhooks.resume.cards import Card, Entry, all_cards, current_branch, item
@@ -124,7 +124,7 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     entry = card.entries[0]
     lines = [f"Task: {entry.task}"]
     if entry.closed:
-        lines.append(f"Closed: {entry.closed_as} ({entry.closed[:10]})")
+        lines.append(f"Closed: {entry.closed_as} ({iso(entry.closed)[:10]})")
     if len(entry.done) > most:
         lines.append(f"Done: {len(entry.done) - most} earlier steps, left out")
     lines += [f"Done: {text}" for text in entry.done[-most:]]

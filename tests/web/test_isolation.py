@@ -44,6 +44,7 @@ def routes(own):
         "forget_memory": ("DELETE", f"/memories/{own.ids[2]}", None),
         "remember": ("POST", "/memories", {"text": "New.", "replaces": own.ids[3]}),
         "correct_card": ("PATCH", "/card", {"branch": "main", "entry_id": own.entry, "task": "X"}),
+        "close_work": ("POST", "/done", {"id": own.entry}),
         "remove_procedure": ("DELETE", "/procedures?name=deploy", None),
         "restore_procedure": ("POST", "/procedures/restore", {"name": "deploy"}),
         "save_procedure": ("POST", "/procedures", {"name": "deploy", "triggers": ["make ship"]}),

@@ -45,7 +45,7 @@ def correct_card(actor: Caller, body: Correction) -> Record:
 
 
 @router.post("/done")
-def close(actor: Caller, body: Closing) -> Record:
+def close_work(actor: Caller, body: Closing) -> Record:
     """Close a task, or any open loop."""
     return closing.done(actor, body.id).record()
 
