@@ -32,7 +32,8 @@ def check_distilling(home: Home) -> Iterator[Check]:
             text = f"{agent} cannot be run as a plain model, so its sessions are not distilled"
             yield "note", text, "set llm_url, and learn_with to endpoint"
     for name, outage in llm_usage.outages(home).items():
-        if (name == config.llm_model) == (config.distiller == "endpoint"):
+        is_in_use = (name == config.llm_model) == (config.distiller == "endpoint")
+        if is_in_use and (waiting or outage.until > time.time()):
             when = time.strftime("%H:%M", time.localtime(max(outage.until, time.time())))
             text = (
                 f"distilling with {name or 'the endpoint'} failed ({outage.failures}x, last "

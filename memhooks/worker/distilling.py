@@ -43,10 +43,7 @@ def lock_name(store: Store) -> str:
 
 def start_if_due(store: Store) -> None:
     config = store.config
-    if (
-        config.distiller == "none"
-        or llm_usage.spent_today(store.home).calls >= config.llm_daily_calls
-    ):
+    if not _is_on(store) or llm_usage.spent_today(store.home).calls >= config.llm_daily_calls:
         return
     if any(jobs(store, models(store, in_background=True), in_background=True)):
         spawn(__name__, str(store.home.path), store.project.id, str(store.project.root))
@@ -58,7 +55,8 @@ def distill_in_background(store: Store) -> None:
 
     with suppress(files.BusyError), store.home.lock(lock_name(store), timeout=0):
         chosen = models(store, in_background=True)
-        distill(store, chosen, in_background=True, before_call=allow_one_call)
+        while distill(store, chosen, in_background=True, before_call=allow_one_call).sessions:
+            pass  # another session may have ended meanwhile
         commit_all(store)
 
 

@@ -47,14 +47,14 @@ def apply(
         for entry in entries:
             try:
                 source = source_of(entry.quote, sessions.values())
-                named = _unchanged(store, batch.known.get(entry.replaces or entry.note))
+                named = unchanged(store, batch.known.get(entry.replaces or entry.note))
                 take(store, entry, source, named, changes)
             except UnsoundError as error:
                 changes.left_out.append(str(error))
     core_tier.keep_small(store)
     for entry in reply.cues:
         if (sent := batch.known.get(entry.note)) in batch.uncued:
-            changes.cued += _add_cues(store, entry, _unchanged(store, sent))
+            changes.cued += _add_cues(store, entry, unchanged(store, sent))
     for entry in reply.cards:
         if (session := sessions.get(entry.session)) and session.closing:
             _tidy_card(store, entry, session, model)
@@ -66,7 +66,8 @@ def accept_draft(store: Store, proposal: Proposal, text: str) -> str:
     return f"Saved as {note.id}."
 
 
-def _unchanged(store: Store, sent: Note | None) -> Note | None:
+def unchanged(store: Store, sent: Note | None) -> Note | None:
+    """The note as it now stands, if it still holds in those words."""
     with suppress(NotFoundError):
         if sent and (now := store.get(sent.id)).holds() and now.text == sent.text:
             return now
@@ -89,9 +90,8 @@ def _save_note(
     changes.ended += ends
     if saved.kind == "preference":
         requirements.require(store, saved)
-    stays = old if old and not ends and old.scope == "project" else None
-    if stays and saved.may_hold and opposes(saved.text, stays.text):
-        propose(store, conflicts.proposal(stays, saved))
+    if old and not ends and old.scope == "project" and saved.may_hold and old.at <= saved.at:
+        propose(store, conflicts.proposal(old, saved, "The model took the later for a change"))
 
 
 def _check_is_news(store: Store, note: Note, ends: list[Note]) -> None:

@@ -10,10 +10,16 @@ from memhooks.base.llm import LlmError, Model
 from memhooks.base.model import Note
 from memhooks.learn.announcing import announced
 from memhooks.learn.distill import batches
-from memhooks.learn.distill.applying import Changes, apply
+from memhooks.learn.distill.applying import Changes, apply, unchanged
 from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, instructions
 from memhooks.learn.distill.replies import read_reply
-from memhooks.learn.distill.waiting import Waiting, all_waiting, mark_failed, mark_read
+from memhooks.learn.distill.waiting import (
+    Waiting,
+    all_waiting,
+    as_it_stands,
+    mark_failed,
+    mark_read,
+)
 from memhooks.store.store import Store
 
 IDLE = 30 * 60  # seconds, after which a session that never ended is taken to be over
@@ -125,7 +131,12 @@ def distill(
 
 
 def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
-    batch = batches.batch_of(store, job.sessions, job.uncued)
+    # A long run was planned before whatever the user has forgotten since.
+    sessions = [now for sent in job.sessions if (now := as_it_stands(store, sent)).excerpts]
+    uncued = [note for planned in job.uncued if (note := unchanged(store, planned))]
+    if not (sessions or uncued):
+        return
+    batch = batches.batch_of(store, sessions, uncued)
     completion = llm.ask(store.home, job.model, instructions(), batch.text, capped=capped)
     report.calls += 1
     report.tokens_sent += completion.tokens_sent
@@ -135,8 +146,8 @@ def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
         apply(store, batch, reply, job.model.name, report)
         lines += (f"learned: {note.text}" for note in report.saved[saved:])
         lines += (f"no longer holds: {note.text}" for note in report.ended[ended:])
-    batches.mark_cued(store, job.uncued)
-    for session in job.sessions:
+    batches.mark_cued(store, uncued)
+    for session in sessions:
         mark_read(store, session)
 
 

@@ -11,13 +11,13 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.globs import is_glob
+from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import LEARNED, Note, derived_id, iso, timestamp
 from memhooks.base.secrets.values import MASK
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
 from memhooks.learn import lessons
-from memhooks.learn.distill.grounding import bears_out, is_quoted, plain, takes_back
+from memhooks.learn.distill.grounding import bears_out, is_quoted, plain, restates, takes_back
 from memhooks.learn.distill.picking import Excerpt, LineLabel
 from memhooks.learn.distill.replies import ReplyEntry
 from memhooks.learn.distill.sound_triggers import with_triggers
@@ -90,10 +90,9 @@ def may_end(old: Note, quote: str, source: QuoteSource, successor: Note | None =
     is_later = timestamp(old.at) <= source.excerpt.at if old.at else True
     if source.label != "user" or old.scope != "project" or not is_later:
         return False
-    if (
-        successor and old.author == LEARNED and not old.metadata.get("pinned")
-    ):  # said again, so that a better moment is known
-        return bool(content_words(quote) & content_words(old.text))
+    was_learned = "session" in old.metadata and not old.metadata.get("pinned")
+    if successor and was_learned and restates(successor.text, old.text):
+        return True  # the user has said it again, which shows a better wording or moment
     return takes_back(quote, old.text)
 
 
@@ -115,7 +114,7 @@ def _context(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) -> I
             yield excerpt.said(*_OF_THE_USER)
         elif following is source.excerpt:
             yield excerpt.said("user", "edited")
-    if replaced and replaced.may_hold:
+    if replaced and replaced.may_hold and not replaced.is_lesson:
         yield replaced.text
 
 
@@ -135,12 +134,28 @@ def _from_a_failure(note: Note, entry: ReplyEntry, failure: Excerpt, quoted: Exc
     note = with_triggers(note, entry, f"{tried}\n{done}", failure.said(*_PRINTED))
     if not note.on_error:
         raise UnsoundError("a lesson needs the text of its error")
-    addresses = re.findall(r"\w+://[\w.-]+", entry.text)
-    if not done or any(address not in f"{tried}\n{done}" for address in addresses):
+    if not done or any(advice not in f"{tried}\n{done}" for advice in _advice(note, failure)):
         raise UnsoundError("the session does not show that fix")
-    note.id = derived_id(f"distilled lesson {note.on_error[0]} {' '.join(note.on)}")
+    # Ahead of its error, it is told only where that error was met and put right.
     was_fixed = tried and failure.said("then", "edited")
-    return note if was_fixed else replace(note, on=[], expect="", files=[])
+    met = re.findall(r"[\w./@-]+", failure.said("failed", "edited")) if was_fixed else []
+    note.on = [call for call in note.on if call.split()[0] in met]
+    note.files = [glob for glob in note.files if any(matches_glob(glob, path) for path in met)]
+    note.id = derived_id(f"distilled lesson {note.on_error[0]} {' '.join(note.on)}")
+    return note if note.on else replace(note, expect="")
+
+
+def _advice(lesson: Note, failure: Excerpt) -> Iterator[str]:
+    """The addresses in a lesson, and the commands that it has from the output."""
+    yield from re.findall(r"\w+://[\w.-]+", lesson.text)
+    for command in re.findall(r"`([^`]+)`", lesson.text):
+        is_error = any(error in command or command in error for error in lesson.on_error)
+        if (
+            re.match(r"[a-z][\w-]* ", command)
+            and command in failure.said(*_PRINTED)
+            and not is_error
+        ):
+            yield command
 
 
 def _from_an_answer(note: Note, entry: ReplyEntry, excerpt: Excerpt) -> Note:

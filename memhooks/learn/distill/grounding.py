@@ -14,6 +14,7 @@ MIN_QUOTE = 6  # characters
 REACH = 6  # words that a negation bears on
 ROOT = 5  # letters
 MIN_BORNE_OUT = 0.5  # of a note's words
+MIN_RESTATED = 1 / 3  # of the older note's words
 
 _CODE = r"`([^`]+)`|(\w+://\S*[\w/]|(?<![\w-])--[a-z][\w-]+)"
 # This only narrows a note, and the user seldom says it: it is plain from the moment.
@@ -77,6 +78,10 @@ def _sides(text: str) -> Iterator[tuple[set[str], set[str]]]:
     for clause in re.split(rf"{_CLAUSE_END}|[.!?] ", plain(text).replace("always ", "")):
         wanted, *unwanted = re.split(_NEGATION, clause, maxsplit=1)
         yield content_words(wanted), content_words(" ".join("".join(unwanted).split()[:REACH]))
+
+
+def restates(newer: str, older: str) -> bool:
+    return len(_roots(newer) & _roots(older)) >= MIN_RESTATED * len(_roots(older)) > 0
 
 
 def takes_back(quote: str, text: str) -> bool:

@@ -15,6 +15,7 @@ from memhooks.learn.distill import batches, calls
 from memhooks.learn.distill.waiting import all_waiting
 from memhooks.learn.pipeline import catch_up
 from memhooks.store.conversations import conversation_id
+from memhooks.store.forgetting import forget_text
 from memhooks.store.store import Store
 from memhooks.worker.distilling import distill_in_background
 from tests.distilling import CORRECTION, NO_DEPS, corrected, distilled, reply
@@ -219,6 +220,21 @@ def test_what_is_forgotten_is_not_sent(home, repo, store, cli):
     with serving(home, reply()) as requests:
         cli("learn")
     assert requests and not any(text in json.dumps(requests) for text in ("wombat", "zero deps"))
+
+
+def test_what_is_forgotten_during_a_run_is_neither_sent_nor_saved(home, repo, monkeypatch):
+    monkeypatch.setattr(batches, "MAX_EXCERPTS", 250)
+    for _ in range(2):
+        corrected(home, repo)
+    memory = Memory(home.path, repo)
+
+    def forget_meanwhile(text):
+        forget_text(Store.open(home, repo), "zero deps")
+        return reply(NO_DEPS)
+
+    with serving(home, forget_meanwhile) as requests:
+        assert memory.learn().saved == []
+    assert ["zero deps" in text for text in sent(requests)] == [True, False]
 
 
 def test_the_key_comes_from_the_named_variable(home, repo, cli, monkeypatch):
