@@ -6,10 +6,12 @@ content, so committing, amending or touching a file changes nothing.
 
 import hashlib
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from memhooks.base import git
@@ -44,6 +46,7 @@ ARTIFACTS = frozenset(
         ".DS_Store",
     ]
 )
+TEST_FILE = r"(?:^|/)test_[^/]*\.\w+$|[._](?:test|spec)\.\w+$"
 _GONE = ""
 
 
@@ -132,6 +135,11 @@ class Worktree:
     def newest_tag(self) -> str:
         options = ("--count=1", "--sort=-creatordate", "--format=%(refname:short)")
         return self._ask("for-each-ref", *options, "refs/tags")
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        named = self._ask("-c", "core.quotePath=off", "ls-files", "*test*", "*spec*")
+        return [path for path in named.splitlines() if re.search(TEST_FILE, path)]
 
     def lines_with(self, words: Iterable[str], globs: list[str], content: Fingerprint) -> list[str]:
         """The lines of those tracked files that have one of the words."""

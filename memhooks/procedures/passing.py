@@ -1,15 +1,16 @@
 """Whether a required command has passed on what a guarded command ships."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from memhooks.base.text import counted
 from memhooks.procedures import accepted, evidence
 from memhooks.procedures.evidence import Evidence
-from memhooks.procedures.fingerprint import Fingerprint
-from memhooks.procedures.place import made_of, spans_project
+from memhooks.procedures.fingerprint import TEST_FILE, Fingerprint
+from memhooks.procedures.place import leaves_tests_out, made_of, spans_project
 from memhooks.procedures.scratch import without_scratch
-from memhooks.procedures.shipping import Shipment, edit_after, shipments
+from memhooks.procedures.shipping import Shipment, edit_after, edit_left_behind, shipments
 from memhooks.procedures.situation import Gap, NearMiss, Situation
 from memhooks.shell.match import covers, named, nearly_covers
 from memhooks.shell.parse import Command
@@ -62,7 +63,9 @@ class _Search:
         guarded_in = "." if self.shipment.is_pushed else self.situation.folder
         forms = [wanted, *filter(None, map(named, accepted.forms(store, wanted)))]
         return lambda command, folder: any(
-            covers(form, command) and spans_project(store, form, folder, guarded_in)
+            covers(form, command)
+            and spans_project(store, form, folder, guarded_in)
+            and not leaves_tests_out(self.situation.worktree, form, command, folder)
             for form in forms
         )
 
@@ -81,6 +84,9 @@ class _Search:
         in_line = [at for at, (ran, folder) in enumerate(earlier) if folder and counts(ran, folder)]
         for at in filter(situation.must_pass, in_line):
             if edit_after(situation, self.shipment, at):
+                continue
+            if edit := edit_left_behind(situation, self.shipment, at):
+                found.reasons.append(f"`{label}` runs on what `{edit.text[:60]}` leaves, unpushed")
                 continue
             if not (changed := self._changed_since(situation.worktree.now)):
                 return _Finding(earlier[at])
@@ -111,7 +117,7 @@ class _Search:
             if not changed and record.outcome == "passed":
                 found.passed = record.command, record.command.directory
                 return
-            if not changed:
+            if not changed and not self._has_unshipped_tests(then):
                 hint = ", and a run behind a pipe does not undo that" * (
                     records[0].outcome == "unknown"
                 )
@@ -129,6 +135,11 @@ class _Search:
             return f"`{label}` passed with changes that are not committed, in {_files(changed)}"
         count, names = _files(changed).split(" (", 1)
         return f"{label} last passed before {count} changed ({names}"
+
+    def _has_unshipped_tests(self, then: Fingerprint) -> bool:
+        """A test that was written to fail, and is not pushed, says nothing against the push."""
+        left_out = self.situation.worktree.changed_since(then, self.shipment.content)
+        return self.shipment.is_pushed and any(re.search(TEST_FILE, path) for path in left_out)
 
     def _changed_since(self, then: Fingerprint) -> list[str]:
         worktree, content = self.situation.worktree, self.shipment.content

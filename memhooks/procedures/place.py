@@ -4,6 +4,8 @@ import os
 from dataclasses import replace
 
 from memhooks.base.project import find_project
+from memhooks.procedures.fingerprint import Worktree
+from memhooks.shell.kinds import purpose_of
 from memhooks.shell.parse import Command
 from memhooks.shell.scripts import folder_of, open_command
 from memhooks.store.store import Store
@@ -50,6 +52,18 @@ def made_of(store: Store, wanted: Command) -> list[Command]:
         replace(command, directory="" if folder == "." else folder)
         for command, folder in zip(working, folders, strict=True)
     ]
+
+
+def leaves_tests_out(worktree: Worktree, wanted: Command, command: Command, folder: str) -> bool:
+    """Whether it names a folder, as `pytest tests` does, while tests of that kind lie elsewhere."""
+    given, asked = ({os.path.normpath(w) for w in one.words[1:]} for one in (command, wanted))
+    if purpose_of(command) != "test" or not (named := (given - asked) & {"test", "tests", "spec"}):
+        return False
+    here = "" if folder == "." else f"{folder}/"
+    folders = tuple(f"{here}{name}/" for name in named)
+    tests = [path for path in worktree.test_files if path.startswith(here)]
+    kinds = tuple({os.path.splitext(path)[1] for path in tests if path.startswith(folders)})
+    return any(path.endswith(kinds) and not path.startswith(folders) for path in tests)
 
 
 def spans_project(store: Store, wanted: Command, folder: str, guarded_in: str) -> bool:

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 from memhooks.procedures.fingerprint import Fingerprint
 from memhooks.procedures.situation import Situation
-from memhooks.shell.kinds import is_formatter, marks_version, may_edit
+from memhooks.shell.kinds import edits, is_formatter, marks_version, may_edit
 from memhooks.shell.match import has_options
 from memhooks.shell.parse import Command, inside
 
@@ -29,13 +29,12 @@ def shipments(situation: Situation) -> Iterator[Shipment]:
     if not _is_push(situation):
         yield Shipment(worktree.now)
         return
-    checked_out = (situation.store.project.branch(), branch_after(situation))
-    for source in dict.fromkeys(source for source, _ in _refspecs(situation) if source):
+    for source in dict.fromkeys(_origin(situation, s) for s, _ in _refspecs(situation) if s):
         if re.search("[$`]", source):
             yield Shipment(Fingerprint(), source, is_pushed=True)
             continue
         # A ref that does not exist yet is one that this line makes.
-        commit = "" if source in ("HEAD", *checked_out) else worktree.resolve(source)
+        commit = "" if source in ("HEAD", branch_after(situation)) else worktree.resolve(source)
         if commit:
             yield Shipment(Fingerprint(commit), source, is_pushed=True)
         else:
@@ -66,11 +65,16 @@ def branch_after(situation: Situation) -> str:
 def edit_after(situation: Situation, shipment: Shipment, position: int = -1) -> Command | None:
     """A command of the line, after the one at that position, that changes what is shipped."""
     commands = [command for command, _ in situation.earlier]
+    switches = (one for one in commands if _verb(one) in ("checkout", "switch"))
+    visited = {situation.store.project.branch(), *(w for one in switches for w in one.words)}
     start = inside(commands, position).stop if position >= 0 else 0
     for at, (command, folder) in enumerate(situation.earlier[start:], start):
-        if not folder or shipment.ref:
+        if not folder:
             continue
-        if shipment.is_pushed:
+        if shipment.ref:
+            if _verb(command) in ("commit", "reset", *_MOVE_HEAD) and shipment.ref in visited:
+                return command
+        elif shipment.is_pushed:
             is_committed = any(_verb(later) == "commit" for later in commands[at:])
             if _moves_head(command, folder, situation) or (is_committed and may_edit(command)):
                 return command
@@ -78,6 +82,27 @@ def edit_after(situation: Situation, shipment: Shipment, position: int = -1) -> 
         elif may_edit(command) and (not command.depth or _verb(command) or is_formatter(command)):
             return command
     return None
+
+
+def edit_left_behind(situation: Situation, shipment: Shipment, position: int) -> Command | None:
+    """An edit before the command at that position, which it would see and the push would not."""
+    commands = [command for command, _ in situation.earlier]
+    for at, (command, folder) in enumerate(situation.earlier[:position]):
+        if not (folder and shipment.is_pushed and edits(command)) or is_formatter(command):
+            continue
+        is_committed = any(_verb(later) == "commit" for later in commands[at:])
+        is_kept = is_committed or command.depth or command.words[0] in ("git", "rm")
+        if shipment.ref or not is_kept:
+            return command
+    return None
+
+
+def _origin(situation: Situation, name: str) -> str:
+    """What a ref stands for, if the line makes it from another: `git tag v2 main`."""
+    for command, _ in situation.earlier:
+        if _verb(command) in ("tag", "branch") and _operands(command)[:-1] == [name]:
+            return _operands(command)[-1]
+    return name
 
 
 def _is_push(situation: Situation) -> bool:

@@ -114,6 +114,8 @@ def _option(word: str, todo: list[str], command: Command) -> Iterator[tuple[str,
     if following and (takes_value or is_setting or is_unknowns):
         value = todo.pop()
     argument = f"{option} {value}".strip()
+    if argument == "-count 0":  # no test runs
+        takes_value = None
     if takes_value is None or (value and not takes_value and not re.fullmatch(_SETTING, value)):
         yield argument, bool(re.fullmatch(_EVERYTHING, argument))
     elif name in _WIDENS:

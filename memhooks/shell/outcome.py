@@ -196,6 +196,7 @@ class _View(NamedTuple):
     filters: list[Command]
     has_ending: bool
     is_whole: bool
+    is_discarded: bool  # it went to a file that the line does not show
 
 
 def _view(commands: Sequence[Command], at: int, output: str) -> _View:
@@ -207,7 +208,8 @@ def _view(commands: Sequence[Command], at: int, output: str) -> _View:
     lines = len(output.splitlines()) + _BLANK_ENDS
     cutting = {one.words[0] for one in filters if _lines_kept(one) <= lines}
     has_errors = not files or ("&1" in commands[at].writes and bool(filters))
-    return _View(filters, has_errors and cutting <= {"tail"}, has_errors and not cutting)
+    has_ending, is_whole = has_errors and cutting <= {"tail"}, has_errors and not cutting
+    return _View(filters, has_ending, is_whole, is_discarded=bool(files and not filters))
 
 
 def _lines_kept(command: Command) -> float:
@@ -265,6 +267,8 @@ def _verdicts(command: Command, output: str) -> list[int]:
 def _is_conclusive(command: Command, view: _View, output: str) -> bool:
     """Whether a failure anywhere in the command would have shown in this much of its output."""
     program, purpose = command.words[0], purpose_of(command)
+    if view.is_discarded:
+        return False
     if view.is_whole or _says(_ALL_PASSED, output):
         return True
     if program in _ANNOUNCERS:
