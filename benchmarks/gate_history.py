@@ -58,12 +58,14 @@ def replay(bench, path, numbers):
     git(bench.repo, "commit", "-qm", "Start a session")
     for tool, arguments, output, code in calls(path, bench.repo):
         if tool in ("Edit", "Write", "MultiEdit") and not code:
-            if (file := arguments.get("file_path", "")).startswith(f"{bench.repo}/"):
-                change(os.path.basename(file))
+            file = arguments.get("file_path", "")
+            if file.startswith(f"{bench.repo}/") and not file.endswith("mise.toml"):
+                change(file)
                 story.append(f"edit {os.path.basename(file)}")
         elif tool == "Bash" and (line := arguments.get("command")):
             reply = agent.before(line)
             verbs = {one.words[1] for one in parse(line) if one.words[0] == "git" and one.words[1:]}
+            verbs |= {"commit"} if "git commit" in line else set()  # long lines were cut
             if "push" in verbs or reply.decision:
                 yield line, reply.reason, [step for step, _ in itertools.groupby(story)][-7:]
             if verbs.intersection(BRINGS_CHANGES):

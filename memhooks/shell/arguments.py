@@ -49,6 +49,7 @@ _NEUTRAL_VARIABLES = (
     r"|\w+_(?:URL|HOST|PORT|HOME|KEY|TOKEN|PASSWORD|TIMEOUT|CACHE_DIR|TARGET_DIR)"
 )
 _HOLDS_ARGUMENTS = r"\w*(?:OPTS|FLAGS|ARGS)"
+_MAX_NESTED = 20
 HELD = "ARGS="  # marks an argument that such a variable holds
 _EVERYTHING = r"(?:\./|//)?\.\.\.|.*\.slnx?|-[DW] ?warnings"
 _NAMES_TESTS = r"(?i)/|::|test|spec"
@@ -80,7 +81,7 @@ def _read(words: list[str], command: Command) -> Iterator[tuple[str, bool]]:
             yield from _option(word, todo, command)
         elif not equals or not name.isidentifier():
             yield from _operand(word, command)
-        elif re.fullmatch(_HOLDS_ARGUMENTS, name):
+        elif re.fullmatch(_HOLDS_ARGUMENTS, name) and value.count("=") <= _MAX_NESTED:
             is_passed_on = command.words[0] == "make" and name != "MAKEFLAGS"
             held = _read(value.split(), Command(("",), "") if is_passed_on else command)
             yield from ((f"{HELD}{argument}", widens) for argument, widens in held)
@@ -124,7 +125,7 @@ def _option(word: str, todo: list[str], command: Command) -> Iterator[tuple[str,
 
 def _short(option: str, command: Command) -> bool | None:
     """Whether neutral short options, as in `-xvn`, take the next word. None for any other."""
-    tables = [_SHORT[word] for word in command.words if word in _SHORT]
+    tables = [_SHORT[word] for word in command.words[:8] if word in _SHORT]
     alone, valued = "vq" + "".join(t[0] for t in tables), "".join(t[1] for t in tables)
     rest = option[1:].lstrip("".join(set(alone) - set(valued)))
     if not rest or (rest.isdigit() and rest != option[1:]):

@@ -120,7 +120,7 @@ class _LineParser:
         self.commands: list[Command] = []
         self.functions: dict[str, Node] = {}
         self.complete = True
-        self.depth = 0
+        self.depth = self.calls = 0
 
     @property
     def latest(self) -> int:
@@ -173,7 +173,7 @@ class _LineParser:
         return passed
 
     def stage(self, stage: Stage, stdin: str, shell: _Shell, given: int) -> int:
-        if self.depth > _MAX_DEPTH or len(self.commands) > _MAX_COMMANDS:
+        if self.depth > _MAX_DEPTH or len(self.commands) + self.calls > _MAX_COMMANDS:
             self.complete = False
             return given
         self.depth += 1
@@ -252,6 +252,7 @@ class _LineParser:
         if program == "eval":
             return self.nested(" ".join(arguments), shell, given)
         if body := self.functions.get(words[0]):
+            self.calls += 1
             return self.stage(Stage("", body), "", shell, given)
         if program in ("pwsh", "powershell") and (script := _powershell_script(arguments)):
             return self.nested(script, _Shell(command.directory, exported=command.env), given)

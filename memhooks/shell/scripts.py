@@ -18,12 +18,13 @@ from memhooks.shell.parse import Command, moved, parse, parse_script
 from memhooks.shell.unwrap import PACKAGE_MANAGERS, SHELLS, program_name
 
 MAX_SCRIPT, MAX_MANIFEST = 10_000, 200_000  # bytes
-_MAX_DEPTH, _MAX_OPENED = 6, 40
+_MAX_DEPTH, _MAX_INSIDE = 6, 500  # levels, and commands in all
 _TOP = "$(git rev-parse --show-toplevel)"
 _SHEBANG = rf"#!.*\b(?:{'|'.join(SHELLS)})\b( -\w+)?"
 _OWN_VERBS = ("install", "add", "remove", "publish", "ci", "pack", "version", "update", "audit")
 _COMMAND_FOLLOWS = ("--", "-c", "--command", "--run")
 _NAMES_DATA = ("install", "uninstall", "add", "remove", "upgrade", "help", "info", "search", "use")
+_BROKEN_MANIFEST = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MAX_OWN_WORDS = 12  # of a wrapper
 
 
@@ -50,7 +51,7 @@ def folder_of(command: Command, cwd: str) -> str | None:
 
 class _Opener:
     def __init__(self, cwd: str, trust_wrappers: bool) -> None:
-        self.cwd, self.trust_wrappers, self.left = cwd, trust_wrappers, _MAX_OPENED
+        self.cwd, self.trust_wrappers, self.left = cwd, trust_wrappers, _MAX_INSIDE
 
     def open(self, commands: Sequence[Command], depth: int) -> Sequence[Command]:
         bodies = [self._body(command, depth) if depth < _MAX_DEPTH else () for command in commands]
@@ -89,12 +90,12 @@ class _Opener:
             return ()
         body: Sequence[Command] = ()
         if reader and (folder := folder_of(command, self.cwd)):
-            with suppress(ValueError, LookupError, TypeError, AttributeError):  # a broken manifest
+            with suppress(*_BROKEN_MANIFEST):
                 body = reader(command, folder)
         if not body and may_wrap(command):
             is_typed = command.is_wrapped or not depth
             body = [replace(c, is_wrapped=is_typed) for c in _wrapped(command, self.trust_wrappers)]
-        self.left -= bool(body)
+        self.left -= len(body)
         return body
 
 
