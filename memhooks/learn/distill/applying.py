@@ -24,9 +24,11 @@ from memhooks.learn.saving import learned_on, save, was_turned_down
 from memhooks.learn.wording.statements import statements
 from memhooks.resume.cards import editing, item
 from memhooks.store import conflicts
+from memhooks.store.index import note_queries
 from memhooks.store.proposals import Proposal, propose
 from memhooks.store.store import Store
 
+MAX_IN_CORE = 6
 MAX_STEP = 300
 
 
@@ -51,7 +53,6 @@ def apply(
                 take(store, entry, source, named, changes)
             except UnsoundError as error:
                 changes.left_out.append(str(error))
-    core_tier.keep_small(store)
     for entry in reply.cues:
         if (sent := batch.known.get(entry.note)) in batch.uncued:
             changes.cued += _add_cues(store, entry, unchanged(store, sent))
@@ -84,6 +85,8 @@ def _save_note(
     _check_is_news(store, note, ends)
     if any(each.tier == "core" and each.author == USER for each in ends):
         note.tier = "core"
+    elif note.tier == "core" and not _has_room_in_core(store, ends):
+        note.tier = "recall"
     if not (saved := save(store, note, ends)):
         raise UnsoundError("it was learned or forgotten before")
     changes.saved.append(saved)
@@ -92,6 +95,13 @@ def _save_note(
         requirements.require(store, saved)
     if old and not ends and old.scope == "project" and saved.may_hold and old.at <= saved.at:
         propose(store, conflicts.proposal(old, saved, "The model took the later for a change"))
+
+
+def _has_room_in_core(store: Store, leaving: list[Note]) -> bool:
+    """A model's notes push nothing out, and leave room for what the user states or repeats."""
+    core = [n for n in note_queries.in_core(store.index()) if n.holds() and n not in leaving]
+    distilled = sum(bool(note.metadata.get("distilled")) for note in core)
+    return len(core) < core_tier.MAX_LEARNED and distilled < MAX_IN_CORE
 
 
 def _check_is_news(store: Store, note: Note, ends: list[Note]) -> None:

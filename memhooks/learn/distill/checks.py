@@ -73,6 +73,7 @@ def sound_note(entry: ReplyEntry, source: QuoteSource, replaced: Note | None) ->
     note = Note(entry.text, TOPICS[kind], kind, "recall", session.source, LEARNED, iso(excerpt.at))
     note.id = derived_id(f"distilled {kind} {plain(entry.quote)}")
     note.metadata = {"quote": shortened(entry.quote, MAX_QUOTE), "session": session.session}
+    note.metadata["distilled"] = True
     context = "\n".join(_context(entry, source, replaced))
     if label == "user" and bears_out(entry.quote, entry.text, context):
         return _from_the_user(note, entry, source, context)

@@ -36,7 +36,7 @@ def with_triggers(note: Note, entry: ReplyEntry, seen: str, errors: str) -> Note
     files = [glob for glob in entry.files if _is_narrow(glob)][:MAX_EACH]
     metadata = note.metadata
     if any(map(is_glob, files)):  # most reads of so many files lead to no change
-        metadata = metadata | {"when": "edit"}
+        metadata = metadata | {"when": "change"}
     return replace(
         note,
         on=on,

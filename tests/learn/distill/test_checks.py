@@ -138,7 +138,7 @@ def test_a_trigger_that_is_too_wide_or_unseen_is_left_off(home, repo, learn, wid
     assert not (note.on or note.files or note.on_error or note.expect)
 
 
-def test_the_core_tier_holds_a_dozen(home, repo, store, learn):
+def test_the_model_gets_half_of_the_core_tier_at_most(home, repo, store, learn):
     things = "alpha bravo charlie delta echo foxtrot golf hotel india juliet kilo lima mike oscar"
     said = [f"the {name} style is what I like" for name in things.split()]
     agent = Agent(home, repo)
@@ -146,7 +146,7 @@ def test_the_core_tier_holds_a_dozen(home, repo, store, learn):
         agent.prompt(words)
         agent.stop()
     notes = learn(*(POISON | {"text": words, "quote": words} for words in said))
-    assert len(notes) == 14 and sum(note.tier == "core" for note in notes) == 12
+    assert len(notes) == 14 and sum(note.tier == "core" for note in notes) == 6
 
 
 @pytest.mark.parametrize("end", ["forget", "expire"])
