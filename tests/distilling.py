@@ -35,4 +35,4 @@ def corrected(home, repo, words=CORRECTION, *, ends=True, **options):
 def distilled(store):
     """The notes in force that came from a model."""
     notes = store.index().notes()
-    return [n for n in notes if n.holds() and n.cues and "quote" in n.metadata]
+    return [n for n in notes if n.holds() and n.metadata.get("distilled")]
