@@ -24,6 +24,7 @@ from memhooks.agents.selectors import select, select_text
 from memhooks.agents.templates import fill
 from memhooks.base import files
 from memhooks.base.llm import MAX_REPLY_BYTES, Completion, LlmError
+from memhooks.base.model import new_id
 from memhooks.base.text import shortened
 from memhooks.store.intake import clean_text
 
@@ -54,7 +55,7 @@ class AgentModel:
         if not (program := shutil.which(host.program)):
             raise LlmError(f"`{host.program}` is not on PATH")
         with tempfile.TemporaryDirectory(prefix=MODEL_FOLDER, ignore_cleanup_errors=True) as top:
-            (folder := Path(top, Path(top).name)).mkdir()
+            (folder := Path(top, MODEL_FOLDER + new_id())).mkdir()  # a name that no agent respells
             given = host.model.get("files", {}) | {"instructions.md": instructions}
             for name, content in given.items():
                 Path(top, name).write_text(content, "utf-8")

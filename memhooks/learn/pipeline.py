@@ -72,7 +72,8 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
             yield from stated + core_tier.keep_small(store)
         marks[key] = max(since, *(event.at for event in events))
         for learn in LEARNERS:
-            yield from learn(store, events)
+            if learned := learn(store, events):
+                yield from learned + core_tier.keep_small(store)
 
 
 def learned_until(store: Store, session: str) -> float:
