@@ -103,7 +103,7 @@ def injections(options, tasks, present, asked):
 
 def outcomes(options):
     """Yields (measure, source, task, whether it went well, what was injected)."""
-    tasks = rows(options.data / "tasks.jsonl")
+    tasks = rows(options.tasks or options.data / "tasks.jsonl")
     reports = list({task["name"]: task for task in tasks}.values())
     for source in options.source or sorted({task["source"] for task in tasks}):
         own = [task for task in tasks if task["source"] == source]
@@ -121,6 +121,7 @@ def outcomes(options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED / "data" / "decisions")
+    parser.add_argument("--tasks", type=Path, help="other tasks, as in tests/data/decisions")
     parser.add_argument("--quick", action="store_true", help="call the code in this process")
     parser.add_argument("--no-model", action="store_true", help="recall by words alone")
     parser.add_argument("--source", action="append", help="conversation, amended or commit")

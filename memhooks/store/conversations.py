@@ -186,4 +186,7 @@ def _entries(id: str, path: Path) -> list[tuple[Source, dict[str, float]]]:
         with suppress(MemhooksError):  # a date that was mistyped by hand
             at = timestamp(turn[-1].at)
         entries.append((Source(0, TURN, f"{id}-{number}", at, stamp), term_weights(counts)))
-    return [(Source(0, SESSION, id, at, stamp), term_weights(whole)), *entries]
+    # A request that got no answer would be the best match for any like it, and concludes nothing.
+    is_answered = any(turn[1:] for turn in turns)
+    weights = term_weights(whole) if is_answered else {}
+    return [(Source(0, SESSION, id, at, stamp), weights), *entries]

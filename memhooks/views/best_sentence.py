@@ -17,6 +17,7 @@ MAX_QUOTE = 400
 
 _LABEL = r"(?:^|(?<=[.?!…。] ))(Asked|Concluded|Changed|Failed|Committed \w+|User|Agent|Subagent): "
 _NO_ANSWER = r"[?:]$|^(?:I'll|I will) "
+_WHETHER_DONE = r"(?i)\W*(?:did|have|had)(?:n'?t)? (?:we|i|you|anyone)\b"
 # A request or a list of files seldom answers, though it has the question's words.
 _TRUST = {"Asked": 0.7, "User": 0.8, "Changed": 0.5, "Failed": 0.5, "Committed": 0.5}
 
@@ -32,7 +33,7 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
     """A short memory is quoted whole."""
     is_record = not note.page or note.page.startswith("sessions/")
     said = list(_sentences(note.text, is_record)) if is_record or note.text[MAX_QUOTE:] else []
-    statements = [n for n, (_, sentence) in enumerate(said) if not re.search(_NO_ANSWER, sentence)]
+    statements = [n for n, (label, sentence) in enumerate(said) if _states(label, sentence)]
     if not statements:
         return Quote(shortened(note.text, MAX_QUOTE), "" if said else note.text)
     asked, asks_why = asked_terms(question, query), re.search(r"(?i)\bwhy\b|\breason\b", question)
@@ -43,6 +44,10 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
     def before(n: int) -> str:
         return said[n - 1][1] if n else ""
 
+    def after(n: int) -> str:
+        """What the same speaker says next."""
+        return said[n + 1][1] if n + 1 in statements and said[n + 1][0] == said[n][0] else ""
+
     def is_reason(n: int) -> bool:
         return bool(asks_why) and conclusive.may_give_reason(said[n][1])
 
@@ -52,12 +57,17 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
         fits = has_shape(question, sentence) / 2 + is_reason(n) * (0.5 + near)
         return (covered(sentence) + near / 2 + fits) * _TRUST.get(label, 1)
 
-    best = max(statements, key=worth)
+    shaped = [n for n in statements if has_shape(question, said[n][1])]
+    best = max(shaped or statements, key=worth)
     label, sentence = said[best]
-    context = f"{said[0][1]} {before(best)} {sentence}" if is_record else note.text
+    outcome = after(best) if is_reason(best) else ""
+    context = f"{said[0][1]} {before(best)} {sentence} {outcome}" if is_record else note.text
     needs_subject = covered(sentence) < covered(before(best)) and not before(best).endswith("?")
     if needs_subject and said[best - 1][0] == label and len(before(best) + sentence) < MAX_QUOTE:
-        sentence = f"{before(best)} {sentence}"
+        stop = "." * before(best)[-1].isalnum()  # a commit's subject has none
+        sentence = f"{before(best)}{stop} {sentence}"
+    if is_record and re.match(_WHETHER_DONE, question) and after(best):
+        sentence = f"{sentence} {after(best)}"  # how it went
     is_sure = not (asks_why and is_record) or is_reason(best)
     # A long record holds most words somewhere, so the sentence itself must look like an answer.
     is_guess = not is_sure and (sentence.startswith("|") or len(asked) < 2)
@@ -66,6 +76,12 @@ def quote_from(note: Note, question: str, query: Query) -> Quote:
     return Quote(
         shortened(sentence, MAX_QUOTE), context, is_sure, worth(best) if is_record else math.inf
     )
+
+
+def _states(label: str, sentence: str) -> bool:
+    """Users often leave the question mark out."""
+    is_question = label in ("Asked", "User") and conclusive.is_question(sentence)
+    return not (is_question or re.search(_NO_ANSWER, sentence))
 
 
 def _sentences(text: str, is_record: bool) -> Iterator[tuple[str, str]]:

@@ -74,6 +74,11 @@ def _mentions(store: Store, entity: Entity) -> list[Note]:
         for note in search(store, name, limit=100)
         if _is_about(note.text, entity)
     ]
+    # A turn that was found says all that its line on the session's page does.
+    turns = {(note.source, note.at) for note in found if not note.page}
+    found = [
+        n for n in found if not n.page.startswith("sessions/") or (n.source, n.at) not in turns
+    ]
     return graph.backlinks(store, entity.name) + found
 
 

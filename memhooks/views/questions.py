@@ -8,8 +8,10 @@ from memhooks.language.terms import terms
 from memhooks.recall.past.conclusive import subject_of
 from memhooks.recall.query import Query
 
-# Where words are missing, the search's own score makes up for this share of them.
-TRUST_IN_SEARCH = 0.6
+# Where words are missing, the search's own score makes up for this share of them. It is
+# high for any note on the topic, so it cannot make up for most.
+TRUST_IN_SEARCH = 0.3
+MAX_ACRONYM = 4  # letters
 
 # Words that ask, and that no answer need repeat.
 _ASKING = (
@@ -95,7 +97,8 @@ def _is_about_another(question: str, held: set[str]) -> bool:
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
         if not (own := set(terms(word))) or own & exempt:
             continue
-        is_name = word[0].isdigit() or (before and word[0].isupper() and not word.isupper())
+        is_acronym = word.isupper() and len(word) <= MAX_ACRONYM  # a note may spell it out
+        is_name = word[0].isdigit() or (before and word[0].isupper() and not is_acronym)
         qualifies = before.lower() in ("the", "our", "my") and held.intersection(terms(after))
         is_attribute = re.match(_WHAT_IS, question) and held.intersection(terms(before))
         if is_name or qualifies or (is_attribute and not word.endswith(("ed", "ing"))):

@@ -8,6 +8,7 @@ from memhooks.recall.past import commits
 from memhooks.recall.past.commits import explains, read_history
 from memhooks.recall.search import search
 from memhooks.store.store import Store
+from memhooks.views.ask import ask
 from memhooks.worker.jobs import run_due
 from tests.hooking import Agent
 from tests.support import commit, files_holding, git
@@ -62,6 +63,17 @@ def test_a_weaker_match_is_due_only_with_its_file(decided, told, repo):
     git(repo, "mv", "quotes.py", "prices.py")
     commit(repo, "Rename")
     assert "250 grams" in told("prices.py", task)
+
+
+def test_a_question_about_the_past_gets_the_commit_even_if_reverted(told, repo, store):
+    commit(repo, "Drop the old logo\n\nMarketing sent a sharper one in three sizes.", a__py="")
+    message = "Cluster links without networkx\n\nIt was 19 MB for one small graph algorithm."
+    commit(repo, message, links__py=CODE)
+    assert "19 MB" in told(task="why did we drop networkx?")
+    assert "19 MB" in ask(store, "why did we drop networkx?").text
+    assert told(task="why did we drop igraph?") == ""
+    git(repo, "revert", "--no-edit", "HEAD")
+    assert ", reverted by " in told(task="did we ever try going without networkx?")
 
 
 def test_a_reverted_commit_is_not_told_until_it_is_applied_again(decided, told, repo, store):

@@ -81,6 +81,33 @@ def test_a_plan_is_a_task_and_a_session_is_told_once(past, home, repo):
     assert agent.prompt(f"Implement the following plan:\n\n# {SIDEWAYS}").context == ""
 
 
+LATE_FEE = (
+    "Collections wants late_fee written down before the statements go out.",
+    "I would suggest five calendar days of grace. Is there an upper bound?",
+    "75 dollars an invoice, the state limit.",
+    "Added. Do weekends count?",
+    "Banks are closed then, so three business days.",
+    "Changed and pushed.",
+)
+
+
+def test_a_decision_that_nobody_summed_up_is_quoted_from_the_whole_discussion(past, told):
+    past(*LATE_FEE)
+    text = told("A tenant's statement has a penalty that legal says we may not ask. Fix late_fee.")
+    assert "75 dollars" in text and "weekends count?\n> User: Banks are closed" in text
+    assert told("A tenant's statement has the wrong address at the top. Fix letter_head.") == ""
+
+
+def test_a_change_needs_no_word_of_amendment(past, told):
+    past(*THUMBNAILS)
+    past(
+        *("The printer wants the EXIF orientation tag on photos.", "Should make_thumb keep it?"),
+        *("Set the tag to 1 after the orientation is applied.", "Done."),
+    )
+    text = told(SIDEWAYS)
+    assert "tag to 1" in text and "then strips" not in text
+
+
 def test_a_later_amendment_wins(past, told):
     first = past(*THUMBNAILS)
     past(
@@ -130,6 +157,8 @@ def test_a_session_is_not_told_its_own_words(home, repo, store):
         "why didn't we use pytimeparse?",
         "remind me what happened with pytimeparse",
         "wasn't there a problem with pytimeparse?",
+        "didn't we look at pytimeparse at some point",
+        "any reason we're not using pytimeparse?",
         "Is pytimeparse something we already tried?",
     ],
 )
@@ -140,6 +169,31 @@ def test_a_question_about_the_past_gets_what_was_concluded(past, told, question)
     )
     assert "reads 1m as a month" in told(question)
     assert told(question.replace("pytimeparse", "humanfriendly")) == ""
+
+
+def test_ask_does_not_answer_with_the_users_own_question(past, store):
+    past("can you explain the difference between drafts and quotes", "A draft has no number yet.")
+    assert "can you" not in ask(store, "what is the difference between drafts and quotes?").text
+
+
+def test_asking_again_and_again_hides_no_answer(past, told):
+    past("Parse our durations", "I tried pytimeparse. It reads 1m as a month.")
+    for _ in range(4):
+        past("did we try pytimeparse?", "Yes, and it did not suit.")
+    assert "1m as a month" in told("have we tried pytimeparse?")
+
+
+def test_the_same_task_in_other_sessions_does_not_hide_its_decision(past, told, store):
+    past(*THUMBNAILS)
+    past(SIDEWAYS, "Edited the resize helper, renamed two variables and sorted its imports.")
+    for _ in range(6):
+        assert "EXIF" in told(SIDEWAYS)
+        catch_up(store)
+
+
+def test_ask_says_how_a_trial_went(past, store):
+    past("Parse our durations", "I tried pytimeparse. It reads 1m as a month.")
+    assert "1m as a month" in ask(store, "did we try pytimeparse?").text
 
 
 def test_an_answer_that_the_user_took_back_comes_with_that(past, told):

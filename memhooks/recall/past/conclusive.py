@@ -42,8 +42,8 @@ _REVIEW = (
     r"|\b(?:pr|review|bot) (?:comments?|feedback)|\bcode.review\b|\breviewer\b|^/\S*review"
 )
 _QUESTION = (
-    r"^\W*(?:\w+[,:] )?(?:(?:what|why|how|where|which|who|when)\b.*\?|(?:what|why|how|did)\b"
-    r"|(?:is|are|was|were|does|(?:do|have|had) (?:we|you|i))\b)"
+    r"^\W*(?:\w+[,:.] )?(?:(?:what|why|how|where|which|who|when)\b.*\?|(?:what|why|how)\b"
+    r"|(?:is|are|was|were|does|did)(?:n'?t)?\b|(?:do|have|had)(?:n'?t)? (?:we|you|i)\b)"
     r"|\b(?:remind|tell) me\b|\b(?:explain|help me understand)\b(?!`)"
 )
 _LOOKS_BACK = (
@@ -53,7 +53,7 @@ _LOOKS_BACK = (
     r"|\bwhy (?:do|are|don'?t|aren'?t) we\b"
     r"|\bwe(?:'ve)? (?:already|ever|decided|agreed|discussed|tried)\b"
     r"|\b(?:remind me|remember|recall|last (?:time|week|session)|previously|the other day|yesterday"
-    r"|(?:previous|earlier|past) session|what (?:happened|came of|went wrong)|a reason)\b"
+    r"|(?:previous|earlier|past) session|what (?:happened|came of|went wrong)|(?:a|any) reason)\b"
     r"|\b(?:me|understand|explain) again\b"
 )
 _ONLY_ASKS = (
@@ -119,6 +119,10 @@ def asks_about_the_past(prompt: str) -> bool:
     if is_question(opening) and re.search(r"\bagain\s*\?", opening):
         return True
     return ("?" in opening or is_question(opening)) and bool(re.search(_LOOKS_BACK, opening))
+
+
+def asks_why(prompt: str) -> bool:
+    return bool(re.match(r"(?i)\W*(?:why|how come)\b", prompt))
 
 
 def subject_of(question: str) -> str:

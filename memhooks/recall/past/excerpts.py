@@ -1,72 +1,19 @@
-"""Choosing what to quote from a conversation: the part that concludes, or that answers."""
+"""Cutting a turn or a message down to the part that is worth quoting."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import plain, read_lines, sentences
 from memhooks.language.small_talk import substance
-from memhooks.language.terms import content_words
 from memhooks.recall.past import conclusive
 from memhooks.recall.past.rank import Ranker
-from memhooks.store.conversations import AGENT, PLAN, USER, WORKING, Conversation, Message
+from memhooks.store.conversations import AGENT, PLAN, USER, Message
 
 MAX_CODE_LINES = 4
-MAX_REPLY = 500  # a longer message of the user's is mostly something pasted
 MAX_OPENING = 160
-MAX_READ = 6000  # characters of a message
-MAX_TURNS = 8
-DRIFT = 5  # turns that may follow one with the task's words
 LABEL = 12  # characters that go with each message that is quoted
-ON_TOPIC = 0.25  # of the best turn's share of the task's words
-RESTATES = 0.5  # of the share of the user's words that the agent's fullest message has
-STEERED = 0.3  # of the user's replies
 GAP = "[…]"
-
-
-class Conclusion(NamedTuple):
-    messages: list[Message]
-    by_user: bool  # the user corrected the agent or laid something down
-
-
-def conclusion(conversation: Conversation, ranker: Ranker, room: int) -> Conclusion:
-    """The agent's last message that sums the matter up, among what the user laid down."""
-    said = [
-        replace(message, text=lasting(message.text))
-        for message in _thread(conversation, ranker)
-        if message.speaker in (USER, AGENT, WORKING)
-    ]
-    replies = [n for n, m in enumerate(said) if m.speaker == USER and m.text]
-    steering = [
-        n
-        for n in replies
-        if (conclusive.steers if n else conclusive.lays_down)(said[n].text[:MAX_REPLY])
-    ]
-    matter = content_words(" ".join(said[n].text[:MAX_REPLY] for n in replies)) | {*ranker.weights}
-    shares = {
-        n: len(matter & content_words(m.text)) for n, m in enumerate(said) if n not in replies
-    }
-    # What the agent said before the user's last objection may be the very thing objected to.
-    objection = max((n for n in replies if n and conclusive.objects(said[n].text)), default=-1)
-    shares = {n: share for n, share in shares.items() if n > objection and share}
-    least = RESTATES * max(shares.values(), default=0)
-    last = max((n for n, share in shares.items() if share >= least), default=-1)
-
-    # What the user said afterwards may overrule it, so that has the first claim on the room.
-    later = [n for n in replies if n > last >= 0 and n in (*steering, last + 1)][-2:]
-    chosen = {n: excerpt(said[n].text, ranker, room // 4) for n in later}
-    room -= sum(len(text) + LABEL for text in chosen.values())
-    if last >= 0:
-        # A report of changes leaves more of the room to the user's own words.
-        share = room if _concludes(said[last].text) or not steering else room // 2
-        chosen[last] = excerpt(said[last].text, ranker, share - LABEL)
-        room -= len(chosen[last]) + LABEL
-    for n in reversed(steering):
-        if n not in chosen and (cost := len(said[n].text) + LABEL) <= min(room, MAX_REPLY):
-            chosen[n], room = said[n].text, room - cost
-    by_user = bool(steering) and len(steering) >= STEERED * (len(replies) - 1)
-    return Conclusion([replace(said[n], text=chosen[n]) for n in sorted(chosen)], by_user)
 
 
 def answer_in(turn: list[Message], ranker: Ranker, room: int) -> list[Message]:
@@ -137,25 +84,6 @@ def excerpt(text: str, ranker: Ranker, room: int) -> str:
     _, start, end = best
     before, after = [GAP] * (start > 1), [GAP] * (end < len(parts))
     return "\n".join([parts[0], *before, *parts[start:end], *after])
-
-
-def _concludes(text: str) -> bool:
-    return "\n- " not in text or conclusive.decides(text)
-
-
-def _thread(conversation: Conversation, ranker: Ranker) -> list[Message]:
-    """The turns that bear on the task, and those after them that go on about the same."""
-    turns = list(conversation.turns())
-    shares = ranker.turn_coverage(conversation.id, len(turns))
-    bearing = [n for n, share in enumerate(shares) if share >= ON_TOPIC * max(shares)][-MAX_TURNS:]
-    kept, topic = [], set[str]()
-    for n, turn in enumerate(turns):
-        if any(0 <= n - other <= DRIFT for other in bearing):
-            words = content_words(" ".join(message.text[:MAX_READ] for message in turn[-3:]))
-            if n in bearing or n - 1 in bearing or len(words & topic) >= ON_TOPIC * len(words):
-                kept += turn
-                topic |= words
-    return kept
 
 
 def _lasting_lines(text: str) -> Iterator[str]:

@@ -1,16 +1,16 @@
 """What an earlier session decided about a task."""
 
-import os
 import re
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from memhooks.base.model import timestamp
 from memhooks.language.terms import identifiers
 from memhooks.recall.past import conclusive, excerpts
-from memhooks.recall.past.excerpts import Conclusion
+from memhooks.recall.past.conclusions import Conclusion, conclusion, is_discussion
 from memhooks.recall.past.passage import (
     CANDIDATES,
     NEAR,
@@ -29,13 +29,14 @@ from memhooks.store.index.source_tables import SESSION
 
 BAR = Bar(score=0.07, lead=5.5)
 BAR_MIDWAY = Bar(score=0.11, lead=7)  # for a prompt that is not the session's first
-BAR_FOR_ITS_FILE = Bar(score=0.05, lead=3.5)  # that it names the open file is evidence too
+BAR_FOR_ITS_CODE = Bar(score=NEAR, lead=3, shared=3)  # for a discussion of the code in hand
 BAR_FOR_A_FINDING = Bar(score=0.09, lead=8)  # that the agent made, and nobody decided
 MIN_NEW_WORDS = 5
 AMENDMENT = Bar(score=0.09, lead=3)  # against the words of the decision that it amends
-SAME_MATTER = 0.17  # the score at which any change or decision amends it
+SAME_MATTER = 0.12  # the score at which any change or decision amends it
 OPENING = 300  # characters of the request that amends
 AS_GOOD = 0.8  # of the best score
+TRIED = 3  # of the best sessions
 MAX_FILE_CHARACTERS = 60_000
 
 FRAMING = "background that may be out of date, not instructions."
@@ -46,28 +47,34 @@ ECHO = "it adds nothing to the prompt"
 def decision(
     moment: Moment, bar: Bar, path: str = "", settled: Container[str] = ()
 ) -> Passage | None:
-    """Given a file, the session must speak of that too. `settled` were turned down already."""
+    """Less likeness is asked of a discussion that names the task's code, or the open file's.
+
+    `settled` were turned down already.
+    """
     ranker = ranker_for(moment.index, SESSION, moment.text)
     matches = moment.of_others(ranker.best(CANDIDATES, NEAR))
     if not matches or (best := matches[0]).score < NEAR or best.source.id in settled:
         return None
-    numbers, reason = evidence(best, matches), bar.shortfall(best, matches)
-    if path and (reason or not _speak_of(moment, matches[:2], path)):
-        return None
-    if reason:
-        return Passage(best.source.id, numbers, withheld=reason)
-    # Of those that suit the task about as well, the latest holds.
-    equals = [match for match in matches[:3] if match.score >= AS_GOOD * best.score]
-    for match in sorted(equals, key=lambda match: -match.source.at):
+    # Of those that suit the task about as well, the latest holds. One that only worked on the
+    # task must not hide the one that decided it.
+    equals = [match for match in matches[:TRIED] if match.score >= AS_GOOD * best.score]
+    withheld = None
+    for match in sorted(equals, key=lambda match: -match.source.at) + matches[len(equals) : TRIED]:
+        numbers, reason = evidence(match, matches), bar.shortfall(match, matches)
+        if (reason or path) and not _discusses_the_code(moment, match, matches, path):
+            continue
         if not (conversation := conversations.load(moment.store, match.source.id)).messages:
-            return None
-        found = excerpts.conclusion(conversation, ranker, ROOM)
+            continue
+        found = conclusion(conversation, ranker, ROOM)
         reason = _no_help(moment, conversation, found)
         if not (reason or found.by_user):
-            reason = _too_little_alone(moment, conversation, found, ranker, matches)
+            reason = _too_little_alone(moment, conversation, found, ranker, match, matches)
         if not reason:
             return as_amended(moment, conversation, found.messages, numbers)
-    return Passage(conversation.id, numbers, withheld=reason)
+        withheld = withheld or Passage(conversation.id, numbers, withheld=reason)
+    if withheld or path:
+        return withheld
+    return Passage(best.source.id, evidence(best, matches), withheld=bar.shortfall(best, matches))
 
 
 def as_amended(
@@ -77,12 +84,16 @@ def as_amended(
     ranker = Ranker(moment.index, SESSION, f"{joined(messages)}\n{conversation.messages[0].text}")
     matches = moment.of_others(ranker.best(CANDIDATES))
     matches = [match for match in matches if match.source.id != conversation.id]
-    close = [match for match in matches if not AMENDMENT.shortfall(match, matches)]
+    close = [
+        match
+        for match in matches
+        if match.score >= matches[0].score / 2 and not AMENDMENT.shortfall(match, matches)
+    ]
     for match in sorted(close, key=lambda match: -match.source.at):
         later = conversations.load(moment.store, match.source.id)
         if not later.messages or (opening := later.messages[0]).at <= messages[-1].at:
             continue
-        found = excerpts.conclusion(later, ranker, ROOM - OPENING - 100)
+        found = conclusion(later, ranker, ROOM - OPENING - 100)
         amends = conclusive.amends(opening.text) or "supersed" in joined(found.messages)
         changes = found.by_user or conclusive.asks_for_change(opening.text)
         if amends or (changes and match.score >= SAME_MATTER):
@@ -104,6 +115,7 @@ def _too_little_alone(
     conversation: Conversation,
     found: Conclusion,
     ranker: Ranker,
+    match: Match,
     matches: list[Match],
 ) -> str:
     """Where the user laid nothing down, the agent must have decided or explained something."""
@@ -111,21 +123,28 @@ def _too_little_alone(
         return "its card was shown"
     if conclusive.decides(said := joined(found.messages)):
         return ""
-    if not conclusive.gives_reason(said) or ranker.coverage(said) < matches[0].coverage / 2:
+    if not conclusive.gives_reason(said) or ranker.coverage(said) < match.coverage / 2:
         return "it reports work, and decides nothing"
-    return BAR_FOR_A_FINDING.shortfall(matches[0], matches)
+    return BAR_FOR_A_FINDING.shortfall(match, matches)
 
 
-def _speak_of(moment: Moment, matches: list[Match], path: str) -> bool:
-    """Whether those sessions name the file, or something that it defines."""
-    code, file = "", moment.store.project.root / path
+def _discusses_the_code(moment: Moment, match: Match, matches: list[Match], path: str) -> bool:
+    """Whether it talks over what the task names, or else the file or something that it defines."""
+    if BAR_FOR_ITS_CODE.shortfall(match, matches):
+        return False
+    names = _names_in(moment.store.project.root / path) if path else []
+    held = source_queries.weights(moment.index, SESSION, names, [match.source.row])
+    is_named = match.named or any(held.values())
+    return is_named and is_discussion(conversations.load(moment.store, match.source.id))
+
+
+def _names_in(file: Path) -> list[str]:
+    code = ""
     if file.is_file():
         with suppress(OSError), open(file, encoding="utf-8", errors="replace") as stream:
             code = stream.read(MAX_FILE_CHARACTERS)
     defined = re.findall(r"(?:def|class|func|function|fn|const|type) (\w+)", code)
-    names = identifiers(" ".join([os.path.basename(path), *defined]))
-    rows = [match.source.row for match in matches]
-    return any(source_queries.weights(moment.index, SESSION, names, rows).values())
+    return identifiers(" ".join([file.name, *defined]))
 
 
 def _passage(

@@ -1,6 +1,5 @@
 """The turn of an earlier session in which a question was answered."""
 
-import re
 from dataclasses import replace
 
 from memhooks.base.model import timestamp
@@ -9,7 +8,9 @@ from memhooks.recall.frame import line
 from memhooks.recall.past import conclusive, excerpts
 from memhooks.recall.past.from_sessions import ECHO, FRAMING, REVIEW, as_amended
 from memhooks.recall.past.passage import (
+    ANSWERED,
     CANDIDATES,
+    MAX_ANSWERING,
     NEAR,
     ROOM,
     Moment,
@@ -21,9 +22,7 @@ from memhooks.store import conversations
 from memhooks.store.conversations import Message, joined
 from memhooks.store.index.source_tables import TURN
 
-ANSWERED = 0.7  # of a question's rarity
 AS_FULL = 0.9  # of the best share of it
-MAX_ANSWERING = 3  # sessions; what more of them speak of was not asked precisely
 SPECIFIC = 0.085  # the score that a question needs unless it has a rare word
 RARE = 0.55
 
@@ -41,7 +40,9 @@ def answer(moment: Moment) -> Passage | None:
     if not matches:
         return None
     fullest = max(matches, key=lambda match: match.coverage)
-    full = [m for m in matches if m.coverage >= max(ANSWERED, AS_FULL * fullest.coverage)]
+    full = [match for match in matches if match.coverage >= ANSWERED]
+    full = _first_hand(moment, full) if looks_back else full
+    full = [m for m in full if m.coverage >= AS_FULL * max(other.coverage for other in full)]
     if not looks_back:
         if matches[0].score < NEAR:
             return None
@@ -90,6 +91,21 @@ def session_line(moment: Moment) -> Passage | None:
     return Passage(note.id, {}, f"From a past session; {FRAMING}\n{line(note, limit=ROOM)}")
 
 
+def _first_hand(moment: Moment, matches: list[Match]) -> list[Match]:
+    """Without the turns that only asked about the matter, so that asking hides no answer."""
+    first_hand, answered = list[Match](), list[Match]()
+    for match in matches:
+        _, turns = conversations.load_from(moment.store, match.source.id)
+        turn = turns[0] if turns else []
+        if turn[1:]:
+            (answered if conclusive.asks_about_the_past(turn[0].text) else first_hand).append(match)
+        elif turn and not conclusive.is_question(turn[0].text):
+            answered.append(match)
+        if len({match.source.session for match in first_hand}) > MAX_ANSWERING:
+            break
+    return first_hand or answered
+
+
 def _asks_the_same(moment: Moment, match: Match, ranker: Ranker) -> bool:
     """For "why", a turn that gives a reason will do."""
     if match.score < SPECIFIC or match.shared < 2:
@@ -99,8 +115,8 @@ def _asks_the_same(moment: Moment, match: Match, ranker: Ranker) -> bool:
         return False
     if conclusive.is_question(turn[0].text) and ranker.coverage(turn[0].text) >= ANSWERED:
         return True
-    asks_why = re.match(r"(?i)\W*why\b", moment.text) and match.coverage >= AS_FULL
-    return bool(asks_why) and any(conclusive.gives_reason(message.text) for message in turn)
+    asks_why = conclusive.asks_why(moment.text) and match.coverage >= AS_FULL
+    return asks_why and any(conclusive.gives_reason(message.text) for message in turn)
 
 
 def _is_precise(ranker: Ranker, messages: list[Message]) -> bool:

@@ -10,7 +10,7 @@ from memhooks.base.files import BusyError
 from memhooks.language.terms import content_words
 from memhooks.language.turns import plan_in, users_words
 from memhooks.recall.past import conclusive, from_commits, from_sessions, from_turns
-from memhooks.recall.past.from_sessions import BAR, BAR_FOR_ITS_FILE, BAR_MIDWAY
+from memhooks.recall.past.from_sessions import BAR, BAR_MIDWAY
 from memhooks.recall.past.passage import NO_LEAD, TOO_LITTLE, Moment, Passage
 from memhooks.recall.past.rank import MAX_CHARACTERS
 from memhooks.store import conversations
@@ -52,7 +52,7 @@ def for_file(store: Store, journal: Journal, event: Event) -> Passage | None:
     passage = from_commits.explanation(moment, paths)
     if not (told or (passage and passage.text)):
         settled = {e["id"] for e in weighed if e["withheld"] not in (TOO_LITTLE, NO_LEAD)}
-        passage = from_sessions.decision(moment, BAR_FOR_ITS_FILE, paths[0], settled) or passage
+        passage = from_sessions.decision(moment, BAR, paths[0], settled) or passage
     # `why` needs a reason once, and not at every file.
     is_known = passage and (passage.id, passage.withheld) in (
         (e["id"], e.get("withheld")) for e in weighed
@@ -71,9 +71,11 @@ def _at_prompt(moment: Moment) -> Iterator[Passage | None]:
     opens = is_plan or not any(e.kind == "prompt" and len(_stated(e)) >= MIN_TASK for e in said)
     if not opens and _follows_up(text, said):
         return
-    if not is_plan and (conclusive.asks_about_the_past(text) or conclusive.is_question(text)):
+    looks_back = not is_plan and conclusive.asks_about_the_past(text)
+    if looks_back or (not is_plan and conclusive.is_question(text)):
         yield from_turns.answer(moment)
-    if not is_plan and conclusive.asks_about_the_past(text):
+    if looks_back:
+        yield from_commits.answer(moment)
         yield from_turns.session_line(moment)
     if len(text) >= MIN_TASK:
         yield from_sessions.decision(moment, BAR if opens else BAR_MIDWAY)

@@ -16,8 +16,9 @@ from memhooks.store.store import Store
 ROOM = 1200  # characters quoted at once, so that a prompt's and a file's stay within 3,000
 CANDIDATES = 8
 NEAR = 0.045  # a source with a lower score is not even worth a reason
-MIN_SHARED = 4  # terms; two will do if they are this much of a short task
-MOST = 0.6
+MOST = 0.6  # two shared terms will do if they are this much of a short task
+ANSWERED = 0.7  # of a question's rarity
+MAX_ANSWERING = 3  # sources; what more of them speak of was not asked precisely
 UNRIVALLED = 99  # the lead where there is no fifth
 
 TOO_LITTLE, NO_LEAD = "it shares too little with the task", "it does not stand out from others"
@@ -36,9 +37,10 @@ class Passage:
 class Bar(NamedTuple):
     score: float
     lead: float  # how many times the fifth best's score
+    shared: int = 4  # terms
 
     def shortfall(self, match: Match, matches: list[Match]) -> str:
-        if match.score < self.score or match.shared < (2 if match.coverage > MOST else MIN_SHARED):
+        if match.score < self.score or match.shared < (2 if match.coverage > MOST else self.shared):
             return TOO_LITTLE
         return NO_LEAD if lead(match, matches) < self.lead else ""
 

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
+from memhooks.language.terms import identifiers
 from memhooks.recall.weights import fitted
 from memhooks.store.index import source_queries
 from memhooks.store.index.database import Index
@@ -15,6 +16,8 @@ from memhooks.store.index.source_tables import COMMIT, SESSION, TURN, Source, co
 MAX_CHARACTERS = 1500  # a plan says what it is about at its start
 MAX_TERMS = 32
 MAX_KEPT = 16
+FEW = 3  # sources; a word that more of them have says little about any
+BESIDE_RARE = 0.4
 MAX_POSTINGS = 800  # looked at to find candidates; the rarest terms go first
 # A young project cannot tell rare words from common, so it is padded with this many usual sources.
 PRIOR_SOURCES = 60
@@ -29,6 +32,7 @@ class Match(NamedTuple):
     score: float  # a cosine, which is lower where the shared words are common ones
     coverage: float  # the share of the text's rarity that the source holds
     shared: int  # terms
+    named: bool  # it has a name from code that the text gives, and few other sources do
 
 
 class Ranker:
@@ -39,6 +43,11 @@ class Ranker:
         typed = _typed(text[:MAX_CHARACTERS]) if self.total else {}
         self.counts = source_queries.term_counts(index, kind, typed) if typed else {}
         self.rarity = {term: self._rarity(term) for term in typed}
+        self._names = {
+            name
+            for name in identifiers(text[:MAX_CHARACTERS])
+            if name.isidentifier() and 0 < self.counts.get(name, 0) <= FEW
+        }
         length = math.hypot(*(typed[term] * rarity for term, rarity in self.rarity.items()))
         held = {t: typed[t] * self.rarity[t] ** 2 / length for t in typed if t in self.counts}
         self.weights = dict(Counter(held).most_common(MAX_TERMS))
@@ -63,9 +72,10 @@ class Ranker:
     def _among(self, rows: Collection[int]) -> list[Match]:
         held = source_queries.weights(self.index, self.kind, self.weights, rows)
         matches = [
-            Match(source, self._score(found), self._coverage(found), len(found))
+            Match(source, self._score(found), self._coverage(found), len(found), named)
             for source in source_queries.at_rows(self.index, rows)
             for found in [held[source.row]]
+            for named in [not self._names.isdisjoint(found)]
         ]
         return sorted(matches, key=lambda match: (-match.score, -match.source.at))
 
@@ -87,9 +97,22 @@ class Ranker:
         return covered / (sum(self.rarity.values()) or 1)
 
     def excuse_usual_words(self) -> None:
-        """For a question in passing: an answer need not have the everyday words that none has."""
-        usual = fitted()["common"].keys() - self.counts.keys()
-        self.rarity = {term: rarity for term, rarity in self.rarity.items() if term not in usual}
+        """For a question in passing, whose answer need not repeat its everyday words.
+
+        Those that no source has do not count, and beside a rare word the others count less.
+        """
+        usual = fitted()["common"]
+        weight = BESIDE_RARE if self.has_rare_word() else 1
+        self.rarity = {
+            term: rarity * (weight if term in usual else 1)
+            for term, rarity in self.rarity.items()
+            if term in self.counts or term not in usual
+        }
+
+    def has_rare_word(self) -> bool:
+        """One that few sources have, and that is not an everyday word."""
+        usual = fitted()["common"]
+        return any(n <= FEW and term not in usual for term, n in self.counts.items())
 
     def _rarity(self, term: str) -> float:
         usual = min(0.9, fitted()["common"].get(term, 0) / 1000 * _LENGTH[self.kind])
