@@ -22,6 +22,7 @@ from memhooks.core.importing import import_path
 from memhooks.hooks import health
 from memhooks.hooks.answer import answer
 from memhooks.hooks.background import wait_for_worker
+from memhooks.shell.error_reading import error_lines
 from memhooks.store.store import Store
 from tests.support import SHARED
 
@@ -102,7 +103,17 @@ def replay(product, moment, session):
         for event, fields in hook_calls(step, number):
             if (injection := send(event, fields))["text"]:
                 following = [f"{s['type']}: {s['text'][:200]}" for s in steps[number + 1 :][:6]]
-                yield injection | {"prompt": prompt[:1500], "step": step, "next": following}
+                context = {"prompt": prompt[:1500], "step": step, "next": following}
+                yield injection | context | {"later": list(setbacks(steps[number + 1 :]))[:12]}
+
+
+def setbacks(steps):
+    """The errors and the user's messages that followed, which show what a note could prevent."""
+    for step in steps:
+        if step["type"] == "prompt":
+            yield f"user: {step['text'][:250]}"
+        elif errors := error_lines(step.get("output", "")):
+            yield f"failed: {step['text'][:100]} => {' | '.join(errors)[:400]}"
 
 
 @contextmanager

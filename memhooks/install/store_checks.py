@@ -149,7 +149,7 @@ def _unreadable(folder: Path, *, decode: bool) -> Iterator[str]:
         except (MemhooksError, OSError) as error:
             if not isinstance(error, FileNotFoundError):
                 yield str(error)
-    yield from (f"the folder {folder / name} cannot be read" for name in closed)
+    yield from (f"the folder {folder / n} cannot be read" for n in closed if (folder / n).is_dir())
 
 
 def _check_failures(home: Home) -> Iterator[Check]:

@@ -3,6 +3,7 @@
 import math
 import posixpath
 import re
+from collections import Counter
 from dataclasses import asdict, dataclass, field
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
@@ -22,6 +23,7 @@ MIN_SESSIONS = 2
 MAX_TOLD = 12  # rules in one note
 MAX_MESSAGE = 100
 MAX_RULES, MAX_SESSIONS, MAX_REMARKS = 150, 6, 6  # that are kept track of
+MAX_COUNTED, MAX_EDITS = 100, 10  # sessions whose edits are counted; the longest wait
 HALF_LIFE = 60 * DAY
 MIN_ERROR_TEXT, MIN_OPENING = 16, 40  # characters
 
@@ -84,9 +86,15 @@ class Rule:
 
 
 def learn(store: Store, events: list[Event]) -> list[str]:
-    if not (met := _sightings(events)):
+    met = _sightings(events)
+    if not met:
+        _count_edits(store, events, set())
         return []
     with store.local.table("findings") as table:
+        known = (key for key in met if table.get(key, {}).keys() - {events[0].session})
+        edits_needed = _count_edits(
+            store, events, {k.split()[0] for k in known if met[k].was_edited}
+        )
         for key, sighting in met.items():
             sessions = table.pop(key, {}) | {events[0].session: asdict(sighting)}
             table[key] = dict(list(sessions.items())[-MAX_SESSIONS:])  # the latest go last
@@ -100,12 +108,34 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     biting = [r for r in rules.values() if sum(s.was_edited for s in r.sightings) >= MIN_SESSIONS]
     notices = []
     for files in sorted({rules[key].files for key in met if rules.get(key) in biting}):
-        if save(store, _summary([rule for rule in biting if rule.files == files], events[-1])):
+        summary = _summary([rule for rule in biting if rule.files == files], events[-1])
+        summary.metadata["after_edits"] = edits_needed.get(files, 1)
+        if save(store, summary):
             notices.append(f"learned the lint rules that keep failing in {files} files")
     for key in (key for key in met if key in rules and rules[key].remedy):
         if note := save(store, _lesson(key, rules[key], events[-1])):
             notices.append(f"learned a lesson: {note.text}")
     return notices
+
+
+def _count_edits(store: Store, events: list[Event], bitten: set[str]) -> dict[str, int]:
+    """For each kind of file, the number of edits from which a known rule fails as often as not."""
+    edits = Counter(_kind_of(path) for e in events if e.kind == "edit" for path in e.files)
+    if not edits:
+        return {}
+    with store.local.table("edits") as table:
+        for files, count in edits.items():
+            sessions = table.get(files, {}) | {events[0].session: [count, files in bitten]}
+            table[files] = dict(list(sessions.items())[-MAX_COUNTED:])
+
+    def is_likely(files: str, least: int) -> bool:
+        outcomes = [failed for count, failed in table[files].values() if count >= least]
+        return 2 * sum(outcomes) >= len(outcomes)
+
+    return {
+        files: next((n for n in range(1, MAX_EDITS) if is_likely(files, n)), MAX_EDITS)
+        for files in bitten & edits.keys()
+    }
 
 
 def _sightings(events: list[Event]) -> dict[str, Sighting]:
@@ -144,8 +174,12 @@ def _listen(sighting: Sighting, rule: str, message: str, is_the_topic: bool) -> 
 
 def _key(finding: Finding) -> str:
     """One linter's name may cover many checks, so the message's first words tell them apart."""
-    files = f"*{posixpath.splitext(finding.file)[1]}"
-    return " ".join([files, finding.rule, *re.sub(_NAMES, "", finding.message).split()[:2]])
+    opening = re.sub(_NAMES, "", finding.message).split()[:2]
+    return " ".join([_kind_of(finding.file), finding.rule, *opening])
+
+
+def _kind_of(path: str) -> str:
+    return f"*{posixpath.splitext(path)[1]}"
 
 
 @lru_cache(maxsize=2048)

@@ -7,12 +7,15 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from memhooks.base.events import Event
+from memhooks.base.globs import matches_glob
 from memhooks.base.model import Note
 from memhooks.language.terms import terms
-from memhooks.language.turns import request_of, users_words
+from memhooks.language.turns import plan_in, request_of, users_words
 from memhooks.recall import triggers
 from memhooks.shell.kinds import files_read, quotes_source
+from memhooks.shell.match import named
 from memhooks.shell.parse import parse
+from memhooks.store.index.database import Index
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 
@@ -67,14 +70,13 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
         return
     index = store.index()
     if event.kind == "command":
-        failed = event.outcome == "failed"
-        yield from _tied(triggers.for_error(index, _printed(event), failed), "error")
+        yield from _tied(_for_error(index, event), "error")
     if event.kind == "tool":
         yield from _at_call(triggers.for_tool(index, event.command), event.text)
     elif event.command:
         yield from _at_call(triggers.for_command(index, event.command, event.cwd), event.command)
     for note in triggers.for_files(index, event.files[:MAX_FILES]):
-        if event.kind == "edit" or _is_due_at_a_read(note, journal):
+        if _is_due_at_a_file(note, journal, event):
             yield Due(note, "file")
     if event.outcome == "failed":
         from memhooks.shell.error_reading import error_lines
@@ -83,14 +85,33 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
             yield from _ranked(store, "\n".join([*stated, event.command[:80]]))
 
 
-def _is_due_at_a_read(note: Note, journal: Journal) -> bool:
-    """What bears only on writing a file is no help to a review."""
+def _is_due_at_a_file(note: Note, journal: Journal, event: Event) -> bool:
+    """What bears only on writing a file is no help to a review, nor always to a small change."""
     if (when := note.metadata.get("when")) != "change":
-        return when != "edit"
+        return when != "edit" or event.kind == "edit"
     from memhooks.language.actions import asks_for_change
 
-    last = next((e for e in reversed(journal.events()) if e.kind in ("prompt", "approval")), None)
-    return last is None or last.kind == "approval" or asks_for_change(request_of(last.text))
+    events = journal.context(event.subagent)
+    last = next((e for e in reversed(events) if e.kind in ("prompt", "approval")), None)
+    if last and (last.kind == "approval" or plan_in(last.text)):
+        return True
+    if isinstance(needed := note.metadata.get("after_edits"), int) and needed > 1:
+        edited = (path for e in events if e.kind == "edit" for path in e.files)
+        return sum(any(matches_glob(g, path) for g in note.files) for path in edited) >= needed
+    return event.kind == "edit" or last is None or asks_for_change(request_of(last.text))
+
+
+def _for_error(index: Index, event: Event) -> Iterator[Note]:
+    """A fix that was learned for one program says nothing about another that prints the same."""
+    for note in triggers.for_error(index, _printed(event), event.outcome == "failed"):
+        is_for_one = note.on and note.metadata.get("basis") == "fix"
+        if not is_for_one or any(_runs_program_of(event.command, trigger) for trigger in note.on):
+            yield note
+
+
+def _runs_program_of(line: str, trigger: str) -> bool:
+    wanted = named(trigger)
+    return wanted is not None and any(c.words[0] == wanted.words[0] for c in parse(line))
 
 
 def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:

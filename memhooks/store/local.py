@@ -41,6 +41,7 @@ LocalTable = Literal[
     "learned",  # the time up to which each session was learned from
     "commands",  # by session, the checks that passed
     "errors",  # by error, the sessions that met it and what they did about it
+    "edits",  # by kind of file and session, how many edits there were and whether lint failed
     "findings",  # by lint rule, the same
     "requests",  # by session, what the user asked for and what the agent ran in answer
     "workflows",  # by session, the commands that procedures may be learned from

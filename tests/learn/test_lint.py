@@ -1,6 +1,7 @@
 import pytest
 
 from memhooks.learn import lint
+from memhooks.learn.pipeline import catch_up
 from memhooks.shell.findings import findings
 from tests.learn.test_lessons import session, told
 from tests.procedures.agent import Agent
@@ -77,6 +78,18 @@ def test_a_read_is_told_the_rules_only_if_a_change_was_asked_for(store, prompt, 
     agent.send("prompt", text=prompt)
     reply = agent.send("read", files=["src/new.ts"])
     assert ("prefer-const" in reply.context + reply.hold) == is_told
+
+
+def test_where_small_changes_seldom_fail_the_rules_wait_for_a_larger_one(store):
+    for n in range(4):
+        small = Agent(store)
+        small.send("edit", files=[f"src/small{n}.ts"])
+        catch_up(store)
+    for name in ("cart", "user"):
+        lint_run(store, name, *[("edit", f"src/{name}.ts")] * 2)
+    agent = Agent(store)
+    heard = [agent.send(kind, files=["src/new.ts"]).context for kind in ("read", "edit", "edit")]
+    assert ["prefer-const" in text for text in heard] == [False, False, True]
 
 
 def test_findings_that_were_left_alone_are_not_kept(store):

@@ -157,6 +157,13 @@ def test_an_error_known_by_its_signature_counts_behind_a_pipe(store, agent):
     assert "Start Redis." in agent.run("./seed | cat", REFUSED.replace("79", "80")).context
 
 
+def test_a_fix_for_one_program_is_not_told_for_anothers_error(store, agent):
+    fix = {"author": LEARNED, "metadata": {"basis": "fix"}}
+    store.add(Note("Use -q.", on=["gh pr diff --stat"], on_error=["unknown flag: --stat"], **fix))
+    assert agent.run("docker ps --stat", "unknown flag: --stat", 1) == {}
+    assert agent.run("gh pr view --stat", "unknown flag: --stat", 1).context
+
+
 def test_source_code_that_holds_the_errors_text_is_no_error(store, agent):
     store.add_all([REDIS, Note("Leave that flag out.", on_error=["unrecognized argument"])])
     assert agent.run("grep -r ECONN src | head", f"src/a.js: '{REFUSED}'") == {}
