@@ -18,6 +18,7 @@ from memhooks.recall.past.passage import (
     evidence,
 )
 from memhooks.recall.past.rank import Match, Ranker
+from memhooks.recall.past.sources import is_unanswered
 from memhooks.store import conversations
 from memhooks.store.conversations import Message, joined
 from memhooks.store.index.source_tables import TURN
@@ -93,17 +94,15 @@ def session_line(moment: Moment) -> Passage | None:
 
 def _first_hand(moment: Moment, matches: list[Match]) -> list[Match]:
     """Without the turns that only asked about the matter, so that asking hides no answer."""
-    first_hand, answered = list[Match](), list[Match]()
+    first_hand, others = list[Match](), list[Match]()
     for match in matches:
         _, turns = conversations.load_from(moment.store, match.source.id)
-        turn = turns[0] if turns else []
-        if turn[1:]:
-            (answered if conclusive.asks_about_the_past(turn[0].text) else first_hand).append(match)
-        elif turn and not conclusive.is_question(turn[0].text):
-            answered.append(match)
+        if turns and not is_unanswered(turn := turns[0]):
+            is_first_hand = turn[1:] and not conclusive.asks_about_the_past(turn[0].text)
+            (first_hand if is_first_hand else others).append(match)
         if len({match.source.session for match in first_hand}) > MAX_ANSWERING:
             break
-    return first_hand or answered
+    return first_hand or others
 
 
 def _asks_the_same(moment: Moment, match: Match, ranker: Ranker) -> bool:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from memhooks.base.events import Event
@@ -97,8 +98,14 @@ def _stated(event: Event) -> str:
     return event.text if is_plan else plan_in(event.text) or users_words(event.text)
 
 
+@lru_cache(maxsize=16)
+def _words_of(message: str) -> set[str]:
+    """Each message is looked back on by the next two prompts."""
+    return content_words(message)
+
+
 def _follows_up(text: str, said: list[Event]) -> bool:
     """Whether half of a prompt's words were in the last two exchanges."""
-    before = content_words(" ".join(each.text[:MAX_CHARACTERS] for each in said[-4:]))
+    before = set[str]().union(*(_words_of(each.text[:MAX_CHARACTERS]) for each in said[-4:]))
     words = content_words(conclusive.subject_of(text[:MAX_CHARACTERS]))
     return len(words & before) >= len(words) / 2

@@ -78,7 +78,7 @@ def search_past(
             prompt = ""
         else:
             conversation, turns = conversations.load_from(store, source.id)
-            if not turns:
+            if not turns or is_unanswered(turns[0]):
                 continue
             text = excerpts.as_dialogue(excerpts.matching(turns[0], ranker, room))
             note = _said(source.id, conversation, turns[0], text)
@@ -90,6 +90,10 @@ def search_past(
             if len(found) == limit:
                 break
     return found
+
+
+def is_unanswered(turn: list[Message]) -> bool:
+    return not turn[1:] and conclusive.is_question(turn[0].text)
 
 
 def _score(match: Match) -> float:
