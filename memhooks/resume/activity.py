@@ -62,6 +62,10 @@ def is_commit(event: Event) -> bool:
     return bool(re.search(r"\bgit (?:-\S+ \S+ )*commit", event.command))
 
 
+def is_commit_line(step: str) -> bool:
+    return bool(re.match(r"Committed [0-9a-f]{7,}: ", step))
+
+
 def reply_in(turn: Turn) -> str:
     return next((event.text for event in reversed(turn) if event.kind == "stop" and event.text), "")
 

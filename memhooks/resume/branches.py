@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from memhooks.base import files
+from memhooks.base import files, git
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import text_hash, timestamp
 from memhooks.base.project import Project
@@ -31,6 +31,10 @@ class Reflog(NamedTuple):
 def is_trunk(project: Project, branch: str) -> bool:
     """Whether it is a main line, where unrelated tasks follow one another."""
     return branch in _trunks(project)
+
+
+def is_at(project: Project, branch: str, commit: str) -> bool:
+    return git.ask(project.root, "rev-parse", "-q", "--verify", f"refs/heads/{branch}") == commit
 
 
 def mark(project: Project, branch: str) -> str:

@@ -24,7 +24,6 @@ from memhooks.store.store import Store
 
 MAX_ENTRIES = 20
 MAX_ITEM, MAX_REQUEST, MAX_ITEMS = 400, 300, 50
-NO_REPLY = "none; the turn was cut short"
 CORRECTABLE = ("task", "done", "remaining")
 
 _LABELS = {
@@ -105,7 +104,7 @@ class Entry:
 
     @property
     def is_unfinished(self) -> bool:
-        return bool(self.remaining or self.is_failing or self.latest_reply == NO_REPLY)
+        return bool(self.remaining or self.is_failing)
 
     def close(self, reason: str) -> None:
         self.closed, self.closed_as = time.time(), reason

@@ -19,7 +19,7 @@ from memhooks.store.store import Store
 
 CARD_BUDGET = 2_400
 GIT_SECONDS = 0.4
-SAME_SITTING = 2 * 3600
+SAME_SITTING = 15 * 60
 MAX_OTHER_CARDS = 4
 
 Told = tuple[str, Entry | None]  # the text, and the task that it tells in full
@@ -44,7 +44,7 @@ def opening_card(store: Store, journal: Journal, start: Event) -> Told:
     if not (latest := card.latest):
         return _other_branches(store, branch), None
     if not view.is_fresh(latest):
-        if not latest.remaining:
+        if not latest.remaining or branches.is_trunk(store.project, branch):
             return "", None
         old = f"{branch} has an old card, which `memhooks resume` shows: {view.named(latest)}"
         return frame("Resume cards:", [old]), None

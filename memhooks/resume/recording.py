@@ -1,6 +1,5 @@
 """Writing a session's turns onto the cards of the branches that they ended on."""
 
-import re
 import time
 from collections.abc import Sequence
 from copy import deepcopy
@@ -14,6 +13,7 @@ from memhooks.resume.activity import (
     ACTIONS,
     TURN_ENDS,
     Turn,
+    is_commit_line,
     last_test_in,
     outcome_of_test,
     plan_steps,
@@ -21,7 +21,6 @@ from memhooks.resume.activity import (
     turns_of,
 )
 from memhooks.resume.cards import (
-    NO_REPLY,
     Card,
     Entry,
     card_name,
@@ -32,7 +31,7 @@ from memhooks.resume.cards import (
     read_card,
     request_line,
 )
-from memhooks.resume.reports import gist
+from memhooks.resume.reports import gist, highlights
 from memhooks.resume.requests import subject_words
 from memhooks.resume.steps import update_remaining
 from memhooks.resume.tasks import Deeds, current_task, own_task
@@ -42,6 +41,7 @@ from memhooks.store.store import Store
 
 MAX_DONE, MAX_FILES, MAX_SESSIONS = 10, 40, 8
 MAX_STEP = 240
+NO_REPLY = "none; the turn was cut short"
 UNNAMED = "Work with no stated task"
 
 
@@ -139,8 +139,8 @@ class _Recorder:
         if current and 0 < current.closed < turn[0].at:
             current = None  # one that was closed during this turn still gets the turn's end
         if elsewhere and self._takes_along(card, deeds, *elsewhere):
-            entry = self._moved(card, *elsewhere)
-        elif own and recorded >= turn[0].at:  # the first part of this turn is on it already
+            own = current = self._moved(card, *elsewhere)
+        if own and own.sessions[session] >= turn[0].at:  # it has the first part of this turn
             entry = own
         elif deeds.is_work or vouched or (not card.latest and not current and deeds.may_be_work):
             entry = self._task_for(card, deeds, current)
@@ -189,14 +189,15 @@ class _Recorder:
         return (before, entry) if before and entry and not entry.closed else None
 
     def _takes_along(self, card: Card, deeds: Deeds, source: str, entry: Entry) -> bool:
-        if deeds.is_work:
-            return deeds.continues(entry, is_own=True)
-        if card.latest or branches.is_trunk(self.store.project, card.branch):
+        """Whether the session goes on with it, or brought its uncommitted work to a new branch."""
+        project = self.store.project
+        if deeds.is_work and deeds.continues(entry, is_own=True):
+            return True
+        if card.latest or branches.is_trunk(project, card.branch):
             return False
-        commands = "\n".join(event.command for event in deeds.turn)
-        if re.search(r"\bgit (?:switch -[cC]|checkout -[bB])\b", commands):
-            return branches.is_trunk(self.store.project, source) or not entry.commit
-        return bool(entry.commit) and entry.commit == deeds.turn[-1].commit
+        if not branches.is_trunk(project, source) or any(map(is_commit_line, entry.done)):
+            return False
+        return not entry.commit or branches.is_at(project, source, entry.commit)
 
     def _moved(self, card: Card, source: str, entry: Entry) -> Entry:
         with editing(self.store, source) as left:
@@ -204,6 +205,8 @@ class _Recorder:
                 left.entry(entry.id).close(f"moved to {card.branch}")
             else:  # the work done there stands, and what is left goes along
                 left.entry(entry.id).remaining = []
+        entry.branch_mark = branches.mark(self.store.project, card.branch)
+        card.bring_to_front(entry)
         return entry
 
     def _branch(self, events: Turn) -> str:
@@ -221,13 +224,17 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool) -> None:
     _note_test(entry, deeds)
     if not is_own or deeds.asked.is_talk or deeds.asked.text.startswith("/"):
         return
-    reply = gist(reply_in(turn))
-    is_cut_short = not any(event.kind == "stop" for event in turn)
-    if is_cut_short or reply.endswith(("?", "？")) or any(e.kind in ACTIONS for e in turn):
-        entry.latest_request = request_line(deeds.asked.text)
-        entry.latest_reply = NO_REPLY if is_cut_short else item(reply, 2 * MAX_STEP)
+    reply = _reply_line(turn)
+    if reply.endswith((NO_REPLY, "?", "？")) or any(event.kind in ACTIONS for event in turn):
+        entry.latest_request, entry.latest_reply = request_line(deeds.asked.text), reply
     if deeds.report.has_list:
         update_remaining(entry, items(deeds.report.remaining, MAX_STEP), ())
+
+
+def _reply_line(turn: Turn) -> str:
+    if not any(event.kind == "stop" for event in turn):
+        return NO_REPLY
+    return item(gist(reply_in(turn)))
 
 
 def _note_test(entry: Entry, deeds: Deeds) -> None:
@@ -246,7 +253,7 @@ def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     entry.files = list(dict.fromkeys([*entry.files, *deeds.changes]))[-MAX_FILES:]
     if command := next((e.command for e in reversed(turn) if e.kind == "command"), ""):
         entry.last_command = item(command, MAX_STEP)
-    entry.latest_reply = "" if any(event.kind == "stop" for event in turn) else NO_REPLY
+    entry.latest_reply = "" if reply_in(turn) and not deeds.is_inquiry else _reply_line(turn)
     entry.at, entry.agent, entry.session = iso(last.at), last.agent, last.session
     entry.worktree = last.worktree or entry.worktree
     entry.commit = next((event.commit for event in reversed(turn) if event.commit), entry.commit)
@@ -257,7 +264,9 @@ def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
 def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     report = deeds.report
     has_edited = any(event.kind == "edit" for event in deeds.turn) or bool(deeds.changes)
-    done = report.highlights[: int(has_edited) if deeds.commits else None]
+    # A commit's subject says most of it, and what an inquiry found is no progress.
+    most = int(has_edited) if deeds.commits else 0 if deeds.is_inquiry else None
+    done = highlights(reply_in(deeds.turn), report)[:most] if most != 0 else []
     left = report.remaining if report.remaining or report.nothing_left else None
     if plans and plans[-1].at >= deeds.turn[0].at:
         steps = plan_steps(plans)

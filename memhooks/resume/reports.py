@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import Line, plain, read_lines, sentences
@@ -29,6 +30,7 @@ _LEFT = (
 _ANY_WORK = """item step task thing work issue question action need additional possible recommended
 suggested optional improvement manual pr session time iteration implemented done schritte tun punkte
 aufgaben pasos passos tareas hacer por étapes faire passi шаги сделать задачи"""
+_DECLINED = r"(?i)\b(?:(?:is|are) (?:fine|reasonable|intentional)|not needed|by design)\b"
 _CHANGES = r"(?i)\b(?:change[sd]|done|did|summary|fix(?:e[sd])?|implement|added|updated|completed)"
 _DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
 # In prose, "not yet" mostly describes the program. These are about the work.
@@ -51,6 +53,7 @@ _PAST_ACTION = re.compile(
     r"(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
     r"(?:[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
 )
+_stems = cache(content_words)
 
 
 @dataclass(slots=True)
@@ -60,7 +63,6 @@ class ClosingReport:
     has_list: bool = False  # it names what is left under a heading or label
     says_done: bool = False  # it has the label "Done:"
     nothing_left: bool = False
-    highlights: list[str] = field(default_factory=list)  # the few lines that say what was done
 
 
 def read_report(message: str) -> ClosingReport:
@@ -74,7 +76,7 @@ def read_report(message: str) -> ClosingReport:
             indent = depth if indent is None else indent
             if depth <= indent or line.checked is False:  # else it is a detail of the step above
                 report.remaining.append(line.text.rstrip(":"))
-                report.has_list = True
+                report.has_list |= under_label
         elif line.kind == "text" and under_label and indent is None:
             if not line.text.endswith(":"):
                 report.remaining += sentences(line.text)
@@ -82,8 +84,8 @@ def read_report(message: str) -> ClosingReport:
         elif line.kind != "code":
             under_label, indent = _sort_sentences(line, report), None
     report.done = list(filter(None, map(substance, report.done)))
-    report.highlights = _highlights(message, set(report.done))
-    report.remaining = list(filter(None, map(substance, report.remaining)))[:MAX_REMAINING]
+    wanted = (step for step in report.remaining if not re.search(_DECLINED, step))
+    report.remaining = list(filter(None, map(substance, wanted)))[:MAX_REMAINING]
     return report
 
 
@@ -121,6 +123,7 @@ def tells_of_work(sentence: str) -> bool:
 def _lines(message: str) -> Iterator[Line]:
     """Headings, items, text and code. A line that is all in bold serves as a heading."""
     message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
+    message = re.sub(r"\[(?:…|\.\.\.)\]\n?.*", "", message)  # what follows a cut is a fragment
     for line in read_lines(message):
         if line.kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", line.text):
             line = line._replace(kind="heading")
@@ -128,11 +131,12 @@ def _lines(message: str) -> Iterator[Line]:
             yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
 
 
-def _highlights(message: str, done: set[str]) -> list[str]:
+def highlights(message: str, report: ClosingReport) -> list[str]:
     """The opening statement, which is the agent's own summary, then the changes that it lists.
 
     An item means little apart from its list, so one counts only if it tells of a change.
     """
+    done = set(report.done)
     prose: list[str] = []
     changes, lead_in, lists_changes = [], "", True
     for line in _lines(message):
@@ -141,7 +145,7 @@ def _highlights(message: str, done: set[str]) -> list[str]:
         if line.kind == "item":
             if lead_in and prose[-1:] == [lead_in]:
                 prose[-1] = lead_in = f"{lead_in}{';' * (lead_in[-1] != ':')} {line.text}"
-            elif whole and (lists_changes or tells_of_work(line.text)):
+            elif whole and not line.raw[0].isspace() and (lists_changes or tells_of_work(whole[0])):
                 changes.append(whole[0])
         elif line.kind != "code":
             label = line.text if line.kind == "heading" or line.text.endswith(":") else ""
@@ -152,8 +156,14 @@ def _highlights(message: str, done: set[str]) -> list[str]:
             lead_in = last if last in done and label and len(subject_words(last)) > 2 else ""
             prose += filter(None, [lead_in])
     telling, changes = (list(filter(_is_news, texts)) for texts in (prose, changes))
-    chosen = telling[:1] + changes if changes else telling[:2] or prose[:1]
+    chosen = telling[:1] + changes if changes else telling[:2] or _rows(message) or prose[:1]
     return list(dict.fromkeys(text.rstrip(":") for text in chosen))[:MAX_HIGHLIGHTS]
+
+
+def _rows(message: str) -> list[str]:
+    """A table's rows, below its head."""
+    rows = [line.raw.strip("| ") for line in read_lines(message) if line.kind == "table"]
+    return [plain(re.sub(r" ?\| ?", ": ", row)) for row in rows[2:]]
 
 
 def _clauses(line: Line) -> list[str]:
@@ -161,7 +171,10 @@ def _clauses(line: Line) -> list[str]:
 
 
 def _is_news(text: str) -> bool:
-    return bool(subject_words(text) - content_words(_STATUS))
+    if re.match(r"(?i)before\b|`[^`]*`$", text) or (text.endswith(":") and not tells_of_work(text)):
+        return False
+    news = subject_words(text) - _stems(_STATUS)
+    return len(news) > 1 or (bool(news) and tells_of_work(text))
 
 
 def _means_remaining(label: str) -> bool:
@@ -172,7 +185,7 @@ def _means_remaining(label: str) -> bool:
     if re.search(r"(?i)\b(?:fixed|resolved|addressed|completed|added|created)\b|`", rest):
         return False
     words = {word for word in subject_words(rest) if word < "\u2e80"}  # the others have no spaces
-    return len(words - content_words(_ANY_WORK)) <= (not re.match(r"(?i)\W*(?:open|miss)", label))
+    return len(words - _stems(_ANY_WORK)) <= (not re.match(r"(?i)\W*(?:open|miss)", label))
 
 
 def _sort_sentences(line: Line, report: ClosingReport) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 from memhooks.base.events import Event
+from memhooks.language.prose import prose_sentences
 from memhooks.language.terms import content_words
 from memhooks.language.turns import request_of
 
@@ -33,8 +34,10 @@ _FOLLOWS = (
     r"(?i)\W*(?:yes|yeah|no|also|and|but|actually|still|instead|wait|hmm|continue|resume)\b"
     r"|(?:\S+\s+){0,5}?(?:it|them|those|again|th(?:is|at)\W*$)(?:[\s,.?!]|$)"
 )
-_RULE = r"(?i)\W*(?:please )?(?:never|always|don'?t|do not|remember|forget|from now on)\b"
+_LASTING = r"(?i)\b(?:(?:and|also|please|we),? )*(?:never|always|from now on|remember(?: that|:))"
+_RULE = rf"{_LASTING}|(?:please |we )?(?:don'?t|do not|remember|forget)\b"
 _QUESTION = r"(?i)[?？؟]\W*$|^(?:what|why|how|where|which|who|explain)"
+_POLITE = r"(?i)(?:can|could|would) (?:you|we) (?!explain|tell|remind)"
 _PASTED_CARD = r"(?m)^Where work on (.+) was left.*\s+Task: (.+)(?:\s*\n[A-Z][\w ]{2,30}: .*)*"
 
 
@@ -60,10 +63,15 @@ class Request:
         return bool(re.match(_RULE, self.text))
 
     @property
+    def is_question(self) -> bool:
+        """One that opens with "can you" asks for work."""
+        ends = self.text[:20] + self.text[-20:]
+        return bool(re.search(_QUESTION, ends)) and not re.match(_POLITE, self.text)
+
+    @property
     def is_talk(self) -> bool:
         """Whether it reads as a question, a rule or no more than "go on"."""
-        asks = re.search(_QUESTION, self.text[:20] + self.text[-20:])
-        return bool(asks) or self.is_rule or not self.subject
+        return self.is_question or self.is_rule or not self.subject
 
 
 def read_request(event: Event) -> Request:
@@ -72,7 +80,18 @@ def read_request(event: Event) -> Request:
     if pasted := re.search(_PASTED_CARD, text.replace("\r", "")):
         rest = pasted.string[: pasted.start()] + pasted.string[pasted.end() :]
         return Request(rest.strip(), pasted[1], pasted[2].strip())
-    return Request(re.sub(r"^/[\w:-]+\s+(?=\S+\s+\S)", "", text))
+    return Request(_without_rules(re.sub(r"^/[\w:-]+\s+(?=\S+\s+\S)", "", text)))
+
+
+def _without_rules(text: str) -> str:
+    """A rule that comes with a task is a memory. On a card it would be told after it has ended."""
+    if not re.search(_LASTING, text[:MAX_READ]):
+        return text
+    rest = text
+    for sentence in prose_sentences(text[:MAX_READ]):
+        if re.match(_LASTING, sentence):
+            rest = rest.replace(sentence, "")
+    return rest.strip() if subject_words(rest) else text
 
 
 def subject_words(text: str) -> set[str]:

@@ -16,6 +16,8 @@ MAX_FILES = 200
 GIT_SECONDS = 0.4
 CLOCK_TICK = 0.01  # a file's time may lag the clock by this much
 
+_TOOLS_FOLDER = r"\.(?!github/)[^/]*/"
+_WRITES = r"\b(?:mv|cp|rm|sed|perl|touch|tee)\s|(?<!2)>(?! ?/dev/|&)"  # spares parsing the rest
 _GIT_EDITS = ("mv", "rm", "apply")
 
 
@@ -39,15 +41,16 @@ def seen_on_disk(project: Project, events: Sequence[Event]) -> dict[str, float] 
 
 def named_by(event: Event) -> Iterator[str]:
     """Where the disk cannot be asked, as for a past session: the files that a line names."""
-    if event.outcome == "failed" or not event.worktree:
+    if event.outcome == "failed" or not event.worktree or not re.search(_WRITES, event.command):
         return
     for command in filter(edits, parse(event.command)):
         for name in _targets(command):
             path = os.path.join(command.directory, name)
             whole = os.path.normpath(os.path.join(event.cwd or event.worktree, path))
             is_plain = not re.search(r"[$*?{`~&]|\.log$", path) and os.path.splitext(whole)[1]
-            if is_plain and whole.startswith(top := f"{event.worktree}{os.sep}"):
-                yield whole.removeprefix(top).replace(os.sep, "/")
+            inside = whole.removeprefix(f"{event.worktree}{os.sep}").replace(os.sep, "/")
+            if is_plain and not os.path.isabs(inside) and not re.match(_TOOLS_FOLDER, inside):
+                yield inside
 
 
 def _targets(command: Command) -> list[str]:

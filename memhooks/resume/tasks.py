@@ -21,7 +21,8 @@ from memhooks.resume.reports import ClosingReport, read_report, tells_of_work
 from memhooks.resume.requests import Request, read_request, subject_words
 from memhooks.resume.steps import is_covered
 
-MAX_LEAD_UP = 12
+MAX_LEAD_UP = 8
+MIN_INQUIRY, LONG_REPLY = 3, 1000
 SHORT = 4  # words; so few may well be "go on" in some language
 
 
@@ -80,9 +81,19 @@ class Deeds:
     @property
     def may_be_work(self) -> bool:
         """Too little to displace a task, but enough to begin an empty card."""
-        if self.is_scripted or self.asked.is_talk:
+        if self.is_scripted or self.asked.is_rule or self.asked.is_question:
             return False
-        return self._claims_work or self.report.has_list or bool(last_test_in(self.turn))
+        if self.is_inquiry:
+            return bool(self.asked.subject) or not _is_short(self.asked)
+        has_account = self._claims_work or self.report.has_list
+        return bool(self.asked.subject and (has_account or last_test_in(self.turn)))
+
+    @property
+    def is_inquiry(self) -> bool:
+        """Whether it changed nothing, but ran commands as a review or an investigation does."""
+        commands = sum(event.kind == "command" for event in self.turn)
+        enough = 1 if len(reply_in(self.turn)) > LONG_REPLY else MIN_INQUIRY
+        return commands >= enough and not self.is_work
 
     @property
     def _claims_work(self) -> bool:
@@ -100,10 +111,15 @@ class Deeds:
         """Work that follows a "yes" is for the request that the session was discussing."""
         if not (self._says_go_on(self.asked) or self.asked.follows_up):
             return self.asked
+        if len(self.asked.subject & self.words) > SHORT:  # it can stand by itself
+            return self.asked
         earlier = [request for request in self.requests[:0:-1] if request.subject]
-        named = (r for r in earlier if len(r.subject) > 1 and self.names_its_work(r))
+        named = [r for r in earlier if len(r.subject) > 1 and self.names_its_work(r)]
         unnamed = (r for r in earlier if not current and not r.is_talk)
-        return next(named, None) or next(unnamed, self.asked)
+        return max(named, key=self._likeness, default=None) or next(unnamed, self.asked)
+
+    def _likeness(self, request: Request) -> float:
+        return len(request.subject & self.words) ** 2 / len(request.subject)
 
     def continues(self, entry: Entry, *, is_own: bool) -> bool:
         """`is_own` if this session has worked on that task, and was not only told of it."""

@@ -155,6 +155,7 @@ def test_recording_a_session_again_changes_nothing(home, repo, store):
 
 
 def test_an_old_card_is_only_named(home, repo, monkeypatch):
+    git(repo, "switch", "-c", "limit")
     work(home, repo)
     later = time.time() + 15 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)

@@ -108,6 +108,11 @@ def test_a_rule_that_is_written_into_an_instruction_file_is_no_task(home, repo):
     assert card(home, repo)["task"] == TASK
 
 
+def test_a_rule_that_comes_with_a_task_stays_off_the_card(home, repo):
+    work(home, repo, f"{TASK}. From now on, always use tabs.")
+    assert card(home, repo)["task"] == f"{TASK}."
+
+
 @pytest.mark.parametrize("edits", [True, False])
 def test_a_script_writes_a_card_only_if_it_edits(home, repo, edits):
     script = Agent(home, repo, env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})
