@@ -19,7 +19,7 @@ def read(actor: Actor, branch: str | None = None, entry_id: str | None = None) -
     """Its open tasks, that one first. Of another branch with none, the last that was closed."""
     actor.check_on()
     here = cards.current_branch(actor.store.project)
-    branches.follow_name(actor.store, branch or here)
+    branches.follow_renames(actor.store, branch or here)
     branches.follow_branches(actor.store, [branch or here])
     card = cards.read_card(actor.store, branch)
     if entry_id:

@@ -19,6 +19,7 @@ from memhooks.resume.cards import Card, Entry, card_names, card_stamp, editing, 
 from memhooks.resume.merges import Repository
 from memhooks.store.store import Store
 
+DELETED = "its branch was deleted"
 TRUNKS = ("main", "master", "trunk", "develop")
 
 
@@ -42,20 +43,20 @@ def mark(project: Project, branch: str) -> str:
     return f"{_clone(project)} {_reflog(project, branch).born}" if project.git_dir else ""
 
 
-def follow_name(store: Store, branch: str) -> None:
-    """Bring over the cards of its former names, and close what an earlier namesake left."""
-    log = _reflog(store.project, branch)
-    for former, until in log.renames:
+def follow_renames(store: Store, branch: str) -> None:
+    """Bring over the cards of its former names."""
+    for former, until in _reflog(store.project, branch).renames:
         if former != branch and card_stamp(store, former):
             _move(store, former, branch, until)
-    if log.born and card_stamp(store, branch):
-        marks = [entry.branch_mark for entry in read_card(store, branch).open_entries]
-        clone = _clone(store.project)
-        if older := {m for m in marks if m.startswith(clone) and 0 < _born(m) < log.born}:
-            with editing(store, branch) as card:
-                for entry in card.open_entries:
-                    if entry.branch_mark in older:
-                        entry.close("its branch was deleted")
+
+
+def close_namesakes(project: Project, card: Card) -> None:
+    """Close what a deleted branch of the same name left on the card."""
+    if born := _reflog(project, card.branch).born:
+        clone = _clone(project)
+        for entry in card.open_entries:
+            if entry.branch_mark.startswith(clone) and 0 < _born(entry.branch_mark) < born:
+                entry.close(DELETED)
 
 
 def follow_branches(store: Store, names: Iterable[str] | None = None, seconds: float = 30) -> None:
@@ -80,15 +81,15 @@ def follow_branches(store: Store, names: Iterable[str] | None = None, seconds: f
 
 def _settle(store: Store, repository: Repository, name: str) -> None:
     project = store.project
-    follow_name(store, name)
     is_here = os.path.isfile(project.git_file("refs", "heads", name))
-    if not read_card(store, name).latest or (is_here and is_trunk(project, name)):
+    if (is_here and is_trunk(project, name)) or not read_card(store, name).latest:
         return
-    if name not in repository.local:
-        for other in repository.local:
-            if name in dict(_reflog(project, other).renames):
-                follow_name(store, other)
-    if ended := _ended(project, repository, read_card(store, name)):
+    for other in repository.local:
+        if name in dict(_reflog(project, other).renames):
+            follow_renames(store, other)
+    with editing(store, name) as card:
+        close_namesakes(project, card)
+    if ended := _ended(project, repository, card):
         with editing(store, name) as card:
             for entry in card.open_entries:
                 if entry.id in ended:
@@ -103,7 +104,7 @@ def _ended(project: Project, repository: Repository, card: Card) -> dict[str, st
         return {e.id: "its worktree is gone" for e in own if not os.path.isdir(e.worktree)}
     if not (tip := repository.tip(card.branch)):
         is_unborn = card.branch == project.branch() or card.branch in repository.worktrees
-        return {} if is_unborn else {entry.id: "its branch was deleted" for entry in own}
+        return {} if is_unborn else {entry.id: DELETED for entry in own}
     if is_trunk(project, card.branch):
         return {}
     if not (trunk := repository.merged_into(tip, _reflog(project, card.branch).has_commits)):

@@ -28,7 +28,7 @@ Told = tuple[str, Entry | None]  # the text, and the task that it tells in full
 def opening_card(store: Store, journal: Journal, start: Event) -> Told:
     branch, events = current_branch(store.project), journal.events()
     with suppress(MemhooksError, OSError):
-        branches.follow_name(store, branch)
+        branches.follow_renames(store, branch)
         branches.follow_branches(store, [branch], GIT_SECONDS)
         if start.subagent:  # it starts in the middle of a turn
             record_session(store, events)

@@ -58,7 +58,7 @@ def record_turn(store: Store, journal: Journal, end: Event) -> None:
             end.data["shell_edits"] = changed
     end = journal.append(end)
     if end.kind == "stop" or any(event.kind in ("prompt", *ACTIONS) for event in recent):
-        branches.follow_name(store, current_branch(store.project))
+        branches.follow_renames(store, current_branch(store.project))
         _Recorder(store, [*earlier, end]).record(since)
     close_turn(journal)
 
@@ -83,10 +83,11 @@ def record_account(store: Store, task: str, done: list[str], remaining: list[str
     worktree, branch = str(store.project.root), current_branch(store.project)
     running = (read_events(path) for path in reversed(open_turns(store)))
     events = next((e for e in running if any(one.worktree == worktree for one in e[-20:])), [])
-    branches.follow_name(store, branch)
+    branches.follow_renames(store, branch)
     if events:
         _Recorder(store, events, vouched=True).record(0)
     with editing(store, branch) as card:
+        branches.close_namesakes(store.project, card)
         own = own_task(card, events[0].session) if events else None
         entry = own if own and not own.closed else card.latest
         if not entry or (entry is not own and _is_another(task, entry.task)):
@@ -122,6 +123,7 @@ class _Recorder:
         due = [n for n, turn in enumerate(self.turns) if turn[-1].at > since]
         for branch, numbers in groupby(due, lambda n: self._branch(self.turns[n][::-1])):
             with editing(self.store, branch) as card:
+                branches.close_namesakes(self.store.project, card)
                 for number in numbers:
                     self._record_turn(card, number)
 

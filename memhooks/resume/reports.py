@@ -61,12 +61,13 @@ class ClosingReport:
     done: list[str] = field(default_factory=list)  # all that it states, but for what is left
     remaining: list[str] = field(default_factory=list)
     has_list: bool = False  # it names what is left under a heading or label
-    says_done: bool = False  # it has the label "Done:"
+    says_done: bool = False  # it opens with "Done", or has that as a label
     nothing_left: bool = False
 
 
 def read_report(message: str) -> ClosingReport:
     report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
+    report.says_done = bool(re.match(r"(?i)\W*(?:all )?done\b", message))
     under_label, indent = False, None
     for line in _lines(message):
         if line.kind == "heading":

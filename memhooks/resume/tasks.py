@@ -85,7 +85,8 @@ class Deeds:
             return False
         if self.is_inquiry:
             return bool(self.asked.subject) or not _is_short(self.asked)
-        has_account = self._claims_work or self.report.has_list
+        is_silent = self.turn[-1].kind == "stop" and not reply_in(self.turn)  # as some hosts are
+        has_account = self._claims_work or self.report.has_list or is_silent
         return bool(self.asked.subject and (has_account or last_test_in(self.turn)))
 
     @property
