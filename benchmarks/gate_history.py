@@ -65,7 +65,8 @@ def replay(bench, path, numbers):
         elif tool == "Bash" and (line := arguments.get("command")):
             reply = agent.before(line)
             verbs = {one.words[1] for one in parse(line) if one.words[0] == "git" and one.words[1:]}
-            verbs |= {"commit"} if "git commit" in line else set()  # long lines were cut
+            if re.search(r"(?m)^\[\S+ [\da-f]{7,}\] ", output):  # a long line was cut
+                verbs.add("commit")
             if "push" in verbs or reply.decision:
                 yield line, reply.reason, [step for step, _ in itertools.groupby(story)][-7:]
             if verbs.intersection(BRINGS_CHANGES):

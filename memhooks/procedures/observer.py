@@ -65,8 +65,9 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
     if any(purpose_of(command) == "test" for command in commands):
         event.commit = store.project.commit()
     for required, form in start.get("offered", ()):
+        guarded = next(filter(context.guarding, commands), None)
         with suppress(OSError):
-            accepted.accept(store, required, form)
+            accepted.accept(context.locate(guarded)[0] if guarded else store, required, form)
     if error := event.data.get("error"):
         for precondition in _preconditions(context.procedures(store)):
             if precondition.error == error:

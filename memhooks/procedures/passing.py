@@ -44,8 +44,8 @@ class _Search:
     records: list[Evidence]
 
     def gap(self, wanted: Command, label: str) -> Gap | None:
-        found = self._find(self._counts(wanted), label)
-        if found.passed or (not found.has_failed and self._passed_in_parts(wanted)):
+        found = self._find_whole_or_parts(wanted, label)
+        if found.passed:
             return None
         near = self._find(lambda command, _: nearly_covers(wanted, command), label)
         if near.passed and not found.has_failed:
@@ -69,14 +69,16 @@ class _Search:
             for form in forms
         )
 
-    def _passed_in_parts(self, wanted: Command, nesting: int = 0) -> bool:
+    def _find_whole_or_parts(self, wanted: Command, label: str, nesting: int = 0) -> _Finding:
         """`npx jest` does for `npm test`, if that is all that the script runs."""
-        parts = made_of(self.situation.store, wanted) if nesting < _MAX_NESTING else []
-        findings = ((part, self._find(self._counts(part), "")) for part in parts)
-        return bool(parts) and all(
-            found.passed or (not found.has_failed and self._passed_in_parts(part, nesting + 1))
-            for part, found in findings
-        )
+        whole = self._find(self._counts(wanted), label)
+        if whole.passed or whole.has_failed or nesting == _MAX_NESTING:
+            return whole
+        parts = made_of(self.situation.store, wanted)
+        found = [self._find_whole_or_parts(part, label, nesting + 1) for part in parts]
+        if len(found) == 1 and found[0].reasons:  # it has every run of the whole, and more
+            return found[0]
+        return found[0] if found and all(part.passed for part in found) else whole
 
     def _find(self, counts: Counts, label: str) -> _Finding:
         situation, found = self.situation, _Finding()

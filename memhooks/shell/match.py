@@ -13,6 +13,7 @@ from memhooks.shell.kinds import (
     MULTI_TARGET,
     is_dry_run,
     is_preparation,
+    is_script,
     operands,
     purpose_of,
 )
@@ -142,7 +143,8 @@ def _picks_tests(argument: str) -> bool:
 def _is_set_up(command: Command) -> bool:
     """Whether it is a step such as `docker login`, which has no part to leave out."""
     is_check = purpose_of(command) in CHECKS and command.words[0] not in ("docker", "podman")
-    return is_preparation(command) and not is_check and not re.search(r"\bci\b", command.text)
+    may_check = is_check or is_script(command) or bool(re.search(r"\bci\b", command.text))
+    return is_preparation(command) and not may_check
 
 
 def _task(command: Command) -> list[str]:

@@ -1,7 +1,12 @@
 """A mistake made once on the real Claude Code is not made again."""
 
+import os
+import shutil
+
+import pytest
+
 from memhooks.learn.pipeline import catch_up
-from tests.hosts.hostlab import say, shell
+from tests.hosts.hostlab import call, say, shell
 from tests.support import commit, git
 
 DEPLOY = """\
@@ -26,3 +31,13 @@ def test_a_fixed_deploy_is_not_repeated_in_a_new_worktree(session, store, repo, 
     assert run.saw("`make generate` has not run in this worktree", turn=1)
     assert run.saw("deployed", turn=3)
     assert (other / "attempts.log").read_text().count("tried") == 1
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="needs PowerShell")
+def test_a_push_from_claude_codes_powershell_tool_is_held(session, cli):
+    cli("procedure", "add", "push", "--on", "git push", "--after", "pytest")
+    push = call("PowerShell", {"command": "Set-Location .; git push 2>&1 | Select-Object -Last 1"})
+    env = {name: value for name, value in os.environ.items() if name.startswith(("PATH", "DOTNET"))}
+    env["CLAUDE_CODE_USE_POWERSHELL_TOOL"] = "1"
+    run = session("claude", "Push it.", [push, say("Held.")], env=env)
+    assert run.saw("`pytest` has not passed", turn=1)
