@@ -20,6 +20,9 @@ PROCEDURES = 10
 ORDINARY = 'cd src && rg -n "handler {}" --glob "*.py" 2>&1 | head -20'
 
 
+PUSH = "git commit -am Work && git push"
+
+
 def big_repository(folder, files):
     make_repo(folder)
     git(folder, "config", "gc.auto", "0")
@@ -71,13 +74,13 @@ def main(folder, files):
         "git status": lambda: git(repo, "--no-optional-locks", "status", "--porcelain"),
         "before a test run": lambda: before("pytest"),
         "after a test run": lambda: after("pytest"),
-        "before a guarded command": lambda: before("git push"),
-        "after a guarded command": lambda: after("git push"),
+        "before a guarded command": lambda: before(PUSH),
+        "after a guarded command": lambda: after(PUSH),
     }
     results = medians(watched, 9)
     for name, taken in results.items():
         print(f"{name:28} {taken:8.2f} ms {taken / results['git status']:6.2f} x git status")
-    print("evidence accepted:", not before("git push").notice)
+    print("evidence accepted:", not before(PUSH).notice)
     shutil.rmtree(repo / ".git")
     store = Store.open(store.home, repo)
     for name, taken in medians({"no git: before a test run": lambda: before("pytest")}, 3).items():
