@@ -191,9 +191,9 @@ class _Import:
     def _learn(self, store: Store, events: list[Event]) -> None:
         events = sorted((without_forgotten_text(store, e) for e in events), key=lambda e: e.at)
         session = events[0].session
-        tombstones = store.tombstones()
+        forgotten = store.forgotten_hashes()
         for event in events:
-            event.text = without_forgotten(event.text, tombstones)
+            event.text = without_forgotten(event.text, forgotten)
         if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
             self.report.known_sessions += 1
             keep_excerpts(store, events, again=False)

@@ -29,9 +29,9 @@ def keep_conversation(store: Store, events: list[Event]) -> bool:
 
     What is there stays as it is, so nothing that was erased from it comes back.
     """
-    first, tombstones = events[0], store.tombstones()
+    first, forgotten = events[0], store.forgotten_hashes()
     id = conversations.conversation_id(first.session)
-    if id in tombstones:
+    if id in store.tombstones():
         return False
     with store.home.lock(f"conversations-{store.project.id}"):
         path = conversations.path_of(store, id)
@@ -40,7 +40,7 @@ def keep_conversation(store: Store, events: list[Event]) -> bool:
         if not (earlier or later):
             return False
         earlier, later = (
-            [replace(message, text=without_forgotten(message.text, tombstones)) for message in part]
+            [replace(message, text=without_forgotten(message.text, forgotten)) for message in part]
             for part in (earlier, later)
         )
         whole = Conversation(first.agent, first.session, [*earlier, *kept, *later])

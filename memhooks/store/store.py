@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -119,6 +120,10 @@ class Store:
     def tombstones(self) -> set[str]:
         """What was forgotten or settled in any scope in force, and so must not come back."""
         return set[str]().union(*(scope.tombstones() for scope in self.scopes))
+
+    def forgotten_hashes(self) -> set[str]:
+        """The tombstones that are a `text_hash`, and so say that some words were forgotten."""
+        return {mark for mark in self.tombstones() if re.fullmatch("[0-9a-f]{32}", mark)}
 
     def without_forgotten(self, content: str) -> str:
         """Erase from text or JSON whatever the user has forgotten with `forget --text`."""

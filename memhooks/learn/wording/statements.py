@@ -74,16 +74,16 @@ def _statements(typed: str, refusing: bool) -> list[Lasting]:
     return found
 
 
-def without_forgotten(text: str, tombstones: set[str]) -> str:
-    """The text with each sentence erased out that says something which was forgotten."""
-    if not tombstones:
+def without_forgotten(text: str, hashes: set[str]) -> str:
+    """The text with each sentence erased that says something which was forgotten."""
+    if not hashes:
         return text
     # A mask may have taken a full stop along, so what follows one is also read by itself.
     readings = dict.fromkeys([text, text.replace(MASK, "\n\n")])
     said = [(s, s) for one in readings for line in one.splitlines() for s in sentences(line)]
     said += [(found.sentence, found.text) for one in readings for found in statements(one)]
     for sentence, words in said:
-        if text_hash(words) in tombstones:
+        if text_hash(words) in hashes:
             text = text.replace(f"{MASK} {sentence}", f"{MASK}. {FORGOTTEN}")
             text = text.replace(sentence, FORGOTTEN)
     return text
