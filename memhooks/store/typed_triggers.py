@@ -10,10 +10,10 @@ _LABEL = r"(on[-_ ]error|on|expect|files?)\s*[:：]\s*"
 
 def read_into(note: Note) -> None:
     """Add them to the note's fields. They stay in its text, so the page is as it was typed."""
-    text = note.text.rstrip(". ")
-    if not text.endswith(")"):
+    if not note.text.rstrip(". ").endswith(")"):
         return
-    if not (found := re.search(rf"(?is)\(\s*({_LABEL}.*)\)\Z", text[-MAX_CHARACTERS:])):
+    text = " ".join(note.text[-MAX_CHARACTERS:].split()).rstrip(". ")
+    if not (found := re.search(rf"(?is)\(\s*({_LABEL}.*)\)\Z", text)):
         return
     _, *parts = re.split(rf"(?i)(?:\A|[;,]\s*){_LABEL}", found[1])
     for label, typed in zip(parts[::2], parts[1::2], strict=True):

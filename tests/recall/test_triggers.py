@@ -220,7 +220,7 @@ def test_a_glob_is_told_at_the_first_such_file_however_it_is_opened(store, agent
 def test_triggers_typed_on_a_page_fire_and_go_with_their_words(store, agent, newline):
     lines = [
         "# Habits",
-        "* PRs start as drafts (On: `gh pr create`; expect: --draft).",
+        "* PRs start as drafts (On: `gh\u00a0pr create`; expect: --draft).",
         "- Start Redis. (on error: ECONNREFUSED, files: *.lua, cache/**)",
         '- Sign tags. <!-- mh:{"on": "git tag"} -->',
         "- We met (on Monday).",
