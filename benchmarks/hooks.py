@@ -11,6 +11,7 @@ from benchmarks import mengram_peer
 from benchmarks.rig import MEMHOOKS, memories, options_parser, prompts, rig
 from memhooks.hooks import health
 from memhooks.hooks.background import wait_for_worker
+from tests.support import SHARED, git
 
 PASSED = {"stdout": "12 passed in 0.31s"}
 MENGRAM_ROWS = {
@@ -47,6 +48,8 @@ def turn(bench, number, prompt):
 
 def measure(bench, options, size):
     facts = bench.seed(size, options)
+    if options.past:
+        add_the_past(bench)
     bench.cli("install", "claude-code")
     settings = json.loads((bench.folder / "home" / ".claude" / "settings.json").read_text())
     commands = {
@@ -102,6 +105,26 @@ def measure(bench, options, size):
     assert not health.failures(bench.home), health.failures(bench.home)[0]
 
 
+def add_the_past(bench, commits=50_000):
+    """The real sessions with all that they teach, and a long history with explanatory messages."""
+    (sessions := bench.folder / "sessions").mkdir()
+    for path in (SHARED / "data" / "history" / "sessions").glob("*.jsonl"):
+        (sessions / path.name).write_text(
+            path.read_text().replace("/home/dev/cli", str(bench.repo))
+        )
+    stream = ["reset refs/heads/main", f"from {git(bench.repo, 'rev-parse', 'HEAD')}"]
+    for number, (_, text) in enumerate(memories(commits)):
+        message = f"Change step {number}\n\n{text}\n"
+        stream += ["commit refs/heads/main", f"committer t <t@example.com> {10**9 + number} +0000"]
+        stream += [f"data {len(message.encode())}", message]
+        changed = "app.py" if number % 100 == 0 else f"old/f{number % 500}.py"
+        stream += [f"M 644 inline {changed}", f"data {len(str(number))}", str(number)]
+    bench.run(["git", "fast-import", "--quiet"], "\n".join([*stream, ""]))
+    git(bench.repo, "reset", "--hard")
+    bench.cli("import", sessions)
+    bench.cli("import", ".", "--format", "git")
+
+
 def start_busy_work(bench, command):
     if not command:
         return None
@@ -121,6 +144,7 @@ def main():
     parser.add_argument("--files", type=int, default=200, help="in the repository")
     parser.add_argument("--calls", type=int, default=0, help="tool calls before the timed ones")
     parser.add_argument("--during", choices=["import", "dream"])
+    parser.add_argument("--past", action="store_true", help="add real sessions and 50,000 commits")
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--mengram", metavar="VENV", help="holding mengram-ai==2.49.0")
     options = parser.parse_args()
