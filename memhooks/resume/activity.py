@@ -53,6 +53,7 @@ def edits_elsewhere(turn: Turn) -> bool:
 
 def commits_in(turn: Turn) -> list[str]:
     outputs = "\n".join(event.output for event in turn if is_commit(event))
+    outputs = re.sub(r"\s?\[(?:…|\.\.\.)\]", "…\n", outputs)
     made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
     latest = {subject: commit for commit, subject in made}  # an amended commit counts once
     return [f"Committed {commit}: {subject}" for subject, commit in latest.items()]

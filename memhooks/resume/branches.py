@@ -81,7 +81,7 @@ def follow_branches(store: Store, names: Iterable[str] | None = None, seconds: f
 
 def _settle(store: Store, repository: Repository, name: str) -> None:
     project = store.project
-    is_here = os.path.isfile(project.git_file("refs", "heads", name))
+    is_here = name == project.branch() or os.path.isfile(project.git_file("refs", "heads", name))
     if (is_here and is_trunk(project, name)) or not read_card(store, name).latest:
         return
     for other in repository.local:
@@ -98,7 +98,7 @@ def _settle(store: Store, repository: Repository, name: str) -> None:
 
 def _ended(project: Project, repository: Repository, card: Card) -> dict[str, str]:
     """Why each task that has ended did so, by id."""
-    # Another machine's branch may never have been pushed. A task picked by hand stays.
+    # Another machine's branch may never have been pushed.
     own = [entry for entry in card.open_entries if _was_made_in(project, entry)]
     if " " in card.branch:  # a detached HEAD
         return {e.id: "its worktree is gone" for e in own if not os.path.isdir(e.worktree)}
@@ -110,6 +110,7 @@ def _ended(project: Project, repository: Repository, card: Card) -> dict[str, st
     if not (trunk := repository.merged_into(tip, _reflog(project, card.branch).has_commits)):
         return {}
     folder, last_commit = repository.worktrees.get(card.branch), repository.time_of(tip)
+    # Work that went on after the last commit, or that the user picked since, was not merged.
     return {
         entry.id: f"merged into {trunk}"
         for entry in card.open_entries

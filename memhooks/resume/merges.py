@@ -1,6 +1,7 @@
 """Asking git whether a branch still exists, and whether its work has reached a main line."""
 
 import time
+import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -78,10 +79,11 @@ class Repository:
         return {trunk} | {parent for line in lines for parent in line.split()[1:2]}
 
     def _tips(self, branch: str) -> list[str]:
+        spellings = (branch, unicodedata.normalize("NFD", branch))  # a card's name is composed
         return [
             commit
             for ref, commit in self._refs.items()
-            if ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] == branch
+            if ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] in spellings
         ]
 
     def _patch_ids(self, *arguments: str) -> set[str]:

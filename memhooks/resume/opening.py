@@ -125,7 +125,7 @@ def _in_full(store: Store, card: Card, entry: Entry) -> Told:
         lines = view.card_lines(card, since, most)
         if len((text := frame(heading, lines)).encode()) <= CARD_BUDGET:
             return text, entry
-    short = [line.encode()[:130].decode(errors="ignore") for line in lines]
+    short = [line.encode()[:120].decode(errors="ignore") for line in lines]
     return frame(heading[:150], [*short, "Cut: `memhooks resume` has it all."]), entry
 
 

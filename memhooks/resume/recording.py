@@ -31,16 +31,16 @@ from memhooks.resume.cards import (
     read_card,
     request_line,
 )
-from memhooks.resume.reports import gist, highlights
-from memhooks.resume.requests import subject_words
+from memhooks.resume.reports import closing_question, gist, highlights, tells_of_work
+from memhooks.resume.requests import Request, subject_words
 from memhooks.resume.steps import update_remaining
-from memhooks.resume.tasks import Deeds, current_task, own_task
+from memhooks.resume.tasks import LONG_REPLY, SHORT, Deeds, current_task, own_task
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
 
 MAX_DONE, MAX_FILES, MAX_SESSIONS = 10, 40, 8
-MAX_STEP = 240
+MAX_STEP, MAX_FOLLOW_UP = 240, 2
 NO_REPLY = "none; the turn was cut short"
 UNNAMED = "Work with no stated task"
 
@@ -148,7 +148,8 @@ class _Recorder:
             entry = self._task_for(card, deeds, current)
         else:
             if (seen := current or card.latest) and not deeds.is_scripted:
-                _note_talk(seen, deeds, is_own=seen is own)
+                is_main_line = branches.is_trunk(self.store.project, card.branch)
+                _note_talk(seen, deeds, is_own=seen is own, is_main_line=is_main_line)
             return
         _apply(entry, deeds, [plan for plan in self.plans if plan.at <= turn[-1].at])
         entry.branch_mark = branches.mark(self.store.project, card.branch)
@@ -164,9 +165,9 @@ class _Recorder:
         current = current or card.latest
         request = deeds.stated_request(current)
         if current and deeds.continues(current, is_own=session in current.sessions):
-            latest = deeds.asked if len(deeds.asked.subject) > 1 else request
+            latest = deeds.asked if _says_enough(deeds.asked) else request
             line = request_line(latest.text)
-            if len(latest.subject) > 1 and text_hash(line) != text_hash(current.task):
+            if _says_enough(latest) and text_hash(line) != text_hash(current.task):
                 current.latest_request = line
             elif deeds.asked.subject or current.latest_reply:
                 current.latest_request = ""
@@ -218,25 +219,36 @@ class _Recorder:
         return card_name(event.branch, worktree, self.store.project.git_dir is not None)
 
 
-def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool) -> None:
+def _says_enough(request: Request) -> bool:
+    return len(request.subject) > (len(request.text.split()) <= SHORT)
+
+
+def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) -> None:
     """A turn that changed nothing leaves the task and its date. A test run is news all the same."""
     turn = deeds.turn
     if turn[-1].at < entry.worked:
         return
     _note_test(entry, deeds)
-    if not is_own or deeds.asked.is_talk or deeds.asked.text.startswith("/"):
+    asked = deeds.asked
+    if asked.is_rule or not (asked.subject or len(asked.text.split()) > SHORT):
         return
-    reply = _reply_line(turn)
-    if reply.endswith((NO_REPLY, "?", "？")) or any(event.kind in ACTIONS for event in turn):
-        entry.latest_request, entry.latest_reply = request_line(deeds.asked.text), reply
-    if deeds.report.has_list:
+    if is_own:
+        has_news = any(event.kind in ACTIONS for event in turn) or _reply_line(turn) == NO_REPLY
+        has_news &= not (asked.is_question or asked.text.startswith("/"))
+    else:  # on a main line it is about something else
+        is_for_host = reply_in(turn).startswith(("{", "["))
+        has_news = deeds.is_inquiry and not (is_for_host or asked.is_question)
+        has_news &= len(reply_in(turn)) > LONG_REPLY
+    if (is_own or not is_main_line) and (has_news or deeds.awaits_answer):
+        entry.latest_request, entry.latest_reply = request_line(asked.text), _reply_line(turn)
+    if is_own and deeds.report.has_list and not asked.is_talk:
         update_remaining(entry, items(deeds.report.remaining, MAX_STEP), ())
 
 
 def _reply_line(turn: Turn) -> str:
     if not any(event.kind == "stop" for event in turn):
         return NO_REPLY
-    return item(gist(reply_in(turn)))
+    return item(gist(reply_in(turn)), 500)
 
 
 def _note_test(entry: Entry, deeds: Deeds) -> None:
@@ -255,7 +267,10 @@ def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     entry.files = list(dict.fromkeys([*entry.files, *deeds.changes]))[-MAX_FILES:]
     if command := next((e.command for e in reversed(turn) if e.kind == "command"), ""):
         entry.last_command = item(command, MAX_STEP)
-    entry.latest_reply = "" if reply_in(turn) and not deeds.is_inquiry else _reply_line(turn)
+    if reply_in(turn) and not deeds.is_inquiry:  # the rest of it is under "done"
+        entry.latest_reply = item(closing_question(reply_in(turn)))
+    else:
+        entry.latest_reply = _reply_line(turn)
     entry.at, entry.agent, entry.session = iso(last.at), last.agent, last.session
     entry.worktree = last.worktree or entry.worktree
     entry.commit = next((event.commit for event in reversed(turn) if event.commit), entry.commit)
@@ -266,9 +281,11 @@ def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
 def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     report = deeds.report
     has_edited = any(event.kind == "edit" for event in deeds.turn) or bool(deeds.changes)
-    # A commit's subject says most of it, and what an inquiry found is no progress.
-    most = int(has_edited) if deeds.commits else 0 if deeds.is_inquiry else None
-    done = highlights(reply_in(deeds.turn), report)[:most] if most != 0 else []
+    done = [] if deeds.is_inquiry else highlights(reply_in(deeds.turn), report)
+    if deeds.commits:  # their subjects say most of it
+        done = list(filter(tells_of_work, done))[: int(has_edited)]
+    elif entry.done:  # a follow-up must not crowd out the main work
+        del done[MAX_FOLLOW_UP:]
     left = report.remaining if report.remaining or report.nothing_left else None
     if plans and plans[-1].at >= deeds.turn[0].at:
         steps = plan_steps(plans)
@@ -276,9 +293,11 @@ def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
         waiting = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")]
         left = waiting + report.remaining
     done = items(done + deeds.commits, MAX_STEP)
-    entry.done = list(dict.fromkeys(entry.done + done))
+    subjects = {line.partition(": ")[2] for line in deeds.commits}
+    amended = [s for s in entry.done if is_commit_line(s) and s.partition(": ")[2] in subjects]
+    entry.done = list(dict.fromkeys([s for s in entry.done if s not in amended] + done))
     if "done" not in entry.corrected:
-        del entry.done[:-MAX_DONE]
+        del entry.done[MAX_FOLLOW_UP : MAX_FOLLOW_UP - MAX_DONE]
     if entry.drafted < deeds.turn[0].at:  # else the agent gave its own account in this turn
         # The user's steps need a plain statement. For the agent's, a table or heading will do.
         is_exact = "remaining" in entry.corrected

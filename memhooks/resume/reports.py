@@ -12,7 +12,7 @@ from memhooks.language.terms import content_words
 from memhooks.resume.requests import subject_words
 
 MAX_HIGHLIGHTS, MAX_REMAINING = 3, 6
-MAX_CODE = 80
+MAX_CODE, MAX_GIST = 80, 250
 MAX_LABEL = 60
 
 # A heading means "remaining" if it has one of these and names no subject of its own.
@@ -30,7 +30,14 @@ _LEFT = (
 _ANY_WORK = """item step task thing work issue question action need additional possible recommended
 suggested optional improvement manual pr session time iteration implemented done schritte tun punkte
 aufgaben pasos passos tareas hacer por étapes faire passi шаги сделать задачи"""
-_DECLINED = r"(?i)\b(?:(?:is|are) (?:fine|reasonable|intentional)|not needed|by design)\b"
+# Listed as left, but declined, or told in the past tense because it has been put right.
+_DECLINED = (
+    r"(?i)\b(?:(?:is|are) (?:fine|reasonable|intentional)|not needed|by design"
+    r"|w(?:as|ere) \w+ing)\b"
+)
+_POLITE_CLOSE = r"(?i)anything else|something else|what(?:'s| would you like).{0,20}next"
+_FAILING = r"(?i)\W*❌.*\bfailing|(?:\S+ ){0,5}tests? (?:is|are) (?:now |currently )?failing\b"
+_NO_NEWS = r"(?i:before\b|committed as|verification:|files?:)|`[^`]*`$|(?:for|and|to|with|in) "
 _CHANGES = r"(?i)\b(?:change[sd]|done|did|summary|fix(?:e[sd])?|implement|added|updated|completed)"
 _DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
 # In prose, "not yet" mostly describes the program. These are about the work.
@@ -68,22 +75,25 @@ class ClosingReport:
 def read_report(message: str) -> ClosingReport:
     report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
     report.says_done = bool(re.match(r"(?i)\W*(?:all )?done\b", message))
-    under_label, indent = False, None
+    under_label, takes_prose, indent = False, False, None
     for line in _lines(message):
         if line.kind == "heading":
             under_label, indent = _means_remaining(line.text), None
+            takes_prose = _means_remaining(line.text, exactly=True)
+        elif line.kind != "code" and re.match(_FAILING, line.raw.replace("*", "")):
+            report.remaining += sentences(line.text)[:1]
         elif line.checked is False or (line.kind == "item" and under_label and not line.checked):
             depth = len(line.raw) - len(line.raw.lstrip())
             indent = depth if indent is None else indent
             if depth <= indent or line.checked is False:  # else it is a detail of the step above
                 report.remaining.append(line.text.rstrip(":"))
                 report.has_list |= under_label
-        elif line.kind == "text" and under_label and indent is None:
+        elif line.kind == "text" and under_label and takes_prose and indent is None:
             if not line.text.endswith(":"):
                 report.remaining += sentences(line.text)
                 report.has_list, under_label = True, False
         elif line.kind != "code":
-            under_label, indent = _sort_sentences(line, report), None
+            under_label, takes_prose, indent = _sort_sentences(line, report), True, None
     report.done = list(filter(None, map(substance, report.done)))
     wanted = (step for step in report.remaining if not re.search(_DECLINED, step))
     report.remaining = list(filter(None, map(substance, wanted)))[:MAX_REMAINING]
@@ -91,10 +101,21 @@ def read_report(message: str) -> ClosingReport:
 
 
 def gist(message: str) -> str:
-    """How a reply opens, and the question with which it ends, if it does."""
-    last = [line.text for line in _lines(message) if line.kind == "text"][-1:]
-    asked = [text for text in sentences("".join(last)) if text.endswith(("?", "？"))][-1:]
-    return " ".join([shortened(" ".join(statements(message)[:2]), 250), *asked]).strip()
+    """How a reply opens, and what it asks at its end."""
+    opening = shortened(" ".join(statements(message)[:5]), MAX_GIST)
+    return f"{opening} {closing_question(message)}".strip()
+
+
+def closing_question(message: str) -> str:
+    """What the reply's last paragraph asks the user, with the options that it lists."""
+    lines = [line for line in _lines(message) if line.kind != "code"]
+    start = max((n for n, line in enumerate(lines) if line.kind != "item"), default=0)
+    last = " ".join(line.text for line in lines[start:])
+    if not re.search(r"[?？](?:\s|$)", last) or re.search(_POLITE_CLOSE, last):
+        return ""
+    said = sentences(last)
+    first = next((n for n, text in enumerate(said) if text.endswith(("?", "？"))), 0)
+    return shortened(" ".join(said[first:]), MAX_GIST)
 
 
 def statements(message: str) -> list[str]:
@@ -124,7 +145,9 @@ def tells_of_work(sentence: str) -> bool:
 def _lines(message: str) -> Iterator[Line]:
     """Headings, items, text and code. A line that is all in bold serves as a heading."""
     message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
-    message = re.sub(r"\[(?:…|\.\.\.)\]\n?.*", "", message)  # what follows a cut is a fragment
+    if cut := re.search(r"\s?\[(?:…|\.\.\.)\]\s?", message):  # the lines at a cut are fragments
+        before, after = message[: cut.start()], message[cut.end() :]
+        message = before.rpartition("\n")[0] + "\n\n" + after.partition("\n")[2]
     for line in read_lines(message):
         if line.kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", line.text):
             line = line._replace(kind="heading")
@@ -172,13 +195,14 @@ def _clauses(line: Line) -> list[str]:
 
 
 def _is_news(text: str) -> bool:
-    if re.match(r"(?i)before\b|`[^`]*`$", text) or (text.endswith(":") and not tells_of_work(text)):
+    if re.match(_NO_NEWS, text) or (text.endswith(":") and not tells_of_work(text)):
         return False
     news = subject_words(text) - _stems(_STATUS)
     return len(news) > 1 or (bool(news) and tells_of_work(text))
 
 
-def _means_remaining(label: str) -> bool:
+def _means_remaining(label: str, *, exactly: bool = False) -> bool:
+    """Above a list it may have one word of its own, as in "Remaining cleanup"."""
     label = re.sub(r"\(.*", "", label[: 2 * MAX_LABEL])
     rest = re.sub(_LEFT, " ", label)
     if rest == label or len(label) > MAX_LABEL or re.match(r"(?i)\W*(?:why|when|if|no)\b", label):
@@ -186,7 +210,8 @@ def _means_remaining(label: str) -> bool:
     if re.search(r"(?i)\b(?:fixed|resolved|addressed|completed|added|created)\b|`", rest):
         return False
     words = {word for word in subject_words(rest) if word < "\u2e80"}  # the others have no spaces
-    return len(words - _stems(_ANY_WORK)) <= (not re.match(r"(?i)\W*(?:open|miss)", label))
+    exactly = exactly or bool(re.match(r"(?i)\W*(?:open|miss)", label))
+    return len(words - _stems(_ANY_WORK)) <= (0 if exactly else 1)
 
 
 def _sort_sentences(line: Line, report: ClosingReport) -> bool:
@@ -194,7 +219,7 @@ def _sort_sentences(line: Line, report: ClosingReport) -> bool:
     introduces = False
     for sentence in sentences(line.text, clauses=True):
         label, *rest = re.split(r":(?:\s+|$)|：", sentence, maxsplit=1)
-        if rest and _means_remaining(label):
+        if rest and _means_remaining(label, exactly=bool(rest[0])):
             introduces = not rest[0]
             report.remaining += filter(None, [rest[0].rstrip(";: ")])
             report.has_list |= bool(rest[0])

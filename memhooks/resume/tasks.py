@@ -17,7 +17,7 @@ from memhooks.resume.activity import (
     reply_in,
 )
 from memhooks.resume.cards import Card, Entry
-from memhooks.resume.reports import ClosingReport, read_report, tells_of_work
+from memhooks.resume.reports import ClosingReport, closing_question, read_report, tells_of_work
 from memhooks.resume.requests import Request, read_request, subject_words
 from memhooks.resume.steps import is_covered
 
@@ -83,7 +83,7 @@ class Deeds:
         """Too little to displace a task, but enough to begin an empty card."""
         if self.is_scripted or self.asked.is_rule or self.asked.is_question:
             return False
-        if self.is_inquiry:
+        if self.is_inquiry or any(event.kind == "edit" for event in self.turn):  # as of a plan
             return bool(self.asked.subject) or not _is_short(self.asked)
         is_silent = self.turn[-1].kind == "stop" and not reply_in(self.turn)  # as some hosts are
         has_account = self._claims_work or self.report.has_list or is_silent
@@ -95,6 +95,12 @@ class Deeds:
         commands = sum(event.kind == "command" for event in self.turn)
         enough = 1 if len(reply_in(self.turn)) > LONG_REPLY else MIN_INQUIRY
         return commands >= enough and not self.is_work
+
+    @property
+    def awaits_answer(self) -> bool:
+        """Whether it ends in a considered proposal that the user has yet to take up."""
+        reply = reply_in(self.turn)
+        return len(reply) > LONG_REPLY / 2 and bool(closing_question(reply))
 
     @property
     def _claims_work(self) -> bool:
@@ -143,9 +149,11 @@ class Deeds:
             return True
         if is_own:
             builds_on = len(request.subject & subject_words(" ".join(entry.done)))
-            overlaps = not self.changes.keys().isdisjoint(entry.files)
+            added = len(self.changes.keys() - set(entry.files))
+            overlaps = added < len(self.changes) and added <= max(len(entry.files), 2)
             return overlaps or request.follows_up or 2 * builds_on > len(request.subject)
-        return (same_files or request.follows_up) and self._is_about_other_things(request)
+        takes_up = bool(entry.remaining) and (same_files or request.follows_up)
+        return takes_up and self._is_about_other_things(request)
 
     def _says_go_on(self, request: Request) -> bool:
         return not request.subject or (_is_short(request) and self._is_about_other_things(request))

@@ -9,7 +9,7 @@ from typing import Any
 from memhooks.base import git
 from memhooks.base.model import DAY, iso, timestamp
 from memhooks.base.project import Project
-from memhooks.base.text import cut, first_few
+from memhooks.base.text import counted, cut, first_few
 from memhooks.resume.cards import Card, Entry, all_cards, current_branch, item
 from memhooks.store.store import Store
 
@@ -125,9 +125,11 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     lines = [f"Task: {entry.task}"]
     if entry.closed:
         lines.append(f"Closed: {entry.closed_as} ({iso(entry.closed)[:10]})")
-    if len(entry.done) > most:
-        lines.append(f"Done: {len(entry.done) - most} earlier steps, left out")
-    lines += [f"Done: {text}" for text in entry.done[-most:]]
+    first, left_out = most // 3, len(entry.done) - most
+    done = list(entry.done)
+    if left_out > 0:  # the first steps are the main work, and the last ones its present state
+        done[first : first + left_out] = [f"({counted(left_out, 'more step')}, left out)"]
+    lines += [f"Done: {text}" for text in done]
     if entry.latest_request:
         lines.append(f"Latest request: {entry.latest_request}")
     if entry.latest_reply:
@@ -137,7 +139,7 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
         lines.append(f"Remaining: {len(entry.remaining) - most} more steps, left out")
     lines += [f"Note: {item(text)}" for text in entry.prose[:most]]
     if entry.files:
-        lines.append(f"Files: {first_few(entry.files, 2 * most)}")
+        lines.append(f"Files: {first_few(entry.files, 2 * most if most >= 8 else most)}")
     if entry.last_command and entry.last_command != entry.last_test.get("command"):
         lines.append(f"Last command: {cut(entry.last_command, 100)}")
     if test := entry.last_test:
@@ -154,13 +156,16 @@ def card_lines(card: Card, since: Since, most: int = 50) -> list[str]:
     if since.files:
         lines.append(f"Files changed since: {first_few(since.files, 2 * most)}")
     same_session = [other for other in card.entries[1:] if entry.session in other.sessions]
-    first = same_session[-1] if same_session else None
-    if first:
-        lines.append(f"That session began with: {item(first.task, 200)}")
-    if others := [named(other) for other in card.entries[1:] if other is not first]:
-        if len(others) > (shown := min(most, 4)):
-            lines.append(f"Earliest task: {item(card.entries[-1].task, 200)}")
-        lines.append(f"Other tasks on this branch: {first_few(others, shown, '; ')}")
+    same_session.sort(key=lambda other: other.sessions[entry.session])
+    told = [*same_session[:1], *same_session[1:][-1:]]
+    for other in told:
+        outcome = "".join(f" → {cut(text, 160)}" for text in other.done[:1])
+        lines.append(f"Earlier in that session: {item(other.task, 160)}{outcome}")
+    if others := [other for other in card.entries[1:] if other not in told]:
+        if len(others) > (shown := min(most // 2 + 1, 3)):
+            lines.append(f"Earliest task: {item(others.pop().task, 160)}")
+        names = list(map(named, others))
+        lines.append(f"Other tasks on this branch: {first_few(names, shown, '; ')}")
     return [" ".join(line.split()) for line in lines]  # a file's name may hold a line break
 
 

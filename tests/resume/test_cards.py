@@ -210,6 +210,8 @@ def test_merging_cards_keeps_both_tasks_in_either_order(home, repo, store):
         ("Noch offen:\n- Eins\n\n下一步：写文档", [], ["Eins", "写文档"]),
         ("**Remaining issues fixed**\n- One", ["One"], []),
         ("- `(new)` means not yet saved", ["`(new)` means not yet saved"], []),
+        ("❌ **Integration tests failing**", [], ["Integration tests failing"]),
+        ("- Not yet configured: it asks", ["Not yet configured: it asks"], []),
         ("- [x] Parse\n- [ ] Print", ["Parse"], ["Print"]),
         ("Still to do:\n1. One\n2. Two\n\nWant me to go on?", [], ["One", "Two"]),
         ("Perfect!\n```\nTODO: code\n```\nNext.js is upgraded.", ["Next.js is upgraded."], []),

@@ -5,9 +5,11 @@ import json
 import pytest
 
 from memhooks.api import Memory
+from memhooks.base.events import Event
 from memhooks.base.model import Note
 from memhooks.resume.branches import follow_branches
 from memhooks.resume.cards import correct, parse_card, read_card, render_card
+from memhooks.resume.recording import record_session
 from memhooks.store.proposals import Proposal, propose
 from memhooks.sync.records import merge_card
 from tests.hooking import Agent
@@ -76,6 +78,22 @@ def test_uncommitted_work_on_a_merged_branch_stays_open(home, repo, memory, feat
     git(repo, "branch", "-f", "main", "limit")
     work(home, repo, "Log the rejected attempts", "Logged the rejected attempts.", "log.py")
     assert memory.resume()["task"] == "Log the rejected attempts"
+
+
+@pytest.mark.parametrize("name", ["Feat/ABC_1.2", "50%#+x", "cafe\u0301", "con", "a/" * 90 + "z"])
+def test_no_name_makes_a_branch_look_deleted(home, repo, memory, name):
+    git(repo, "switch", "-c", name)
+    work(home, repo)
+    git(repo, "switch", "main")
+    assert len(memory.cards()) == 1
+
+
+def test_work_on_an_imported_branch_that_is_gone_is_closed(store, memory):
+    common = {"session": "old", "at": 1e9, "branch": "gone", "worktree": str(store.project.root)}
+    events = [Event("prompt", text=TASK, **common), Event("edit", files=["a.py"], **common)]
+    record_session(store, events)
+    assert memory.cards() == []
+    assert memory.resume("gone")["task"] == TASK
 
 
 def test_another_clones_unpushed_branch_is_not_deleted(home, repo, store, feature, tmp_path):

@@ -146,6 +146,18 @@ def test_work_after_a_yes_is_named_for_what_was_discussed(home, repo):
     assert card(home, repo)["task"] == "could the invoice exporter write CSV?"
 
 
+def test_a_review_that_ends_in_an_offer_is_told_with_the_branchs_task(home, repo):
+    git(repo, "switch", "-c", "limit")
+    work(home, repo)
+    agent = Agent(home, repo)
+    agent.prompt("look at the comments on the pull request")
+    agent.stop(f"Two reviewers ask for a lock. {'It races. ' * 60}\n\nWant me to add one?")
+    found = card(home, repo)
+    assert found["task"] == TASK
+    assert found["latest_request"] == "look at the comments on the pull request"
+    assert found["latest_reply"].startswith("Two") and found["latest_reply"].endswith("add one?")
+
+
 def test_a_pasted_card_goes_on_with_its_task(home, repo, store):
     work(home, repo)
     copied = cards.text(Actor(store), read_card(store))
