@@ -48,6 +48,8 @@ def story() -> Iterator[StoryLine]:
         habit: dict[str, Any] = {"on": "gh pr create", "expect": "--draft", "quote": CORRECTION}
         memories.add(Actor(store, "claude-code agent"), "PRs start as drafts.", **habit)
         yield from today.edit("login.py", "LIMIT, WINDOW = 5, 60\n")
+        _commit(repo, "Limit sign-in attempts")
+        yield "agent", "(commits)"
         yield from today.stop("Added the limit. Next: send a Retry-After header.")
 
         yield "heading", "Tomorrow, with no context from today"
@@ -132,7 +134,12 @@ class _Session:
 def _make_repository(repo: Path) -> None:
     repo.mkdir()
     (repo / "login.py").write_text("")
+    _commit(repo, "Start")
+
+
+def _commit(repo: Path, message: str) -> None:
     plain = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     identity = ("-c", "user.name=demo", "-c", "user.email=demo@example.com")
-    for arguments in (("init", "-b", "main"), ("add", "."), (*identity, "commit", "-m", "Start")):
+    start = () if (repo / ".git").exists() else [("init", "-b", "main")]
+    for arguments in (*start, ("add", "."), (*identity, "commit", "-m", message)):
         git.run(repo, *arguments, env=plain)
