@@ -236,8 +236,7 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) 
         has_news = any(event.kind in ACTIONS for event in turn) or _reply_line(turn) == NO_REPLY
         has_news &= not (asked.is_question or asked.text.startswith("/"))
     else:  # on a main line it is about something else
-        is_for_host = reply_in(turn).startswith(("{", "["))
-        has_news = deeds.is_inquiry and not (is_for_host or asked.is_question)
+        has_news = deeds.is_inquiry and not asked.is_question
         has_news &= len(reply_in(turn)) > LONG_REPLY
     if (is_own or not is_main_line) and (has_news or deeds.awaits_answer):
         entry.latest_request, entry.latest_reply = request_line(asked.text), _reply_line(turn)

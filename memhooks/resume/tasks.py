@@ -24,6 +24,7 @@ from memhooks.resume.steps import is_covered
 MAX_LEAD_UP = 8
 MIN_INQUIRY, LONG_REPLY = 3, 1000
 SHORT = 4  # words; so few may well be "go on" in some language
+_JSON = r'(?:```json)?[\s\[]*\{\s*"'
 
 
 @dataclass
@@ -62,7 +63,8 @@ class Deeds:
 
     @property
     def is_scripted(self) -> bool:
-        return bool(self.turn[0].data.get("scripted"))
+        """A host's own threads, as for a title, are not marked, but they are answered in JSON."""
+        return bool(self.turn[0].data.get("scripted") or re.match(_JSON, reply_in(self.turn)))
 
     @cached_property
     def is_work(self) -> bool:

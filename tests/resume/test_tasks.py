@@ -113,6 +113,15 @@ def test_a_rule_that_comes_with_a_task_stays_off_the_card(home, repo):
     assert card(home, repo)["task"] == f"{TASK}."
 
 
+def test_a_hosts_own_thread_does_not_begin_a_card(home, repo):
+    thread = Agent(home, repo)
+    thread.prompt("Suggest three things to do in this project")
+    for command in ("git log", "ls", "cat README.md"):
+        thread.run(command)
+    thread.stop('{"suggestions": []}')
+    assert card(home, repo)["task"] is None
+
+
 @pytest.mark.parametrize("edits", [True, False])
 def test_a_script_writes_a_card_only_if_it_edits(home, repo, edits):
     script = Agent(home, repo, env={"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"})
