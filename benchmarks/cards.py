@@ -58,6 +58,7 @@ def card_told(bench, start, earlier, recorded_in):
         import_path(store, folder)
         event = Event("start", start.agent, start.session, start.at, text="startup")
         told = brief_session(store, Journal(store, start.session), event)
+    told = told.replace(str(bench.repo), recorded_in)
     return "".join(part for part in told.split("<memhooks>\n") if start.branch in part)
 
 

@@ -52,7 +52,7 @@ def edits_elsewhere(turn: Turn) -> bool:
 
 
 def commits_in(turn: Turn) -> list[str]:
-    outputs = "\n".join(event.output for event in turn if is_commit(event))
+    outputs = "\n".join(event.output for event in turn if _commits_here(event))
     outputs = re.sub(r"\s?\[(?:…|\.\.\.)\]", "…\n", outputs)
     made = re.findall(r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,})\] (.+)", outputs)
     latest = {subject: commit for commit, subject in made}  # an amended commit counts once
@@ -98,6 +98,14 @@ def plan_steps(updates: Sequence[Event]) -> list[dict[str, str]]:
         for step in event.plan:
             steps.setdefault(step.get("id", ""), {"text": "", "status": "pending"}).update(step)
     return [step for step in steps.values() if step["text"]]
+
+
+def _commits_here(event: Event) -> bool:
+    """A line that changes folder and commits on another branch is in another repository."""
+    if not is_commit(event):
+        return False
+    moves = re.search(r"(?:\bcd|-C) ", event.command)
+    return not (moves and event.branch) or f"[{event.branch} " in event.output
 
 
 def _later(known: dict[str, float], found: dict[str, float]) -> dict[str, float]:

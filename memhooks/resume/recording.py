@@ -1,5 +1,6 @@
 """Writing a session's turns onto the cards of the branches that they ended on."""
 
+import os
 import time
 from collections.abc import Sequence
 from copy import deepcopy
@@ -230,10 +231,13 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) 
         return
     _note_test(entry, deeds)
     asked = deeds.asked
+    if is_own and entry.latest_reply and asked.text and not asked.is_rule:  # it has been answered
+        entry.latest_reply = _reply_line(turn)
+        entry.latest_request = request_line(asked.text)
     if asked.is_rule or not (asked.subject or len(asked.text.split()) > SHORT):
         return
     if is_own:
-        has_news = any(event.kind in ACTIONS for event in turn) or _reply_line(turn) == NO_REPLY
+        has_news = any(event.kind in ACTIONS for event in turn) or not reply_in(turn)
         has_news &= not (asked.is_question or asked.text.startswith("/"))
     else:  # on a main line it is about something else
         has_news = deeds.is_inquiry and not asked.is_question
@@ -246,7 +250,8 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) 
 
 def _reply_line(turn: Turn) -> str:
     if not any(event.kind == "stop" for event in turn):
-        return NO_REPLY
+        plans = [p for e in turn if e.kind == "edit" for p in e.files if os.path.isabs(p)]
+        return item(f"{NO_REPLY} after writing {plans[-1]}") if plans else NO_REPLY
     return item(gist(reply_in(turn)), 500)
 
 

@@ -18,7 +18,8 @@ MAX_LABEL = 60
 # A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
     r"(?i)\b(?:remain\w*|left(?:over)?s?|next|to[- ]?dos?|to be done|outstanding|pending|deferred"
-    r"|postponed|unfinished|incomplete|unresolved|still|yet|later|follow[- ]?ups?|open|skipped"
+    r"|postponed|unfinished|incomplete|unresolved|still|yet|later|follow[- ]?ups?|open"
+    r"|(?:i|we) skipped"
     r"|missing|blocked|blockers?|future|gaps?|out of scope|loose ends|known (?:issue|limitation)s?"
     r"|in progress|before (?:\w+ ){0,3}(?:merg|ship|releas)\w+|before (?:\w+ ){0,3}ship"
     r"|(?:not|\w+n't) (?:\w+ )?(?:do|done|g[eo]t(?:ten)?|finish|implement|address|cover|includ"
@@ -37,7 +38,10 @@ _DECLINED = (
 )
 _POLITE_CLOSE = r"(?i)anything else|something else|what(?:'s| would you like).{0,20}next"
 _FAILING = r"(?i)\W*❌.*\bfailing|(?:\S+ ){0,5}tests? (?:is|are) (?:now |currently )?failing\b"
-_NO_NEWS = r"(?i:before\b|committed as|verification:|files?:)|`[^`]*`$|(?:for|and|to|with|in) "
+_NO_NEWS = (
+    r"(?i:before\b|committed as|verification:|files?:|go ahead|you can|ready to|right now|option )"
+    r"|`[^`]*`$|(?:for|and|to|with|in) "
+)
 _CHANGES = r"(?i)\b(?:change[sd]|done|did|summary|fix(?:e[sd])?|implement|added|updated|completed)"
 _DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: made)?)\s*:\s*")
 # In prose, "not yet" mostly describes the program. These are about the work.

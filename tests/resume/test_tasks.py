@@ -167,6 +167,23 @@ def test_a_review_that_ends_in_an_offer_is_told_with_the_branchs_task(home, repo
     assert found["latest_reply"].startswith("Two") and found["latest_reply"].endswith("add one?")
 
 
+def test_a_question_of_the_agents_is_not_told_once_it_has_been_answered(home, repo):
+    agent = work(home, repo, message="Added the limiter. Want me to log the attempts?")
+    assert card(home, repo)["latest_reply"] == "Want me to log the attempts?"
+    agent.prompt("no")
+    agent.stop("Leaving it as it is.")
+    assert card(home, repo)["latest_reply"] == "Leaving it as it is."
+
+
+def test_a_commit_in_a_scratch_repository_is_not_listed(home, repo):
+    agent = Agent(home, repo)
+    agent.prompt(TASK)
+    agent.edit("src/limit.py")
+    agent.run("cd /tmp/trial && git commit -m Try", "[master (root-commit) abc1234] Try")
+    agent.stop("Added the limiter.")
+    assert card(home, repo)["done"] == ["Added the limiter."]
+
+
 def test_a_pasted_card_goes_on_with_its_task(home, repo, store):
     work(home, repo)
     copied = cards.text(Actor(store), read_card(store))
