@@ -9,6 +9,7 @@ from typing import Any, Literal
 from memhooks.base.events import Event
 from memhooks.base.globs import matches_glob
 from memhooks.base.model import Note
+from memhooks.language.actions import asks_for_change, needs_asking
 from memhooks.language.terms import terms
 from memhooks.language.turns import plan_in, request_of, users_words
 from memhooks.recall import triggers
@@ -21,6 +22,7 @@ from memhooks.store.store import Store
 
 MAX_FILES = 10
 LOOK_BACK = 60  # events
+_ASKED = "the user asked for just that"
 # How a program that prints source code reports a failure of its own.
 _OWN_ERROR = r"(?m)^(?:fatal|error|usage|[a-z]+): .*"
 
@@ -48,8 +50,8 @@ def due_for_prompt(store: Store, typed: str, lately: str = "") -> Iterator[Due]:
     index = store.index()
     yield from _tied(triggers.for_error(index, typed), "error")
     for note in triggers.for_action(index, typed):
-        is_asked_for = bool(note.expect) and set(terms(note.expect)) <= set(terms(typed[:2000]))
-        yield Due(note, "action", withheld="the prompt says so itself" if is_asked_for else "")
+        is_said = bool(note.expect) and set(terms(note.expect)) <= set(terms(typed[:2000]))
+        yield Due(note, "action", withheld=_ASKED if is_said or needs_asking(note.text) else "")
     yield from _ranked(store, typed, lately)
 
 
@@ -72,9 +74,10 @@ def _all_due(store: Store, journal: Journal, event: Event) -> Iterator[Due]:
     if event.kind == "command":
         yield from _tied(_for_error(index, event), "error")
     if event.kind == "tool":
-        yield from _at_call(triggers.for_tool(index, event.command), event.text)
+        yield from _at_call(index, journal, triggers.for_tool(index, event.command), event.text)
     elif event.command:
-        yield from _at_call(triggers.for_command(index, event.command, event.cwd), event.command)
+        notes = triggers.for_command(index, event.command, event.cwd)
+        yield from _at_call(index, journal, notes, event.command)
     for note in triggers.for_files(index, event.files[:MAX_FILES]):
         if _is_due_at_a_file(note, journal, event):
             yield Due(note, "file")
@@ -89,8 +92,6 @@ def _is_due_at_a_file(note: Note, journal: Journal, event: Event) -> bool:
     """What bears only on writing a file is no help to a review, nor always to a small change."""
     if (when := note.metadata.get("when")) != "change":
         return when != "edit" or event.kind == "edit"
-    from memhooks.language.actions import asks_for_change
-
     events = journal.context(event.subagent)
     last = next((e for e in reversed(events) if e.kind in ("prompt", "approval")), None)
     if last and (last.kind == "approval" or plan_in(last.text)):
@@ -118,11 +119,19 @@ def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:
     return (Due(note, trigger) for note in notes)
 
 
-def _at_call(notes: list[Note], call: str) -> Iterator[Due]:
+def _at_call(index: Index, journal: Journal, notes: list[Note], call: str) -> Iterator[Due]:
     for note in notes:
-        yield Due(
-            note, "call", withheld="the call conforms" if triggers.conforms(note, call) else ""
-        )
+        if triggers.conforms(note, call):
+            yield Due(note, "call", withheld="the call conforms")
+        elif needs_asking(note.text) and note in triggers.for_action(index, _last_typed(journal)):
+            yield Due(note, "call", withheld=_ASKED)
+        else:
+            yield Due(note, "call")
+
+
+def _last_typed(journal: Journal) -> str:
+    prompts = (e for e in reversed(journal.events()) if e.kind == "prompt" and not e.subagent)
+    return next((users_words(prompt.text) for prompt in prompts), "")
 
 
 def _printed(event: Event) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from memhooks.base.events import Channel, Event, Reply
-from memhooks.base.model import Note
+from memhooks.base.model import LEARNED, Note
 from memhooks.language.turns import users_words
 from memhooks.recall.due import Due, due_at, due_for_prompt
 from memhooks.recall.frame import frame, line
@@ -15,6 +15,7 @@ from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 
 MAX_NOTES = 3
+MAX_FOR_A_FILE = 8  # what is left over would interrupt again at the next file
 MAX_CHARACTERS = 1500
 # A call is held only once, so that message has room for all that is due.
 MAX_HELD_NOTES, MAX_HELD_CHARACTERS = 12, 4000
@@ -52,15 +53,17 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
         each.withheld = each.withheld or heard.reason_to_withhold(each, event)
     _withhold_what_the_session_has(store, journal, channel, due)
     wanted = [each for each in due if not each.withheld]
-    holds = channel.hold and any(each.note.may_hold for each in wanted)
+    holds = channel.hold and any(_is_worth_a_hold(each.note) for each in wanted)
     if not (holds or channel.context):
         return Reply()
     notes = [each.note for each in wanted]
     if holds:
-        notes.sort(key=lambda note: not note.may_hold)
+        notes.sort(key=lambda note: not _is_worth_a_hold(note))
         text, notes = framed(store, HOLD, notes[:MAX_HELD_NOTES], MAX_HELD_CHARACTERS)
     else:
-        text, notes = framed(store, HEADINGS[(wanted or due)[0].trigger], notes[:MAX_NOTES])
+        trigger = (wanted or due)[0].trigger
+        most = MAX_FOR_A_FILE if trigger == "file" else MAX_NOTES
+        text, notes = framed(store, HEADINGS[trigger], notes[:most])
     for each in wanted:
         each.withheld = "" if each.note in notes else "there was no room for it"
     is_prompt = event.kind == "prompt"  # other moments come too often to record the same again
@@ -99,6 +102,12 @@ def record_told(
     if held:
         told.data["held"] = True
     journal.append(told)
+
+
+def _is_worth_a_hold(note: Note) -> bool:
+    """What was learned from one remark may have been meant for that day, unless a call shows it."""
+    is_firm = note.author != LEARNED or note.tier == "core" or note.metadata.get("pinned")
+    return note.may_hold and bool(is_firm or note.expect or note.is_lesson)
 
 
 def _withhold_what_the_session_has(

@@ -10,6 +10,7 @@ from memhooks.base.events import Event
 from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import both_ends
+from memhooks.language.actions import asks_for
 from memhooks.shell.kinds import purpose_of
 from memhooks.shell.match import is_named, named
 from memhooks.shell.scripts import opened
@@ -96,8 +97,6 @@ def for_action(index: Index, prompt: str) -> list[Note]:
     """The habits whose command or tool the prompt asks for."""
     if not (calls := [call for call in _patterns(index).calls if not call[2].is_lesson]):
         return []
-    from memhooks.language.actions import asks_for
-
     return [note for _, trigger, note in calls if asks_for(prompt, _action(trigger))]
 
 

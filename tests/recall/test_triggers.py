@@ -1,6 +1,7 @@
 """Each trigger, through the hooks."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -70,9 +71,24 @@ def test_one_hold_has_all_that_is_due(store, agent):
 
 @pytest.mark.parametrize(("basis", "holds"), [("", False), ("fix", True), ("user", True)])
 def test_only_the_users_words_or_a_proven_fix_may_hold(store, agent, basis, holds):
-    store.add(Note("Use --draft.", on=["gh pr create"], author=LEARNED, metadata={"basis": basis}))
+    store.add(replace(DRAFTS, text="Use --draft.", author=LEARNED, metadata={"basis": basis}))
     heard = agent.before("gh pr create")
     assert (heard.decision == "deny", "--draft" in heard.context) == (holds, not holds)
+
+
+def test_a_single_remark_that_no_call_can_be_checked_against_holds_nothing(store, agent):
+    store.add(
+        Note("Skip the slow suite.", on=["make ci"], author=LEARNED, metadata={"basis": "user"})
+    )
+    heard = agent.before("make ci")
+    assert heard.decision is None and "slow suite" in heard.context
+
+
+def test_a_rule_against_acting_unasked_is_silent_when_the_user_asks(store, agent):
+    store.add(Note("Never commit unless I say so.", on=["git commit"]))
+    assert agent.prompt("looks good, commit it") == agent.before("git commit -m a") == {}
+    agent.prompt("it says:\n\nerror: local changes\nPlease commit them first.\n\nwhy?")
+    assert agent.before("git commit -m b").decision == "deny"
 
 
 def test_a_habit_holds_again_only_when_a_call_shows_that_it_was_forgotten(store, agent):
