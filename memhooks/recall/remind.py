@@ -3,7 +3,7 @@
 from typing import Any
 
 from memhooks.base.events import Channel, Event, Reply
-from memhooks.base.model import LEARNED, Note
+from memhooks.base.model import Note
 from memhooks.language.turns import users_words
 from memhooks.recall.due import Due, due_at, due_for_prompt
 from memhooks.recall.frame import frame, line
@@ -53,12 +53,12 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
         each.withheld = each.withheld or heard.reason_to_withhold(each, event)
     _withhold_what_the_session_has(store, journal, channel, due)
     wanted = [each for each in due if not each.withheld]
-    holds = channel.hold and any(_is_worth_a_hold(each.note) for each in wanted)
+    holds = channel.hold and any(each.note.may_hold for each in wanted)
     if not (holds or channel.context):
         return Reply()
     notes = [each.note for each in wanted]
     if holds:
-        notes.sort(key=lambda note: not _is_worth_a_hold(note))
+        notes.sort(key=lambda note: not note.may_hold)
         text, notes = framed(store, HOLD, notes[:MAX_HELD_NOTES], MAX_HELD_CHARACTERS)
     else:
         trigger = (wanted or due)[0].trigger
@@ -102,12 +102,6 @@ def record_told(
     if held:
         told.data["held"] = True
     journal.append(told)
-
-
-def _is_worth_a_hold(note: Note) -> bool:
-    """What was learned from one remark may have been meant for that day, unless a call shows it."""
-    is_firm = note.author != LEARNED or note.tier == "core" or note.metadata.get("pinned")
-    return note.may_hold and bool(is_firm or note.expect or note.is_lesson)
 
 
 def _withhold_what_the_session_has(

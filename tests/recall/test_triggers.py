@@ -76,14 +76,6 @@ def test_only_the_users_words_or_a_proven_fix_may_hold(store, agent, basis, hold
     assert (heard.decision == "deny", "--draft" in heard.context) == (holds, not holds)
 
 
-def test_a_single_remark_that_no_call_can_be_checked_against_holds_nothing(store, agent):
-    store.add(
-        Note("Skip the slow suite.", on=["make ci"], author=LEARNED, metadata={"basis": "user"})
-    )
-    heard = agent.before("make ci")
-    assert heard.decision is None and "slow suite" in heard.context
-
-
 def test_a_rule_against_acting_unasked_is_silent_when_the_user_asks(store, agent):
     store.add(Note("Never commit unless I say so.", on=["git commit"]))
     assert agent.prompt("looks good, commit it") == agent.before("git commit -m a") == {}
