@@ -10,6 +10,7 @@ from memhooks.base.errors import MemhooksError, NotFoundError, OffError, StaleEr
 from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.core import (
+    agent_loop,
     cards,
     closing,
     entities,
@@ -23,7 +24,6 @@ from memhooks.core import (
     settings,
     syncing,
     team,
-    turns,
     upkeep,
     views,
 )
@@ -81,9 +81,9 @@ class Memory(Actor):
     show = reading.show
     why = reading.why
 
-    recall = turns.recall
-    context = turns.context
-    capture = turns.capture
+    recall = agent_loop.recall
+    context = agent_loop.context
+    capture = agent_loop.capture
 
     resume = cards.resume
     correct_card = cards.correct

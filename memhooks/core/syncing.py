@@ -2,7 +2,7 @@
 
 from memhooks.core.actor import Actor, operation
 from memhooks.sync import remote
-from memhooks.sync.branches import SyncResult as SyncResult
+from memhooks.sync.scope_sync import SyncResult as SyncResult
 
 sync = operation(remote.sync)
 stop = operation(remote.stop)

@@ -12,8 +12,7 @@ from memhooks.entities.extraction.quantities import quantities
 from memhooks.entities.extraction.tagging import Stated, TaggedSentence, read, spelled_out
 from memhooks.entities.extraction.vocabulary import without_legal_form
 from memhooks.entities.graph import MENTIONS
-from memhooks.language.judge import Relation as Verdict
-from memhooks.language.judge import relate
+from memhooks.language.judge import Judgement, relate
 from memhooks.language.phrasing import Statement
 from memhooks.store import bullet
 from memhooks.store.conflicts import sources_of
@@ -27,7 +26,7 @@ MAX_COMPARED = 20
 # and a word that more notes than this have is too common to pick them by.
 MAX_SHARING = 200
 
-Verdicts = list[tuple[Note, Verdict]]
+Verdicts = list[tuple[Note, Judgement]]
 
 _LABELS = {"amount": "amount {}", "percent": "percentage {}%", "date": "date {}"}
 _STARTS = (
@@ -154,7 +153,7 @@ class _Extractor:
 
     def _state(self, note: Note, statement: Statement, verdicts: Verdicts) -> Note:
         for older, verdict in verdicts:
-            if verdict == Verdict.DUPLICATE and not note.timeline:
+            if verdict == Judgement.DUPLICATE and not note.timeline:
                 self._add_source(older)
                 return older
         note = self._draft.add(note)
@@ -165,9 +164,9 @@ class _Extractor:
 
     def _oppose(self, verdicts: Verdicts, newer: Note) -> None:
         for older, verdict in verdicts:
-            if verdict in (Verdict.CONTRADICTION, Verdict.REPLACES):
+            if verdict in (Judgement.CONTRADICTION, Judgement.REPLACES):
                 # An event is filed on the timeline, so it cannot replace a current fact.
-                replaces = verdict == Verdict.REPLACES and not newer.timeline
+                replaces = verdict == Judgement.REPLACES and not newer.timeline
                 self._draft.oppose(older, newer, replaces=replaces)
 
     def _relate(self, note: Note, said_in: Note | None, changed: bool) -> Note:

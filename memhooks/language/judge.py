@@ -26,7 +26,7 @@ MIN_RESEMBLANCE = 0.5
 MAX_VALUE_WORDS = 3
 
 
-class Relation(StrEnum):
+class Judgement(StrEnum):
     DUPLICATE = "duplicate"  # they say the same
     REPLACES = "replaces"  # the newer surely ends the whole of the older
     CONTRADICTION = "contradiction"  # they may not both be true: ask the user
@@ -43,22 +43,22 @@ class _Slot(NamedTuple):
     rest: Words
 
 
-def relate(older: str | Statement, newer: str | Statement, *, by_user: bool = False) -> Relation:
+def relate(older: str | Statement, newer: str | Statement, *, by_user: bool = False) -> Judgement:
     """Pass `Statement`s to compare one text many times: each is then taken apart only once.
 
     `by_user` says that the newer is the user's latest word, which needs no "now" to replace.
     """
     old, new = (Statement(s) if isinstance(s, str) else s for s in (older, newer))
     if old.key == new.key or (by_user and _adds_nothing(old, new)):
-        return Relation.DUPLICATE
+        return Judgement.DUPLICATE
     verdicts = [
         {_conflict(one, other, by_user) for other in _standalone(new)} for one in _standalone(old)
     ]
-    if verdicts and all(Relation.REPLACES in found for found in verdicts):
+    if verdicts and all(Judgement.REPLACES in found for found in verdicts):
         return _sure_if(len(verdicts) == len(old.claims) and old.is_short)
     if any(found - {None} for found in verdicts):
-        return Relation.CONTRADICTION
-    return Relation.LOOKALIKE if resemblance(old, new) >= MIN_RESEMBLANCE else Relation.UNRELATED
+        return Judgement.CONTRADICTION
+    return Judgement.LOOKALIKE if resemblance(old, new) >= MIN_RESEMBLANCE else Judgement.UNRELATED
 
 
 def related_terms(text: str) -> set[str]:
@@ -133,7 +133,7 @@ def _gist(claim: Claim) -> list[str]:
     ]
 
 
-def _conflict(old: Claim, new: Claim, by_user: bool) -> Relation | None:
+def _conflict(old: Claim, new: Claim, by_user: bool) -> Judgement | None:
     """Each test answers `REPLACES` where it is sure; that stands if the newer is news."""
     if old.doubtful or new.doubtful or old.retracts or not (old.matter and new.matter):
         return None
@@ -153,14 +153,14 @@ def _conflict(old: Claim, new: Claim, by_user: bool) -> Relation | None:
         verdict = _reversal(old, new) or _other_choice(old, new) or _other_value(old, new)
         is_told = new.changed and not new.rejected
         if verdict and not is_told and not (by_user and _excludes(old, new)):
-            verdict = Relation.CONTRADICTION
+            verdict = Judgement.CONTRADICTION
     # Where the older tells of a change too, the newer may be a variant of it and no later news.
     follows = new.dated and not (old.rejected or old.negated or new.negated)
     is_news = by_user or (new.changed and (follows or not old.changed))
-    return verdict if is_news else verdict and Relation.CONTRADICTION
+    return verdict if is_news else verdict and Judgement.CONTRADICTION
 
 
-def _denial(old: Claim, new: Claim) -> Relation | None:
+def _denial(old: Claim, new: Claim) -> Judgement | None:
     denial, other = (old, new) if old.negated else (new, old)
     if not _same_verbs(old, new):
         return None
@@ -173,28 +173,28 @@ def _denial(old: Claim, new: Claim) -> Relation | None:
     ]
     remaining = iter(main)
     if not all(word in remaining for word in denial.matter):
-        return Relation.CONTRADICTION if denial.changed and {*denial.matter} <= {*main} else None
+        return Judgement.CONTRADICTION if denial.changed and {*denial.matter} <= {*main} else None
     # A wider ban ends an order for the same thing, but "don't commit" none on how to commit.
     same_thing = denial.matter[0] == other.matter[0] and not has_any(lexicon.VERBS, [*remaining])
     is_plain = len(denial.words) > 1 or denial.changed
     if denial is new and same_thing and is_plain:
         return _sure_if(not {"and", "or"} & {*old.words})
     is_close = (same_thing and is_plain) or len(denial.matter) * 2 >= len(other.matter)
-    return Relation.CONTRADICTION if is_close else None
+    return Judgement.CONTRADICTION if is_close else None
 
 
-def _abandonment(old: Claim, new: Claim) -> Relation | None:
+def _abandonment(old: Claim, new: Claim) -> Judgement | None:
     """`new` turns away from something that `old` affirms. Is it in the same respect?"""
     purpose = job_words(new.rejected)
     rest = set(old.matter) - new.rejected - purpose
     added = [word for word in new.matter if word not in rest | purpose]
     if rest <= set(new.matter) and _is_one_value(added, new):
-        return Relation.REPLACES
+        return Judgement.REPLACES
     covered = len(rest.intersection(new.matter)) * 2 > len(rest)
-    return Relation.CONTRADICTION if covered or _is_one_value(new.matter, new) else None
+    return Judgement.CONTRADICTION if covered or _is_one_value(new.matter, new) else None
 
 
-def _other_choice(old: Claim, new: Claim) -> Relation | None:
+def _other_choice(old: Claim, new: Claim) -> Judgement | None:
     """Each picks another tool for one job, whether or not it says what the job is."""
     picks = rival_picks(old, new)
     if not (picks and is_picked(picks[0], old) and is_picked(picks[1], new)):
@@ -224,17 +224,17 @@ def _excludes(old: Claim, new: Claim) -> bool:
     return is_set and are_names and not job_words([*slot.was, *slot.now])
 
 
-def _reversal(old: Claim, new: Claim) -> Relation | None:
+def _reversal(old: Claim, new: Claim) -> Judgement | None:
     """On for off, or the same words with the two sides of an ordering word exchanged."""
     _, was, now, _ = _difference(old.words, new.words)
     pivots = [word for word in {*was[1:-1]} & {*now[1:-1]} if has_any(lexicon.ORDERING, [word])]
     exchanged = sorted(was) == sorted(now) and any(
         was[0] in now[now.index(pivot) :] for pivot in pivots
     )
-    return Relation.REPLACES if exchanged or {was, now} == {("on",), ("off",)} else None
+    return Judgement.REPLACES if exchanged or {was, now} == {("on",), ("off",)} else None
 
 
-def _other_value(old: Claim, new: Claim) -> Relation | None:
+def _other_value(old: Claim, new: Claim) -> Judgement | None:
     """They differ in one place only, and that place takes one value at a time."""
     slot = _slot(old, new)
     if slot is None or has_any(lexicon.CONDITIONS, slot.lead_in):
@@ -247,10 +247,10 @@ def _other_value(old: Claim, new: Claim) -> Relation | None:
         stands_alone = not slot.rest or slot.rest[0] not in old.matter
         is_verb = has_any(lexicon.OPPOSED_VERBS, slot.was)
         qualifies = in_subject or slot.lead_in[-1:] == ("for",) or not (verbs or stands_alone)
-        verdict = None if qualifies and not is_verb else Relation.REPLACES
+        verdict = None if qualifies and not is_verb else Judgement.REPLACES
     elif not slot.lead_in:
         titled = slot.rest[:1] == ("is",) and has_any(lexicon.TITLES, slot.rest)
-        verdict = Relation.REPLACES if titled or has_any(lexicon.HOLDING, slot.rest[:1]) else None
+        verdict = Judgement.REPLACES if titled or has_any(lexicon.HOLDING, slot.rest[:1]) else None
     elif measure := measure_of(slot.was[0]):
         verdict = _other_amount(slot, in_subject) if measure == measure_of(slot.now[0]) else None
     elif in_subject or slot.lead_in[-1] == "for":
@@ -259,54 +259,54 @@ def _other_value(old: Claim, new: Claim) -> Relation | None:
         verdict = _other_name(slot, old, new)
     is_parallel = _is_one_value(slot.was, old) and _is_one_value(slot.now, new)
     is_parallel &= new.moved or (_same_prepositions(old, new) and _same_verbs(old, new))
-    return verdict if is_parallel else verdict and Relation.CONTRADICTION
+    return verdict if is_parallel else verdict and Judgement.CONTRADICTION
 
 
-def _other_amount(slot: _Slot, in_subject: bool) -> Relation | None:
+def _other_amount(slot: _Slot, in_subject: bool) -> Judgement | None:
     is_label = has_any(lexicon.NUMBERED, slot.lead_in[-1:]) or slot.was[0].startswith("#")
     is_label |= slot.lead_in[-1] == "for" and measure_of(slot.was[0]) == "number"
     if is_label or in_subject or (slot.was[1:] and slot.now[1:]):
         return None
-    return Relation.REPLACES
+    return Judgement.REPLACES
 
 
-def _other_name(slot: _Slot, old: Claim, new: Claim) -> Relation | None:
+def _other_name(slot: _Slot, old: Claim, new: Claim) -> Judgement | None:
     named = old.names.issuperset(slot.was) and new.names.issuperset(slot.now)
     verb = next((word for word in reversed(slot.lead_in) if word not in lexicon.PREPOSITIONS), "")
     last = slot.lead_in[-1]
     if not _same_verbs(old, new):
         moved_house = has_any(lexicon.DWELLING, [verb]) and stem("move") in new.words
-        return Relation.REPLACES if named and moved_house else None
+        return Judgement.REPLACES if named and moved_house else None
     if verb == "is":
         return _other_identity(slot, named)
     if has_any(lexicon.CHOOSING, [verb]):
         # A project uses many things, but one for each purpose.
-        return Relation.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
+        return Judgement.REPLACES if slot.rest[:1] in (("for",), ("as",), ("to",)) else None
     is_object = last not in lexicon.PREPOSITIONS
     if not named or slot.was[0].startswith("-"):
         is_place = has_any(lexicon.PLACING, slot.lead_in) and not is_object
-        return Relation.CONTRADICTION if is_place and not slot.rest else None
+        return Judgement.CONTRADICTION if is_place and not slot.rest else None
     if has_any(lexicon.ACTIVE, slot.lead_in) and (is_object or last in ("on", "with")):
         # What runs or works on one thing may well do so on another, so this is never sure.
         has_subject = not has_any(lexicon.ACTIVE, slot.lead_in[:1])
         moved = has_subject and last == "on" and not has_any(lexicon.PLATFORMS, slot.now)
-        return Relation.CONTRADICTION if moved else None
+        return Judgement.CONTRADICTION if moved else None
     return _sure_if(verb != last) if has_any(lexicon.LINKING | {"report"}, slot.lead_in) else None
 
 
-def _other_identity(slot: _Slot, named: bool) -> Relation | None:
+def _other_identity(slot: _Slot, named: bool) -> Judgement | None:
     """One thing "is" many things at once, but has one name, one address and one post."""
     subject = slot.lead_in[: slot.lead_in.index("is")]
     head = [*takewhile(lambda word: word not in lexicon.PREPOSITIONS, subject)][-1:]
     if not named:
         return (
-            Relation.CONTRADICTION if has_any(lexicon.ATTRIBUTES, head) and not slot.rest else None
+            Judgement.CONTRADICTION if has_any(lexicon.ATTRIBUTES, head) and not slot.rest else None
         )
     are_addresses = all(re.search(r"\w[./:]\S", side[0]) for side in (slot.was, slot.now))
     if are_addresses or has_any(lexicon.ATTRIBUTES, head):
-        return Relation.REPLACES
+        return Judgement.REPLACES
     is_post = slot.rest[:1] in (("of",), ("at",))
-    return Relation.CONTRADICTION if is_post or len(slot.lead_in) > 2 else None
+    return Judgement.CONTRADICTION if is_post or len(slot.lead_in) > 2 else None
 
 
 def _slot(old: Claim, new: Claim) -> _Slot | None:
@@ -332,8 +332,8 @@ def _difference(one: Words, other: Words) -> tuple[Words, Words, Words, Words]:
     return one[:start], one[start:stop], other[start : len(other) - end], one[stop:]
 
 
-def _sure_if(condition: bool) -> Relation:
-    return Relation.REPLACES if condition else Relation.CONTRADICTION
+def _sure_if(condition: bool) -> Judgement:
+    return Judgement.REPLACES if condition else Judgement.CONTRADICTION
 
 
 def _is_one_value(words: Sequence[str], claim: Claim) -> bool:

@@ -48,7 +48,7 @@ _MANNER = (
 )
 
 
-class Request(NamedTuple):
+class UserRequest(NamedTuple):
     quote: str
     terms: list[str]  # those that say how; for a call, not those that name it
     trigger: str = ""  # the command or tool that the agent ran in answer
@@ -63,7 +63,7 @@ class _Call(NamedTuple):
     targets: list[str]  # what it acts on, such as a branch
 
 
-def requests(events: list[Event]) -> Iterator[Request]:
+def requests(events: list[Event]) -> Iterator[UserRequest]:
     starts = [at for at, event in enumerate(events) if event.kind in ("prompt", "refusal")]
     first_edit = next((at for at, event in enumerate(events) if event.kind == "edit"), len(events))
     calls = [(at, call) for at, event in enumerate(events) for call in _calls(event)]
@@ -103,7 +103,7 @@ def _settings(how: set[str], call: _Call) -> dict[str, str]:
     return {t: word for word in call.settings for t in singular(terms(word)[:1]) if t in wanted}
 
 
-def _about_call(clause: str, call: _Call) -> Request:
+def _about_call(clause: str, call: _Call) -> UserRequest:
     named = _matter(" ".join([call.trigger, *call.targets]))
     how = _matter(clause) - named - _terms_of(f"{_MAKES} {_ANY_WORK}")
     settings = _settings(how, call)
@@ -116,24 +116,24 @@ def _about_call(clause: str, call: _Call) -> Request:
         how = set()
     if p.has(rf"\b(?:{p.NEGATIVE}|(?:no|not|without)\b)", clause):
         how = {term if term in settings else f"not {term}" for term in how}
-    return Request(clause, sorted(how), call.trigger, settings)
+    return UserRequest(clause, sorted(how), call.trigger, settings)
 
 
 def _matter(text: str) -> set[str]:
     return singular(content_words(_spelt_short(text)))
 
 
-def _about_work(clause: str, is_afterthought: bool) -> Iterator[Request]:
+def _about_work(clause: str, is_afterthought: bool) -> Iterator[UserRequest]:
     """As a session's opening request, "add tests" is that day's task."""
     how = _matter(clause) - _terms_of(_MAKES)
     if p.has(_MANNER, clause) and not p.has(r"\b(?:th(?:is|at|ese|ose|em)|\d+)\b", clause):
         marks = ["not"] * bool(p.starts(f"{p.NEGATIVE}|no ", clause))
         marks += ["first"] * clause.lower().endswith("first")
         if 2 <= len(how) + len(marks) <= MAX_TERMS:
-            yield Request(clause, sorted([*how, *marks]))
+            yield UserRequest(clause, sorted([*how, *marks]))
     elif is_afterthought and (found := p.starts(_COMPANION, clause)):
         verb = "run" if found[1].lower() == "run" else "add"
-        yield Request(clause, [f"{verb} {found[2].lower()}"])
+        yield UserRequest(clause, [f"{verb} {found[2].lower()}"])
 
 
 def _clauses(typed: str) -> list[str]:

@@ -9,7 +9,7 @@ from memhooks.base.model import Note
 from memhooks.learn.attempts import Attempt, attempts_of, is_reusable
 from memhooks.learn.failures import COULD_NOT_START, error_of
 from memhooks.learn.saving import learned_note, learned_on, save
-from memhooks.learn.tasks import RUNNERS, declared
+from memhooks.learn.task_runners import RUNNERS, declared
 from memhooks.shell.kinds import CHECKS, edits, is_formatter
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command

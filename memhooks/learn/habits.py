@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from memhooks.base.events import Event
 from memhooks.base.model import Note
 from memhooks.language.terms import content_words
-from memhooks.learn.asking import Request, requests
+from memhooks.learn.asking import UserRequest, requests
 from memhooks.learn.saving import is_untouched, learned_note, learned_on, save
 from memhooks.store.index import note_queries
 from memhooks.store.quotes import FORGOTTEN
@@ -19,14 +19,14 @@ MAX_IN_CORE = 6
 # Of the sessions that asked for a call, the share that asked for it in that manner.
 MIN_SHARE, MIN_SHARE_TO_HOLD = 1 / 4, 1 / 2
 
-History = dict[str, list[Request]]
+History = dict[str, list[UserRequest]]
 
 
 class Habit(NamedTuple):
     trigger: str
     terms: list[str]
 
-    def is_asked_in(self, request: Request) -> bool:
+    def is_asked_in(self, request: UserRequest) -> bool:
         if request.trigger != self.trigger or not {*self.terms} <= {*request.terms}:
             return False
         more = {*request.terms} - {*self.terms}
@@ -53,14 +53,14 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     return [f"learned a habit: {note.text}" for note in notes if _save(store, note)]
 
 
-def _with_session(saved: dict[str, Any], session: str, asked: list[Request]) -> History:
+def _with_session(saved: dict[str, Any], session: str, asked: list[UserRequest]) -> History:
     saved[session] = asked
     for old in list(saved)[:-MAX_SESSIONS]:
         del saved[old]
-    return {name: [Request(*row) for row in rows] for name, rows in saved.items()}
+    return {name: [UserRequest(*row) for row in rows] for name, rows in saved.items()}
 
 
-def _candidates(asked: list[Request]) -> Iterator[Habit]:
+def _candidates(asked: list[UserRequest]) -> Iterator[Habit]:
     """A term that the call itself holds goes first, since later calls can be checked for it."""
     for request in asked:
         if not request.trigger:
@@ -70,7 +70,7 @@ def _candidates(asked: list[Request]) -> Iterator[Habit]:
             yield Habit(request.trigger, [term])
 
 
-def _sightings(history: History, habit: Habit) -> dict[str, Request]:
+def _sightings(history: History, habit: Habit) -> dict[str, UserRequest]:
     """Each session's first request for it, or rather the first that the call answered."""
     found = {}
     for session, asked in history.items():
@@ -79,18 +79,18 @@ def _sightings(history: History, habit: Habit) -> dict[str, Request]:
     return found
 
 
-def _is_covered(sightings: dict[str, Request], known: list[Any]) -> bool:
+def _is_covered(sightings: dict[str, UserRequest], known: list[Any]) -> bool:
     """Whether other words of the same requests have made a habit, even one since forgotten."""
     habits = [Habit(*row) for row in known]
     covered = sum(any(habit.is_asked_in(r) for habit in habits) for r in sightings.values())
     return len(sightings) - covered < MIN_SESSIONS
 
 
-def _share(history: History, habit: Habit, sightings: dict[str, Request]) -> float:
+def _share(history: History, habit: Habit, sightings: dict[str, UserRequest]) -> float:
     if not habit.trigger:
         return 1.0
 
-    def asks_for_it(request: Request) -> bool:
+    def asks_for_it(request: UserRequest) -> bool:
         return request.was_answered and request.trigger == habit.trigger
 
     sessions = list(history)
@@ -99,7 +99,7 @@ def _share(history: History, habit: Habit, sightings: dict[str, Request]) -> flo
     return MIN_SESSIONS / len(asking)
 
 
-def _note(habit: Habit, sightings: list[Request], share: float, event: Event) -> Note:
+def _note(habit: Habit, sightings: list[UserRequest], share: float, event: Event) -> Note:
     quotes = list({r.quote.lower(): r.quote for r in sightings}.values())[:MIN_SESSIONS]
     occasion = f"For `{habit.trigger}`, the" if habit.trigger else "The"
     quoted = ", ".join(f"“{quote}”" for quote in quotes)

@@ -4,7 +4,7 @@ import time
 
 from memhooks.base.events import Event
 from memhooks.base.model import USER, Note, iso, timestamp
-from memhooks.language.judge import Relation, relate, related_terms
+from memhooks.language.judge import Judgement, relate, related_terms
 from memhooks.language.terms import terms
 from memhooks.learn import requirements
 from memhooks.learn.saving import gist, was_turned_down
@@ -41,13 +41,13 @@ def _take(store: Store, statement: Lasting, event: Event) -> str:
     if was_turned_down(store, text):
         return ""
     standing = _standing(store, text)
-    same = [old for old in standing if relate(old.text, text, by_user=True) == Relation.DUPLICATE]
+    same = [old for old in standing if relate(old.text, text, by_user=True) == Judgement.DUPLICATE]
     if any(old.tier == "core" or statement.kind != "rule" for old in same):
         return ""
     opposed = (
         timestamp(old.at)
         for old in standing
-        if relate(text, old.text, by_user=True) == Relation.REPLACES
+        if relate(text, old.text, by_user=True) == Judgement.REPLACES
     )
     # One that is dated in the future was said before the clock was set back.
     if any(timestamp(at) < said <= time.time() for said in opposed):
@@ -82,7 +82,9 @@ def _standing(store: Store, text: str) -> list[Note]:
 def _save(store: Store, note: Note, standing: list[Note]) -> str:
     """Returns the text, and what followed from it."""
     verdicts = [(old, relate(said_in(old), note.text, by_user=True)) for old in standing]
-    overruled = [old for old, found in verdicts if found in (Relation.REPLACES, Relation.DUPLICATE)]
+    overruled = [
+        old for old, found in verdicts if found in (Judgement.REPLACES, Judgement.DUPLICATE)
+    ]
     if any(old.tier == "core" and old.author == USER for old in overruled):
         note.tier = "core"
     saved, effects = store.add(note), []
@@ -90,7 +92,7 @@ def _save(store: Store, note: Note, standing: list[Note]) -> str:
         if old.id != saved.id:
             store.supersede(old, saved)
             effects.append(f"replaces “{old.text}”")
-    doubtful = [old for old, found in verdicts if found == Relation.CONTRADICTION]
+    doubtful = [old for old, found in verdicts if found == Judgement.CONTRADICTION]
     if propose(store, *(conflicts.proposal(old, saved) for old in doubtful)):
         effects.append(f"may contradict “{doubtful[0].text}”: decide with `memhooks review`")
     if saved.kind == "preference":

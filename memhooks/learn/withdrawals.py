@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memhooks.base.events import Event
 from memhooks.base.model import DAY, GENERAL, Note, timestamp
-from memhooks.language.judge import Relation, relate
+from memhooks.language.judge import Judgement, relate
 from memhooks.language.phrasing import Statement
 from memhooks.language.terms import terms
 from memhooks.learn import habits
@@ -65,7 +65,7 @@ def _named(rules: list[Note], words: str) -> list[Note]:
 
     def ends(rule: Note) -> bool:
         if not ending or rule.topic != habits.TOPIC:
-            return bool(ending) and relate(rule.text, said, by_user=True) == Relation.REPLACES
+            return bool(ending) and relate(rule.text, said, by_user=True) == Judgement.REPLACES
         asked = singular(terms(" ".join(re.findall("“(.*?)”", rule.text))))
         return any(c.matter and not c.doubtful and singular(c.matter) <= asked for c in ending)
 

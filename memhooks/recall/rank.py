@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from memhooks.base.errors import MemhooksError
 from memhooks.base.files import BusyError
 from memhooks.base.model import DAY, KINDS
-from memhooks.recall import candidates, embedding, wording
+from memhooks.recall import candidates, embedding, word_signals
 from memhooks.recall.candidates import Candidate
 from memhooks.recall.query import parse
 from memhooks.recall.weights import fitted, probability, weighed
@@ -68,7 +68,7 @@ class Ranking:
                 self.pool[row].score += CONTEXT_WEIGHT * probability(other.score - CONTEXT_MIDPOINT)
 
     def _score(self, found: list[Candidate]) -> None:
-        wording.measure(self.query, found)
+        word_signals.measure(self.query, found)
         if self.meaning:
             self.meaning.measure(self.index, found)
         weights = fitted()

@@ -8,7 +8,7 @@ from memhooks.language.turns import users_words
 from memhooks.recall.due import Due, due_at, due_for_prompt
 from memhooks.recall.frame import frame, line
 from memhooks.recall.heard import Heard
-from memhooks.recall.rule_files import already_says, load_rule_files
+from memhooks.recall.loaded_rules import already_says, load_rule_files
 from memhooks.recall.staleness import remark_on
 from memhooks.store.index.database import again_if_damaged
 from memhooks.store.journal import Journal

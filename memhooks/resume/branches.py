@@ -16,7 +16,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.model import text_hash, timestamp
 from memhooks.base.project import Project
 from memhooks.resume.cards import Card, Entry, card_names, card_stamp, editing, read_card
-from memhooks.resume.merges import Repository
+from memhooks.resume.merges import BranchReader
 from memhooks.store.store import Store
 
 DELETED = "its branch was deleted"
@@ -69,7 +69,7 @@ def follow_branches(store: Store, names: Iterable[str] | None = None, seconds: f
     if not (due := [name for name in wanted if known.get(name) != _stamp(store, name)]):
         return
 
-    repository = Repository(store.project, _trunks(store.project), seconds)
+    repository = BranchReader(store.project, _trunks(store.project), seconds)
     for name in due:
         with suppress(MemhooksError, OSError):  # it is tried again next time
             before = _ref_stamp(store.project, name)
@@ -79,7 +79,7 @@ def follow_branches(store: Store, names: Iterable[str] | None = None, seconds: f
         files.write_atomically(path, json.dumps(known), flush=False)
 
 
-def _settle(store: Store, repository: Repository, name: str) -> None:
+def _settle(store: Store, repository: BranchReader, name: str) -> None:
     project = store.project
     is_here = name == project.branch() or os.path.isfile(project.git_file("refs", "heads", name))
     if (is_here and is_trunk(project, name)) or not read_card(store, name).latest:
@@ -96,7 +96,7 @@ def _settle(store: Store, repository: Repository, name: str) -> None:
                     entry.close(ended[entry.id])
 
 
-def _ended(project: Project, repository: Repository, card: Card) -> dict[str, str]:
+def _ended(project: Project, repository: BranchReader, card: Card) -> dict[str, str]:
     """Why each task that has ended did so, by id."""
     # Another machine's branch may never have been pushed.
     own = [entry for entry in card.open_entries if _was_made_in(project, entry)]

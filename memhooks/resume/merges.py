@@ -14,7 +14,7 @@ MAX_PATHS = 200
 _PATCH = ("--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "-p", "-U0")
 
 
-class Repository:
+class BranchReader:
     """Raises `GitError` once its time is spent, so that no answer is ever taken for a "no"."""
 
     def __init__(self, project: Project, trunks: Sequence[str], seconds: float) -> None:

@@ -15,7 +15,7 @@ from memhooks.base.secrets.redaction import redact
 from memhooks.store import conversations
 from memhooks.store.notices import tell_user
 from memhooks.store.store import Store
-from memhooks.sync.branches import SyncResult, sync_scope
+from memhooks.sync.scope_sync import SyncResult, sync_scope
 from memhooks.sync.transport import Remote, RemoteError
 
 FAILURES_BEFORE_NOTICE = 5

@@ -10,7 +10,7 @@ from functools import cached_property
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import AGENT, GENERAL, LEARNED, TIERS, USER, Note, iso, timestamp
 from memhooks.base.secrets.redaction import redact
-from memhooks.language.judge import Relation, may_paraphrase, relate, resemblance
+from memhooks.language.judge import Judgement, may_paraphrase, relate, resemblance
 from memhooks.language.phrasing import Statement
 from memhooks.language.terms import terms
 from memhooks.recall.embedding import embed
@@ -80,11 +80,11 @@ def compare_all(store: Store, pages: list[Page]) -> Findings:
         if not _share_a_subject(older, newer):
             continue
         relation = relate(older.statement, newer.statement)
-        if relation == Relation.REPLACES and _may_settle(older, newer):
+        if relation == Judgement.REPLACES and _may_settle(older, newer):
             replaced.setdefault(older, newer)
-        elif relation in (Relation.REPLACES, Relation.CONTRADICTION):
+        elif relation in (Judgement.REPLACES, Judgement.CONTRADICTION):
             opposed.append((older, newer))
-        elif relation == Relation.LOOKALIKE:
+        elif relation == Judgement.LOOKALIKE:
             alike.append((older, newer))
     findings.replaced = list(replaced.items())
     findings.contradictions = _one_question_each(opposed, replaced)

@@ -17,7 +17,7 @@ from memhooks.core.tenants import holder_of
 from memhooks.mcp.server import build
 from memhooks.web.app import make_app, refusal, server_for
 from memhooks.web.limits import MAX_BODY, REQUESTS_A_MINUTE, RateLimit
-from memhooks.web.routes import events, turns
+from memhooks.web.routes import agent_loop, events
 
 _actor = ContextVar[Actor]("actor")
 
@@ -61,7 +61,7 @@ def server_app(home: Home, rate: int = REQUESTS_A_MINUTE) -> FastAPI:
         dependencies=[Security(HTTPBearer())],  # puts the token in the OpenAPI document
         lifespan=mcp.router.lifespan_context,
     )
-    for routes in (turns, events):
+    for routes in (agent_loop, events):
         app.include_router(routes.router, prefix="/v1")
     app.router.routes.extend(mcp.routes)
     app.add_middleware(TokenGuard, home, rate)

@@ -2,7 +2,7 @@ import pytest
 
 from memhooks.core.importing import import_path
 from memhooks.exchange.rule_files import import_claude_memory
-from memhooks.recall.rule_files import already_says, load_rule_files
+from memhooks.recall.loaded_rules import already_says, load_rule_files
 
 RULES = """\
 # CLAUDE.md

@@ -3,11 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.rules import verdicts
-from memhooks.language.judge import Relation, may_paraphrase, relate, related_terms
+from memhooks.language.judge import Judgement, may_paraphrase, relate, related_terms
 from memhooks.language.phrasing import Statement
 from memhooks.language.terms import terms
 
-ACTED_ON = (Relation.DUPLICATE, Relation.REPLACES)
+ACTED_ON = (Judgement.DUPLICATE, Judgement.REPLACES)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +22,7 @@ ACTED_ON = (Relation.DUPLICATE, Relation.REPLACES)
     ],
 )
 def test_spellings_of_one_statement_are_duplicates(one, other):
-    assert relate(one, other) == relate(other, one) == Relation.DUPLICATE
+    assert relate(one, other) == relate(other, one) == Judgement.DUPLICATE
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_spellings_of_one_statement_are_duplicates(one, other):
     ],
 )
 def test_a_stated_change_replaces_the_older_and_never_the_other_way(older, newer):
-    assert relate(older, newer) == Relation.REPLACES
+    assert relate(older, newer) == Judgement.REPLACES
     assert relate(newer, older) not in ACTED_ON
 
 
@@ -65,7 +65,7 @@ def test_a_stated_change_replaces_the_older_and_never_the_other_way(older, newer
     ],
 )
 def test_contradictions_are_left_to_the_user(older, newer):
-    assert relate(older, newer) == Relation.CONTRADICTION
+    assert relate(older, newer) == Judgement.CONTRADICTION
 
 
 @pytest.mark.parametrize(
@@ -95,7 +95,7 @@ def test_contradictions_are_left_to_the_user(older, newer):
     ],
 )
 def test_look_alikes_may_both_be_true(older, newer):
-    assert relate(older, newer) in (Relation.LOOKALIKE, Relation.UNRELATED)
+    assert relate(older, newer) in (Judgement.LOOKALIKE, Judgement.UNRELATED)
 
 
 @pytest.mark.parametrize(
@@ -120,18 +120,20 @@ texts = st.lists(st.sampled_from(WORDS.split()), max_size=8).map(" ".join) | st.
 
 @given(texts, texts)
 def test_any_two_texts_get_a_verdict(one, other):
-    assert relate(one, one) == Relation.DUPLICATE
-    assert (relate(one, other) == Relation.DUPLICATE) == (relate(other, one) == Relation.DUPLICATE)
+    assert relate(one, one) == Judgement.DUPLICATE
+    assert (relate(one, other) == Judgement.DUPLICATE) == (
+        relate(other, one) == Judgement.DUPLICATE
+    )
 
 
 @given(st.integers(-99, 9999), st.integers(-99, 9999), st.sampled_from(["", "s", " MB", ".0", "%"]))
 def test_another_number_is_never_a_duplicate(one, other, unit):
     verdict = relate(f"The limit is {one}{unit}.", f"The limit is {other}{unit}.")
-    assert verdict == (Relation.DUPLICATE if one == other else Relation.CONTRADICTION)
+    assert verdict == (Judgement.DUPLICATE if one == other else Judgement.CONTRADICTION)
 
 
 def test_news_of_running_elsewhere_goes_to_review():
-    assert relate("CI runs on Jenkins", "CI now runs on GitHub Actions") == Relation.CONTRADICTION
+    assert relate("CI runs on Jenkins", "CI now runs on GitHub Actions") == Judgement.CONTRADICTION
 
 
 def test_no_compatible_rule_is_replaced_and_few_contradictions_are_missed():
@@ -151,7 +153,7 @@ def test_the_quick_test_lets_every_replacement_through():
     "newer", ["Never squash commits.", "we don't squash anymore", "forget the squash rule"]
 )
 def test_the_user_ends_a_rule_in_any_of_these_ways(newer):
-    assert relate("always squash to one commit", newer, by_user=True) == Relation.REPLACES
+    assert relate("always squash to one commit", newer, by_user=True) == Judgement.REPLACES
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import TRIGGERS, USER, Note, derived_id, timestamp
-from memhooks.language.judge import Relation, relate
+from memhooks.language.judge import Judgement, relate
 from memhooks.learn import core_tier, requirements
 from memhooks.learn.distill.batches import ModelRequest
 from memhooks.learn.distill.checks import (
@@ -117,7 +117,7 @@ def _check_is_news(store: Store, note: Note, ends: list[Note]) -> None:
         is_later = timestamp(other.until or other.at or note.at) > timestamp(note.at)
         if other.holds() or is_later:
             same_error = not note.on and set(note.on_error) & set(other.on_error)
-            if same_error or relate(other.text, note.text) == Relation.DUPLICATE:
+            if same_error or relate(other.text, note.text) == Judgement.DUPLICATE:
                 raise UnsoundError("it is known already")
         if is_later and other.may_hold and other.holds() and opposes(other.text, note.text):
             raise UnsoundError("the user has since said otherwise")

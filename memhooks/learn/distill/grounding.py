@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memhooks.base.model import composed
-from memhooks.language.judge import Relation, relate
+from memhooks.language.judge import Judgement, relate
 from memhooks.language.phrasing import Statement
 from memhooks.language.prose import sentences
 from memhooks.language.terms import content_words
@@ -90,12 +90,12 @@ def takes_back(quote: str, text: str) -> bool:
         return True
     claims = Statement(quote).claims
     turns_away = any(c.retracts or c.negated or c.moved or c.rejected for c in claims)
-    is_same = relate(text, quote, by_user=True) == Relation.DUPLICATE
+    is_same = relate(text, quote, by_user=True) == Judgement.DUPLICATE
     return turns_away and not is_same and bool(content_words(quote) & content_words(text))
 
 
 def opposes(newer: str, older: str) -> bool:
-    return relate(older, newer, by_user=True) in (Relation.REPLACES, Relation.CONTRADICTION)
+    return relate(older, newer, by_user=True) in (Judgement.REPLACES, Judgement.CONTRADICTION)
 
 
 def plain(text: str) -> str:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from memhooks.core import turns
+from memhooks.core import agent_loop
 from memhooks.web.routes.common import Body, Caller
 
 router = APIRouter(tags=["turns"])
@@ -13,7 +13,7 @@ class Prompt(Body):
     prompt: str
 
 
-class Turn(Prompt):
+class Exchange(Prompt):
     reply: str
     session: str = Field("", description="The same for all turns of one conversation")
 
@@ -25,10 +25,10 @@ class Context(BaseModel):
 @router.post("/context")
 def recall_context(actor: Caller, body: Prompt) -> Context:
     """Before a turn: the core tier, and the memories that bear on the prompt."""
-    return Context(context=turns.context(actor, body.prompt))
+    return Context(context=agent_loop.context(actor, body.prompt))
 
 
 @router.post("/turns", status_code=204)
-def capture_turn(actor: Caller, body: Turn) -> None:
+def capture_turn(actor: Caller, body: Exchange) -> None:
     """After a turn: record it, and learn from what the user said."""
-    turns.capture(actor, body.prompt, body.reply, body.session)
+    agent_loop.capture(actor, body.prompt, body.reply, body.session)
