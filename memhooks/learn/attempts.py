@@ -88,7 +88,8 @@ def attempts_of(event: Event, looking: bool = False) -> list[Attempt]:
     """The event's commands that do work. `looking` adds those that ask a tool, as `git log`."""
     if event.kind != "command" or (event.data.get("purpose") == "look" and not looking):
         return []
-    read = _read(event.command, event.exit_code, event.output, event.unfinished, event.outcome)
+    overall = "passed" if event.data.get("unproven_pass") else event.outcome
+    read = _read(event.command, event.exit_code, event.output, event.unfinished, overall)
     return [
         Attempt(event, at, command, purpose, outcome, _folder(event, command.directory))
         for at, command, purpose, outcome in read

@@ -96,6 +96,8 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
             if folder and _gives_evidence(context, command):
                 outcome = _record_evidence(context, commands, at, outcome, start, journal)
         if outcome == "unknown" and not command.depth and purpose_of(command) == "test":
+            if event.outcome == "passed":  # too little for the gate, but it shows a fix to work
+                event.data["unproven_pass"] = True
             event.outcome = "failed" if event.outcome == "failed" else "unknown"
 
 

@@ -217,3 +217,14 @@ def test_a_failure_is_paired_with_the_agents_words_and_the_try_that_passed(store
     (first, second) = failures(session(store, failing, ("say", "Hm."), failing, EDIT, "npm test"))
     assert (first.said, first.retry.typed, first.error) == (["Hm."], "npm test", MISSING)
     assert second.retry == first.retry
+
+
+@pytest.mark.parametrize(
+    ("before", "variable", "remedy"),
+    [([], "PYTHONPATH=src ", "`PYTHONPATH=src`"), (["uv sync"], "", "`uv sync` first")],
+)
+def test_a_piped_pass_that_the_gate_doubts_still_shows_a_fix(store, before, variable, remedy):
+    piped, error = "pytest -q 2>&1 | tail -5", "E   ModuleNotFoundError: No module named 'shop'"
+    again = (variable + piped, 0, "3 passed in 0.1s")
+    (note,) = learned(store, piped, f"{error}\n1 error in 0.1s", *before, again, exit_code=0)
+    assert remedy in note.text
