@@ -54,7 +54,7 @@ _SAYS_NOTHING = (
 )
 # These say that something failed and not why, so unrelated failures share them.
 _NAMES_NO_CAUSE = (
-    r"(?i)\W*(?:(?:error|failure|fatal)\W+)?(?:(?:\w+ ){1,2}fail(?:ed|ure)"
+    r"(?i)\W*(?:(?:error|failure|fatal)\W+)?(?:usage: |(?:\w+ ){1,2}fail(?:ed|ure)"
     r"(?:\W*$| in \d| with (?:an exc|exit))|failed to (?:compile\W*$|push some refs)"
     r"|subprocess-exited|could not compile|test failed, to rerun|linking with \S+ failed"
     r"|getting requirements|execution failed for task|configuring incomplete)"

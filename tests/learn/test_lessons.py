@@ -95,6 +95,14 @@ def told(store, command, output):
             ),
             "`gh pr view --json reviews`",
         ),
+        (
+            (
+                "pytest --timeout=30",
+                "ERROR: usage: pytest [a]\npytest: error: unrecognized arguments: --timeout=30",
+                "pytest",
+            ),
+            "`pytest` has no --timeout",
+        ),
         (("gh api a/b?c=1", "zsh: no matches found: a/b?c=1", "gh api 'a/b?c=1'"), "'a/b?c=1'`"),
     ],
 )
@@ -102,7 +110,7 @@ def test_a_fix_is_told_at_its_error(store, story, remedy):
     (note,) = learned(store, *story)
     assert remedy in note.text
     assert note.tier == "recall"
-    assert remedy in told(store, "./another.sh", story[1])
+    assert remedy in told(store, story[0] if note.on else "./another.sh", story[1])
 
 
 @pytest.mark.parametrize(
