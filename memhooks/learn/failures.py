@@ -131,7 +131,8 @@ def _has_same_goal(failed: Attempt, error: str, other: Attempt) -> bool:
         if re.search(MISUSED, error) and {*blamed(failed, error)} & {*operands(failed.command)}:
             return before[1:2] == after[1:2] or before[2:] == after[2:]  # a subcommand was wrong
         if failed.purpose in ("look", "other"):
-            return action_of(failed.command) == action_of(other.command)
+            is_alike = operands(failed.command) == operands(other.command)
+            return is_alike or action_of(failed.command) == action_of(other.command)
         return failed.label.split()[1:] == other.label.split()[1:]
     if len(before) > 1 and before[1:] == after[1:]:  # `npm install`, then `pnpm install`
         return True

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
@@ -165,7 +165,8 @@ def _added(failure: Failure, retry: Attempt) -> Fix | None:
         return None
     lines = (attempt.command.words for attempt in failure.commands_between)
     exported = [word for words in lines if words[0] == "export" for word in words[1:]]
-    had, has = _arguments(before), dict.fromkeys([*exported, *_arguments(after)])
+    had = _arguments(before)
+    has = dict.fromkeys([*exported, *_arguments(after, apart=had)])
     added = [argument for argument in has if argument not in had]
     dropped = [argument for argument in had if argument not in has]
     if not added or not all(re.match(r"-|\w+=", argument) for argument in added + dropped):
@@ -182,12 +183,13 @@ def _added(failure: Failure, retry: Attempt) -> Fix | None:
     return Fix(failure, retry, "with", " ".join(added), sure)
 
 
-def _arguments(command: Command) -> list[str]:
-    """Its variables and words, each option joined to what may be its value."""
+def _arguments(command: Command, apart: Container[str] = ()) -> list[str]:
+    """Its variables and words, each option joined to what may be its value, if not `apart`."""
     joined = list(command.env)
     for word in command.words:
         is_value = joined and re.fullmatch(r"--?[\w-]+", joined[-1]) and not word.startswith("-")
-        if is_value and not re.fullmatch(_ONLY_REPORTS, joined[-1]) and not word.startswith("."):
+        stands_alone = word.startswith(".") or word in apart
+        if is_value and not re.fullmatch(_ONLY_REPORTS, joined[-1]) and not stands_alone:
             joined[-1] += f" {shlex.quote(word)}"
         else:
             joined.append(word)

@@ -103,6 +103,10 @@ def told(store, command, output):
             ),
             "`pytest` has no --timeout",
         ),
+        (
+            ("pnpm add zod", "error: this adds to the workspace root", "pnpm add -w zod"),
+            "with `-w`",
+        ),
         (("gh api a/b?c=1", "zsh: no matches found: a/b?c=1", "gh api 'a/b?c=1'"), "'a/b?c=1'`"),
     ],
 )
