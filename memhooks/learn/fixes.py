@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from typing import Literal
 
@@ -17,13 +17,14 @@ from memhooks.learn.attempts import (
     overrides_safeguard,
 )
 from memhooks.learn.failures import COULD_NOT_START, Failure, blamed, failures
-from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED
+from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED, output_lines
 from memhooks.shell.findings import findings
 from memhooks.shell.kinds import is_formatter, is_preparation, operands
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command
 
 MIN_LIKENESS = 0.75  # of two addresses
+MIN_RENAMED = 0.5  # the likeness of their last parts
 MAX_RUN_FIRST = 3
 
 _USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
@@ -32,6 +33,7 @@ _ONLY_REPORTS = (
     r"|json|set-upstream|lf|log-level)|(?i:\w*(?:DEBUG|VERBOSE|_LOG|LOG_LEVEL|COLOR|BACKTRACE))"
 )
 _SENDS_DATA = {"-X", "--method", "--request", "-f", "-F", "-d", "--data", "--field", "--input"}
+_URL = r"^(?:[a-z+]+://|\w+@(?=[\w.-]+:))"
 _ACTIVATES = ("source", ".")
 
 
@@ -109,12 +111,19 @@ def _other_address(failure: Failure, events: list[Event]) -> Fix | None:
 
     if any(likeness(rival) == 1 for rival in rivals):  # the path is right, so the id was wrong
         return None
-    best = max((r for r in rivals if last in r.command.text), key=likeness, default=None)
+    asking_the_same = (r for r in rivals if last in r.command.text or _renames(r, failure, last))
+    best = max(asking_the_same, key=likeness, default=None)
     if best is None or likeness(best) < MIN_LIKENESS:
         return None
     pattern = "/".join(shape).replace("ID", "*[0-9]")
     on = f"{action_of(command)} {shlex.quote(pattern)}" if "://" not in pattern else ""
     return Fix(failure, best, "address", "/".join(shape), on=on)
+
+
+def _renames(attempt: Attempt, failure: Failure, last: str) -> bool:
+    """Whether it is the next try, and ends in much the same name."""
+    ending = _shape(_address(attempt.command))[-1]
+    return attempt == failure.retry and SequenceMatcher(None, last, ending).ratio() >= MIN_RENAMED
 
 
 def _address(command: Command) -> str:
@@ -181,6 +190,36 @@ def _added(failure: Failure, retry: Attempt) -> Fix | None:
         return Fix(failure, retry, "instead", retry.shown, not failure.is_wrong_result)
     sure = not failure.is_wrong_result or all("=" in word and word[0] != "-" for word in added)
     return Fix(failure, retry, "with", " ".join(added), sure)
+
+
+def _respelt(failure: Failure, retry: Attempt) -> Fix | None:
+    """The next try, with one word changed: a `--`, a like URL, or an option that was suggested."""
+    before, after = failure.attempt.command, retry.command
+    if retry.outcome != "passed" or failure.is_transient or failure.is_wrong_result:
+        return None
+    if failure.commands_between or before.env != after.env or not is_reusable(retry.typed):
+        return None
+    old = [word for word in before.words if word not in after.words]
+    new = [word for word in after.words if word not in before.words]
+    match old, new:
+        case [], ["--"]:
+            pass
+        case [wrong], [right] if re.match(_URL, wrong) and re.match(_URL, right):
+            old_place, new_place = (re.sub(_URL, "", url) for url in (wrong, right))
+            is_another_id = _shape(wrong) == _shape(right) and "?" not in wrong + right
+            if is_another_id or SequenceMatcher(None, old_place, new_place).ratio() < MIN_LIKENESS:
+                return None
+        case [wrong], [right] if wrong[:1] == right[:1] == "-" and not overrides_safeguard(right):
+            lines = output_lines(failure.attempt.event.output)
+            names = {_name(word).lstrip("-") for word in (wrong, right)}
+            advice = (line for line in lines if _name(right) in line)
+            advice = (line for line in advice if len(names & {*re.findall(r"\w[\w-]*", line)}) == 2)
+            if not (line := next(advice, "")):
+                return None
+            failure = replace(failure, error=line)
+        case _:
+            return None
+    return Fix(failure, retry, "instead", retry.shown)
 
 
 def _arguments(command: Command, apart: Container[str] = ()) -> list[str]:
@@ -265,5 +304,5 @@ def _formats(failure: Failure, attempt: Attempt) -> bool:
 
 
 _Explanation = Callable[[Failure, Attempt], Fix | None]
-_OF_MISUSE: tuple[_Explanation, ...] = (_left_out, _quoted, _other_start, _added)
-_OF_OTHERS: tuple[_Explanation, ...] = (_other_start, _added, _run_first)
+_OF_MISUSE: tuple[_Explanation, ...] = (_left_out, _quoted, _other_start, _added, _respelt)
+_OF_OTHERS: tuple[_Explanation, ...] = (_other_start, _added, _run_first, _respelt)

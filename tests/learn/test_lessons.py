@@ -107,6 +107,38 @@ def told(store, command, output):
             ("pnpm add zod", "error: this adds to the workspace root", "pnpm add -w zod"),
             "with `-w`",
         ),
+        (
+            (
+                "cargo test --nocapture",
+                "error: unexpected argument '--nocapture' found",
+                "cargo test -- --nocapture",
+            ),
+            "`cargo test -- --nocapture` instead",
+        ),
+        (
+            (
+                "npx jest --testPathPattern api",
+                'Option "testPathPattern" was replaced by "--testPathPatterns".\nSee the docs:',
+                "npx jest --testPathPatterns api",
+            ),
+            "--testPathPatterns api` instead",
+        ),
+        (
+            (
+                "git clone git@example.com:a/b.git",
+                "Permission denied (publickey).",
+                "git clone https://example.com/a/b.git",
+            ),
+            "https://example.com/a/b.git` instead",
+        ),
+        (
+            (
+                "gh api repos/a/b/pulls/1/review-comments",
+                "gh: Not Found (HTTP 404)",
+                "gh api repos/a/b/pulls/1/comments",
+            ),
+            "pulls/1/comments`",
+        ),
         (("gh api a/b?c=1", "zsh: no matches found: a/b?c=1", "gh api 'a/b?c=1'"), "'a/b?c=1'`"),
     ],
 )
@@ -149,6 +181,21 @@ def test_a_fix_is_told_at_its_error(store, story, remedy):
         ("cat a", "cat: a: No such file or directory", "npm run build", "cat a"),
         (f"{COMMENTS}/comments/1", "gh: Not Found (HTTP 404)", f"{COMMENTS}/comments/2"),
         ("gh pr diff 7 --stat", "unknown flag: --stat"),
+        (
+            "curl https://a.test/items/1",
+            "curl: (52) Empty reply from server",
+            "curl https://a.test/items/2",
+        ),
+        (
+            "curl https://a.test/items",
+            "curl: (52) Empty reply from server",
+            "curl https://docs.example.org/guide",
+        ),
+        (
+            "gh api repos/a/b/pulls/1/labels",
+            "gh: Not Found (HTTP 404)",
+            "gh api repos/a/b/pulls/1/commits",
+        ),
     ],
 )
 def test_what_is_no_lesson(store, story):
