@@ -85,7 +85,7 @@ class Attempt:
 
 
 def attempts_of(event: Event, looking: bool = False) -> list[Attempt]:
-    """The event's commands that do work. `looking` adds those that ask a tool, as `git log`."""
+    """The event's commands that do work. `looking` adds the main ones that only read."""
     if event.kind != "command" or (event.data.get("purpose") == "look" and not looking):
         return []
     overall = "passed" if event.data.get("unproven_pass") else event.outcome
@@ -105,6 +105,8 @@ def _read(
     purposes = [purpose_of(command) for command in commands]
     working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
     asking = [at for at, one in enumerate(commands) if at not in working and asks_a_tool(one)]
+    if not working and not asking:  # `grep` and the like can be misused too
+        asking = [at for at, one in enumerate(commands) if not one.piped and one.words[0] != "cd"]
     each = outcomes(line, exit_code, output, unfinished) if working else [overall] * len(commands)
     if len(working) == 1 and overall != "unknown":  # judged on the output before it was cut
         each[working[0]] = overall

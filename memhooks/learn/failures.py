@@ -8,7 +8,7 @@ from itertools import chain, islice, takewhile
 from memhooks.base.events import Event
 from memhooks.learn.attempts import Attempt, action_of, attempts_of
 from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED, error_lines, error_text
-from memhooks.shell.kinds import operands
+from memhooks.shell.kinds import asks_a_tool, operands
 
 MAX_DISTANCE = 40  # events between a failure and its next try
 MAX_SECONDS = 30 * 60
@@ -76,6 +76,10 @@ def failures(events: list[Event]) -> Iterator[Failure]:
             continue
         failed = [a for a in attempts_of(event, looking=True) if a.outcome == "failed"]
         if not failed or re.search(r"\bcd:", error):
+            continue
+        if failed[0].purpose == "look" and not (
+            asks_a_tool(failed[0].command) or _is_misuse(error)
+        ):
             continue
         own = (later for later in islice(events, at + 1, None) if _follows(later, event))
         following = [e for e in islice(own, MAX_DISTANCE) if e.at - event.at <= MAX_SECONDS]

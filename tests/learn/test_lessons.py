@@ -139,6 +139,16 @@ def told(store, command, output):
             ),
             "pulls/1/comments`",
         ),
+        (
+            (
+                "grep -r a --include=*.ts .",
+                "zsh: no matches found: --include=*.ts",
+                "grep -r a --include='*.ts' .",
+            ),
+            "--include='*.ts' .`",
+        ),
+        (("date --iso-8601", "date: unrecognized option '--iso-8601'", "date +%F"), "`date +%F`"),
+        (("grep -P a+ f.txt", "grep: invalid option -- P", "grep -E a+ f.txt"), "`grep` has no -P"),
         (("gh api a/b?c=1", "zsh: no matches found: a/b?c=1", "gh api 'a/b?c=1'"), "'a/b?c=1'`"),
     ],
 )

@@ -20,6 +20,7 @@ from memhooks.learn.wording.pasting import own_sentences, typed_by_user
 from memhooks.learn.wording.statements import statements
 from memhooks.shell.error_reading import error_lines, error_text
 from memhooks.shell.findings import findings
+from memhooks.shell.kinds import asks_a_tool
 
 MAX_TYPED, MAX_ANSWER, MAX_REMARK, MAX_LINE = 700, 600, 260, 160  # characters
 MAX_FAILURES, MAX_ANSWERS = 6, 2  # in a session
@@ -165,7 +166,8 @@ def _calls(events: list[Event], seen: set[str]) -> Iterator[ExcerptLine]:
         calls = [(event.command, _tool_call(event))] if event.kind == "tool" else []
         for attempt in attempts_of(event, looking=True):
             action = action_of(attempt.command)
-            is_routine = attempt.purpose == "look" and action.startswith("git ")
+            is_plain = action.startswith("git ") or not asks_a_tool(attempt.command)
+            is_routine = attempt.purpose == "look" and is_plain
             if attempt.outcome != "failed" and not is_routine and action != "git add":
                 calls.append((action, attempt.shown))
         for action, call in calls:
