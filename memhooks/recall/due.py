@@ -25,6 +25,7 @@ LOOK_BACK = 60  # events
 _ASKED = "the user asked for just that"
 # How a program that prints source code reports a failure of its own.
 _OWN_ERROR = r"(?m)^(?:fatal|error|usage|[a-z]+): .*"
+_HOST = r"://([\w.-]+)"
 
 Trigger = Literal["call", "action", "error", "file", "words"]
 
@@ -103,11 +104,19 @@ def _is_due_at_a_file(note: Note, journal: Journal, event: Event) -> bool:
 
 
 def _for_error(index: Index, event: Event) -> Iterator[Note]:
-    """A fix that was learned for one program says nothing about another that prints the same."""
+    """A fix for one program or server says nothing about another that prints the same."""
     for note in triggers.for_error(index, _printed(event), event.outcome == "failed"):
-        is_for_one = note.on and note.metadata.get("basis") == "fix"
-        if not is_for_one or any(_runs_program_of(event.command, trigger) for trigger in note.on):
+        if note.metadata.get("basis") != "fix" or _is_same_setting(note, event.command):
             yield note
+
+
+def _is_same_setting(fix: Note, line: str) -> bool:
+    from memhooks.shell.error_reading import MISADDRESSED
+
+    then, now = ({*re.findall(_HOST, text)} for text in (fix.text, line))
+    if then and now and then.isdisjoint(now) and re.search(MISADDRESSED, fix.text):
+        return False
+    return not fix.on or any(_runs_program_of(line, trigger) for trigger in fix.on)
 
 
 def _runs_program_of(line: str, trigger: str) -> bool:

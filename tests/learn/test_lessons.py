@@ -297,3 +297,10 @@ def test_a_piped_pass_that_the_gate_doubts_still_shows_a_fix(store, before, vari
     again = (variable + piped, 0, "3 passed in 0.1s")
     (note,) = learned(store, piped, f"{error}\n1 error in 0.1s", *before, again, exit_code=0)
     assert remedy in note.text
+
+
+def test_a_wrong_url_is_not_told_when_another_server_says_the_same(store):
+    error = "curl: (22) The requested URL returned error: 404"
+    learned(store, "curl -f https://a.test/health", error, "curl -f https://a.test/api/health")
+    assert not told(store, "curl -f https://fonts.example/a.woff", error)
+    assert "/api/health" in told(store, "curl -f https://a.test/health", error)
