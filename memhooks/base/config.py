@@ -48,6 +48,11 @@ class Config:
     def is_off(self, project_id: str, folder: Path) -> bool:
         return self.off or bool(self.exclusions(project_id, folder))
 
+    @property
+    def on_command(self) -> str:
+        """What turns memhooks back on where it is off."""
+        return "memhooks on" if self.off else "memhooks on --project"
+
     def exclusions(self, project_id: str, folder: Path) -> list[str]:
         """The entries of `off_projects` that cover this project."""
         return [

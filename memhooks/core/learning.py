@@ -27,7 +27,7 @@ def learn(
     """Distil all that waits. `yes` lifts the daily cap, and `dry_run` only gives the requests."""
     store = actor.store
     if store.is_off:
-        raise OffError("memhooks is off here: run `memhooks on`")
+        raise OffError(f"memhooks is off here: run `{store.config.on_command}`")
     if store.config.distiller == "none" and not dry_run:
         raise MemhooksError(
             "no model is set to learn with: run `memhooks config learn_with agent`, or set llm_url"

@@ -35,7 +35,8 @@ def check_store(home: Home) -> Iterator[Check]:
     yield from _check_writing(store)
     if store.is_off:
         where = "everywhere" if store.config.off else "for this project"
-        yield "fault", f"switched off {where}, in {config_path(home)}", "run `memhooks on`"
+        fix = f"run `{store.config.on_command}`"
+        yield "fault", f"switched off {where}, in {config_path(home)}", fix
     if os.environ.get("MEMHOOKS_OFF", "") not in ("", "0"):
         yield "fault", "MEMHOOKS_OFF is set, so hooks do nothing", "unset it"
     if not shutil.which("git"):

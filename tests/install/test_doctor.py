@@ -84,3 +84,11 @@ def test_faults_of_the_store(cli, home, store, hooks_only):
         health.log_failure(home, "codex Stop", OSError("No space left"))
     unwritable, off, failing = faults(home)
     assert str(home.journal) in unwritable and "switched off" in off and "No space" in failing
+
+
+@pytest.mark.parametrize("where", [(), ("--project",)])
+def test_the_fix_for_being_off_works(cli, home, where):
+    cli("off", *where)
+    (fix,) = (finding.fix for finding in examine(home) if "switched off" in finding.text)
+    cli(*fix.split("`")[1].split()[1:])
+    assert not any("switched off" in finding.text for finding in examine(home))
