@@ -7,6 +7,7 @@ from itertools import permutations, product
 
 from memhooks.language.prose import prose_sentences
 from memhooks.language.terms import content_words
+from memhooks.learn.wording.phrases import SPECULATES, has
 
 MAX_MESSAGES, MAX_READ = 2, 1500
 MAX_LENGTH = 280
@@ -17,6 +18,7 @@ _ANNOUNCES = (
     r"(?: \w+ly| also| first)? (?:look|check|see|read|verify|investigate|dig|debug|run|re-?run"
     r"|try again|fix|address|find)\b"
 )
+_GUESSES = rf"{SPECULATES}|\b(?:looks? like|seems?|appears? to)\b"
 _PLACE = r"(?i)\bline \d|:\d"
 # Every failure is spoken of in these words, so they show nothing about this one.
 _ANY_FAILURE = """error issue lint linter test fail failure fix need use warning file line code add
@@ -24,9 +26,10 @@ _ANY_FAILURE = """error issue lint linter test fail failure fix need use warning
 
 
 def remarks(messages: list[str]) -> list[str]:
-    """The sentences of the first messages, but for those that only announce a next step."""
+    """The sentences of the first messages, but for guesses and announcements of a next step."""
     said = (s for message in messages[:MAX_MESSAGES] for s in prose_sentences(message[:MAX_READ]))
-    return [s.rstrip(":") for s in said if len(s) <= MAX_LENGTH and not re.match(_ANNOUNCES, s)]
+    brief = (s.rstrip(":") for s in said if len(s) <= MAX_LENGTH)
+    return [s for s in brief if not (re.match(_ANNOUNCES, s) or has(_GUESSES, s))]
 
 
 def explanation(messages: list[str], about: str) -> str:
@@ -54,8 +57,15 @@ def agreed(by_session: Iterable[list[str]], known: str) -> str:
         shared = (matter(one) & matter(other)) - given
         return len(shared) >= MIN_SHARED or bool(code(one) & code(other))
 
+    def is_general(remark: str) -> bool:
+        """A line number, or a variable that no other session names, is of one occasion."""
+        names = (span for span in re.findall(r"`(\w+)`", remark) if span not in known)
+        return not re.search(_PLACE, remark) and all(
+            sum(any(name in said for said in session) for session in sessions) > 1 for name in names
+        )
+
     pairs = (pair for both in permutations(sessions, 2) for pair in product(*both))
-    general = (one for one, other in pairs if agree(one, other) and not re.search(_PLACE, one))
+    general = (one for one, other in pairs if agree(one, other) and is_general(one))
     return min(general, key=len, default="")
 
 
