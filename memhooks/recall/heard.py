@@ -26,7 +26,11 @@ class Heard:
             was_at_error = last.data["on"] == "command" and _trigger(last, due) == "error"
             is_retry = was_at_error and calls <= RETRYING and not _moved_on(since, now)
             return "it was told at this error just now" if is_retry else ""
-        if due.trigger == "call" and now.kind != "command" and calls > LATELY:
+        if due.trigger != "call" or now.kind == "command":
+            return "it was told already"
+        if due.note.expect and last.data["on"] == "start":
+            return ""  # the call shows that the profile was not enough
+        if calls > LATELY:
             # With nothing to expect, a call cannot show that the note was forgotten.
             is_telling = due.note.expect or due.note.is_lesson
             if is_telling or all(_trigger(told, due) != "call" for _, told in tellings):

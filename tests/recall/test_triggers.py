@@ -92,6 +92,15 @@ def test_a_habit_holds_again_only_when_a_call_shows_that_it_was_forgotten(store,
     assert agent.before("git commit").decision
 
 
+def test_a_habit_in_the_profile_holds_a_call_that_breaks_it(store, agent):
+    plain = Note("Write meaningful messages.", on=["git commit"], tier="core")
+    store.add_all([replace(DRAFTS, tier="core"), plain])
+    assert DRAFTS.text in agent.start().context
+    assert agent.before("gh pr create --draft") == agent.before("git commit") == {}
+    assert agent.before("gh pr create").decision == "deny"
+    assert agent.before("gh pr create") == {}
+
+
 def test_the_gate_still_asks_after_a_hold_and_joins_it_with_nobody_there(store, agent, home, repo):
     store.add(Note("Rebase before pushing.", on=["git push"]))
     book.save(store, "push", ["git push"], preconditions=stated(after=["pytest"]))
