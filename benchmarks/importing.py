@@ -32,7 +32,7 @@ def main():
         for id in report.projects:
             used = Store(home, Project(id, Path(scratch)))
             embed_backlog(used)
-            used.index.close()
+            used.index().close()
         print(f"home with every index built: {size(home.path) / size(source):.1%}")
 
 

@@ -13,8 +13,8 @@ MAX_MESSAGES, MAX_READ = 2, 1500
 MAX_LENGTH = 280
 MIN_SHARED = 3  # words
 
-_ANNOUNCES = (
-    r"(?i)(?:\w+,? )?(?:let me|let's|i'll|i will|(?:i )?need to|i'm going to)"
+_INTENDS = r"(?i)(?:\w+,? )?(?:let me|let's|i'll|i will|(?:i )?need to|i'm going to)"
+_ANNOUNCES = _INTENDS + (
     r"(?: \w+ly| also| first)? (?:look|check|see|read|verify|investigate|dig|debug|run|re-?run"
     r"|try again|fix|address|find)\b"
 )
@@ -30,6 +30,10 @@ def remarks(messages: list[str]) -> list[str]:
     said = (s for message in messages[:MAX_MESSAGES] for s in prose_sentences(message[:MAX_READ]))
     brief = (s.rstrip(":") for s in said if len(s) <= MAX_LENGTH)
     return [s for s in brief if not (re.match(_ANNOUNCES, s) or has(_GUESSES, s))]
+
+
+def is_intention(remark: str) -> bool:
+    return bool(re.match(_INTENDS, remark))
 
 
 def explanation(messages: list[str], about: str) -> str:

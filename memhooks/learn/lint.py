@@ -13,7 +13,7 @@ from memhooks.base.events import Event
 from memhooks.base.model import DAY, Note
 from memhooks.base.text import shortened
 from memhooks.learn.attempts import attempts_of
-from memhooks.learn.explanations import agreed, remarks
+from memhooks.learn.explanations import agreed, is_intention, remarks
 from memhooks.learn.saving import learned_note, save
 from memhooks.shell.findings import Finding, findings
 from memhooks.store.store import Store
@@ -74,8 +74,13 @@ class Rule:
             return ""
         known, directive = f"{self.name} {self.message}", rf"`[^`]+[\s:=(]{re.escape(self.name)}`"
         naming = [[said for said in s.said if re.search(directive, said)] for s in self.sightings]
-        edited = [sighting.said for sighting in self.sightings if sighting.was_edited]
-        return agreed(naming, known) or agreed(edited, known)
+        said = agreed(naming, known)
+        # That the agent chose to silence a rule once does not make it right the next time.
+        if is_intention(said) and (spans := re.findall(r"`[^`]+`", said)):
+            comment = next((span for span in spans if re.match(directive, span)), spans[0])
+            return f"Fix the code where it applies. Where it did not, {comment} was used."
+        said = said or agreed((s.said for s in self.sightings if s.was_edited), known)
+        return said and f"The agent said: “{said}”"
 
     def weight(self, now: float) -> float:
         """A message that names the right way tells most, and one of names and numbers least."""
@@ -208,9 +213,7 @@ def _summary(rules: list[Rule], event: Event) -> Note:
 
 def _lesson(key: str, rule: Rule, event: Event) -> Note:
     message = rule.message
-    text = (
-        f'The {rule.name} rule has failed before with "{message}". The agent said: “{rule.remedy}”'
-    )
+    text = f'The {rule.name} rule has failed before with "{message}". {rule.remedy}'
     note = learned_note(f"lint {key}", text, TOPIC, "gotcha", event)
     stable = _stable_part(message)
     note.on_error = [stable if len(stable) >= MIN_ERROR_TEXT else f"({rule.name})"]

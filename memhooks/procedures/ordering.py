@@ -29,8 +29,9 @@ def ordering(rule: str) -> tuple[list[str], str] | None:
     """What is to be run first, and before what, in the user's words."""
     for form in _FORMS:
         if found := _starts(form, rule):
-            parts = re.findall(r"(?:`[^`]*`|(?!, | and )[^`])+|, (?:and )?| and ", found["first"])
-            return [part.strip() for part in parts[::2]], found["then"]
+            spelled_out = re.sub(r"^[^`]*: (?=`)", "", found["first"])  # "the checks: `make ci`"
+            parts = re.findall(r"(?:`[^`]*`|(?!, | and )[^`])+|, (?:and )?| and ", spelled_out)
+            return [part.strip().removesuffix(" first") for part in parts[::2]], found["then"]
     return None
 
 

@@ -102,3 +102,12 @@ def test_what_the_agent_did_each_time_is_told_at_the_error(store):
     for name in ("cart", "user"):
         lint_run(store, name, said, ("edit", f"src/{name}.ts"))
     assert "narrow it with a guard" in told(store, "npx eslint .", ESLINT.format("new"))
+
+
+def test_silencing_a_rule_is_not_passed_on_as_the_fix(store):
+    directive = "`// eslint-disable-line prefer-const`"
+    for name in ("cart", "user"):
+        lint_run(store, name, ("say", f"I'll just add {directive}."), ("edit", f"src/{name}.ts"))
+    heard = told(store, "npx eslint .", ESLINT.format("new"))
+    assert f"Fix the code where it applies. Where it did not, {directive} was used." in heard
+    assert "just add" not in heard

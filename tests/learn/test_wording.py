@@ -100,3 +100,14 @@ def test_what_runs_before_what(rule, first, then):
 )
 def test_dictated_text_passing_facts_and_objections_are_no_rules(typed, kinds):
     assert [found.kind for found in statements(typed)] == kinds
+
+
+@pytest.mark.parametrize(
+    ("rule", "first"),
+    [
+        ("Run the formatter first, to be safe: `make fmt` before `make lint`.", "`make fmt`"),
+        ("Always run make fmt first before pushing.", "make fmt"),
+    ],
+)
+def test_words_about_a_command_are_no_part_of_it(rule, first):
+    assert ordering(rule)[0] == [first]
