@@ -126,7 +126,7 @@ def test_claude_code_gets_its_hooks_and_only_the_safe_tools(cli, home):
     assert "Pre-approved" in cli("install", "claude-code").output
     settings = json.loads((Path.home() / ".claude/settings.json").read_text())
     assert {"SessionStart", "UserPromptSubmit", "PreToolUse", "Stop"} < settings["hooks"].keys()
-    assert settings["hooks"]["PreToolUse"][0]["matcher"].startswith("Bash|mcp__.*")
+    assert settings["hooks"]["PreToolUse"][0]["matcher"].startswith("Bash|PowerShell|mcp__.*")
     assert settings["permissions"]["allow"] == [f"mcp__memhooks__{tool}" for tool in SAFE_TOOLS]
     assert not {"forget", "replace"} & set(SAFE_TOOLS)
     server = json.loads((Path.home() / ".claude.json").read_text())["mcpServers"]["memhooks"]
