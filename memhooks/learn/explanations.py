@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
-from itertools import permutations, product
+from itertools import permutations
 
 from memhooks.language.prose import prose_sentences
 from memhooks.language.terms import content_words
@@ -68,8 +68,12 @@ def agreed(by_session: Iterable[list[str]], known: str) -> str:
             sum(any(name in said for said in session) for session in sessions) > 1 for name in names
         )
 
-    pairs = (pair for both in permutations(sessions, 2) for pair in product(*both))
-    general = (one for one, other in pairs if agree(one, other) and is_general(one))
+    general = (
+        one
+        for said, elsewhere in permutations(sessions, 2)
+        for one in said
+        if is_general(one) and any(agree(one, other) for other in elsewhere)
+    )
     return min(general, key=len, default="")
 
 

@@ -76,9 +76,8 @@ class Rule:
         naming = [[said for said in s.said if re.search(directive, said)] for s in self.sightings]
         said = agreed(naming, known)
         # That the agent chose to silence a rule once does not make it right the next time.
-        if is_intention(said) and (spans := re.findall(r"`[^`]+`", said)):
-            comment = next((span for span in spans if re.match(directive, span)), spans[0])
-            return f"Fix the code where it applies. Where it did not, {comment} was used."
+        if is_intention(said) and (comment := re.search(directive, said)):
+            return f"Fix the code where it applies. Where it did not, {comment[0]} was used."
         said = said or agreed((s.said for s in self.sightings if s.was_edited), known)
         return said and f"The agent said: “{said}”"
 

@@ -26,16 +26,14 @@ class Heard:
             was_at_error = last.data["on"] == "command" and _trigger(last, due) == "error"
             is_retry = was_at_error and calls <= RETRYING and not _moved_on(since, now)
             return "it was told at this error just now" if is_retry else ""
-        if due.trigger != "call" or now.kind == "command":
-            return "it was told already"
-        if due.note.expect and last.data["on"] == "start":
-            return ""  # the call shows that the profile was not enough
-        if calls > LATELY:
-            # With nothing to expect, a call cannot show that the note was forgotten.
-            is_telling = due.note.expect or due.note.is_lesson
-            if is_telling or all(_trigger(told, due) != "call" for _, told in tellings):
-                return ""
-        return "it was told already"
+        is_due_again = False
+        if due.trigger == "call" and now.kind != "command":
+            if due.note.expect:  # a call that lacks it shows that the profile was not enough
+                is_due_again = calls > LATELY or last.data["on"] == "start"
+            elif calls > LATELY:  # with nothing to expect, no call shows that it was forgotten
+                was_at_call = any(_trigger(told, due) == "call" for _, told in tellings)
+                is_due_again = due.note.is_lesson or not was_at_call
+        return "" if is_due_again else "it was told already"
 
     def has_withheld(self, due: Due) -> bool:
         """Whether `why` can show that already."""
