@@ -10,6 +10,7 @@ from memhooks.base.model import LEARNED, Note, iso, new_id
 from memhooks.base.text import counted
 from memhooks.entities.graph import dead_links
 from memhooks.entities.namesakes import NamesakePair
+from memhooks.language.prose import CODE_SPAN
 from memhooks.store import bullet as codec
 from memhooks.store.changes import changing
 from memhooks.store.entities import ARCHIVE, Entity, Names, describe, link, name_key, relation_of
@@ -18,7 +19,7 @@ from memhooks.store.page import Page, file_name
 from memhooks.store.proposals import Proposal, settle
 from memhooks.store.store import Store
 
-_LINK = re.compile(r"`[^`\n]*`|\[\[([^\[\]|#\n]+)(#[^\[\]|\n]{0,200})?(\|[^\[\]\n]{0,200})?\]\]")
+_LINK = re.compile(CODE_SPAN + r"|\[\[([^\[\]|#\n]+)(#[^\[\]|\n]{0,200})?(\|[^\[\]\n]{0,200})?\]\]")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ WRAPPED_LINE = 60  # a shorter line was ended on purpose
 
 LineKind = Literal["text", "item", "heading", "quote", "table", "rule", "fence", "code", "blank"]
 
+CODE_SPAN = r"``?+[^`\n]++``?+"
 _ITEM = r"(?:[-*+–—]\s+|[•◦▪●○■‣・·]\s*|\d{1,3}[.)]\s+)(?:\[([ xX])\](?:\s+|$))?"
 _FENCE = r'(?:[-*+] +|\d{1,3}[.)] +)?(```++(?!.*`)|~~~++(?!.*~~~)|"""(?!.*"""))'
 # Code spans and short quotations are matched only so that nothing inside them is.
@@ -113,6 +114,15 @@ def plain(text: str) -> str:
         r"|\[([^\[\]]{1,200})\]\([^()\s]{1,400}\)"
     )
     return re.sub(marks, r"\1\2\3", text) if "**" in text or "](" in text else text
+
+
+def code_spans(text: str) -> list[str]:
+    """What stands between single or double backticks, within a line."""
+    return [span.strip("`") for span in re.findall(CODE_SPAN, text)]
+
+
+def without_code_spans(text: str) -> str:
+    return re.sub(CODE_SPAN, "", text)
 
 
 def _outside_code(line: str, raw: str) -> Line:

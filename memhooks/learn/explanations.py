@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import permutations
 
-from memhooks.language.prose import prose_sentences
+from memhooks.language.prose import code_spans, prose_sentences
 from memhooks.language.terms import content_words
 from memhooks.learn.wording.phrases import SPECULATES, has
 
@@ -53,7 +53,7 @@ def agreed(by_session: Iterable[list[str]], known: str) -> str:
     given, sessions = matter(known), list(by_session)
 
     def code(remark: str) -> set[str]:
-        spans = re.findall(r"`([^`]+)`", remark)
+        spans = code_spans(remark)
         is_brief = len(matter(remark) - given) <= MIN_SHARED  # so that no stray name counts
         return {span for span in spans if matter(span) - given and (is_brief or not span.isalnum())}
 

@@ -12,6 +12,7 @@ from itertools import combinations
 from memhooks.base.events import Event
 from memhooks.base.model import DAY, Note
 from memhooks.base.text import shortened
+from memhooks.language.prose import CODE_SPAN
 from memhooks.learn.attempts import attempts_of
 from memhooks.learn.explanations import agreed, is_intention, remarks
 from memhooks.learn.saving import learned_note, save
@@ -33,7 +34,7 @@ _SLIP = (
     r"|undefined(?!')|not defined|cannot (?:find|use)|expected \d|syntax|parsing|typecheck"
 )
 _NAMES_THE_RIGHT_WAY = r"(?i)\b(?:use|prefer|instead|replaced?|rewrite|specify)\b"
-_NAMES = r"^[A-Z][a-z]+ |`[^`]*`|'[^']*'|\"[^\"]*\"|\S*(?:[a-z][A-Z]|\w[._(]\w)\S*|\b\d+"
+_NAMES = rf"^[A-Z][a-z]+ |{CODE_SPAN}|'[^']*'|\"[^\"]*\"|\S*(?:[a-z][A-Z]|\w[._(]\w)\S*|\b\d+"
 
 
 @dataclass(slots=True)

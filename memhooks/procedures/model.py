@@ -1,11 +1,11 @@
 """A procedure: the commands it guards, its steps and its preconditions, version by version."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from memhooks.base.model import USER
+from memhooks.language.prose import code_spans
 from memhooks.shell.kinds import purpose
 from memhooks.shell.match import is_named
 from memhooks.shell.parse import Command
@@ -106,8 +106,8 @@ def heads(versions: Sequence[Version]) -> list[Version]:
 
 def step_command(step: str) -> str:
     """The command of a step, which is either a command or a sentence that quotes one."""
-    quoted = re.search(r"`([^`]+)`", step)
-    return quoted[1] if quoted else step.removeprefix("run ").removeprefix("Run ")
+    quoted = code_spans(step)
+    return quoted[0] if quoted else step.removeprefix("run ").removeprefix("Run ")
 
 
 def stated(

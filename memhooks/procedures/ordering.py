@@ -2,10 +2,11 @@
 
 import re
 
+from memhooks.language.prose import CODE_SPAN
 from memhooks.shell.kinds import purpose
 
-_FIRST = r"(?P<first>(?:`[^`]*`|[^`;])+?)"
-_THEN = r"(?P<then>(?:`[^`]*`|[^`,;])+?)"
+_FIRST = rf"(?P<first>(?:{CODE_SPAN}|[^`;])+?)"
+_THEN = rf"(?P<then>(?:{CODE_SPAN}|[^`,;])+?)"
 _END = r"(?: first)?(?:\s*[.!]*$|; |, (?:always|no|even|or|other)| because | so | [—–-] )"
 _FORMS = (
     rf"(?:we )?(?:always )?(?:re-?)?run {_FIRST} (?:before|prior to) {_THEN}(?:{_END}|, )",
@@ -30,15 +31,15 @@ def ordering(rule: str) -> tuple[list[str], str] | None:
     for form in _FORMS:
         if found := _starts(form, rule):
             spelled_out = re.sub(r"^[^`]*: (?=`)", "", found["first"])  # "the checks: `make ci`"
-            parts = re.findall(r"(?:`[^`]*`|(?!, | and )[^`])+|, (?:and )?| and ", spelled_out)
+            parts = re.findall(rf"(?:{CODE_SPAN}|(?!, | and )[^`])+|, (?:and )?| and ", spelled_out)
             return [part.strip().removesuffix(" first") for part in parts[::2]], found["then"]
     return None
 
 
 def command_in(words: str) -> str:
     """The command that the words spell out or plainly mean; empty if they only describe one."""
-    if quoted := re.search(r"`([^`]+)`|[\"“']([^\"”']+)[\"”']", words):
-        return quoted[1] or quoted[2]
+    if quoted := re.search(rf"{CODE_SPAN}|[\"“']([^\"”']+)[\"”']", words):
+        return quoted[1] or quoted[0].strip("`")
     for command, act in _ACTS.items():
         if _starts(rf"{_FILLER}{act}(?: anything| code| \w* ?changes| to \w+)?$", words):
             return command

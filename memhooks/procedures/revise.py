@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import LEARNED, USER, new_id
 from memhooks.base.text import counted
+from memhooks.language.prose import code_spans
 from memhooks.procedures import book, evidence, runs
 from memhooks.procedures.model import Precondition, Procedure, Version, step_command
 from memhooks.shell.kinds import is_preparation, purpose
@@ -143,7 +144,7 @@ def accept(store: Store, proposal: Proposal, text: str) -> str:
     data = proposal.data
     precondition = replace(Precondition(**data["precondition"]), tentative=False)
     if text != proposal.text:
-        quoted = [code for code in re.findall(r"`([^`]+)`", text) if code != data["trigger"]]
+        quoted = [code for code in code_spans(text) if code != data["trigger"]]
         kind = precondition.kind if quoted else "check"
         precondition = replace(precondition, kind=kind, value=quoted[-1] if quoted else text)
     procedure = Procedure(data["name"], data["scope"], "")

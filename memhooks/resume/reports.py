@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from memhooks.base.text import shortened
-from memhooks.language.prose import Line, plain, read_lines, sentences
+from memhooks.language.prose import CODE_SPAN, Line, plain, read_lines, sentences
 from memhooks.language.small_talk import substance
 from memhooks.language.terms import content_words
 from memhooks.resume.requests import FROM_NOW_ON, subject_words
@@ -42,7 +42,7 @@ _POLITE_CLOSE = r"(?i)anything else|something else|what(?:'s| would you like).{0
 _FAILING = r"(?i)\W*❌.*\bfailing|(?:\S+ ){0,5}tests? (?:is|are) (?:now |currently )?failing\b"
 _NO_NEWS = (
     r"(?i:before\b|committed as|verification:|files?:|go ahead|you can|ready to|right now|option )"
-    r"|`[^`]*`$|(?:for|and|to|with|in) "
+    rf"|{CODE_SPAN}$|(?:for|and|to|with|in) "
 )
 _VERBS = r"(?i:fixed|added|updated|removed)\b"  # an item below one needs it to make sense
 _CHANGES = rf"(?i)\b(?:{_VERBS}|(?:change[sd]|done|did|fixes|implemented|completed)\b)"
@@ -63,7 +63,7 @@ _NOTHING_LEFT = re.compile(
     r"(?i)\b(?:all done|everything is (?:done|complete)|nothing (?:else )?(?:is )?(?:left|remains))"
 )
 _PAST_ACTION = re.compile(
-    r"(?i)(?:`[^`]+`\W+|[^:—]{1,60}(?::| [—-]) )?"
+    rf"(?i)(?:{CODE_SPAN}\W+|[^:—]{{1,60}}(?::| [—-]) )?"
     r"(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
     r"(?:(?!un)[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
 )

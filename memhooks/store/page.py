@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import TIERS, Note, composed
+from memhooks.language.prose import without_code_spans
 from memhooks.store import bullet as codec
 from memhooks.store import front_matter
 from memhooks.store.bullet import Bullet
@@ -48,7 +49,7 @@ def links_in(text: str) -> list[str]:
     """The topics that `[[links]]` in the text point to; code spans hold none."""
     if "[[" not in text:
         return []
-    prose = re.sub(r"`[^`\n]*`", "", composed(text))
+    prose = without_code_spans(composed(text))
     return [
         m.strip() for m in re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]*)[^\[\]\n]{0,200}\]\]", prose)
     ]

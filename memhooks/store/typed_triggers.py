@@ -3,6 +3,7 @@
 import re
 
 from memhooks.base.model import Note
+from memhooks.language.prose import code_spans
 
 MAX_CHARACTERS = 1000
 _LABEL = r"(on[-_ ]error|on|expect|files?)\s*[:：]\s*"
@@ -17,7 +18,7 @@ def read_into(note: Note) -> None:
         return
     _, *parts = re.split(rf"(?i)(?:\A|[;,]\s*){_LABEL}", found[1])
     for label, typed in zip(parts[::2], parts[1::2], strict=True):
-        name, quoted = label.lower(), re.findall("`([^`]+)`", typed)
+        name, quoted = label.lower(), code_spans(typed)
         values = quoted or [typed.strip().strip("\"'“”")]
         if not all(re.search(r"\w", value) for value in values):
             continue

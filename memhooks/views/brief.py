@@ -1,6 +1,5 @@
 """All that memory holds on one topic."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import TIERS, Note, timestamp
 from memhooks.entities import graph
-from memhooks.language.prose import plain
+from memhooks.language.prose import plain, without_code_spans
 from memhooks.language.small_talk import substance
 from memhooks.language.terms import terms
 from memhooks.recall.past import conclusive
@@ -120,7 +119,7 @@ def _quotes(records: Iterable[Note], entity: Entity) -> list[Note]:
 
 def _worth(sentence: str, entity: Entity) -> float:
     """Decisions and reasons count most; reports of progress and fragments least."""
-    prose = re.sub(r"`[^`]*`", "", sentence)
+    prose = without_code_spans(sentence)
     stands_alone = len(sentence) in QUOTE_LENGTH and len(prose) > len(sentence) / 2
     if not stands_alone or sentence.startswith("|") or conclusive.reports_progress(sentence):
         return -1

@@ -1,6 +1,14 @@
 import pytest
 
-from memhooks.language.prose import paragraphs, plain, prose_sentences, read_lines, sentences
+from memhooks.language.prose import (
+    code_spans,
+    paragraphs,
+    plain,
+    prose_sentences,
+    read_lines,
+    sentences,
+    without_code_spans,
+)
 
 
 @pytest.mark.parametrize(
@@ -60,3 +68,9 @@ def test_wrapped_lines_are_joined_and_short_ones_are_not():
 def test_plain_keeps_code_and_globs():
     text = "**Note:** see [docs](http://x/y), `**kw**`, src/**/a and b/**"
     assert plain(text) == "Note: see docs, `**kw**`, src/**/a and b/**"
+
+
+def test_code_spans_have_one_or_two_backticks_and_stay_within_a_line():
+    text = "Run `make ci`, then ``make docs``. A stray ` here\nand ` there."
+    assert code_spans(text) == ["make ci", "make docs"]
+    assert without_code_spans(text) == "Run , then . A stray ` here\nand ` there."

@@ -15,6 +15,7 @@ from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import LEARNED, Note, derived_id, iso, timestamp
 from memhooks.base.secrets.values import MASK
 from memhooks.base.text import shortened
+from memhooks.language.prose import code_spans
 from memhooks.language.terms import content_words
 from memhooks.learn import lessons
 from memhooks.learn.distill.grounding import bears_out, is_quoted, plain, restates, takes_back
@@ -149,7 +150,7 @@ def _from_a_failure(note: Note, entry: ReplyEntry, failure: Excerpt, quoted: Exc
 def _advice(lesson: Note, failure: Excerpt) -> Iterator[str]:
     """The addresses in a lesson, and the commands that it has from the output."""
     yield from re.findall(r"\w+://[\w.-]+", lesson.text)
-    for command in re.findall(r"`([^`]+)`", lesson.text):
+    for command in code_spans(lesson.text):
         is_error = any(error in command or command in error for error in lesson.on_error)
         if (
             re.match(r"[a-z][\w-]* ", command)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from memhooks.base.model import composed
 from memhooks.language.judge import Judgement, relate
 from memhooks.language.phrasing import Statement
-from memhooks.language.prose import sentences
+from memhooks.language.prose import CODE_SPAN, sentences
 from memhooks.language.terms import content_words
 from memhooks.learn.wording.pasting import own_sentences
 
@@ -17,7 +17,7 @@ MIN_BORNE_OUT = 0.5  # of a note's words
 MIN_RESTATED = 1 / 3  # of the older note's words
 MAX_REWORDED = 2  # words
 
-_CODE = r"`([^`]+)`|(\w+://\S*[\w/]|(?<![\w-])--[a-z][\w-]+)"
+_CODE = rf"{CODE_SPAN}|\w+://\S*[\w/]|(?<![\w-])--[a-z][\w-]+"
 # This only narrows a note, and the user seldom says it: it is plain from the moment.
 _OCCASION = r"(?i)^(?:when(?:ever)?|if|before|after|in|on|for) [^,`]{1,80}, "
 _CLAUSE_END = r"[,;:(]\s?| (?:and|so|but|then|by|after|before|since|because|[-–—]) "
@@ -58,7 +58,7 @@ def keeps_to(text: str, context: str) -> bool:
     return (
         len(words & given) >= MIN_BORNE_OUT * len(words) > 0
         and all(clause & given for clause in clauses if len(clause) > 1)
-        and all(content_words("".join(code)) <= spelt for code in re.findall(_CODE, text))
+        and all(content_words(code.strip("`")) <= spelt for code in re.findall(_CODE, text))
     )
 
 
