@@ -2,8 +2,9 @@
 
 import math
 import os
+from bisect import bisect_right
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memhooks.agents.transcripts.parsing import Transcript
@@ -15,6 +16,19 @@ from memhooks.store.journal import Journal, read_events
 from memhooks.store.store import Store
 
 TAIL = 16 * 2**20  # bytes of a transcript that are read after each turn
+_NO_SIGN_OF_WORK = ("start", "end", "refusal", "say")
+
+
+@dataclass(slots=True)
+class _Turn:
+    prompt: Event
+    last_heard: float  # from then until the next turn, memhooks may have been off
+    stopped: float = math.inf  # its first Stop
+
+    def takes_refusal(self, at: float) -> bool:
+        """The project that a session runs in has every turn. One that it visits has only some."""
+        folder = Path(os.path.realpath(self.prompt.cwd))
+        return at < self.stopped or folder.is_relative_to(self.prompt.worktree)
 
 
 def complete_journals(store: Store) -> None:
@@ -31,37 +45,26 @@ def complete_journals(store: Store) -> None:
 def _missing(journalled: list[Event], transcribed: Iterator[Event]) -> Iterator[Event]:
     refused = {event.call for event in journalled if event.kind == "refusal"}
     said_until = max((event.at for event in journalled if event.kind == "say"), default=0)
-    latest, turns = max(event.at for event in journalled), list(_turns(journalled))
+    latest, turns = max(event.at for event in journalled), _turns(journalled)
     for event in transcribed:
-        if event.kind == "refusal" and event.call not in refused and _is_for(journalled, event):
+        begun = bisect_right(turns, event.at, key=lambda turn: turn.prompt.at)
+        if not begun or PRIVATE in (turn := turns[begun - 1]).prompt.data:
+            continue
+        if event.kind == "refusal" and event.call not in refused and turn.takes_refusal(event.at):
             # Dated last, so that it counts as new even if its turn was already learned from.
             yield replace(event, at=(latest := math.nextafter(latest, math.inf)))
-        is_new = event.kind == "say" and event.at > said_until
-        if is_new and any(start <= event.at <= end for start, end in turns):
+        elif event.kind == "say" and said_until < event.at <= turn.last_heard:
             yield event
 
 
-def _turns(events: list[Event]) -> Iterator[list[float]]:
-    """When each turn began and was last heard from. Between turns, memhooks may have been off."""
-    span: list[float] = []
-    has_stopped = False
+def _turns(events: list[Event]) -> list[_Turn]:
+    """In the order in which they began."""
+    turns: list[_Turn] = []
     for event in events:
         if event.kind == "prompt":
-            span, has_stopped = [event.at, event.at], False
-            if PRIVATE not in event.data:
-                yield span
-        elif span and event.kind not in ("start", "end", "refusal", "say"):
-            if event.kind == "stop" or not has_stopped:
-                span[1] = event.at
-            has_stopped |= event.kind == "stop"
-
-
-def _is_for(journalled: list[Event], refusal: Event) -> bool:
-    """Not if it was typed in a turn that is private, or of which this project has no share."""
-    before = [event for event in reversed(journalled) if event.at <= refusal.at]
-    prompt = next((event for event in before if event.kind == "prompt"), None)
-    if prompt is None or PRIVATE in prompt.data:
-        return False
-    has_ended = any(event.kind == "stop" and event.at > prompt.at for event in before)
-    # The project that a session runs in has every turn. One that it visits has only some.
-    return not has_ended or Path(os.path.realpath(prompt.cwd)).is_relative_to(prompt.worktree)
+            turns.append(_Turn(event, last_heard=event.at))
+        elif turns and event.kind == "stop":
+            turns[-1].last_heard, turns[-1].stopped = event.at, min(turns[-1].stopped, event.at)
+        elif turns and event.at < turns[-1].stopped and event.kind not in _NO_SIGN_OF_WORK:
+            turns[-1].last_heard = event.at
+    return sorted(turns, key=lambda turn: turn.prompt.at)

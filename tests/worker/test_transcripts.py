@@ -1,8 +1,10 @@
 import time
 
+import pytest
+
 from memhooks.agents.transcripts import claude_code
 from memhooks.agents.transcripts.parsing import Transcript
-from memhooks.base.events import Event
+from memhooks.base.events import PRIVATE, Event
 from memhooks.store.journal import Journal
 from memhooks.worker.transcripts import complete_journals
 from tests.transcripts import ClaudeTranscript
@@ -39,3 +41,30 @@ def test_words_within_a_journalled_turn_are_added_once_and_no_others(store, repo
     complete_journals(store)
     complete_journals(store)
     assert [e.text for e in journal.events() if e.kind == "say"] == ["The tag is missing."]
+
+
+@pytest.mark.parametrize(
+    ("data", "is_visitor", "stops_after", "is_added"),
+    [
+        ({}, False, 1, True),
+        ({PRIVATE: True}, False, 9, False),
+        ({}, True, 9, True),
+        ({}, True, 1, False),
+    ],
+)
+def test_a_refusal_is_added_once_if_its_turn_is_this_projects(
+    store, repo, tmp_path, data, is_visitor, stops_after, is_added
+):
+    start, cwd = int(time.time()) - 100, tmp_path if is_visitor else repo
+    written = ClaudeTranscript(tmp_path / "t.jsonl", cwd, "live", start)
+    written.record("user", "Ship it").refuse("git push", "not on Fridays")
+    journal, source = Journal(store, "live"), {"transcript": str(written.path)}
+    for kind, at, kept in (("prompt", start, data), ("stop", start + stops_after, source)):
+        journal.append(
+            Event(kind, "claude-code", "live", at, str(cwd), worktree=str(repo), data=kept)
+        )
+    complete_journals(store)
+    complete_journals(store)
+    assert [e.text for e in journal.events() if e.kind == "refusal"] == [
+        "not on Fridays"
+    ] * is_added
