@@ -53,10 +53,9 @@ def same_demand(store: Store, note: Note) -> list[Note]:
         return []
     return [
         other
-        for other in note_queries.by_author(store.index(), LEARNED)
-        if other.kind == "preference" and other.id != note.id and other.scope == "project"
+        for other in note_queries.expecting(store.index(), LEARNED)
         if other.expect.casefold() == note.expect.casefold() and {*note.on} <= {*other.on}
-        if other.holds() and other.is_untouched
+        if other.id != note.id and other.holds() and other.is_untouched
     ]
 
 

@@ -41,6 +41,14 @@ def by_author(index: Index, author: str) -> list[Note]:
     return index.select("scope = 'project' AND kind != 'episode' AND author = ?", [author])
 
 
+def expecting(index: Index, author: str) -> list[Note]:
+    """The project's preferences by that author that may expect a text in a call."""
+    return index.select(
+        "scope = 'project' AND kind = 'preference' AND author = ? AND instr(body, 'expect')",
+        [author],
+    )
+
+
 def lasting(index: Index, passing_kinds: Iterable[str]) -> list[Note]:
     """What is on top of topics' pages, but for archives and notes of those kinds."""
     return index.select(
