@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 
 from memhooks.base.model import Note, timestamp
 from memhooks.base.text import shortened
+from memhooks.language.actions import asks_for_change
 from memhooks.language.prose import sentences
+from memhooks.language.terms import content_words
+from memhooks.learn.wording.phrases import ADDRESS, ORDER, bare, starts
 from memhooks.resume.activity import is_commit_line
 from memhooks.resume.cards import Entry, all_cards
 from memhooks.resume.requests import Request
@@ -30,7 +33,7 @@ MAX_TASK = 120
 _GOOD = r"(?i)\b(?:shipped|released|fixed|finished|merged|deployed|launched|resolved)\b"
 _BAD = r"(?i)\b(?:fail(?:ed|ure)|broke|outage|incident|roll(?:ed)? ?back|crashed|went down)\b"
 _HOUSEKEEPING = r"(?i)Committed \w+: (?:merge|chore|style|wip|fixup|revert)\b"
-_REGRET = r"(?i)\b(?:sorry|apolog\w+|oops|my (?:bad|mistake))\b"
+_NEEDS_CONTEXT = r"[,;] | [-–—] |\bthis\b"
 _SUBCOMMAND = re.compile(r"\w[\w:.-]*")
 _PASSED_LATER = " (passed later)"
 
@@ -150,7 +153,7 @@ def _committed(commits: list[Item]) -> Item:
 
 
 def _achieved(store: Store, start: float, end: float) -> Iterator[Item]:
-    """An agent's own account of its steps is left out: it is as often an excuse as a result."""
+    """A line for each finished task, and the steps that the user has listed as done."""
     entries = [
         (entry, card.branch)
         for card in all_cards(store)
@@ -160,21 +163,37 @@ def _achieved(store: Store, start: float, end: float) -> Iterator[Item]:
     for entry, branch in sorted(
         entries, key=lambda pair: ("?" in pair[0].task, -len(pair[0].files))
     ):
-        if _is_finished(entry):
-            task = shortened(sentences(entry.task)[0], MAX_TASK)
-            yield Item(f"Finished: {task}", branch, entry.at)
+        if _is_finished(entry) and (name := _name_of(entry)):
+            yield Item(f"Finished: {shortened(name, MAX_TASK)}", branch, entry.at)
         elif "done" in entry.corrected:
             yield from (Item(step, branch, entry.at) for step in entry.done)
 
 
 def _is_finished(entry: Entry) -> bool:
-    """Work that left no commit to speak for it, under a request that can stand as its name."""
-    request = Request(sentences(entry.task)[0] if entry.task.strip() else "")
-    if request.is_talk or request.follows_up or re.search(_REGRET, request.text):
-        return False
+    """Work that is over, and left no commit to speak for it."""
     is_over = not entry.remaining and entry.last_test.get("outcome") != "failed"
     is_unrecorded = bool(entry.files) and not any(map(is_commit_line, entry.done))
     return entry.closed_as == "done" or (is_over and is_unrecorded)
+
+
+def _name_of(entry: Entry) -> str:
+    """A task is mostly a prompt as it was typed, which names the work only if it is a plain order.
+
+    One that the user or the agent has vouched for stands as it is.
+    """
+    opening = sentences(entry.task)[0]
+    if "task" in entry.corrected or entry.drafted or entry.closed_as == "done":
+        return opening
+    order = Request(bare(bare(opening), ADDRESS).rstrip("?"))
+    verb = order.text.partition(" ")[0]
+    is_carried_out = starts(ORDER, verb) and content_words(verb) & content_words(
+        " ".join(entry.done)
+    )
+    is_chat = len(order.text) > MAX_TASK or re.search(_NEEDS_CONTEXT, order.text)
+    is_plain = order.says_enough and not order.follows_up and not is_chat
+    if is_plain and (asks_for_change(verb) or is_carried_out):
+        return order.text[0].upper() + order.text[1:]
+    return ""
 
 
 def _failures_by_command(turns: list[Note]) -> list[list[_Failure]]:

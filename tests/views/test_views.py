@@ -123,11 +123,16 @@ def test_a_retro_sums_up_each_session_and_what_kept_failing(store):
     ("prompt", "reply", "went_well"),
     [
         ("Add a search box. It goes on top.", "Added it.", ["Finished: Add a search box."]),
+        ("ok, can you add a search box?", "Added it.", ["Finished: Add a search box"]),
+        ("upgrade the search index", "Upgraded the index.", ["Finished: Upgrade the search index"]),
+        ("--- FAIL: TestSearch (0.05s)", "Fixed the search test.", []),
+        ("I got this feedback on the search box", "Moved the search box.", []),
+        ("Look at the search box, it is odd", "Moved the search box.", []),
         ("Sorry, I meant the search box", "Moved it.", []),
         ("Add a search box", "I apologize, I broke the form.\n\nRemaining:\n- Repair it", []),
     ],
 )
-def test_no_apology_went_well(store, home, repo, prompt, reply, went_well):
+def test_only_a_plain_order_names_finished_work(store, home, repo, prompt, reply, went_well):
     agent = Agent(home, repo)
     agent.prompt(prompt)
     agent.edit("search.py")
