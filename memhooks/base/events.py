@@ -30,9 +30,10 @@ EventKind = Literal[
 TALK = ("prompt", "plan", "refusal", "answer", "approval", "say", "finding", "summary", "stop")
 TURN_ENDS = ("stop", "compact", "end")
 
-# Flags in `Event.data`, for a session that began above several repositories.
+# Keys in `Event.data`, for a session that began above several repositories.
 UNPLACED = "unplaced"  # on a prompt: only the end of its turn shows which project it is for
 HANDED_OVER = "handed_over"  # on a turn's end: the turn is another project's, or private
+WORKED_IN = "worked_in"  # on a turn's end: the number of repositories that it worked in
 LEAD_UP = "lead_up"  # on a prompt: it is another project's, and here only to name the task
 PRIVATE = "private"  # on a prompt: its turn went where memhooks is off, so nothing said is kept
 

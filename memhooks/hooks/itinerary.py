@@ -10,10 +10,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Literal
 
 from memhooks.base import files
-from memhooks.base.events import LEAD_UP, PRIVATE, TALK, Event, is_opening
+from memhooks.base.events import LEAD_UP, PRIVATE, TALK, WORKED_IN, Event, is_opening
 from memhooks.base.project import Project
 from memhooks.hooks.placing import TOOL_EVENTS, Placement, Workspace
 from memhooks.store.journal import Journal
@@ -112,6 +113,11 @@ class Itinerary:
         """Whether this turn has to do with a place that is off."""
         return any(OFF in places for places in self.turn.values())
 
+    def worked_in(self, turn: Sequence[Event]) -> dict[str, int]:
+        """What is added to the data of the turn's end, in each project."""
+        places = len(self.turn.get("worked", ()))
+        return {WORKED_IN: places + edits_own(turn)} if places else {}
+
     def owners(self, own: Project, turn: Sequence[Event]) -> list[str]:
         """Where the turn worked; or else the one that it read; or else where the talk left off.
 
@@ -141,13 +147,18 @@ def edits_own(turn: Sequence[Event]) -> bool:
 
 
 def requests_for(events: Sequence[Event], is_first: bool) -> Iterator[Event]:
-    """Copies of the last prompt and, for a repository's first "go ahead", of what it answers."""
+    """Copies of the last prompt and, for a repository's first "go ahead", of what it answers.
+
+    That is never a request that has been worked on elsewhere.
+    """
     from memhooks.resume.requests import read_request
 
-    prompts = filter(is_opening, reversed(events))
-    if (prompt := next(prompts, None)) is None:
+    backwards = reversed(events)
+    if (prompt := next(filter(is_opening, backwards), None)) is None:
         return
     if is_first and prompt.text and len(read_request(prompt).subject) < MIN_SUBJECT:
+        talk = takewhile(lambda e: WORKED_IN not in e.data and not edits_own([e]), backwards)
+        prompts = filter(is_opening, talk)
         tasks = (event for event in prompts if len(read_request(event).subject) >= MIN_SUBJECT)
         if task := next(tasks, None):
             yield replace(task, data=task.data | {LEAD_UP: True})

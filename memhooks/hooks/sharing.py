@@ -26,6 +26,8 @@ def by_project(workspace: Workspace, placed: list[Placed]) -> dict[Project, list
             itinerary.note("owner", root)
         kept = list(without_talk(kept, 0)) if itinerary.is_private else kept
         shares[own] += kept
+        for stop in (event for event in kept if event.kind == "stop"):
+            stop.data = stop.data | itinerary.worked_in(kept)
         for project in workspace.members_at(itinerary.turn.get("worked") or owners):
             is_first = not any(map(is_opening, shares[project]))
             said = (event for event in kept if event.kind in TALK and not is_opening(event))

@@ -174,6 +174,7 @@ class Session:
         if itinerary.is_private:
             self._erase_turn()
             end.text, turn = "", last_turn(self.journal.events())
+        end.data |= itinerary.worked_in(turn)
         worked = [] if was_over else itinerary.turn.get("worked") or owners
         for project in self.workspace.members_at(worked):
             if itinerary.note("worked", str(project.root)):

@@ -63,12 +63,14 @@ _BOOKKEEPING = (
 )
 _ITEM = re.compile(rf"\s*+{MARKER}?+\**([A-Za-z\s]++)\**[:：]\**\s*(.*)")
 
+Exchange = tuple[str, str]  # a request and its reply; either may be empty
+
 
 @dataclass(slots=True)
 class Entry:
     task: str
     id: str = field(default_factory=new_id)
-    earlier: list[str] = field(default_factory=list)  # the exchanges before the latest
+    earlier: list[Exchange] = field(default_factory=list)  # the exchanges before the latest
     latest_request: str = ""  # unless it is the task itself, or says no more than "go on"
     latest_reply: str = ""
     speaker: str = ""  # the session of the latest exchange
@@ -103,11 +105,9 @@ class Entry:
         return max([self.drafted, *self.sessions.values()])
 
     @property
-    def exchanges(self) -> list[tuple[str, str]]:
-        """Its last requests, each with its reply, the oldest first. Either may be empty."""
-        earlier = (text.partition(ARROW) for text in self.earlier)
-        pairs = [(request.strip(), reply.strip()) for request, _, reply in earlier]
-        return [*pairs, (self.latest_request, self.latest_reply)]
+    def exchanges(self) -> list[Exchange]:
+        """Its last ones, the oldest first."""
+        return [*self.earlier, (self.latest_request, self.latest_reply)]
 
     @property
     def touched(self) -> str:
@@ -345,12 +345,17 @@ def _render_entry(entry: Entry) -> str:
     kept = {name: value for name in _BOOKKEEPING if (value := getattr(entry, name))}
     lines = [f"## {escape(entry.task)} {comment(kept | {'written': _digests(entry)})}", ""]
     for label, name in _LABELS.items():
-        value = getattr(entry, name)
+        value = map(_exchange_line, entry.earlier) if name == "earlier" else getattr(entry, name)
         values = [value] if isinstance(value, str) else value
         lines += [f"- {label}: {escape(text)}" for text in values if text]
     if test := entry.last_test:
         lines.append(f"- Last test: {test['outcome']}: {escape(test['command'])}")
     return "\n".join([*lines, *([""] if entry.prose else []), *entry.prose]).rstrip()
+
+
+def _exchange_line(exchange: Exchange) -> str:
+    request, reply = exchange
+    return f"{request.replace(ARROW, '->')} {ARROW} {reply}".strip()
 
 
 def _parse_entry(section: str) -> Entry:
@@ -363,7 +368,10 @@ def _parse_entry(section: str) -> Entry:
             setattr(entry, name, kept[name])
     for name, value in _stated(lines):
         old = getattr(entry, name)
-        if isinstance(old, list):
+        if name == "earlier":
+            request, _, reply = value.partition(ARROW)
+            old.append((request.strip(), reply.strip()))
+        elif isinstance(old, list):
             old.append(value)
         else:
             setattr(entry, name, value)
@@ -390,8 +398,8 @@ def _drop_forgotten(entry: Entry) -> None:
         is_gone = FORGOTTEN in text and not re.search(r"\w", text.replace(FORGOTTEN, ""))
         return "" if is_gone else text
 
-    for steps in (entry.earlier, entry.done, entry.remaining):
-        steps[:] = filter(kept, steps)
+    entry.earlier = [exchange for exchange in entry.earlier if kept(" ".join(exchange))]
+    entry.done, entry.remaining = [*filter(kept, entry.done)], [*filter(kept, entry.remaining)]
     entry.latest_request, entry.latest_reply = kept(entry.latest_request), kept(entry.latest_reply)
     if not (entry.done or entry.remaining or entry.prose):
         entry.task = kept(entry.task)

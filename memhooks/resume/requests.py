@@ -11,6 +11,7 @@ from memhooks.language.terms import content_words
 from memhooks.language.turns import request_of
 
 MAX_READ = 4000
+SHORT = 4  # words; so few may well be "go on" in some language
 
 # Going on, and the steps of any task: asking for one does not begin another.
 _ROUTINE = """carry continue done finish option pick plan proceed remaining rest resume step stop
@@ -57,6 +58,21 @@ class Request:
         rest = text if text.isascii() else re.sub(_UNSPACED_ASSENT, " ", text)
         others = " ".join(word for word in re.findall(r"\w+", rest) if word not in _ASSENT)
         return subject_words(self.text) if subject_words(others) else set()
+
+    @property
+    def is_short(self) -> bool:
+        """Scripts that have no spaces are measured in characters."""
+        return len(self.text.split()) <= SHORT and len(self.text.encode()) <= 12 * SHORT
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is no more than a "yes" or a "go on"."""
+        return self.is_short and not self.subject
+
+    @property
+    def says_enough(self) -> bool:
+        """Whether it can be understood alone. A short one needs two words of its own."""
+        return len(self.subject) >= (2 if self.is_short else 1)
 
     @property
     def follows_up(self) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from memhooks.base.events import Event
+from memhooks.base.events import WORKED_IN, Event
 from memhooks.language.actions import asks_for_change
 from memhooks.language.terms import content_words
 from memhooks.language.turns import is_instruction_file, plan_in
@@ -20,12 +20,11 @@ from memhooks.resume.activity import (
 )
 from memhooks.resume.cards import Card, Entry
 from memhooks.resume.reports import ClosingReport, closing_question, read_report, tells_of_work
-from memhooks.resume.requests import Request, read_request, subject_words
+from memhooks.resume.requests import SHORT, Request, read_request, subject_words
 from memhooks.resume.steps import is_covered
 
 MAX_LEAD_UP = 8
 MIN_INQUIRY, LONG_REPLY = 3, 1000
-SHORT = 4  # words; so few may well be "go on" in some language
 _JSON = r'(?:```json)?[\s\[]*\{\s*"'
 
 
@@ -68,6 +67,11 @@ class Deeds:
         """A host's own threads, as for a title, are not marked, but they are answered in JSON."""
         return bool(self.turn[0].data.get("scripted") or re.match(_JSON, reply_in(self.turn)))
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether it worked in other repositories too, so that its words may be about those."""
+        return any(event.data.get(WORKED_IN, 1) > 1 for event in self.turn)
+
     @cached_property
     def is_work(self) -> bool:
         """Whether it changed the project, or set out to with a plan or a to-do list."""
@@ -75,7 +79,7 @@ class Deeds:
             return True
         if any(not self._only_keeps_a_rule(path) for path in self.changes):
             return True
-        if self.is_scripted:
+        if self.is_scripted or self.is_shared:
             return False
         has_list = any(event.kind == "plan" and not event.subagent for event in self.turn)
         return bool(plan_in(self.turn[0].text)) or (
@@ -85,10 +89,10 @@ class Deeds:
     @property
     def may_be_work(self) -> bool:
         """Too little to displace a task, but enough to begin an empty card."""
-        if self.is_scripted or self.is_for_memory or self.asked.is_question:
+        if self.is_scripted or self.is_shared or self.is_for_memory or self.asked.is_question:
             return False
         if self.is_inquiry or any(event.kind == "edit" for event in self.turn):  # as of a plan
-            return bool(self.asked.subject) or not _is_short(self.asked)
+            return not self.asked.is_bare
         is_silent = self.turn[-1].kind == "stop" and not reply_in(self.turn)  # as some hosts are
         has_account = self.claims_work or self.report.has_list or is_silent
         return bool(self.asked.subject and (has_account or last_test_in(self.turn)))
@@ -129,7 +133,7 @@ class Deeds:
 
     def names_its_work(self, request: Request) -> bool:
         """Whether the request's words come back in what was done, as those of "go on" do not."""
-        return len(request.subject & self.words) >= (1 if _is_short(request) else 2)
+        return len(request.subject & self.words) >= (1 if request.is_short else 2)
 
     def stated_request(self, current: Entry | None) -> Request:
         """Work that follows a "yes" is for the request that the session was discussing."""
@@ -177,7 +181,7 @@ class Deeds:
         return takes_up and self._is_about_other_things(request)
 
     def _says_go_on(self, request: Request) -> bool:
-        return not request.subject or (_is_short(request) and self._is_about_other_things(request))
+        return not request.subject or (request.is_short and self._is_about_other_things(request))
 
     def _is_a_remark(self, request: Request) -> bool:
         """Whether it is one more turn of a discussion: it asks for no change, and names none."""
@@ -206,8 +210,3 @@ def current_task(card: Card, session: str, told: Sequence[Event]) -> Entry | Non
     if last and (not own or last.at > own.sessions[session]):
         return next((entry for entry in card.entries if entry.id == last.data["task"]), own)
     return own
-
-
-def _is_short(request: Request) -> bool:
-    """Scripts that have no spaces are measured in characters."""
-    return len(request.text.split()) <= SHORT and len(request.text.encode()) <= 12 * SHORT

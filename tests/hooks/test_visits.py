@@ -173,6 +173,38 @@ def test_a_go_ahead_and_an_interrupted_turn_keep_their_task(agent, api):
     assert task(api) == "Work out where refund rounding belongs"
 
 
+@pytest.mark.parametrize("request_to_push", ["", "push web too", "now push"])
+def test_a_push_in_another_repository_does_not_bring_the_task_there(
+    agent, api, web, request_to_push
+):
+    agent.prompt("Add a refund endpoint")
+    agent.edit("api/refunds.py")
+    if request_to_push:
+        agent.stop("Added the refund endpoint.")
+        agent.prompt(request_to_push)
+    agent.run("git -C web push", "main -> main")
+    agent.stop("Added the refund endpoint, and pushed.\n\nRemaining:\n- Handle partial refunds")
+    assert task(api) == "Add a refund endpoint"
+    assert "refund" not in (task(web) or "")
+
+
+def test_nor_does_an_imported_push(home, top, api, web, tmp_path):
+    past = ClaudeTranscript(tmp_path / "t.jsonl", top).record("user", "Add a refund endpoint")
+    past.call("Write", {"file_path": str(top / "api/refunds.py")}).run("git -C web push")
+    import_path(Store.open(home, top), past.say("Added the refund endpoint, and pushed.").path)
+    assert (task(api), task(web)) == ("Add a refund endpoint", None)
+
+
+def test_a_go_ahead_keeps_a_task_that_was_discussed_in_another_repository(agent, web):
+    agent.prompt("Work out where refund rounding belongs")
+    agent.read("api/a.py")
+    agent.stop("It belongs in the client. Shall I add it?")
+    agent.prompt("yes")
+    agent.edit("web/rounding.ts")
+    agent.stop("Added it.")
+    assert task(web) == "Work out where refund rounding belongs"
+
+
 @pytest.mark.parametrize(
     "visit",
     [

@@ -6,7 +6,7 @@ from memhooks.core import closing, memories, views
 from memhooks.core.actor import Actor
 from memhooks.language.prose import abridged
 from memhooks.resume.cards import correct, read_card, render_card
-from memhooks.resume.exchanges import MAX_REPLY, digest
+from memhooks.resume.digest import MAX_REPLY, digest
 from memhooks.store.conversations import conversation_id
 from memhooks.store.store import Store
 from memhooks.worker import jobs
