@@ -4,26 +4,23 @@ The same history gives the same request: it holds no id, no path of this machine
 """
 
 import json
-import math
-from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import cache
 from pathlib import Path
 
 from memhooks.base.model import LEARNED, TRIGGERS, Note, iso, text_hash
 from memhooks.base.text import shortened
 from memhooks.language.terms import content_words
-from memhooks.learn.core_tier import PASSING_KINDS
+from memhooks.learn.distill.known_notes import MAX_NOTE, KnownNotes
 from memhooks.learn.distill.waiting import Waiting
-from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
 
 # In characters.
 MAX_EXCERPTS = 16_000
 MIN_KNOWN, MAX_KNOWN = 2_000, 10_000
-MAX_NOTE, MAX_LESSON = 400, 200
+MAX_LESSON = 200
 # Notes that get cues in a request about sessions, and in one of their own.
 FEW_UNCUED, MANY_UNCUED = 4, 30
 SUSPECT = 2  # failed calls, after which a session is sent alone
@@ -65,11 +62,11 @@ def size_of(session: Waiting) -> int:
     return sum(excerpt.size for excerpt in session.excerpts)
 
 
-def batch_of(store: Store, sessions: list[Waiting], uncued: list[Note]) -> ModelRequest:
+def batch_of(notes: KnownNotes, sessions: list[Waiting], uncued: list[Note]) -> ModelRequest:
     room = min(MAX_KNOWN, MIN_KNOWN + sum(map(size_of, sessions)) * 2 // 3) if sessions else 0
     said = [content_words(text) for s in sessions for e in s.excerpts for _, text in e.lines]
     known = {note.id: note for note in uncued}
-    for note in _by_bearing(_lasting(store), said) if sessions else ():
+    for note in notes.by_bearing(said) if sessions else ():
         if (room := room - len(_note_line("N", note, False))) < 0:
             break
         known[note.id] = note
@@ -86,7 +83,7 @@ def lacking_cues(store: Store) -> list[Note]:
     with store.local.table("cued") as asked:
         notes = [
             note
-            for note in _lasting(store)
+            for note in KnownNotes(store).notes
             if not (note.cues or note.is_lesson or note.scope == "team" or note.author == LEARNED)
             if len(note.text) <= MAX_NOTE and asked.get(note.id) != text_hash(note.text)
         ]
@@ -106,39 +103,6 @@ def _parts(session: Waiting) -> Iterator[Waiting]:
             start, size = end, 0
         size += excerpt.size
     yield replace(session, excerpts=session.excerpts[start:])
-
-
-def _lasting(store: Store) -> list[Note]:
-    return [note for note in note_queries.lasting(store.index(), PASSING_KINDS) if note.holds()]
-
-
-def _by_bearing(notes: list[Note], lines: list[set[str]]) -> list[Note]:
-    """Those that share a word with a line, or are core. Rare words count for more, and only
-    the nearest line counts: a batch as a whole has words of every note."""
-    own = [_words_of(" ".join([note.text[:MAX_NOTE], *note.on, *note.cues])) for note in notes]
-    counts = Counter(word for each in own for word in each)
-    lines_with = defaultdict[str, list[int]](list)
-    for number, line in enumerate(lines):
-        for word in line:
-            lines_with[word].append(number)
-
-    def bearing(note: Note, has: set[str]) -> float:
-        by_line: dict[int, list[float]] = {}
-        for word in filter(lines_with.__contains__, has):
-            rarity = math.log(1 + len(notes) / counts[word])
-            for number in lines_with[word]:
-                by_line.setdefault(number, []).append(rarity)
-        shared = max(map(math.fsum, by_line.values()), default=0)
-        weight = 2 if note.kind == "preference" else 1
-        return weight * shared / math.sqrt(len(has) + 1) + (note.tier == "core")
-
-    scored = [(bearing(note, has), note) for note, has in zip(notes, own, strict=True)]
-    return [note for score, note in sorted(scored, key=lambda s: (-s[0], s[1].text)) if score]
-
-
-@lru_cache(maxsize=50_000)  # each batch weighs every note
-def _words_of(text: str) -> set[str]:
-    return content_words(text)
 
 
 def _note_line(label: str, note: Note, needs_cues: bool) -> str:

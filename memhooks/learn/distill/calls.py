@@ -12,6 +12,7 @@ from memhooks.learn.announcing import announced
 from memhooks.learn.distill import batches
 from memhooks.learn.distill.applying import Changes, apply, unchanged
 from memhooks.learn.distill.batches import FEW_UNCUED, MANY_UNCUED, instructions
+from memhooks.learn.distill.known_notes import KnownNotes
 from memhooks.learn.distill.replies import read_reply
 from memhooks.learn.distill.waiting import (
     Waiting,
@@ -75,8 +76,9 @@ def jobs(store: Store, models: Models, *, in_background: bool) -> Iterator[Job]:
 def preview(store: Store, models: Models) -> Distilled:
     """The requests as they would be sent now. In a real run, each also has the notes just saved."""
     report, read = Distilled(waiting=len(all_waiting(store))), set[str]()
+    known = KnownNotes(store)
     for job in jobs(store, models, in_background=False):
-        text = batches.batch_of(store, job.sessions, job.uncued).text
+        text = batches.batch_of(known, job.sessions, job.uncued).text
         tokens = llm.tokens_in(instructions() + text) + job.model.overhead
         report.requests.append(
             {"to": job.model.name, "instructions": instructions(), "text": text, "tokens": tokens}
@@ -136,7 +138,7 @@ def _run(store: Store, job: Job, report: Distilled, capped: bool) -> None:
     uncued = [note for planned in job.uncued if (note := unchanged(store, planned))]
     if not (sessions or uncued):
         return
-    batch = batches.batch_of(store, sessions, uncued)
+    batch = batches.batch_of(KnownNotes(store), sessions, uncued)
     completion = llm.ask(store.home, job.model, instructions(), batch.text, capped=capped)
     report.calls += 1
     report.tokens_sent += completion.tokens_sent
