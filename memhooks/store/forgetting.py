@@ -158,9 +158,9 @@ def forget_text(store: Store, text: str) -> Forgotten:
             _mark_memories(owner, name, text)
     traces.clear_files(quotes, stores, scopes)
     traces.scrub_indexes(stores)
-    traces.delete_indexes(traces.indexes_holding(text, stores))
+    traces.delete_indexes(unscrubbed := traces.indexes_holding(text, stores))
     left = traces.files_holding(quotes, stores, _with_team(stores), unreadable)
-    left += traces.indexes_holding(text, stores)
+    left += traces.indexes_holding(text, stores) if unscrubbed else []
     remaining = [f"It could not be cleared from {_named(left)}."] if left else []
     cleared = [str(path) for path in held if path not in left]
     return Forgotten(cleared=cleared, remaining=remaining + _not_searched(unreadable))

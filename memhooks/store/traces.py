@@ -1,5 +1,6 @@
 """The files and indexes in which forgotten text may remain, and clearing them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -132,11 +133,14 @@ def scrub_indexes(stores: Sequence[Store]) -> None:
 
 
 def indexes_holding(text: str, stores: Sequence[Store]) -> list[Path]:
+    """An index is searched as bytes, in any letter case: decoding it takes ten times as long."""
+    cases = ({encode(each).lower() for each in (c, c.lower(), c.upper())} for c in text)
+    pattern = re.compile(b"".join(b"(?:%b)" % b"|".join(map(re.escape, case)) for case in cases))
     paths = (store.home.index_file(store.project.id) for store in stores)
     return [
         path
         for path in paths
-        if any(text.lower() in _content(Path(f"{path}{end}"), []).lower() for end in ("", "-wal"))
+        if any(pattern.search(_bytes(Path(f"{path}{end}"), []).lower()) for end in ("", "-wal"))
     ]
 
 
@@ -147,9 +151,13 @@ def delete_indexes(paths: Sequence[Path]) -> None:
 
 
 def _content(path: Path, unreadable: list[Path]) -> str:
+    return decode(_bytes(path, unreadable))
+
+
+def _bytes(path: Path, unreadable: list[Path]) -> bytes:
     try:
-        return decode(path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         if not isinstance(error, FileNotFoundError):  # hooks keep some files only for a moment
             unreadable.append(path)
-        return ""
+        return b""

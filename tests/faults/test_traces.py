@@ -7,9 +7,11 @@ import pytest
 
 from memhooks import Memory
 from memhooks.agents.own_memory import folder_name
+from memhooks.base.model import Note
 from memhooks.store import changes
 from memhooks.store.conversations import conversation_id
 from memhooks.store.store import Store
+from memhooks.store.traces import indexes_holding
 from memhooks.worker import jobs
 from tests.hooking import Agent
 from tests.support import files_holding, git, make_repo
@@ -181,3 +183,11 @@ def test_secrets_and_private_text_reach_no_file_remote_or_backup(
     with tarfile.open(memory.backup()) as archive:
         archive.extractall(tmp_path / "out/backup", filter="data")
     assert holding(tmp_path / "out", "keyring") and holding(tmp_path / "out", "zanzibar") == []
+
+
+@pytest.mark.parametrize("asked", ["пароль от Zanzibar", "ПАРОЛЬ ОТ zANZIBAR"])
+def test_a_text_is_found_in_the_index_in_any_letter_case(home, store, asked):
+    store.add(Note("Это Пароль От ZANZIBAR."))
+    store.index()
+    assert indexes_holding(asked, [store]) == [home.index_file(store.project.id)]
+    assert indexes_holding(f"{asked}!", [store]) == []
