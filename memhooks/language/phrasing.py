@@ -29,7 +29,7 @@ _RESPELLINGS = (
     (r"^(?:(?:note|remember|reminder|fyi|important)(?: that|:|,)|make sure (?:to|that)) ", ""),
     (r"\b(?:can't|cannot)", "can not"),
     (r"\bwon't", "will not"),
-    (r"n't\b|(?<=\bdo)nt\b|(?<=\bdoes)nt\b", " not"),
+    (r"n(?:'|(?<=\bdon)|(?<=\bdoesn))t\b", " not"),
     (r"'re\b", " are"),
     (r"\b(it|that|there)'s\b", r"\1 is"),
     (r"(?<!not )\b(?:ha(?:s|ve)|needs?) to\b", "must"),
@@ -82,8 +82,9 @@ _RETRACTION = (
     r"(?:(?:the|that|my) (?:rule|thing) (?:about|on) (.+)|what i said about (.+)"
     r"|(?:the|that|my) (.+) rule)$"
 )
+_SKIPPED = r"(?:^|(?<=not )|(?<=never ))skip\b"
 _DENIED = (
-    r"(?:^|(?<=not )|(?<=never ))skip\b|ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
+    r"ない|ません|ず(?=に)|하?지 ?(?:않|마|말)\w*"
     r"|(?<!\S)(?:안|못)(?= )|없\w*|아니\w*|아닙\w*|금지"
 )
 _PARTICLE = r"(?:에서|으로|[을를에의로]|(?<=\w)(?:[은는이가]|한다|된다|됩니다|하세요))$"
@@ -178,11 +179,15 @@ class Statement:
         return frozenset(word for claim in self.claims for word in (*claim.matter, *claim.rejected))
 
 
+def _may_match(source: str, text: str) -> bool:
+    """A pattern for Chinese, Japanese or Korean is not tried on ASCII."""
+    return source.isascii() or not text.isascii()
+
+
 def _respelled(text: str) -> str:
     for source, replacement in _RESPELLINGS:
-        if text.isascii() and not source.isascii():
-            break
-        text = _pattern(source).sub(replacement, text)
+        if _may_match(source, text):
+            text = _pattern(source).sub(replacement, text)
     if " by " in text and (passive := _pattern(_PASSIVE).match(text.rstrip("."))):
         verb = next((v for v in _PASSIVE_VERBS if stem(v) == stem(passive[3].lower())), "")
         return f"{passive[4]} {passive[2]}{verb} {passive[1]}" if verb else text
@@ -250,10 +255,11 @@ def _claim(clause: str) -> Claim:
     changed = dated or "instead" in text.lower()
     rejected: set[str] = set()
     for source in _REJECTIONS[0 if changed else 1 :]:
-        if found := _pattern(source).search(text):
+        if _may_match(source, text) and (found := _pattern(source).search(text)):
             rejected |= {stem(word) for word, _ in _tokens(found[found.lastindex or 0])}
             text = f"{text[: found.start()]} {text[found.end() :]}"
-    text = _pattern(f"{_ENDED}|{_DENIED}").sub(" not ", text)
+    denials = [_ENDED, _SKIPPED, *[_DENIED] * _may_match(_DENIED, text)]
+    text = _pattern("|".join(denials)).sub(" not ", text)
     tokens = _tokens(_pattern(rf"{lexicon.CHANGE}|\binstead\b").sub(" ", text).strip())
     negations = sum(word in lexicon.NEGATIONS for word, _ in tokens)
     words = tuple(

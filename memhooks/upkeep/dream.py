@@ -50,6 +50,13 @@ class Dream:
     problems: dict[str, list[str]] = field(default_factory=dict)
     changes: inspection.SinceLastDream = field(default_factory=inspection.SinceLastDream)
 
+    @property
+    def has_rewritten(self) -> bool:
+        """Whether a page has changed, so that the notes must be read again."""
+        decayed = self.archived and self.decayed
+        settled = self.merged or self.replaced or self.merged_entities or self.condensed
+        return not self.dry_run and bool(settled or decayed)
+
     def record(self) -> dict[str, Any]:
         def pairs(found: list[tuple[Note, Note]], first: str, second: str) -> list[object]:
             return [{first: one.record(), second: other.record()} for one, other in found]
@@ -81,7 +88,8 @@ def dream(store: Store, dry_run: bool = False, archive: bool = False) -> Dream:
         return report
     with changing("dream"), store.scope().lock(), store.scope("user").lock():
         proposals = _tidy(store, report, notes)
-        notes = store.index().notes()
+        if report.has_rewritten:
+            notes = store.index().notes()
         withdraw_outdated(store)
         report.proposed = propose(store, *_within_limits(store, proposals))
     report.proposed += everywhere.offer(store)
@@ -140,7 +148,7 @@ def _tidy(store: Store, report: Dream, notes: list[Note]) -> list[Proposal]:
                     condensing.condense(store, plan)
             if plan.is_still_bloated:
                 bloated.append(f"{plan.page.topic} ({plan.current} current memories)")
-    if not report.dry_run:
+    if report.has_rewritten:
         notes = store.index().notes()
     ending = {note.id for note, _ in report.merged + report.replaced}
     report.decayed = [note for note in inspection.decayed(notes) if note.id not in ending]
