@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 
 from memhooks.agents import plugins, status_line
 from memhooks.base import files
@@ -19,7 +20,7 @@ LINE_SECONDS = 0.1  # that a status line may spend on bringing the index up to d
 
 def status(actor: Actor) -> Status:
     actor.check_on()
-    store = actor.store
+    store = replace(actor.store, refresh_once=True, _index=None)
     sites = files.read_table(store.home.installs).get("sites", ())
     here = (site for site in sites if site["project"] in ("", str(store.project.root)))
     installed = list(dict.fromkeys(site["agent"] for site in here))

@@ -37,17 +37,16 @@ class Diagnosis:
 
 
 def examine(home: Home) -> list[Diagnosis]:
-    findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
-    with suppress(MemhooksError, OSError):  # the checks above have named the cause
-        findings += [Diagnosis("Learning", *check) for check in check_distilling(Store.open(home))]
     try:
         here = installer.project_here()
         sites = installer.installed(ConfigEdits(home), host_ids(), here)
     except (MemhooksError, OSError) as error:
-        return [*findings, Diagnosis("Agents", "fault", str(error), "correct or remove it")]
+        fault = Diagnosis("Agents", "fault", str(error), "correct or remove it")
+        return [*_examine_memory(home), fault]
     with ThreadPoolExecutor(2) as pool:
-        for found in pool.map(lambda site: _examine_site(home, site), sites):
-            findings += found
+        examined = pool.map(lambda site: _examine_site(home, site), sites)
+        findings = _examine_memory(home)  # while the canaries, which are processes, are under way
+        findings += (finding for found in examined for finding in found)
     if plugin := plugins.enabled_plugin(here):
         sites.append(site := Site.here(plugins.AGENT))
         checks = _check_plugin(ConfigEdits(home), site, plugin, here)
@@ -58,6 +57,13 @@ def examine(home: Home) -> list[Diagnosis]:
         if all(site.agent != agent for site in sites):
             text = f"{load(agent).name} is on this machine, without memhooks"
             findings.append(Diagnosis("Agents", "note", text, f"run `memhooks install {agent}`"))
+    return findings
+
+
+def _examine_memory(home: Home) -> list[Diagnosis]:
+    findings = _findings("Memory", check_store(home), f"correct it, under {home.path}")
+    with suppress(MemhooksError, OSError):  # the checks above have named the cause
+        findings += [Diagnosis("Learning", *check) for check in check_distilling(Store.open(home))]
     return findings
 
 

@@ -97,8 +97,8 @@ def parts(log: Path) -> list[Path]:
     return list(log.parent.glob(f"{log.name}*"))
 
 
-def is_long(log: Path) -> bool:
-    return sum(files.size_in(stamp) for stamp in map(files.stamp, parts(log)) if stamp) > MAX_LOG
+def is_long(*parts: Path) -> bool:
+    return sum(files.size_in(stamp) for stamp in map(files.stamp, parts) if stamp) > MAX_LOG
 
 
 def take(log: Path, head: str) -> list[Path]:

@@ -70,8 +70,9 @@ def commit(scope: Scope) -> bool:
         try:
             return _record(scope, history)
         except (GitError, OSError):
-            if changes.is_long(scope.write_log):  # a damaged history must not fill the disk
-                for part in changes.parts(scope.write_log):
+            parts = changes.parts(scope.write_log)
+            if changes.is_long(*parts):  # a damaged history must not fill the disk
+                for part in parts:
                     files.remove(part)
             raise
 
@@ -223,8 +224,8 @@ def snapshot(scope: Scope, unreadable: set[str] | None = None) -> Tree:
             failed |= {name, f"{name}/"}
         elif is_kept(name) and files.is_file(entry):
             try:
-                files.check_size(Path(entry), MAX_PAGE_BYTES)
-                tree[name] = decode(Path(entry).read_bytes())
+                files.check_size(path := Path(entry), MAX_PAGE_BYTES)
+                tree[name] = decode(path.read_bytes())
             except FileNotFoundError:
                 continue
             except (MemhooksError, OSError):
