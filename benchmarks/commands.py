@@ -1,19 +1,25 @@
-"""Every command as a whole process, then the MCP tools and the API's calls, at each size."""
+"""Every command as a whole process, then the MCP tools, HTTP routes and Python calls."""
 
 import asyncio
 import json
 import os
+import subprocess
 import sys
 from functools import partial
 from unittest.mock import patch
 
+import httpx2
 from mcp import Client, StdioServerParameters
 
-from benchmarks.rig import options_parser, prompts, rig
+from benchmarks.rig import MEMHOOKS, options_parser, prompts, rig
 from memhooks import Memory
 from tests.support import git
 
 QUICK_ROUNDS = 15
+READ_ROUTES = [
+    *("overview", "stamps", "warnings", "memories", "topics", "search?query=tests", "review"),
+    *("graph", "why", "sessions?limit=50", "cards", "procedures"),
+]
 
 
 def quick_commands(bench, size, memkraft):
@@ -64,6 +70,8 @@ def other_commands(bench):
         ["expire", id],
         ["restore", "general"],
         ["forget", id],
+        ["forget", "--text", "Passing fact", "--yes"],
+        ["learn", "--dry-run"],
         ["procedure", "list"],
         ["check", "git push"],
         ["extract", "Mara Lindqvist works at Tillbox."],
@@ -106,6 +114,30 @@ async def tools(bench, size):
                 "save_procedure": {"name": "ship", "triggers": [f"ship{number}"]},
             }.items():
                 await asyncio.to_thread(bench.time, f"MCP {tool}", partial(call, tool, arguments))
+            id = json.loads(bench.cli("remember", f"Passing fact {number}", "--json"))["id"]
+            for name, tool, arguments in [
+                ("MCP read loops", "read", {"what": "loops"}),
+                ("MCP forget", "forget", {"id": id}),
+            ]:
+                await asyncio.to_thread(bench.time, name, partial(call, tool, arguments))
+
+
+def routes(bench):
+    """Those of the page, which `serve` shares."""
+    command = [MEMHOOKS, "ui", "--no-browser"]
+    with subprocess.Popen(
+        command, env=bench.env, cwd=bench.repo, stdout=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            address = server.stdout.readline().partition("#")[0]
+            with httpx2.Client(base_url=f"{address}v1", trust_env=False, timeout=60) as client:
+                for number in range(5):
+                    for route in READ_ROUTES:
+                        bench.time(f"GET /{route}", partial(client.get, route)).raise_for_status()
+                    add = partial(client.post, "memories", json={"text": f"Page fact {number}"})
+                    bench.time("POST /memories", add).raise_for_status()
+        finally:
+            server.terminate()
 
 
 def api(bench, size):
@@ -129,6 +161,7 @@ def main():
                 seed_memkraft(bench, facts)
             quick_commands(bench, size, options.memkraft)
             asyncio.run(tools(bench, size))
+            routes(bench)
             api(bench, size)
             other_commands(bench)
             print(f"\n{size:,} memories ({options.layout})")

@@ -9,6 +9,7 @@ from memhooks.base.config import config_path
 from memhooks.base.model import exact_hash
 from memhooks.core.actor import Actor
 from memhooks.store import folders
+from memhooks.store.changes import noting_writes as noting_writes
 from memhooks.store.store import SCOPES
 
 

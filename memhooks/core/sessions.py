@@ -71,13 +71,11 @@ def source_turn(actor: Actor, note: Note) -> str:
 def _conversation_of(store: Store, note: Note) -> Conversation | None:
     if session := note.metadata.get("session"):
         return conversations.load(store, conversations.conversation_id(str(session)))
+    if (own := conversations.of_page(store, note.page)) or "session " not in note.source:
+        return own
     paths = (path for folder in conversations.folders(store) for path in folder.glob("*.txt"))
-    named = (
-        c
-        for c in map(conversations.read, paths)
-        if session_source(c.agent, c.session) == note.source
-    )
-    return conversations.of_page(store, note.page) or next(named, None)
+    kept = map(conversations.read, paths)
+    return next((c for c in kept if session_source(c.agent, c.session) == note.source), None)
 
 
 def _summary(conversation: Conversation) -> dict[str, Any]:

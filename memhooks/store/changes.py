@@ -48,6 +48,7 @@ class Write(NamedTuple):
 
 
 _running: ContextVar[Change | None] = ContextVar("change", default=None)
+_written: ContextVar[list[str] | None] = ContextVar("written", default=None)
 
 
 @contextmanager
@@ -66,6 +67,22 @@ def changing(
         yield change
     finally:
         _running.reset(token)
+
+
+@contextmanager
+def noting_writes() -> Iterator[list[str]]:
+    """Yields a list that gains the name of each file that the block writes or deletes."""
+    names: list[str] = []
+    token = _written.set(names)
+    try:
+        yield names
+    finally:
+        _written.reset(token)
+
+
+def note_write(name: str) -> None:
+    if (names := _written.get()) is not None:
+        names.append(name)
 
 
 def change_for(name: str) -> Change | None:

@@ -157,6 +157,7 @@ class Scope:
         trust = team.own_change(self, name, text) if self.is_in_repository else nullcontext()
         with trust, self._logged(name, text):
             yield
+        changes.note_write(name)
 
     @contextmanager
     def _logged(self, name: str, text: str | None) -> Iterator[None]:

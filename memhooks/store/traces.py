@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from memhooks.base import files
@@ -64,7 +65,7 @@ def scope_files(scope: Scope, unreadable: list[Path] | None = None) -> Iterator[
         if folders.is_broken_link(entry):
             failed.append(Path(entry))
         elif (is_text(name) or is_editors(entry.name)) and files.is_file(entry):
-            yield name, _content(Path(entry), failed)
+            yield name, _content(entry, failed)
 
 
 def local_files(
@@ -150,14 +151,15 @@ def delete_indexes(paths: Sequence[Path]) -> None:
             open_index(path).delete()
 
 
-def _content(path: Path, unreadable: list[Path]) -> str:
+def _content(path: PathLike[str], unreadable: list[Path]) -> str:
     return decode(_bytes(path, unreadable))
 
 
-def _bytes(path: Path, unreadable: list[Path]) -> bytes:
+def _bytes(path: PathLike[str], unreadable: list[Path]) -> bytes:
     try:
-        return path.read_bytes()
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
     except OSError as error:
         if not isinstance(error, FileNotFoundError):  # hooks keep some files only for a moment
-            unreadable.append(path)
+            unreadable.append(Path(path))
         return b""

@@ -11,18 +11,22 @@ from memhooks.entities import inbox
 from memhooks.resume.cards import Card, Entry, all_cards
 from memhooks.resume.steps import step_key
 from memhooks.store.entities import RECORDS
+from memhooks.store.index import note_queries, row_queries
 from memhooks.store.proposals import pending
 from memhooks.store.store import Store
 from memhooks.views.daily import DAILY, tags_of
 
 OPEN_TAGS = {"todo", "open", "blocked", "waiting", "question", "followup", "follow-up"}
-_OPEN = (
-    r"^(?:TODO|FIXME|Todo|todo)\b|\bTB[DC]\b|[?？]$|待定|未定|待确认|保留中|미정|대기 중"
-    r"|(?i:^(?:\[ \]|pending|waiting (?:for|on)|blocked (?:by|on)|follow[- ]up|(?:we )?need to)"
-    r"|\b(?:open question|to be (?:decided|confirmed)|undecided|not yet decided"
-    r"|still (?:needs? to|open|pending|waiting)|(?:am|are|is|'re|'m) (?:waiting|blocked) on"
-    r"|(?:am|we are|'re|'m) waiting for)\b)"
+_OPENING = (
+    r"(?:TODO|FIXME|Todo|todo)\b"
+    r"|(?i:\[ \]|pending|waiting (?:for|on)|blocked (?:by|on)|follow[- ]up|(?:we )?need to)"
 )
+_UNSETTLED = (
+    r"\b(?:TB[DC]|(?i:open question|to be (?:decided|confirmed)|undecided|not yet decided"
+    r"|still (?:needs? to|open|pending|waiting)|(?:am|are|is|'re|'m) (?:waiting|blocked) on"
+    r"|(?:am|we are|'re|'m) waiting for))\b"
+)
+_UNSETTLED_UNSPACED = "待定|未定|待确认|保留中|미정|대기 중"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +44,7 @@ class Loop:
 
 def loops(store: Store, among: Iterable[Note] | None = None) -> list[Loop]:
     """Each once. Of the memories, all are looked at unless some are given."""
-    notes = store.index().notes() if among is None else among
+    notes = _candidates(store) if among is None else among
     noted = filter(None, (loop_of(note) for note in notes if note.tier != "archival"))
     found = [
         *sorted(noted, key=lambda loop: (loop.kind != "task", loop.at)),
@@ -78,10 +82,11 @@ def loop_of(note: Note) -> Loop | None:
     if note.kind == "todo":
         kind = "task"
     elif note.page.startswith(DAILY):
-        kind = "open" if OPEN_TAGS.intersection(tags_of(note)) or _sounds_open(note) else ""
+        kind = "open" if OPEN_TAGS.intersection(tags_of(note)) or _sounds_open(note.text) else ""
     else:
         is_history = note.timeline or note.kind == "episode" or note.page.startswith(RECORDS)
-        kind = "open" if not is_history and note.kind != "gotcha" and _sounds_open(note) else ""
+        may_be_open = not is_history and note.kind != "gotcha"
+        kind = "open" if may_be_open and _sounds_open(note.text) else ""
     # A task whose date has passed is overdue, not done.
     is_open = note.holds() or (kind == "task" and not (note.expired or note.replaced_by))
     if not (kind and is_open):
@@ -89,5 +94,21 @@ def loop_of(note: Note) -> Loop | None:
     return Loop(kind, note.text, note.topic, note.at, note.id, note.source)
 
 
-def _sounds_open(note: Note) -> bool:
-    return bool(re.search(_OPEN, note.text[:2000]))
+def _candidates(store: Store) -> list[Note]:
+    """Only the text of most notes is looked at: decoding them all takes three times as long."""
+    index = store.index()
+    rows = [
+        row
+        for row, kind, page, text in row_queries.texts(index)
+        if kind == "todo" or page.startswith(DAILY) or (kind != "episode" and _sounds_open(text))
+    ]
+    return note_queries.in_rows(index, rows)
+
+
+def _sounds_open(text: str) -> bool:
+    text = text[:2000]
+    return text.endswith(("?", "？")) or bool(
+        re.match(_OPENING, text)
+        or re.search(_UNSETTLED, text)
+        or re.search(_UNSETTLED_UNSPACED, text)
+    )

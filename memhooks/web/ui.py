@@ -14,7 +14,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memhooks.core.actor import Actor
-from memhooks.core.following import memory_stamp
+from memhooks.core.following import noting_writes
 from memhooks.web.app import address, listen, make_app, refusal, run, server_for
 from memhooks.web.routes import page as page_routes
 
@@ -86,10 +86,9 @@ async def _as_one_change(request: Request, call_next: RequestResponseEndpoint) -
     if request.method == "GET":
         return await call_next(request)
     actor: Actor = request.state.actor
-    before = memory_stamp(actor)
-    with actor.changing() as change:
+    with actor.changing() as change, noting_writes() as written:
         response = await call_next(request)
-    if memory_stamp(actor) != before:
+    if written:
         response.headers["Memhooks-Change"] = change.id
     return response
 

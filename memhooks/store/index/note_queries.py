@@ -12,8 +12,13 @@ def with_ids(index: Index, ids: Iterable[str]) -> list[Note]:
     return index.select("id IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))])
 
 
+def in_rows(index: Index, rows: Iterable[int]) -> list[Note]:
+    return index.select("row IN (SELECT value FROM json_each(?))", [json.dumps(list(rows))])
+
+
 def with_text(index: Index, text: str, scope: str) -> list[Note]:
-    return index.select("text = ? AND scope = ?", [text, scope])
+    # The plus keeps SQLite from choosing the index of pages.
+    return index.select("length(text) = length(?1) AND text = ?1 AND +scope = ?2", [text, scope])
 
 
 def containing(index: Index, text: str) -> list[Note]:

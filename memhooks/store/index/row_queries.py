@@ -28,6 +28,11 @@ def summaries(index: Index, rows: Iterable[int]) -> list[tuple[Any, ...]]:
     return index.query(_SUMMARY, [json.dumps(list(rows))])
 
 
+def texts(index: Index) -> list[tuple[int, str, str, str]]:
+    """Each note's row, kind, page and text."""
+    return index.query("SELECT row, kind, page, text FROM notes")
+
+
 def with_term(index: Index, term: str, shelves: Collection[int], limit: int) -> list[int]:
     """The rows on those shelves that hold the term, newest first."""
     select = (

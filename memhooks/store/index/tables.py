@@ -17,7 +17,7 @@ from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 11
+VERSION = 12
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
@@ -33,6 +33,7 @@ CREATE TABLE IF NOT EXISTS notes(
 CREATE INDEX IF NOT EXISTS notes_by_page ON notes(scope, page, position);
 CREATE INDEX IF NOT EXISTS notes_by_id ON notes(id);
 CREATE INDEX IF NOT EXISTS notes_by_time ON notes(at);
+CREATE INDEX IF NOT EXISTS notes_by_length ON notes(length(text));
 CREATE INDEX IF NOT EXISTS notes_in_core ON notes(tier) WHERE tier = 'core';
 CREATE TABLE IF NOT EXISTS links(scope TEXT, page TEXT, target TEXT, target_key TEXT);
 CREATE INDEX IF NOT EXISTS links_by_page ON links(scope, page);
