@@ -38,13 +38,14 @@ def make_environment() -> Path:
 def requirements() -> "tuple[list[str], list[str]]":
     """Those that memhooks needs, and those that it can do without.
 
-    The latter lose their markers, which cannot tell musl or an old macOS, and may be out of date.
+    The latter lose their markers, which may be out of date.
     """
     import tomllib
 
-    project = tomllib.loads((CLONE / "pyproject.toml").read_text("utf-8"))["project"]
-    optional = [line for line in project["dependencies"] if line.startswith(OPTIONAL)]
-    required = [line for line in project["dependencies"] if line not in optional]
+    tools = tomllib.loads((CLONE / "pyproject.toml").read_text("utf-8"))["tool"]
+    listed = tools["hatch"]["metadata"]["hooks"]["custom"]["dependencies"]
+    optional = [line for line in listed if line.startswith(OPTIONAL)]
+    required = [line for line in listed if line not in optional]
     return required, [line.partition(";")[0] for line in optional]
 
 

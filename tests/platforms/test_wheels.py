@@ -9,23 +9,33 @@ import tomllib
 
 import pytest
 import snowballstemmer.english_stemmer
+from packaging.tags import mac_platforms
 
+from hatch_build import installable
 from memhooks.base import optional
 from memhooks.language.terms import stem
 from tests.platforms.tools import UV_CACHE
 from tests.support import ROOT
 
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
-MUSL = "x86_64-unknown-linux-musl"
-PLATFORMS = [
-    *("x86_64-manylinux_2_28", "aarch64-manylinux_2_28", MUSL),
-    *("x86_64-apple-darwin", "aarch64-apple-darwin"),
-    *("x86_64-pc-windows-msvc", "aarch64-pc-windows-msvc"),
-]
+# By uv's name and the version of macOS, the newest wheels that each accepts.
+PLATFORMS = {
+    ("x86_64-manylinux_2_28", ""): ["manylinux_2_28_x86_64", "manylinux_2_27_x86_64"],
+    ("aarch64-manylinux_2_28", ""): ["manylinux_2_28_aarch64", "manylinux_2_27_aarch64"],
+    ("x86_64-unknown-linux-musl", ""): ["musllinux_1_2_x86_64", "linux_x86_64"],
+    ("x86_64-pc-windows-msvc", ""): ["win_amd64"],
+    ("aarch64-pc-windows-msvc", ""): ["win_arm64"],
+} | {
+    (f"{name}-apple-darwin", f"{macos}.0"): list(mac_platforms((macos, 0), machine))
+    for name, machine in (("x86_64", "x86_64"), ("aarch64", "arm64"))
+    for macos in (12, 13, 14)
+}
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+LISTED = PYPROJECT["tool"]["hatch"]["metadata"]["hooks"]["custom"]["dependencies"]
 SETUP = runpy.run_path(str(ROOT / "installers" / "setup.py"))
 
 
-def resolved(platform, python, requirements):
+def resolved(platform, macos, python, requirements):
     """The optional libraries among the wheels that are chosen, or else the error."""
     target = ["--python-platform", platform, "--python-version", python]
     target += ["--python", sys.executable]  # or uv would download that version
@@ -34,7 +44,7 @@ def resolved(platform, python, requirements):
     done = subprocess.run(
         ["uv", "pip", "compile", "--no-annotate", "--no-header", *target, *wheels, "-"],
         input="\n".join(requirements),
-        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": "14.0", "UV_CACHE_DIR": UV_CACHE},
+        env=os.environ | {"MACOSX_DEPLOYMENT_TARGET": macos or "14.0", "UV_CACHE_DIR": UV_CACHE},
         capture_output=True,
         text=True,
     )
@@ -44,19 +54,31 @@ def resolved(platform, python, requirements):
 
 
 @pytest.mark.skipif(os.environ.get("CI") != "true", reason="asks the package index")
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_there_are_wheels_for(platform):
-    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+@pytest.mark.parametrize(("platform", "macos"), PLATFORMS)
+def test_there_are_wheels_for(platform, macos):
     for python in PYTHONS:
         expected = set(optional.LOST_WITHOUT)
-        if python == "3.15" or (platform, python) == ("x86_64-apple-darwin", "3.14"):
+        is_last_mac = macos == "14.0" and platform.startswith("aarch64")
+        is_too_new = python == "3.15" or (python == "3.14" and macos and not is_last_mac)
+        if is_too_new or "musl" in platform or macos == "12.0":
             expected.remove("onnxruntime")
         if platform == "aarch64-pc-windows-msvc":
             expected.remove("rjieba")
-        if platform == MUSL:  # no marker tells it apart, so it takes the setup script
-            assert resolved(platform, python, SETUP["requirements"]()[0]) == set(), python
-        else:
-            assert resolved(platform, python, declared) == expected, python
+        version = tuple(map(int, python.split(".")))
+        declared = installable(LISTED, PLATFORMS[platform, macos], version)
+        assert resolved(platform, macos, python, declared) == expected, python
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="PEP 600's switch is for Linux")
+@pytest.mark.parametrize("takes_manylinux", [True, False])
+def test_a_build_asks_for_onnxruntime_only_where_it_has_a_wheel(tmp_path, takes_manylinux):
+    (tmp_path / "_manylinux.py").write_text(f"manylinux_compatible = lambda *_: {takes_manylinux}")
+    build = f"import hatchling.build as b; b.prepare_metadata_for_build_wheel({str(tmp_path)!r})"
+    env = os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", build], cwd=ROOT, env=env, check=True)
+    metadata = next(tmp_path.glob("*.dist-info/METADATA")).read_text("utf-8")
+    assert "Requires-Dist: numpy" in metadata
+    assert ("Requires-Dist: onnxruntime" in metadata) == takes_manylinux
 
 
 def test_the_setup_script_goes_on_without_an_optional_library(monkeypatch):
