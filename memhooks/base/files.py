@@ -225,6 +225,14 @@ def stamp(path: Path | str) -> str:
     return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
+def inode(path: os.PathLike[str] | str) -> int:
+    """0 if there is no file."""
+    try:
+        return os.stat(path).st_ino
+    except OSError:
+        return 0
+
+
 def size_in(stamp: str) -> int:
     return int(stamp.split("-")[1])
 

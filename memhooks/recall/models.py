@@ -51,7 +51,7 @@ class ModelError(MemhooksError):
 
 
 def unit(vectors: Any) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
     return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
 
 

@@ -44,7 +44,7 @@ class Matrix:
 
     def __init__(self, run: str, bias: Floats) -> None:
         self.run, self.size, self.lock = run, 0, threading.Lock()
-        self.bias, self._turn = bias, 0
+        self.bias, self._origin, self._turn = bias, bias.mean(axis=0), 0
         self._sum, self._count = bias.sum(axis=0), len(bias)
         self._rows = np.zeros(0, np.int64)
         self._shelves = np.zeros(0, np.uint8)
@@ -68,7 +68,7 @@ class Matrix:
         places = np.flatnonzero(open_)
         if len(places) > SHORTLIST:
             places = self._shortlist(queries, places)
-        dots = products(self._bytes[places], unit(queries - self.centre / 2))
+        dots = products(self._bytes.take(places, axis=0), unit(queries - self.centre / 2))
         closeness = dots.max(axis=1) / self._lengths[places]
         return [*map(int, self._rows[places[np.argsort(-closeness)[:limit]]])]
 
@@ -109,7 +109,7 @@ class Matrix:
         self.size = end
 
     def _signs_of(self, vectors: Floats) -> NDArray[np.uint64]:
-        bits = np.packbits(vectors > self.bias.mean(axis=0), axis=1)
+        bits = np.packbits(vectors > self._origin, axis=1)
         words = np.zeros((len(bits), -(-bits.shape[1] // 8) * 8), np.uint8)
         words[:, : bits.shape[1]] = bits
         return words.view(np.uint64)

@@ -1,11 +1,13 @@
 """A card: where work on one branch stands, with an entry per task, as a Markdown page."""
 
+import marshal
 import os
 import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from typing import Any
 
 from memhooks.base import files
@@ -330,7 +332,7 @@ def render_card(card: Card) -> str:
 
 def parse_card(text: str, branch: str) -> Card:
     preamble, *sections = re.split(r"(?m)^##[^\S\n]+", re.sub(r"\r\n?", "\n", text))
-    entries = [_parse_entry(section) for section in sections]
+    entries = [Entry(*marshal.loads(_frozen_entry(section))) for section in sections]
     above = preamble.strip("\n").rstrip().split("\n") if preamble.strip() else []
     return Card(branch, [entry for entry in entries if entry.task], above)
 
@@ -356,6 +358,13 @@ def _render_entry(entry: Entry) -> str:
 def _exchange_line(exchange: Exchange) -> str:
     request, reply = exchange
     return f"{request.replace(ARROW, '->')} {ARROW} {reply}".strip()
+
+
+@lru_cache(maxsize=4 * MAX_ENTRIES)
+def _frozen_entry(section: str) -> bytes:
+    """A turn changes one task of many. Each reader gets its own copy, to change as it likes."""
+    entry = _parse_entry(section)
+    return marshal.dumps([getattr(entry, each.name) for each in fields(Entry)])
 
 
 def _parse_entry(section: str) -> Entry:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 from memhooks.base.errors import MemhooksError
-from memhooks.base.files import LOCK_TIMEOUT, BusyError, size_in
+from memhooks.base.files import LOCK_TIMEOUT, BusyError, inode, size_in
 from memhooks.base.model import Note
 from memhooks.store.index import copy_tables
 from memhooks.store.index.page_stamps import PageStamps
@@ -34,6 +34,7 @@ PRAGMA page_size = 2048; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;
 PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8000
 """
 RETRY_DISK_AFTER = 60
+_FAULTS = (sqlite3.DatabaseError, UnicodeDecodeError)
 _DISK_FAULTS = (
     *(sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY),
     *(sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM, sqlite3.SQLITE_PROTOCOL),
@@ -83,8 +84,11 @@ class Index:
         return self._db is not None
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> list[Any]:
-        with self._guarded():
-            return self._connection().execute(sql, parameters).fetchall()
+        with self._mutex:
+            try:
+                return self._connection().execute(sql, parameters).fetchall()
+            except _FAULTS as error:
+                raise self._explained(error) from None
 
     def notes(self, **fields: str) -> list[Note]:
         """The notes with those values in those columns, in page order, ended ones included."""
@@ -167,7 +171,7 @@ class Index:
             except BaseException:
                 self.close()
                 raise
-            self._file, self._schema = self._inode(), _schema_version(db)
+            self._file, self._schema = inode(self.path), _schema_version(db)
         return self._db
 
     def _leave_disk(self) -> None:
@@ -182,13 +186,10 @@ class Index:
 
     def _was_replaced(self) -> bool:
         """Whether another process has deleted or emptied the file since it was opened."""
-        if self._file != self._inode():
+        if self._file != inode(self.path):
             return True
         with self._guarded():
             return self._schema != _schema_version(self._connection())
-
-    def _inode(self) -> int:
-        return self.path.stat().st_ino if os.path.exists(self.path) else 0
 
     @contextmanager
     def transaction(self, patience: float = LOCK_TIMEOUT) -> Iterator[sqlite3.Connection]:
@@ -219,17 +220,21 @@ class Index:
         with self._mutex:
             try:
                 yield
-            except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
-                code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-                if code in _DAMAGE or re.search(_DAMAGE_SAID, str(error)):
-                    self._discard()
-                    raise DamagedError("the index was damaged and is rebuilt: try again") from None
-                if code in _DISK_FAULTS and not self._off_disk_until:
-                    self.close()
-                    self._leave_disk()
-                    raise DamagedError(f"the index {self.path} cannot be used: {error}") from None
-                kind = BusyError if code == sqlite3.SQLITE_BUSY else MemhooksError
-                raise kind(f"the index {self.path} cannot be used: {error}") from None
+            except _FAULTS as error:
+                raise self._explained(error) from None
+
+    def _explained(self, error: Exception) -> MemhooksError:
+        """The error to raise in its place, once a damaged file or failing disk is given up."""
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in _DAMAGE or re.search(_DAMAGE_SAID, str(error)):
+            self._discard()
+            return DamagedError("the index was damaged and is rebuilt: try again")
+        message = f"the index {self.path} cannot be used: {error}"
+        if code in _DISK_FAULTS and not self._off_disk_until:
+            self.close()
+            self._leave_disk()
+            return DamagedError(message)
+        return BusyError(message) if code == sqlite3.SQLITE_BUSY else MemhooksError(message)
 
     def _refresh(self, scopes: Sequence[Scope], deadline: float | None) -> bool:
         def is_late() -> bool:

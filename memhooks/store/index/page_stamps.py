@@ -21,6 +21,10 @@ class PageStamps:
 
     def stamps(self) -> dict[str, str]:
         """A stamp for each page. The very same object is returned while nothing has changed."""
+        if not os.path.isdir(self.scope.folder):
+            self.close()
+            self._stamps = self._stamps and {}
+            return self._stamps
         touched = self._touched() if self._watch else None
         if touched is None:
             found = self._scan()
@@ -48,7 +52,7 @@ class PageStamps:
                     self._symlinks.add(name)
                 continue
             if entry.is_symlink():
-                self._folder_links[name] = _inode(entry.path)
+                self._folder_links[name] = files.inode(entry.path)
             if os.path.isdir(entry):
                 self._watch.add(entry.path, f"{name}/")
         return stamps
@@ -56,7 +60,7 @@ class PageStamps:
     def _touched(self) -> set[str] | None:
         """The pages that may have changed, or None if folders did and all must be seen again."""
         touched, folder = set(self._symlinks), self.scope.folder
-        whole = any(_inode(folder / name) != was for name, was in self._folder_links.items())
+        whole = any(files.inode(folder / name) != was for name, was in self._folder_links.items())
         for within, file in self._watch.changes():
             if file.startswith("."):
                 continue
@@ -64,11 +68,4 @@ class PageStamps:
                 whole = True
             elif file.lower().endswith(".md") and is_utf8(file):
                 touched.add(within + file)
-        return None if whole or not folder.is_dir() else touched
-
-
-def _inode(path: os.PathLike[str] | str) -> int:
-    try:
-        return os.stat(path).st_ino
-    except OSError:
-        return 0
+        return None if whole else touched
