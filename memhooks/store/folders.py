@@ -3,6 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 FolderEntry = os.DirEntry[str]
@@ -28,7 +29,7 @@ def walk(
         if folder:
             yield within[:-1], folder
         try:
-            entries = sorted(os.scandir(top / within), key=lambda entry: entry.name)
+            entries = sorted(os.scandir(top / within), key=attrgetter("name"))
         except OSError as error:
             if not isinstance(error, FileNotFoundError):
                 on_error(within)

@@ -45,13 +45,14 @@ class PageStamps:
         self._watch.add(self.scope.folder)
         stamps, self._symlinks, self._folder_links = {}, set(), {}
         for name, entry in self.scope.walk():
-            if is_page(entry):
+            is_link = entry.is_symlink()
+            if is_page(entry) if is_link else entry.is_file():
                 if stamp := files.stamp(entry.path):
                     stamps[name] = stamp
-                if entry.is_symlink():
+                if is_link:
                     self._symlinks.add(name)
                 continue
-            if entry.is_symlink():
+            if is_link:
                 self._folder_links[name] = files.inode(entry.path)
             if os.path.isdir(entry):
                 self._watch.add(entry.path, f"{name}/")
