@@ -8,6 +8,7 @@ from itertools import chain, islice, takewhile
 from memhooks.base.events import Event
 from memhooks.learn.attempts import Attempt, action_of, attempts_of
 from memhooks.shell.error_reading import MISADDRESSED, MISQUOTED, MISUSED, error_lines, error_text
+from memhooks.shell.findings import findings
 from memhooks.shell.kinds import asks_a_tool, operands
 
 MAX_DISTANCE = 40  # events between a failure and its next try
@@ -22,8 +23,15 @@ _WRONG_PLACE = (
     r"|no configuration file|missing script|no rule to make"
 )
 _TRANSIENT = (
-    r"(?i)timed? ?out|deadline|connection reset|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests"
-    r"|temporar|try again|\b50[234]\b|unavailable|bad gateway"
+    r"(?i)(?<!not found: )timed? ?out(?!: (?:command )?not found)|deadline|connection reset"
+    r"|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests|temporar|try again"
+    r"|\b50[234]\b|unavailable|bad gateway"
+)
+_WRONG_RESULT = r"(?i)assert|\bexpect|\bwant\b|^(?:--- )?FAIL|^\d+ failed"
+# A slip in that day's code or branch: a compiler's complaint, or a conflict.
+_SLIP = (
+    r"(?!\(eval\)|zsh:)\S+(?::\d+|\(\d+,\d+\))|error(?:\[E\d+\]| TS)|(?:E +)?(?:Syntax|Name)Error"
+    r"|CONFLICT|! \["
 )
 _ECOSYSTEMS = (
     {"npm", "pnpm", "yarn", "bun", "jest", "vitest", "mocha", "turbo"},
@@ -57,9 +65,7 @@ class Failure:
     @property
     def is_wrong_result(self) -> bool:
         """Whether a test ran and did not get what it expected."""
-        return bool(
-            re.search(r"(?i)assert|\bexpect|\bwant\b|^(?:--- )?FAIL|^\d+ failed", self.error)
-        )
+        return bool(re.search(_WRONG_RESULT, self.error))
 
     @property
     def commands_between(self) -> list[Attempt]:
@@ -81,8 +87,7 @@ def failures(events: list[Event]) -> Iterator[Failure]:
             asks_a_tool(failed[0].command) or _is_misuse(error)
         ):
             continue
-        own = (later for later in islice(events, at + 1, None) if _follows(later, event))
-        following = [e for e in islice(own, MAX_DISTANCE) if e.at - event.at <= MAX_SECONDS]
+        following = events_after(events, at)
         for distance, later in enumerate(following):
             tries = (a for a in attempts_of(later, looking=True) if _is_retry(failed[0], error, a))
             if retry := next(tries, None):
@@ -95,10 +100,23 @@ def failures(events: list[Event]) -> Iterator[Failure]:
             yield Failure(failed[0], error, following, None)
 
 
+def events_after(events: list[Event], at: int) -> list[Event]:
+    """What the same agent did soon after the event at that position."""
+    event = events[at]
+    own = (later for later in islice(events, at + 1, None) if _follows(later, event))
+    return [e for e in islice(own, MAX_DISTANCE) if e.at - event.at <= MAX_SECONDS]
+
+
 def error_of(event: Event) -> str:
     """The line that states a failed command's error, without the worktree's path."""
     stated = event.data.get("error_line") or "".join(error_lines(event.output, failed=True)[:1])
     return re.sub(rf"{re.escape(event.worktree or event.cwd or '.')}/|(?<![\w.])\./", "", stated)
+
+
+def is_of_that_day(error: str, event: Event) -> bool:
+    """Whether it says nothing of the next. Lint findings have a learner of their own."""
+    is_passing = re.search(_TRANSIENT, error) or re.search(_WRONG_RESULT, error)
+    return bool(is_passing or re.match(_SLIP, error)) or any(findings(event.output))
 
 
 def blamed(failed: Attempt, error: str) -> list[str]:
@@ -139,7 +157,7 @@ def _has_same_goal(failed: Attempt, error: str, other: Attempt) -> bool:
             return is_alike or action_of(failed.command) == action_of(other.command)
         return failed.label.split()[1:] == other.label.split()[1:]
     if len(before) > 1 and before[1:] == after[1:]:  # `npm install`, then `pnpm install`
-        return True
+        return (failed.purpose == "look") == (other.purpose == "look")
     if "-".join(after[:2]) == before[0]:  # `docker-compose up`, then `docker compose up`
         return after[2:] == before[1:]
     programs = {before[0], after[0]}

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, Note, derived_id, timestamp
 from memhooks.base.text import cut, first_few
 from memhooks.learn.attempts import action_of, attempts_of
 from memhooks.learn.explanations import agreed, explanation, matter, remarks
-from memhooks.learn.failures import Failure, failures
+from memhooks.learn.failures import Failure, failures, is_of_that_day
 from memhooks.learn.fixes import Fix, fix_of
+from memhooks.learn.next_tries import NextTry, next_tries
 from memhooks.learn.saving import learned_note, learned_on, save
 from memhooks.shell.error_reading import error_text
-from memhooks.shell.findings import findings
 from memhooks.shell.match import is_named
 from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
@@ -24,22 +24,25 @@ MAX_REMEMBERED = 300  # errors that wait to be seen again
 MIN_SESSIONS = 2
 MIN_NEWS = 3  # words that the error itself lacks
 
-# A slip in that day's code or branch: a compiler's complaint, or a conflict.
-_SLIP = r"\S+(?::\d+|\(\d+,\d+\))|error(?:\[E\d+\]| TS)|(?:E +)?(?:Syntax|Name)Error|CONFLICT|! \["
-
 
 def learn(store: Store, events: list[Event]) -> list[str]:
     lessons: list[Note] = []
     doubtful: list[tuple[Failure, Fix | None]] = []
+    explained = set[float]()  # the times of the failures that have a fix
     for failure in failures(events):
-        fix = fix_of(failure, events)
+        if fix := fix_of(failure, events):
+            explained.add(failure.attempt.event.at)
         if fix and fix.sure:
             lessons.append(_lesson(fix))
         elif fix or _was_edited_away(failure):
             doubtful.append((failure, fix))
-    if doubtful:
+    tries = [found for found in next_tries(events) if found.event.at not in explained]
+    lessons += (_reworded(found) for found in tries if not found.doubt)
+    unsure = [found for found in tries if found.doubt]
+    if doubtful or unsure:
         with store.local.table("errors") as errors:
             lessons += filter(None, (_once_it_recurs(errors, *each) for each in doubtful))
+            lessons += (_reworded(found) for found in unsure if _works_again(errors, found))
             for old in list(errors)[:-MAX_REMEMBERED]:
                 del errors[old]
     known = learned_on(store, TOPIC)
@@ -67,7 +70,7 @@ def _lesson(fix: Fix) -> Note:
         text += f" The agent said: “{said}”"
     # One lesson for an error, however its fix was spelt that day.
     key = fix.on or f"{error_text(failure.error)} {fix.value if fix.kind == 'address' else ''}"
-    note = _note(key, text, failure)
+    note = _note(key, text, error_text(failure.error), failure.attempt.event)
     note.on = [fix.on] if fix.on else []
     note.metadata["basis"] = "fix"
     return note
@@ -93,18 +96,36 @@ def _advice(fix: Fix) -> str:
             return f'When `{failed.label}` fails with "{error}": run `{fix.value}` first.'
 
 
-def _note(key: str, text: str, failure: Failure) -> Note:
-    note = learned_note(f"lesson {key}", text, TOPIC, "gotcha", failure.attempt.event)
-    note.on_error = [*filter(None, [error_text(failure.error)])]
+def _note(key: str, text: str, trigger: str, event: Event) -> Note:
+    note = learned_note(f"lesson {key}", text, TOPIC, "gotcha", event)
+    note.on_error = [trigger] if trigger else []
     return note
 
 
+def _reworded(found: NextTry) -> Note:
+    failed, error = cut(found.failed, MAX_ERROR), cut(found.error, MAX_ERROR)
+    text = f'`{failed}` failed with "{error}". This worked: `{found.worked}`.'
+    note = _note(f"{found.trigger} ", text, found.trigger, found.event)
+    note.metadata["basis"] = "fix"
+    return note
+
+
+def _works_again(errors: dict[str, Any], found: NextTry) -> bool:
+    seen = _sightings(errors, f"{found.trigger} then {found.doubt}")
+    seen[found.event.session] = {}
+    return len(seen) >= MIN_SESSIONS
+
+
+def _sightings(errors: dict[str, Any], name: str) -> dict[str, Any]:
+    key = derived_id(name)
+    errors[key] = errors.pop(key, {})  # the latest go last
+    return cast(dict[str, Any], errors[key])
+
+
 def _was_edited_away(failure: Failure) -> bool:
-    if failure.retry is None or failure.retry.outcome != "passed" or failure.is_wrong_result:
+    if failure.retry is None or failure.retry.outcome != "passed" or not _edited(failure):
         return False
-    if failure.is_transient or re.match(_SLIP, failure.error) or not _edited(failure):
-        return False
-    return not any(findings(failure.attempt.event.output))  # those have a learner of their own
+    return not is_of_that_day(failure.error, failure.attempt.event)
 
 
 def _edited(failure: Failure) -> list[str]:
@@ -116,8 +137,7 @@ def _once_it_recurs(errors: dict[str, Any], failure: Failure, fix: Fix | None) -
     """A doubtful fix counts once it has worked twice, and an edit once the error is back."""
     if not (text := error_text(failure.error)):
         return None
-    event, key = failure.attempt.event, derived_id(f"{text} {fix.value if fix else ''}")
-    seen = errors[key] = errors.pop(key, {})  # the latest go last
+    event, seen = failure.attempt.event, _sightings(errors, f"{text} {fix.value if fix else ''}")
     if fix:
         seen[f"{event.session} {event.at}"] = {}
         return _lesson(fix) if len(seen) >= MIN_SESSIONS else None
@@ -134,7 +154,8 @@ def _once_it_recurs(errors: dict[str, Any], failure: Failure, fix: Fix | None) -
     remedies = [f"Each time the fix was in {first_few(always, 3)}."] * bool(always)
     remedies += [f"The agent said: “{said}”"] * bool(said)
     opening = f'`{failure.attempt.label}` has failed before with "{cut(failure.error, MAX_ERROR)}".'
-    return _note(f"{text} ", " ".join([opening, *remedies]), failure) if remedies else None
+    advice = " ".join([opening, *remedies])
+    return _note(f"{text} ", advice, text, event) if remedies else None
 
 
 def _retire_disproved(store: Store, lessons: list[Note], events: list[Event]) -> Iterator[str]:

@@ -24,7 +24,8 @@ RUNNER_GAVE_UP = (
 MISUSED = (
     r"(?i:(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|no such|bad)"
     r" (?:\w+ )?(?:flag|option|argument|switch|(?:sub-?)?command|field|choice)s?\b"
-    r"|flag provided but not defined|is not an? \w+ command|missing script|no task \S+ found)"
+    r"|flag provided but not defined|is not an? \w+ command|no task \S+ found"
+    r"|missing script|script not found|command \"\S+\" not found)"
 )
 MISQUOTED = r"no matches found|event not found|bad substitution|unmatched ['\"`]|bad pattern"
 MISADDRESSED = r"\bHTTP(?:/[\d.]+)?:? 4(?:0[045]|10|22)\b|returned error: 4(?:0[045]|10|22)"
@@ -65,7 +66,7 @@ _INTRODUCES_CAUSE = (
     r"FAILURE: Build|\* What went wrong|Execution failed for task|Caused by:$|CMake Error.*:$"
     r"|\w+Error:$|thread .* panicked at \S+:$"
 )
-_WHO_SAYS = r"^(?:\S*sh|\(eval\)): ?(?:(?:line )?\d+: )?|^E +"
+_WHO_SAYS = r"^(?:\S*sh|\(eval\)): ?(?:(?:eval|-c): )?(?:(?:line )?\d+: )?|^E +"
 # Places in files, absolute paths, hashes, times and long numbers.
 _CHANGING = (
     r"\S+[:(]\d+(?:[:,]\d+)?\)?:|(?<![\w.:/])(?:~?/|[A-Z]:\\)\S+|\b(?=[a-f]*\d)[\da-f]{7,}\b"
