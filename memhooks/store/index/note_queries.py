@@ -17,8 +17,8 @@ def in_rows(index: Index, rows: Iterable[int]) -> list[Note]:
 
 
 def with_text(index: Index, text: str, scope: str) -> list[Note]:
-    # The plus keeps SQLite from choosing the index of pages.
-    return index.select("length(text) = length(?1) AND text = ?1 AND +scope = ?2", [text, scope])
+    as_long = "SELECT row FROM notes WHERE length(text) = length(?1)"  # this has an index
+    return index.select(f"row IN ({as_long}) AND text = ?1 AND +scope = ?2", [text, scope])
 
 
 def containing(index: Index, text: str) -> list[Note]:
