@@ -180,7 +180,7 @@ class Statement:
 
 
 def _may_match(source: str, text: str) -> bool:
-    """A pattern for Chinese, Japanese or Korean is not tried on ASCII."""
+    """For patterns that are wholly ASCII, or wholly for Chinese, Japanese and Korean."""
     return source.isascii() or not text.isascii()
 
 

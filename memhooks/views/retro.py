@@ -185,10 +185,8 @@ def _name_of(entry: Entry) -> str:
     if "task" in entry.corrected or entry.drafted or entry.closed_as == "done":
         return opening
     order = Request(bare(bare(opening), ADDRESS).rstrip("?"))
-    verb = order.text.partition(" ")[0]
-    is_carried_out = starts(ORDER, verb) and content_words(verb) & content_words(
-        " ".join(entry.done)
-    )
+    verb, done = order.text.partition(" ")[0], content_words(" ".join(entry.done))
+    is_carried_out = starts(ORDER, verb) and content_words(verb) & done
     is_chat = len(order.text) > MAX_TASK or re.search(_NEEDS_CONTEXT, order.text)
     is_plain = order.says_enough and not order.follows_up and not is_chat
     if is_plain and (asks_for_change(verb) or is_carried_out):
