@@ -26,8 +26,10 @@ def select(selector: Any, payload: Any, env: Mapping[str, str]) -> Any:
     if selector is None:
         return None
     if isinstance(selector, list):
-        found = (select(option, payload, env) for option in selector)
-        return next((value for value in found if value is not None), None)
+        for option in selector:
+            if (value := select(option, payload, env)) is not None:
+                return value
+        return None
     if isinstance(selector, dict):
         value = _compute(selector, payload, env)
     elif selector.startswith("$"):
@@ -38,7 +40,8 @@ def select(selector: Any, payload: Any, env: Mapping[str, str]) -> Any:
 
 
 def select_text(selector: Any, payload: Any, env: Mapping[str, str]) -> str:
-    return as_text(select(selector, payload, env))
+    value = select(selector, payload, env)
+    return value if isinstance(value, str) else as_text(value)
 
 
 def as_text(value: Any, between: str = "\n") -> str:

@@ -142,7 +142,7 @@ def _event(
     host: Host, rule: Table, payload: Table, env: Mapping[str, str], cwd: str
 ) -> Event | None:
     def text(key: str) -> str:
-        found = select_text(rule.get(key), payload, env)
+        found = select_text(rule[key], payload, env) if key in rule else ""
         return found if found.isascii() else found.encode(errors="replace").decode()
 
     cwd = text("cwd") or cwd

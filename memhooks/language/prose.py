@@ -22,6 +22,7 @@ _SENTENCE_END = (
     r"``.{1,200}?``|`[^`\n]{1,200}`|「[^「」\n]{1,200}」"
     r"|([.!?;](?:\*\*|[\"”)](?=\s+[A-Z*`]))?\s+|[。！？]+(?![」）]))"
 )
+_MAY_END_SENTENCE = re.compile(r"[.!?;。！？](?:[\s*\"”)]|(?<=[。！？]))")
 # Full stops that end no sentence, each with the character after the space where that decides.
 _ABBREVIATED = (
     r"(?:\b(?i:e\.g|i\.e|vs|cf|approx|incl)|\b(?:Dr|Mrs?|Ms|Prof|St)|\s|(?:^|[:,;] )\d)\. .?$"
@@ -75,12 +76,15 @@ def paragraphs(text: str, *, quotes: bool = False) -> list[str]:
 
 def sentences(paragraph: str, *, clauses: bool = False) -> list[str]:
     """Never cut in a code span or after an abbreviation. With `clauses`, at semicolons too."""
+    if not _MAY_END_SENTENCE.search(paragraph):  # most lines, and far quicker to find out
+        return [only] if (only := paragraph.strip()) else []
     cuts = [0]
     for found in re.finditer(_SENTENCE_END, paragraph):
-        start, end = found.span()
-        around = f"{paragraph[max(0, start - 8) : start + 1]} {paragraph[end : end + 1]}"
-        if found[1] and (clauses or found[1][0] != ";") and not re.search(_ABBREVIATED, around):
-            cuts.append(end)
+        if found[1] and (clauses or found[1][0] != ";"):
+            start, end = found.span()
+            around = f"{paragraph[max(0, start - 8) : start + 1]} {paragraph[end : end + 1]}"
+            if not re.search(_ABBREVIATED, around):
+                cuts.append(end)
     parts = (paragraph[start:end].strip() for start, end in pairwise([*cuts, len(paragraph)]))
     return [part for part in parts if part]
 

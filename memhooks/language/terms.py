@@ -39,16 +39,19 @@ _MARKS = (
     "(?<![\u0400-\u04ff])[\u0300-\u036f]+"  # not in Cyrillic, where they make other letters
     "|[\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670]"
 )
-_WORD = r"[^\W_]+"
+_SIGNS_AS_SPACES = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256))
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
 
 
 def words(text: str) -> list[str]:
     """Words as they are spelt, but without accents. Unspaced scripts come in runs."""
+    runs = text.encode(errors="replace").translate(_SIGNS_AS_SPACES).decode().split()
     if text.isascii():
-        return re.findall(_WORD, text)
-    if "\n" in text:  # most lines of a long text take the quick way above
-        return [word for line in text.split("\n") for word in words(line)]
+        return runs
+    return [word for run in runs for word in ((run,) if run.isascii() else _unaccented_words(run))]
+
+
+def _unaccented_words(text: str) -> list[str]:
     bare = re.sub(_MARKS, "", unicodedata.normalize("NFKD", text))
     spaced = re.sub(f"[{_UNSPACED}]+", r" \g<0> ", unicodedata.normalize("NFC", bare))
     return re.findall(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0eff])+", spaced)  # with vowel signs
@@ -61,7 +64,7 @@ def terms(text: str) -> list[str]:
 
 def content_words(text: str) -> set[str]:
     """The terms that say what a message is about: no filler, bare numbers or single letters."""
-    return {term for term in terms(text) if len(term) > 1 and not term.isdigit()} - _filler()
+    return {term for term in set(terms(text)) if len(term) > 1 and not term.isdigit()} - _filler()
 
 
 def stem(word: str) -> str:
@@ -103,7 +106,7 @@ def _is_compound(name: str) -> bool:
     return 3 < len(name) <= MAX_TERM and bool(re.search(r"\w[-./:_]+\w|[a-z][A-Z]", name))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=2**15)
 def _terms_of(word: str) -> tuple[str, ...]:
     if is_unspaced(word):
         ideographs = [c for c in word if "\u3400" <= c <= "\u9fff" or len(word) == 1]

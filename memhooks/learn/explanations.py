@@ -52,14 +52,18 @@ def agreed(by_session: Iterable[list[str]], known: str) -> str:
     """The shortest remark that adds to what is `known`, and that another session bears out."""
     given, sessions = matter(known), list(by_session)
 
+    @cache
+    def news(remark: str) -> set[str]:
+        return matter(remark) - given
+
+    @cache
     def code(remark: str) -> set[str]:
         spans = code_spans(remark)
-        is_brief = len(matter(remark) - given) <= MIN_SHARED  # so that no stray name counts
+        is_brief = len(news(remark)) <= MIN_SHARED  # so that no stray name counts
         return {span for span in spans if matter(span) - given and (is_brief or not span.isalnum())}
 
     def agree(one: str, other: str) -> bool:
-        shared = (matter(one) & matter(other)) - given
-        return len(shared) >= MIN_SHARED or bool(code(one) & code(other))
+        return len(news(one) & news(other)) >= MIN_SHARED or bool(code(one) & code(other))
 
     def is_general(remark: str) -> bool:
         """A line number, or a variable that no other session names, is of one occasion."""

@@ -51,6 +51,8 @@ def catch_up(store: Store) -> None:
                 stamp, events = files.stamp(path), sorted(read_events(path), key=lambda e: e.at)
                 if _is_unplaced(events):
                     continue
+                if events:
+                    keep_conversation(store, events)
                 with announced(store) as lines:
                     lines += learn_session(store, events)
                     lines += retiring.learn(store, events)
@@ -69,7 +71,6 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
     with store.local.table("learned") as marks:
         key = _key(store, events[0].session)
         since = marks.get(key, 0.0)
-        keep_conversation(store, events)
         sessions.compile_page(store, events, since)
         events = for_this_project(events)
         keep_excerpts(store, events)

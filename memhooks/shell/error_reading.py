@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from memhooks.base.secrets.redaction import redact
 
@@ -97,11 +97,11 @@ def error_lines(output: str, failed: bool = False) -> list[str]:
 
 @lru_cache(maxsize=32)  # several learners read each failure of a session
 def _error_lines(output: str, failed: bool) -> list[str]:
-    lines = [line for line in output_lines(output) if not re.match(_SAYS_NOTHING, line)]
+    lines = list(filterfalse(re.compile(_SAYS_NOTHING).match, output_lines(output)))
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # Python states the error last
     specific = [line for line in lines if not re.match(RUNNER_GAVE_UP, line) or _from_tool(line)]
-    stated, hinted = ([line for line in specific if re.search(p, line)] for p in STATED)
+    stated, hinted = (list(filter(re.compile(pattern).search, specific)) for pattern in STATED)
     introduced = [
         line.removeprefix("> ")
         for before, line in pairwise(output_lines(output))
@@ -157,5 +157,7 @@ def output_lines(output: str) -> tuple[str, ...]:
     plain = re.sub(r"\x1b\[[\d;?]*[A-Za-z]", "", output)
     stripped = (line.strip().removeprefix("Output: ") for line in plain.splitlines())
     return tuple(
-        re.sub(r"^\[[a-z][\w:-]*\] +", "", line) for line in stripped if 0 < len(line) < 1000
+        re.sub(r"^\[[a-z][\w:-]*\] +", "", line) if line.startswith("[") else line
+        for line in stripped
+        if 0 < len(line) < 1000
     )

@@ -77,7 +77,7 @@ def read(path: Path) -> Conversation:
     if not named:
         return Conversation("", "", [])
     messages = [
-        Message(speaker, at, re.sub(rf"(?m)^ ( *{_HEADER})", r"\1", said.strip("\n")))
+        Message(speaker, at, _unindented(said.strip("\n")))
         for speaker, at, said in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     ]
     return Conversation(named[2], named[1], messages)
@@ -130,11 +130,15 @@ def joined(messages: Iterable[Message]) -> str:
 
 def as_text(messages: Iterable[Message]) -> str:
     """A line that would pass for a header is indented, so no message can forge a speaker."""
-    return "\n\n".join(
-        f"--- {message.speaker}, {message.at}\n"
-        + re.sub(f"(?m)^(?= *{_HEADER})", " ", message.text)
-        for message in messages
-    )
+    return "\n\n".join(f"--- {m.speaker}, {m.at}\n{_indented(m.text)}" for m in messages)
+
+
+def _indented(text: str) -> str:
+    return re.sub(f"(?m)^(?= *{_HEADER})", " ", text) if "--- " in text else text
+
+
+def _unindented(text: str) -> str:
+    return re.sub(rf"(?m)^ ( *{_HEADER})", r"\1", text) if "--- " in text else text
 
 
 def follow(store: Store, index: Index) -> None:

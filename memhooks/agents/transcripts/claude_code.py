@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from memhooks.agents.transcripts.parsing import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
-from memhooks.base.events import Event
+from memhooks.base.events import Event, EventKind
 from memhooks.language.turns import without_wrappers
 
 AGENT = "claude-code"
@@ -55,9 +55,9 @@ class _Reader:
         elif kind == "worktree-state" and (worktree := record.get("worktreeSession")):
             self.transcript.repository = str(worktree.get("originalCwd") or "")
         elif record.get("subtype") == "compact_boundary":
-            yield replace(_blank(record), kind="compact")
+            yield _event_in(record, "compact")
         elif attachment.get("type") == "queued_command":  # typed while the agent was working
-            yield replace(_blank(record), kind="prompt", text=text_of(attachment["prompt"]))
+            yield _event_in(record, "prompt", text_of(attachment["prompt"]))
 
     def end_turn(self) -> Iterator[Event]:
         answer, self.answer = self.answer, None
@@ -73,26 +73,28 @@ class _Reader:
             self.command = None
         if (text := text_of(message["content"]).strip()) and not record.get("isSidechain"):
             yield from self._go_on()
-            self.answer = replace(_blank(record), kind="stop", text=text)
+            self.answer = _event_in(record, "stop", text)
         for call in _parts(record, "tool_use"):
             self.calls[call["id"]] = call
             yield from self._go_on()
             if call["name"].startswith("mcp__"):
-                yield from _event("PreToolUse", record, call)
+                yield from _hook_event("PreToolUse", record, call)
 
     def _go_on(self) -> Iterator[Event]:
         """The last message did not end the turn after all."""
-        return (replace(said, kind="say") for said in list(self.end_turn()))
+        for said in self.end_turn():
+            said.kind = "say"
+            yield said
 
     def _user(self, record: Record) -> Iterator[Event]:
-        yield from _refusals(record)
         results = _parts(record, "tool_result")
+        yield from _refusals(record, results)
         for result in results:
             if call := self.calls.pop(result["tool_use_id"], None):
                 yield from _tool_event(record, call, result)
         if record.get("isCompactSummary") and not record.get("isSidechain"):
             summary = re.sub(_SUMMARY_FRAME, "", text_of(record["message"]["content"]))
-            yield replace(_blank(record), kind="summary", text=summary.strip())
+            yield _event_in(record, "summary", summary.strip())
         if results or record.get("isSidechain") or any(map(record.get, _HOST_FLAGS)):
             return
         yield from self.end_turn()
@@ -100,7 +102,7 @@ class _Reader:
         if (record.get("origin") or {}).get("kind", "human") == "human":
             text = text_of(record["message"]["content"])
             command = _as_typed(text)
-            prompt = replace(_blank(record), kind="prompt", text=command or text)
+            prompt = _event_in(record, "prompt", command or text)
             if record.get("entrypoint") == "sdk-cli":
                 prompt.data["scripted"] = True
             if command:
@@ -118,15 +120,15 @@ def _as_typed(text: str) -> str:
     return name and f"/{name} {arguments}".strip()
 
 
-def _refusals(record: Record) -> Iterator[Event]:
-    for result in _parts(record, "tool_result"):
+def _refusals(record: Record, results: list[Record]) -> Iterator[Event]:
+    for result in results:
         output = text_of(result.get("content")) if result.get("is_error") else ""
         if output.startswith(_REFUSED) and (words := re.search(_USERS_REASON, output)):
             if words[1].startswith(_WANTS_TO_CLARIFY):
                 continue
             # These are the user's words, even if the call was a subagent's.
-            blank = replace(_blank(record), subagent="")
-            yield replace(blank, kind="refusal", text=words[1], call=result["tool_use_id"])
+            refusal = _event_in(record, "refusal", words[1])
+            yield replace(refusal, subagent="", call=result["tool_use_id"])
 
 
 def _tool_event(record: Record, call: Record, result: Record) -> Iterator[Event]:
@@ -142,18 +144,18 @@ def _tool_event(record: Record, call: Record, result: Record) -> Iterator[Event]
     if call["name"] in ("Task", "Agent"):
         if not failed and not re.match(_IN_BACKGROUND, output):
             report = re.sub(_REPORT_FOOTER, "", output)
-            yield replace(_blank(record), kind="finding", text=report, subagent=call["id"])
+            yield replace(_event_in(record, "finding", report), subagent=call["id"])
         return
     name = "PostToolUseFailure" if failed else "PostToolUse"
-    for event in _event(name, record, call, tool_response=response, error=output):
+    for event in _hook_event(name, record, call, tool_response=response, error=output):
         if failed and event.exit_code is None and not event.unfinished:
             event.exit_code = 1  # early versions say that a command failed, but not how
         yield event
 
 
-def _event(name: str, record: Record, call: Record, **result: object) -> Iterator[Event]:
+def _hook_event(name: str, record: Record, call: Record, **result: object) -> Iterator[Event]:
     """What the hook of that name would have made of the call."""
-    blank = _blank(record)
+    blank = _event_in(record, "start")
     payload = {
         "session_id": blank.session,
         "cwd": blank.cwd,
@@ -164,7 +166,8 @@ def _event(name: str, record: Record, call: Record, **result: object) -> Iterato
         **result,
     }
     if event := event_from(AGENT, name, payload):
-        yield replace(event, at=blank.at, branch=blank.branch)
+        event.at, event.branch = blank.at, blank.branch
+        yield event
 
 
 def _parts(record: Record, kind: str) -> list[Record]:
@@ -172,8 +175,8 @@ def _parts(record: Record, kind: str) -> list[Record]:
     return [] if isinstance(content, str) else [part for part in content if part["type"] == kind]
 
 
-def _blank(record: Record) -> Event:
+def _event_in(record: Record, kind: EventKind, text: str = "") -> Event:
     subagent = record.get("agentId", "subagent") if record.get("isSidechain") else ""
-    session, cwd, branch = (str(record.get(key) or "") for key in ("sessionId", "cwd", "gitBranch"))
+    session, cwd, branch = [str(record.get(key) or "") for key in ("sessionId", "cwd", "gitBranch")]
     branch = "" if branch == "HEAD" else branch
-    return Event("start", AGENT, session, time_of(record), cwd, subagent, branch=branch)
+    return Event(kind, AGENT, session, time_of(record), cwd, subagent, text, branch=branch)

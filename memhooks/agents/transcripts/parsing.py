@@ -3,18 +3,21 @@
 import json
 import re
 import sys
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
 from memhooks.base.model import timestamp
 
-MAX_LINE = 64 * 2**20  # characters; a record with pasted images takes several million
-_NO_NAME = "[\0\ud800-\udfff]"
+MAX_LINE = 64 * 2**20  # bytes; a record with pasted images takes several million
+_BUFFER = 2**17  # bytes, so that most lines are read in one piece
+_NO_NAME = re.compile("[\0\ud800-\udfff]")
 
 Record = dict[str, Any]
 # What a record of an unexpected shape makes a reader raise.
@@ -32,27 +35,24 @@ class Transcript:
 
     def records(self) -> Iterator[Record]:
         lines = self._unpacked_lines() if is_compressed(self.path) else self._plain_lines()
-        for line in (line for line in lines if not line.isspace()):
-            record = None
-            with suppress(ValueError, RecursionError):
-                record = json.loads(line)
-            if isinstance(record, dict):
+        for line in lines:
+            if isinstance(record := _decoded(line), dict):
                 yield record
-            else:
+            elif line.removeprefix(BOM_UTF8).strip():
                 self.broken += 1
 
-    def _plain_lines(self) -> Iterator[str]:
-        with open(self.path, encoding="utf-8-sig", errors="replace") as file:
+    def _plain_lines(self) -> Iterator[bytes]:
+        with open(self.path, "rb", _BUFFER) as file:
             file.seek(self.start)
             yield from _lines(file)
 
-    def _unpacked_lines(self) -> Iterator[str]:
+    def _unpacked_lines(self) -> Iterator[bytes]:
         if sys.version_info >= (3, 14):
             from compression import zstd
         else:
             from backports import zstd
 
-        with zstd.open(self.path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        with zstd.open(self.path) as file:
             try:
                 yield from _lines(file)
             except (zstd.ZstdError, EOFError):
@@ -63,7 +63,8 @@ class Transcript:
     ) -> Iterator[Event]:
         for record in records:
             try:
-                yield from self.sound(list(read(record)))
+                if found := list(read(record)):
+                    yield from self.sound(found)
             except MISSHAPEN:
                 self.broken += 1
 
@@ -71,7 +72,7 @@ class Transcript:
         """Without those whose names, which become keys and paths, are not plain text."""
         for event in events:
             names = (event.session, event.cwd, event.subagent, event.call, event.branch)
-            if {*map(type, names)} == {str} and not re.search(_NO_NAME, "".join(names)):
+            if {*map(type, names)} == {str} and not _NO_NAME.search("".join(names)):
                 yield event
             else:
                 self.broken += 1
@@ -82,8 +83,20 @@ def is_compressed(path: Path) -> bool:
     return path.name.lower().endswith(".jsonl.zst")
 
 
-def _lines(file: TextIO) -> Iterator[str]:
-    return iter(lambda: file.readline(MAX_LINE), "")
+def _lines(file: BufferedIOBase) -> Iterator[bytes]:
+    return iter(lambda: file.readline(MAX_LINE), b"")
+
+
+def _decoded(line: bytes) -> object:
+    """None for a broken line. The quick parser refuses half an emoji, which hosts do write."""
+    import pydantic_core
+
+    try:
+        return pydantic_core.from_json(line)
+    except ValueError:
+        with suppress(ValueError, RecursionError):
+            return json.loads(line.decode("utf-8-sig", "replace"))
+    return None
 
 
 def time_of(record: Record) -> float:
