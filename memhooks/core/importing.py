@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, groupby, islice, repeat
 from pathlib import Path
 
 from memhooks.agents import hosts
@@ -36,6 +36,7 @@ from memhooks.warm import control
 Progress = Callable[[int, int], None]  # files done, files in all
 
 FORMATS = [*READERS, *formats.RECOGNISERS, "git"]
+BATCH = 16  # sessions that are learned from between two savings of the learners' tables
 
 
 def transcript_folders(env: Mapping[str, str]) -> list[Path]:
@@ -121,14 +122,20 @@ class _Import:
 
     def transcripts(self, found: list[tuple[str, Path]]) -> Iterator[None]:
         """A step for each file."""
-        for session in past_sessions(self.store, found):
-            self.report.skipped += session.skipped
-            self.report.unplaced |= session.unplaced
-            self.report.broken_lines += session.broken_lines
-            for part in session.parts:
-                store = Store(self.store.home, part.project, semantic=False)
-                (self._fill_out if part.is_known else self._learn)(store, part.events)
-            yield from repeat(None, session.files)
+        sessions = iter(past_sessions(self.store, found))
+        while batch := list(islice(sessions, BATCH)):
+            for session in batch:
+                self.report.unplaced |= session.unplaced
+            parts = (part for session in batch for part in session.parts)
+            for project, own in groupby(parts, lambda part: part.project):
+                store = Store(self.store.home, project, semantic=False)
+                with store.local.batch():
+                    for part in own:
+                        (self._fill_out if part.is_known else self._learn)(store, part.events)
+            for session in batch:
+                self.report.skipped += session.skipped
+                self.report.broken_lines += session.broken_lines
+                yield from repeat(None, session.files)
 
     def others(self, found: list[tuple[str, Path]], alone: bool) -> Iterator[None]:
         for name, path in (source for source in found if source[0] not in READERS):

@@ -43,7 +43,8 @@ def compile_page(store: Store, events: list[Event], since: float) -> None:
         name = _page_name(store, events[0])
         page = scope.read(name)
         if not page.text:
-            scope.write(name, _heading(page.topic, events), flush=False)
+            store.add_page(name, _heading(page.topic, events), notes)
+            return
         written = {note.id: note for note in page.notes()}
         texts = {note.text for note in written.values()}
         for note in notes:
@@ -69,9 +70,11 @@ def _real_turns(events: list[Event]) -> list[Turn]:
 
 def _page_name(store: Store, first: Event) -> str:
     key = text_hash(first.session)[:8]
-    known = next(store.scope().path("sessions").glob(f"*-{key}.md"), None)
+    folder, ending = store.scope().path("sessions"), f"-{key}.md"
+    names = os.listdir(folder) if folder.is_dir() else []
+    known = next((name for name in names if name.endswith(ending)), "")
     title = f"{iso(first.at)[:10]}-{first.agent}-{key}"
-    return f"sessions/{known.name if known else file_name(title)}"
+    return f"sessions/{known or file_name(title)}"
 
 
 def _heading(topic: str, events: list[Event]) -> str:

@@ -55,12 +55,14 @@ LocalTable = Literal[
     "offered",  # how the habits stood when they were last compared with other projects'
     "recalled",  # by memory, the sessions that recalled it
 ]
+_OpenTables = dict[LocalTable, tuple[dict[str, Any], str]]  # each with its JSON as it was read
 
 
 class LocalState:
     def __init__(self, home: Home, project_id: str) -> None:
         self.home, self.project_id = home, project_id
         self.folder = files.within(home.journal, project_id)
+        self._open: _OpenTables | None = None
 
     def path(self, kind: LocalFile, *names: str) -> Path:
         return files.within(self.folder, kind, *names)
@@ -91,14 +93,27 @@ class LocalState:
     @contextmanager
     def table(self, name: LocalTable) -> Iterator[dict[str, Any]]:
         """A JSON object that is saved if the block changes it. One process at a time has any."""
+        with self.batch() as opened:
+            if name not in opened:
+                table = self.read_table(name)
+                opened[name] = table, json.dumps(table)
+            yield opened[name][0]
+
+    @contextmanager
+    def batch(self) -> Iterator[_OpenTables]:
+        """The tables that the block opens are read once, and saved at its end, the first last."""
+        if self._open is not None:
+            yield self._open
+            return
         with self.home.lock(f"learn-{self.project_id}"):
-            table = self.read_table(name)
-            saved = json.dumps(table)
+            opened = self._open = {}
             try:
-                yield table
+                yield opened
             finally:
-                if (changed := json.dumps(table)) != saved:
-                    files.write_atomically(self.table_path(name), changed, flush=False)
+                self._open = None
+                for name, (table, saved) in reversed(opened.items()):
+                    if (changed := json.dumps(table)) != saved:
+                        files.write_atomically(self.table_path(name), changed, flush=False)
 
     def table_path(self, name: LocalTable) -> Path:
         return files.within(self.folder, f"{name}.json")

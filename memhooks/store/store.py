@@ -166,6 +166,15 @@ class Store:
         """
         return [note for note, is_new in self._add(notes, asked=False) if is_new]
 
+    def add_page(self, name: str, heading: str, notes: Iterable[Note]) -> None:
+        """`add_new` for a project's page that is not there yet, and that can be made again."""
+        scope, incoming = self.scope(), self._admitted(notes, asked=False)
+        added, text = with_notes(Page(heading, name), incoming, asked=False)
+        with scope.lock():
+            scope.write(name, text, flush=False)
+        for note, _ in added:
+            self._wrote("memory.added", scope, note.id)
+
     def update(self, note: Note, **changes: Any) -> Note:
         return self.update_many([(note, changes)])[0]
 
@@ -242,7 +251,7 @@ class Store:
             scope.write(page.name, page.rewritten(edits))
         return [replace(note, text=clean_text(note.text)) for note in (top | edits).values()]
 
-    def _add(self, notes: Iterable[Note], *, asked: bool) -> list[Added]:
+    def _admitted(self, notes: Iterable[Note], *, asked: bool) -> list[Note]:
         incoming = [admitted(note) for note in notes]
         for note in incoming:
             note.scope = one_of("scope", note.scope, SCOPES)
@@ -256,7 +265,10 @@ class Store:
                 self._erase_forgotten(note)
             elif note.id and note.id in self.tombstones():
                 self.scope(note.scope).add_tombstones([copies.restored_mark(note.id)])
-        results: dict[int, Added] = {}
+        return incoming
+
+    def _add(self, notes: Iterable[Note], *, asked: bool) -> list[Added]:
+        incoming, results = self._admitted(notes, asked=asked), dict[int, Added]()
         for scope in map(self.scope, {note.scope for note in incoming}):
             with scope.lock():
                 pages = by_page(scope, [note for note in incoming if note.scope == scope.name])
