@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, TypeVar
 
 from memhooks.base.errors import MemhooksError
 
-LOOKAHEAD = 32  # items
+LOOKAHEAD = 128  # items
 
 T = TypeVar("T")
 

@@ -27,6 +27,7 @@ from memhooks.learn.pipeline import learn_session
 from memhooks.recall.embedding import embed_backlog, fetch
 from memhooks.recall.past.commits import read_history
 from memhooks.resume.branches import follow_branches
+from memhooks.resume.recording import record_session
 from memhooks.store import conversations
 from memhooks.store.changes import changing
 from memhooks.store.index.database import open_index
@@ -201,6 +202,7 @@ class _Import:
             self.touched[store.project.id] = store
 
     def _learn(self, store: Store, events: list[Event]) -> None:
+        record_session(store, events)
         learned = list(learn_session(store, events))
         if store.project.id not in self.report.unplaced:  # there it is in force for no session
             self.report.learned += (f"{store.project.name}: {notice}" for notice in learned)

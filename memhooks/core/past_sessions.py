@@ -1,4 +1,4 @@
-"""Reading transcripts into the events that hooks would have journalled, and onto cards."""
+"""Reading transcripts into the events that hooks would have journalled, and keeping what was said."""
 
 import os
 from collections import defaultdict
@@ -14,7 +14,7 @@ from memhooks.base import git
 from memhooks.base.config import load_config
 from memhooks.base.events import Event
 from memhooks.base.home import Home
-from memhooks.base.prefetch import prefetched
+from memhooks.base.prefetch import LOOKAHEAD, prefetched
 from memhooks.base.private import without_private
 from memhooks.base.project import Project, find_project, project_of_removed
 from memhooks.hooks.placing import Workspace, is_off_in
@@ -24,7 +24,6 @@ from memhooks.learn.conversations import keep_conversation
 from memhooks.learn.pipeline import learned_until
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
-from memhooks.resume.recording import record_session
 from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import outcome_of
 from memhooks.store import conversations
@@ -54,34 +53,29 @@ class PastSession:
 
 
 def past_sessions(store: Store, found: list[tuple[str, Path]]) -> Iterable[PastSession]:
-    """The sessions in those agents' files, oldest first, each already on its cards.
+    """The sessions in those agents' files, oldest first, each with its conversation kept.
 
-    Reading, recording and the caller's learning each take a process, if there is much to do.
+    If there is much to read, a second process reads and indexes while the caller learns.
     """
-    home = store.home
     if sum(path.stat().st_size for _, path in found) < PARALLEL_FROM or os.cpu_count() == 1:
-        return _recorded(home, _read(home, found))
-    return prefetched(_recorded_while_read, home, store.project, found)
+        return _read(store.home, found)
+    return prefetched(_read_and_index, store.home, store.project, found)
 
 
-def _recorded_while_read(
+def _read_and_index(
     home: Home, here: Project, found: list[tuple[str, Path]]
 ) -> Iterator[PastSession]:
-    yield from _recorded(home, prefetched(_read, home, found))
-    # The caller has its last sessions still to learn from, and would only then begin this.
     store = Store(home, here, semantic=False)
-    if store.local.folder.is_dir():
-        again_if_damaged(conversations.follow)(store, open_index(home.index_file(here.id)))
 
+    def index() -> None:
+        if store.local.folder.is_dir():
+            again_if_damaged(conversations.follow)(store, open_index(home.index_file(here.id)))
 
-def _recorded(home: Home, sessions: Iterable[PastSession]) -> Iterator[PastSession]:
-    for session in sessions:
-        for part in session.parts:
-            if not part.is_known:
-                store = Store(home, part.project, semantic=False)
-                record_session(store, part.events)
-                keep_conversation(store, part.events)
+    for number, session in enumerate(_read(home, found), 1):
         yield session
+        if number % LOOKAHEAD == 0:  # what waits keeps the caller busy meanwhile
+            index()
+    index()
 
 
 def _read(home: Home, found: list[tuple[str, Path]]) -> Iterator[PastSession]:
@@ -171,6 +165,7 @@ def _part(store: Store, events: list[Event]) -> Part:
     branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)
     for event in events:
         event.branch = event.branch or branch
+    keep_conversation(store, events)
     return Part(store.project, events, is_known=False)
 
 

@@ -20,7 +20,8 @@ from memhooks.store.store import Store
 USER, PLAN, AGENT = "User", "Approved plan", "Agent"
 WORKING, SUBAGENT, SUMMARY = "Agent, while working", "Subagent", "Summary"
 
-BATCH = 12  # conversations in one transaction
+# Terms in one transaction. Each rewrites much of the index, so few are quick but keep a hook late.
+BATCH, HOOK_BATCH = 120_000, 12_000
 
 _SPEAKERS = "|".join((USER, PLAN, WORKING, AGENT, SUBAGENT, SUMMARY))
 _HEADER = rf"--- ({_SPEAKERS}), (\d{{4}}-\d\d-\d\dT\d\d:\d\d:\d\dZ)$"
@@ -155,11 +156,15 @@ def follow(store: Store, index: Index) -> None:
         with index.transaction(store.patience) as db:
             source_tables.remove(db, gone)
     stale = [id for id, path in listed.items() if files.stamp(path) != indexed.get(id)]
-    for start in range(0, len(stale), BATCH):
+    stale.reverse()
+    while stale:
         if store.deadline is not None and time.monotonic() > store.deadline:
             store.behind = True
             return
-        entries = [e for id in stale[start : start + BATCH] for e in _entries(id, Path(listed[id]))]
+        entries, room = [], BATCH if store.deadline is None else HOOK_BATCH
+        while stale and room > 0:
+            entries += (added := _entries(id := stale.pop(), Path(listed[id])))
+            room -= sum(len(weights) for _, weights in added)
         with index.transaction(store.patience) as db:
             source_tables.add(db, entries)
 

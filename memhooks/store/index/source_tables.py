@@ -3,8 +3,9 @@
 import json
 import math
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from memhooks.language.terms import identifiers, terms
@@ -33,6 +34,8 @@ CREATE TABLE IF NOT EXISTS absent_commits(
 """
 EVERY_SOURCE = ""  # the term under which `source_counts` holds the number of sources
 IN_LIST = "IN (SELECT value FROM json_each(?))"
+
+Postings = dict[str, list[tuple[str, str, int, float]]]  # by term, its rows of `source_terms`
 
 
 class Source(NamedTuple):
@@ -63,15 +66,24 @@ def term_weights(counts: Counter[str]) -> dict[str, float]:
 
 def add(db: sqlite3.Connection, entries: Iterable[tuple[Source, Mapping[str, float]]]) -> list[int]:
     """Enter each source with the weights of its terms, in place of any with its id."""
-    rows, postings, counts = [], list[tuple[str, str, int, float]](), Counter[tuple[str, str]]()
+    rows, postings = [], defaultdict[str, Postings](lambda: defaultdict(list))
+    counts = Counter[tuple[str, str]]()
     for source, weights in entries:
         remove(db, [source.id])
-        values = (*source[1:], " ".join(weights))
+        kind, values = source.kind, (*source[1:], " ".join(weights))
         row = db.execute("INSERT INTO sources VALUES(NULL,?,?,?,?,?,?,?)", values).lastrowid or 0
         rows.append(row)
-        postings += [(source.kind, term, row, weight) for term, weight in weights.items()]
-        counts.update((source.kind, term) for term in (EVERY_SOURCE, *weights))
-    db.executemany("INSERT INTO source_terms VALUES(?, ?, ?, ?)", sorted(postings))
+        counts[kind, EVERY_SOURCE] += 1
+        by_term = postings[kind]
+        for term, weight in weights.items():
+            by_term[term].append((kind, term, row, weight))
+    for kind, by_term in postings.items():
+        in_order = sorted(by_term)  # so that each page of the table is visited once
+        db.executemany(
+            "INSERT INTO source_terms VALUES(?, ?, ?, ?)",
+            chain.from_iterable(map(by_term.__getitem__, in_order)),
+        )
+        counts.update({(kind, term): len(by_term[term]) for term in in_order})
     db.executemany(
         "INSERT INTO source_counts VALUES(?1, ?2, ?3) "
         "ON CONFLICT(kind, term) DO UPDATE SET sources = sources + ?3",
