@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from memhooks.base.text import shortened
 from memhooks.language.prose import CODE_SPAN, Line, plain, read_lines, sentences
@@ -15,6 +15,7 @@ MAX_HIGHLIGHTS, MAX_REMAINING = 3, 6
 MAX_CODE, MAX_QUESTION = 80, 250
 MAX_LABEL = 60
 SHORT_MESSAGE = 300
+_WORDED = ("heading", "item", "text", "code")
 
 # A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
@@ -147,22 +148,32 @@ def tells_of_work(sentence: str) -> bool:
 def reply_lines(message: str, *, tables: bool = False) -> Iterator[Line]:
     """Headings, items, text and code. A line that is all in bold serves as a heading, and with
     `tables` each row below a table's head as an item."""
+    rows = 0
+    for line in _cleaned_lines(message):
+        rows = rows + 1 if line.kind == "table" else 0
+        if line.kind in _WORDED:
+            yield line
+        elif tables and rows > 2:
+            cells = re.sub(r" ?\| ?", ": ", line.text.strip("| "))
+            yield _cleaned(line._replace(kind="item", text=cells))
+
+
+@lru_cache(maxsize=128)  # the card and the session's page each read a reply several times
+def _cleaned_lines(message: str) -> list[Line]:
     message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
     if cut := re.search(r"\s?\[(?:…|\.\.\.)\]\s?", message):  # the lines at a cut are fragments
         before, after = message[: cut.start()], message[cut.end() :]
         message = before.rpartition("\n")[0] + "\n\n" + after.partition("\n")[2]
-    rows = 0
-    for line in read_lines(message):
-        rows = rows + 1 if line.kind == "table" else 0
-        if tables and rows > 2:
-            line = line._replace(kind="item", text=re.sub(r" ?\| ?", ": ", line.text.strip("| ")))
-        if line.kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", line.text):
-            line = line._replace(kind="heading")
-        if re.search(FROM_NOW_ON, line.text):  # a promise to keep a rule, which may be withdrawn
-            rest = (text for text in sentences(line.text) if not re.search(FROM_NOW_ON, text))
-            line = line._replace(text=" ".join(rest))
-        if line.kind in ("heading", "item", "text", "code"):
-            yield line._replace(text=plain(line.text).lstrip("✅✓❌⏳🚧⚠\ufe0f "))
+    return [_cleaned(line) if line.kind in _WORDED else line for line in read_lines(message)]
+
+
+def _cleaned(line: Line) -> Line:
+    kind, text = line.kind, line.text
+    if kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", text):
+        kind = "heading"
+    if re.search(FROM_NOW_ON, text):  # a promise to keep a rule, which may be withdrawn
+        text = " ".join(said for said in sentences(text) if not re.search(FROM_NOW_ON, said))
+    return Line(kind, plain(text).lstrip("✅✓❌⏳🚧⚠\ufe0f "), *line[2:])
 
 
 def highlights(message: str, report: ClosingReport, *, is_first: bool) -> list[str]:

@@ -29,7 +29,7 @@ def update_remaining(entry: "Entry", stated: list[str] | None, finished: Iterabl
     if stated is not None and "remaining" not in entry.corrected:
         entry.remaining = list(named.values())
     else:
-        words = content_words(" ".join(finished))
+        words = content_words(" ".join(finished)) if entry.remaining else set()
         kept = [s for s in entry.remaining if step_key(s) in named or not is_covered(s, words)]
         known = {*entry.offered, *map(step_key, entry.remaining)}
         entry.remaining = kept + [step for key, step in named.items() if key not in known]
