@@ -61,4 +61,6 @@ def _serve(request: BinaryIO, replies: BinaryIO) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.stdin.buffer, sys.stdout.buffer)
+    # With PYTHONUNBUFFERED, a write to `sys.stdout.buffer` is cut short by Ctrl-Z.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        _serve(sys.stdin.buffer, stdout)
