@@ -37,7 +37,7 @@ from memhooks.warm import control
 Progress = Callable[[int, int], None]  # files done, files in all
 
 FORMATS = [*READERS, *formats.RECOGNISERS, "git"]
-BATCH = 16  # sessions that are learned from between two savings of the learners' tables
+BATCH = 24  # sessions that are learned from between two savings of the learners' tables
 
 
 def transcript_folders(env: Mapping[str, str]) -> list[Path]:
@@ -124,7 +124,8 @@ class _Import:
     def transcripts(self, found: list[tuple[str, Path]]) -> Iterator[None]:
         """A step for each file."""
         sessions = iter(past_sessions(self.store, found))
-        while batch := list(islice(sessions, BATCH)):
+        sizes = chain(range(1, BATCH), repeat(BATCH))  # small at first, so as not to wait for many
+        while batch := list(islice(sessions, next(sizes))):
             for session in batch:
                 self.report.unplaced |= session.unplaced
             parts = (part for session in batch for part in session.parts)

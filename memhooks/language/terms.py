@@ -96,7 +96,7 @@ def is_unspaced(term: str) -> bool:
     return not term.isascii() and bool(re.match(f"[{_UNSPACED}]", term))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)
 def _spellings(name: str) -> tuple[str, ...]:
     spellings = {name, name.rpartition("/")[2], *re.split(r"[./:]+", name)}
     return tuple(sorted(spelling.lower() for spelling in spellings if _is_compound(spelling)))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memhooks.base.events import Event
 from memhooks.base.model import iso, timestamp
@@ -42,7 +41,7 @@ def keep_conversation(store: Store, events: list[Event]) -> bool:
         if not (earlier or later):
             return False
         earlier, later = (
-            [replace(message, text=without_forgotten(message.text, forgotten)) for message in part]
+            [Message(m.speaker, m.at, without_forgotten(m.text, forgotten)) for m in part]
             for part in (earlier, later)
         )
         whole = Conversation(first.agent, first.session, [*earlier, *kept, *later])

@@ -220,16 +220,16 @@ def editing(store: Store, branch: str) -> Iterator[Card]:
     scope = store.scope()
     with scope.lock("cards", timeout=store.patience):
         card = read_card(store, branch)
-        before = render_card(card)
+        before = repr(card)
         yield card
         surplus = sorted(card.entries, key=lambda entry: bool(entry.closed))[MAX_ENTRIES:]
         card.entries = [entry for entry in card.entries if entry not in surplus]
-        if (after := render_card(card)) == before:
+        if repr(card) == before:
             return
         if not card.entries and not card.preamble[1:]:
             scope.delete(_page(branch))
         else:
-            after = unmasked_text(after, files.read_text(scope.path(_page(branch))))
+            after = unmasked_text(render_card(card), files.read_text(scope.path(_page(branch))))
             # The journal can make a card again, so a Stop does not wait for the disk.
             scope.write(_page(branch), after, flush=False)
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from memhooks.base.events import Event
 from memhooks.language.lexicon import STANDING_ABROAD
@@ -96,7 +96,11 @@ class Request:
 
 def read_request(event: Event) -> Request:
     """A slash command's arguments stand for it, unless they are too few to name a task."""
-    text = request_of(event.text) if event.kind == "prompt" else ""
+    return _request_in(request_of(event.text) if event.kind == "prompt" else "")
+
+
+@lru_cache(maxsize=32)  # each turn looks back at those that led up to it
+def _request_in(text: str) -> Request:
     if pasted := re.search(_PASTED_CARD, text.replace("\r", "")):
         rest = pasted.string[: pasted.start()] + pasted.string[pasted.end() :]
         return Request(rest.strip(), pasted[1], pasted[2].strip())

@@ -33,13 +33,11 @@ REFUSED = rf"(?:[\w()./ -]{{1,40}}: ?){{0,3}}(?:{MISUSED}|{MISQUOTED}|[\w ]*\(?(
 
 # Lines that state an error, most telling first.
 STATED = (
-    r"^(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
-    r"(?: ?\[\w+\]| TS\d+)?: +\S|^remote: error: "
-    r"|^! \[|^CONFLICT|^[×✗❌] ?\S|^\w+ (?:ERR!|ERROR) \S"
-    r"|^npm error \S|^" + REFUSED + "|"
-    r"(?i:command not found|: not found$|no such file or directory|permission denied"
-    r"|connection refused)|^expect\("
-    r"|^(?:" + COMPILER_ERROR + ")",
+    r"^(?:(?:E +)?(?:[\w.]*(?:Error|Exception)|panic|fatal(?: error)?|FATAL|ERROR|[Ee]rror)"
+    r"(?: ?\[\w+\]| TS\d+)?: +\S|remote: error: |! \[|CONFLICT|[×✗❌] ?\S|\w+ (?:ERR!|ERROR) \S"
+    rf"|npm error \S|expect\(|{REFUSED}|{COMPILER_ERROR})"
+    r"|(?i:command not found|: not found$|no such file or directory|permission denied"
+    r"|connection refused)",
     r"(?i)\b(?:errors?|fatal|fail(?:ed|ure|s)?|denied|refus(?:ed|ing)|unauthori[sz]ed|forbidden"
     r"|cannot|can't|could ?n[o']t|unable|missing|invalid|expired|unknown|unrecogni[sz]ed|aborting"
     r"|timed out|required|must|needs? to|unbound|stale|out of date|already in use"
@@ -95,17 +93,18 @@ def error_lines(output: str, failed: bool = False) -> list[str]:
     return list(_error_lines(output, failed))
 
 
-@lru_cache(maxsize=32)  # several learners read each failure of a session
+@lru_cache(maxsize=128)  # several learners read each failure of a session
 def _error_lines(output: str, failed: bool) -> list[str]:
     lines = list(filterfalse(re.compile(_SAYS_NOTHING).match, output_lines(output)))
     if "Traceback (most recent call last)" in output:
         lines.reverse()  # Python states the error last
     specific = [line for line in lines if not re.match(RUNNER_GAVE_UP, line) or _from_tool(line)]
     stated, hinted = (list(filter(re.compile(pattern).search, specific)) for pattern in STATED)
+    introduces = re.compile(_INTRODUCES_CAUSE).match
     introduced = [
         line.removeprefix("> ")
         for before, line in pairwise(output_lines(output))
-        if re.match(_INTRODUCES_CAUSE, before)
+        if introduces(before)
     ]
     causes = (
         [line for line in group if not re.match(_NAMES_NO_CAUSE, line)]

@@ -229,13 +229,14 @@ class _LineParser:
         for part in parts:
             if part.type == "subshell":  # time (...)
                 return self.compound(part, shell, given)
-            if b"(" in (part.text or b"") or b"`" in (part.text or b""):
+            text = text_of(part)
+            if "(" in text or "`" in text:
                 self.stage(Stage("", part), "", shell.fork(), given)
             if part.type == "variable_assignment":
                 env.append(word_of(part, shell.variables))
-            elif text_of(part).strip('"') in ("$@", "${@}", "$*"):
+            elif text.strip('"') in ("$@", "${@}", "$*"):
                 words += shell.arguments
-            elif text_of(part).startswith("$") and re.fullmatch(r"\$\{?\w+\}?", text_of(part)):
+            elif text.startswith("$") and re.fullmatch(r"\$\{?\w+\}?", text):
                 words += word_of(part, shell.variables).split()
             else:
                 words.append(word_of(part, shell.variables))

@@ -99,12 +99,17 @@ class Scope:
             team.check_path(self, name)
         return self.folder / name
 
-    def walk(self) -> Iterator[tuple[str, folders.FolderEntry]]:
-        """Each page of memories, and each folder or link that may lead to some, by its path."""
+    def walk(self, toward: str = "") -> Iterator[tuple[str, folders.FolderEntry]]:
+        """Each page of memories, and each folder or link that may lead to some, by its path.
+
+        With `toward`, only those on the way to that path, however it is spelled.
+        """
         follows_links = not self.is_in_repository
 
         def wanted(name: str, entry: folders.FolderEntry) -> bool:
             if entry.name.startswith(".") or name in OTHER_FOLDERS or not is_utf8(name):
+                return False
+            if toward and not folded(toward).startswith(folded(name)):
                 return False
             if entry.is_symlink():
                 return follows_links
@@ -122,7 +127,8 @@ class Scope:
         """The page's path as it is on disk, where its letter case or accents may differ."""
         if self.is_spelled_so(name):
             return name
-        return next((known for known in self.page_names() if folded(known) == folded(name)), name)
+        near = (known for known, entry in self.walk(toward=name) if is_page(entry))
+        return min((known for known in near if folded(known) == folded(name)), default=name)
 
     def listed(self, folder: str, suffix: str = ".md") -> list[Path]:
         """The files of that kind in one of `OTHER_FOLDERS`, without stray copies."""

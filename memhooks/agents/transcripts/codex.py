@@ -13,7 +13,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import url2pathname
 
 from memhooks.agents.transcripts.parsing import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
@@ -161,4 +160,8 @@ def _exit_code_and_text(output: str) -> tuple[int | None, str]:
 
 
 def _folder(place: str) -> str:
-    return url2pathname(urlsplit(place).path) if place.startswith("file:") else place
+    if not place.startswith("file:"):
+        return place
+    from urllib.request import url2pathname  # slow to import
+
+    return url2pathname(urlsplit(place).path)

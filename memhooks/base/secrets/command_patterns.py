@@ -62,7 +62,7 @@ _HINTS = (*_TAKES, "login ", *_STORES, *_READS_STDIN)
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if not any(map(lowered.__contains__, _HINTS)):
+    if not [hint for hint in _HINTS if hint in lowered]:
         return
     for word in filter(lowered.__contains__, _TAKES):
         for at in places(lowered, [word]):

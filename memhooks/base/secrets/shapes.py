@@ -97,7 +97,7 @@ _HINTS = {hint for shape in SHAPES for hint in shape.hints}
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if not (present := set(filter(lowered.__contains__, _HINTS))):
+    if not (present := {hint for hint in _HINTS if hint in lowered}):
         return
     for shape in (shape for shape in SHAPES if not present.isdisjoint(shape.hints)):
         for match in pattern(shape.pattern).finditer(text):

@@ -53,7 +53,7 @@ class Value(NamedTuple):
 def places(lowered: str, hints: Iterable[str]) -> list[int]:
     """Where any of the hints begins, in order."""
     found = []
-    for hint in filter(lowered.__contains__, hints):
+    for hint in [hint for hint in hints if hint in lowered]:
         at = -1
         while (at := lowered.find(hint, at + 1)) >= 0:
             found.append(at)

@@ -92,11 +92,10 @@ def _messages(events: list[Event]) -> Iterator[Excerpt]:
     if any(event.data.get("scripted") for event in events):
         return
     own = [event for event in events if not event.subagent]
-    starts = [at for at, event in enumerate(own) if _words_of(event) or _plan_of(event)]
+    starts = {at: lines for at, event in enumerate(own) if (lines := _opening_lines(event))}
     seen, answers = set[str](), 0
     for start, end in pairwise([*starts, len(own)]):
-        event, following = own[start], own[start + 1 : end]
-        lines = _words_of(event) or [ExcerptLine("plan", _plan_of(event))]
+        event, following, lines = own[start], own[start + 1 : end], starts[start]
         if not following and end < len(own) and own[end].text == event.text:
             continue  # it was interrupted, and sent again
         typed = Excerpt(event.at, lines).said("user")
@@ -108,13 +107,14 @@ def _messages(events: list[Event]) -> Iterator[Excerpt]:
         if re.search(_ASKS_WHY, typed) and reply and answers < MAX_ANSWERS:
             answers += 1
             lines.append(ExcerptLine("answer", _opening(reply, MAX_ANSWER)))
-        elif any(line.label == "pasted" for line in lines) and error_lines(event.text):
+        elif reply and any(line.label == "pasted" for line in lines) and error_lines(event.text):
             lines.append(ExcerptLine("agent", _opening(reply, MAX_REMARK)))
         if content_words(typed) or any(text for label, text in lines if label != "user"):
             yield Excerpt(event.at, lines)
 
 
-def _words_of(event: Event) -> list[ExcerptLine]:
+def _opening_lines(event: Event) -> list[ExcerptLine]:
+    """What the user said or approved; nothing for any other event."""
     if event.kind == "answer":
         pairs = zip(
             str(event.data.get("question", "")).splitlines(), event.text.splitlines(), strict=False
@@ -128,7 +128,8 @@ def _words_of(event: Event) -> list[ExcerptLine]:
             )
         ]
     if not (typed := typed_by_user(event)):
-        return []
+        plan = cut(request_of(event.text), MAX_LINE) if event.kind == "prompt" else ""
+        return [ExcerptLine("plan", plan)] if plan else []
     own, pasted = [sentence.text for sentence in own_sentences(typed)], typed
     for sentence in own:
         pasted = pasted.replace(sentence, "", 1)
@@ -137,11 +138,6 @@ def _words_of(event: Event) -> list[ExcerptLine]:
         ExcerptLine("user", _ends(" ".join(own))),
         ExcerptLine("pasted", shortened(pasted, MAX_REMARK)),
     ]
-
-
-def _plan_of(event: Event) -> str:
-    is_plan = event.kind == "prompt" and not typed_by_user(event)
-    return cut(request_of(event.text), MAX_LINE) if is_plan else ""
 
 
 def _ends(text: str) -> str:

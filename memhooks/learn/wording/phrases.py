@@ -1,6 +1,7 @@
 """The wording by which a standing rule is told from a request. All is matched ignoring case."""
 
 import re
+from functools import lru_cache
 
 
 def _word(words: str) -> str:
@@ -221,11 +222,16 @@ INTRODUCES_PASTE = rf"\b{_PASTE_WORD}(?:[^.]|\.\w)*[:?]$"
 
 
 def starts(pattern: str, text: str) -> re.Match[str] | None:
-    return re.match(pattern, text.replace("’", "'"), re.IGNORECASE)
+    return _in_any_case(pattern).match(text.replace("’", "'"))
 
 
 def has(pattern: str, text: str) -> re.Match[str] | None:
-    return re.search(pattern, text.replace("’", "'"), re.IGNORECASE)
+    return _in_any_case(pattern).search(text.replace("’", "'"))
+
+
+@lru_cache(maxsize=512)  # `re` is slow to look up a pattern that comes with flags
+def _in_any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE)
 
 
 def bare(text: str, opening: str = f"{LEAD_IN}|{OBJECTION}") -> str:
