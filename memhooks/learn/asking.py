@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from memhooks.base.events import Event
@@ -66,19 +66,20 @@ class _Call(NamedTuple):
 def requests(events: list[Event]) -> Iterator[UserRequest]:
     starts = [at for at, event in enumerate(events) if event.kind in ("prompt", "refusal")]
     first_edit = next((at for at, event in enumerate(events) if event.kind == "edit"), len(events))
-    calls = [(at, call) for at, event in enumerate(events) for call in _calls(event)]
+    calls = [list(_calls(event)) for event in events]
+    in_session = _by_noun(list(chain.from_iterable(calls)))
     for start, end in pairwise([*starts, len(events)]):
-        answers = [call for at, call in calls if start < at < end]
+        answers = list(chain.from_iterable(calls[start + 1 : end]))
         for number, clause in enumerate(_clauses(typed_by_user(events[start]))):
             if len(clause) > MAX_CLAUSE or p.starts(_QUESTION_OR_QUOTE, clause):
                 continue
             if p.has(p.SPECULATES, clause):
                 continue
-            if call := _named(clause, answers) or _set_by(clause, answers):
+            if call := _named(clause, _by_noun(answers)) or _set_by(clause, answers):
                 yield _about_call(clause, call)
             elif not p.has(p.FOR_NOW, clause) and not p.starts(_NO_ORDER, clause):
                 yield from _about_work(clause, is_afterthought=number > 0 or start > first_edit)
-                if call := _named(clause, [call for _, call in calls]):
+                if call := _named(clause, in_session):
                     yield _about_call(clause, call)._replace(was_answered=False)
 
 
@@ -87,10 +88,15 @@ def singular(stems: Iterable[str]) -> set[str]:
     return {stem.removesuffix("s") for stem in stems}
 
 
-def _named(clause: str, calls: list[_Call]) -> _Call | None:
+def _by_noun(calls: list[_Call]) -> dict[str, _Call]:
+    """The first call that each noun names."""
+    return {noun: call for call in reversed(calls) for noun in call.nouns}
+
+
+def _named(clause: str, calls: dict[str, _Call]) -> _Call | None:
     """The call that an order names first."""
     said = () if not calls or p.starts(_NO_ORDER, clause) else terms(_spelt_short(clause))
-    return next((call for term in said for call in calls if singular([term]) & call.nouns), None)
+    return next((calls[noun] for term in said for noun in singular([term]) if noun in calls), None)
 
 
 def _set_by(clause: str, calls: list[_Call]) -> _Call | None:

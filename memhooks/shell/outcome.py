@@ -83,13 +83,13 @@ def outcome_of(command: str, exit_code: int | None, output: str, unfinished: boo
     if unfinished or exit_code in _KILLED:
         return "unknown"
     commands = parse(command)
-    each = outcomes(command, exit_code, output, unfinished)
     purposes = [purpose_of(one) for one in commands]
     weightiest = min(purposes, key=RANKED.index, default="look")
     if weightiest == "look":
         if exit_code is None or (exit_code == 1 and not error_lines(output)):  # grep found nothing
             return "unknown"
         return "failed" if exit_code or _is_refused(commands, output) else "passed"
+    each = _outcomes(commands, exit_code, output, unfinished)
     working = [at for at, purpose in enumerate(purposes) if purpose != "look"]
     if any(each[at] == "failed" for at in working):
         return "failed"
