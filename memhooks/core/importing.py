@@ -13,7 +13,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
 from memhooks.base.project import find_project, known_clones
 from memhooks.core.actor import commit_if_due
-from memhooks.core.past_sessions import first_event, past_sessions
+from memhooks.core.past_sessions import first_event, note_imported, past_sessions
 from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
 from memhooks.exchange.mirroring import mirror
@@ -127,17 +127,18 @@ class _Import:
         sizes = chain(range(1, BATCH), repeat(BATCH))  # small at first, so as not to wait for many
         while batch := list(islice(sessions, next(sizes))):
             for session in batch:
+                self.report.skipped += session.skipped
                 self.report.unplaced |= session.unplaced
+                self.report.broken_lines += session.broken_lines
+                self.report.known_sessions += session.is_unchanged
             parts = (part for session in batch for part in session.parts)
             for project, own in groupby(parts, lambda part: part.project):
                 store = Store(self.store.home, project, semantic=False)
                 with store.local.batch():
                     for part in own:
                         (self._fill_out if part.is_known else self._learn)(store, part.events)
-            for session in batch:
-                self.report.skipped += session.skipped
-                self.report.broken_lines += session.broken_lines
-                yield from repeat(None, session.files)
+                        note_imported(store, part)
+            yield from repeat(None, sum(session.files for session in batch))
 
     def others(self, found: list[tuple[str, Path]], alone: bool) -> Iterator[None]:
         for name, path in (source for source in found if source[0] not in READERS):

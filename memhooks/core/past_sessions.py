@@ -1,10 +1,11 @@
-"""Reading transcripts into the events that hooks would have journalled, and keeping what was said."""
+"""Reading transcripts into the events that hooks would have journalled, and conversations."""
 
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from memhooks.agents import hosts
 from memhooks.agents.slash_commands import without_slash_commands
@@ -13,6 +14,7 @@ from memhooks.agents.transcripts.readers import READERS
 from memhooks.base import git
 from memhooks.base.config import load_config
 from memhooks.base.events import Event
+from memhooks.base.files import stamp
 from memhooks.base.home import Home
 from memhooks.base.prefetch import LOOKAHEAD, prefetched
 from memhooks.base.private import without_private
@@ -21,7 +23,6 @@ from memhooks.hooks.placing import Workspace, is_off_in
 from memhooks.hooks.sharing import Placed, by_project
 from memhooks.language.turns import without_wrappers
 from memhooks.learn.conversations import keep_conversation
-from memhooks.learn.pipeline import learned_until
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.procedures.gate import error_marks
 from memhooks.shell.kinds import purpose
@@ -29,6 +30,7 @@ from memhooks.shell.outcome import outcome_of
 from memhooks.store import conversations
 from memhooks.store.index.database import again_if_damaged, open_index
 from memhooks.store.journal import Journal, sanitised, without_forgotten_text
+from memhooks.store.local import LocalTable
 from memhooks.store.store import Store
 
 PARALLEL_FROM = 4 * 2**20  # bytes of transcripts, below which starting processes gains nothing
@@ -41,6 +43,7 @@ class Part:
     project: Project
     events: list[Event]
     is_known: bool  # hooks or an earlier import have seen all of it
+    stamp: str = ""  # of its transcripts, if they need no second reading while that stays the same
 
 
 @dataclass
@@ -50,6 +53,7 @@ class PastSession:
     skipped: list[str] = field(default_factory=list)
     unplaced: dict[str, str] = field(default_factory=dict)
     broken_lines: int = 0
+    is_unchanged: bool = False  # since an earlier import, so it was not read and has no parts
 
 
 def past_sessions(store: Store, found: list[tuple[str, Path]]) -> Iterable[PastSession]:
@@ -60,6 +64,19 @@ def past_sessions(store: Store, found: list[tuple[str, Path]]) -> Iterable[PastS
     if sum(path.stat().st_size for _, path in found) < PARALLEL_FROM or os.cpu_count() == 1:
         return _read(store.home, found)
     return prefetched(_read_and_index, store.home, store.project, found)
+
+
+def note_imported(store: Store, part: Part) -> None:
+    """Let the next import pass over the session, unless its files or its conversation change."""
+    if part.stamp:
+        session = part.events[0].session
+        stamps = part.stamp + _conversation_stamp(store, session)
+        with store.local.table("imported") as imported:
+            imported[Journal(store, session).name] = [stamps, part.events[-1].at]
+
+
+def _conversation_stamp(store: Store, session: str) -> str:
+    return stamp(conversations.path_of(store, conversations.conversation_id(session)))
 
 
 def _read_and_index(
@@ -79,32 +96,70 @@ def _read_and_index(
 
 
 def _read(home: Home, found: list[tuple[str, Path]]) -> Iterator[PastSession]:
-    reader, sessions = _Reader(home), defaultdict[str, list[tuple[float, str, Path]]](list)
+    reader, sessions = _Reader(home), defaultdict[str, list[_File]](list)
     for agent, path in found:
         first = first_event(agent, path)
         if os.path.isdir(first.cwd):
             reader.project_of(first.cwd)  # so that its removed worktrees can be traced to it
-        sessions[first.session].append((first.at, agent, path))
-    for files in sorted(sessions.values(), key=min):
-        yield reader.session([(agent, path) for _, agent, path in sorted(files)])
+        sessions[first.session].append(_File(first.at, agent, path, first.session, first.cwd))
+    for own in sorted(sessions.values(), key=min):
+        yield reader.session(sorted(own))
+
+
+class _File(NamedTuple):
+    """A transcript, with what its first event says."""
+
+    at: float
+    agent: str
+    path: Path
+    session: str
+    cwd: str
 
 
 class _Reader:
     def __init__(self, home: Home) -> None:
         self.home, self.config = home, load_config(home)
         self.projects: dict[str, Project] = {}
+        self.tables: dict[tuple[str, LocalTable], dict[str, Any]] = {}
 
-    def session(self, files: list[tuple[str, Path]]) -> PastSession:
+    def session(self, files: list[_File]) -> PastSession:
+        first = files[0]
+        if self.config.off or self.config.off_projects or not os.path.isdir(first.cwd):
+            return self._read_whole(files)  # what is kept may change while the files do not
+        own = self.project_of(first.cwd)
+        stamps = "".join(stamp(file.path) for file in files)
+        if self._is_unchanged(Store(self.home, own, semantic=False), first.session, stamps):
+            return PastSession(len(files), is_unchanged=True)
+        session = self._read_whole(files)
+        is_plain = own.git_dir and not (session.skipped or session.broken_lines)
+        if is_plain and [part.project for part in session.parts] == [own]:
+            session.parts[0].stamp = stamps
+        return session
+
+    def _is_unchanged(self, store: Store, session: str, stamps: str) -> bool:
+        """Whether those very files were imported, and what they gave is still there."""
+        name = Journal(store, session).name
+        then, last_event = self._table(store, "imported").get(name, ("", 0.0))
+        is_learned = last_event <= self._table(store, "learned").get(name, 0.0)
+        return bool(is_learned and then == stamps + _conversation_stamp(store, session))
+
+    def _table(self, store: Store, name: LocalTable) -> dict[str, Any]:
+        if (key := (store.project.id, name)) not in self.tables:
+            self.tables[key] = store.local.read_table(name)
+        return self.tables[key]
+
+    def _read_whole(self, files: list[_File]) -> PastSession:
         session = PastSession(len(files))
         workspaces, groups = dict[str, Workspace](), defaultdict[str, list[Placed]](list)
-        for agent, path in files:
-            for workspace, event in self._events(session, agent, path):
+        for file in files:
+            for workspace, event in self._events(session, file.agent, file.path):
                 workspace = workspaces.setdefault(event.session, workspace)
                 groups[event.session].append(_placed(workspace, event))
         for name, placed in groups.items():
             for project, events in by_project(workspaces[name], placed).items():
                 if kept := [event for event in events if event.kind != "read"]:
-                    session.parts.append(_part(Store(self.home, project, semantic=False), kept))
+                    store = Store(self.home, project, semantic=False)
+                    session.parts.append(_part(store, kept, self._table(store, "learned")))
         return session
 
     def _events(
@@ -153,15 +208,17 @@ class _Reader:
         return is_off_in(self.config, self.project_of(folder), folder)
 
 
-def _part(store: Store, events: list[Event]) -> Part:
+def _part(store: Store, events: list[Event], learned: dict[str, float]) -> Part:
+    """`learned` has the time up to which each session is learned from, and gains this one."""
     if store.forgotten_texts():
         events = [without_forgotten_text(store, event) for event in events]
     events.sort(key=lambda event: event.at)
-    session, forgotten = events[0].session, store.forgotten_hashes()
+    journal, forgotten = Journal(store, events[0].session), store.forgotten_hashes()
     for event in events:
         event.text = without_forgotten(event.text, forgotten)
-    if Journal(store, session).path.exists() or events[-1].at <= learned_until(store, session):
+    if journal.path.exists() or events[-1].at <= learned.get(journal.name, 0.0):
         return Part(store.project, events, is_known=True)
+    learned[journal.name] = events[-1].at
     branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)
     for event in events:
         event.branch = event.branch or branch

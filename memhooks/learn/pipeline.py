@@ -69,7 +69,7 @@ def learn_session(store: Store, events: list[Event]) -> Iterator[str]:
     if not events:
         return
     with store.local.table("learned") as marks:
-        key = _key(store, events[0].session)
+        key = Journal(store, events[0].session).name
         since = marks.get(key, 0.0)
         sessions.compile_page(store, events, since)
         events = for_this_project(events)
@@ -104,20 +104,11 @@ def _is_unplaced(events: list[Event]) -> bool:
     )
 
 
-def learned_until(store: Store, session: str) -> float:
-    """The time of the last event of this session that was learned from, live or imported."""
-    return float(store.local.read_table("learned").get(_key(store, session), 0.0))
-
-
 def grown_journals(store: Store) -> list[Path]:
     if not (paths := journal_paths(store)):
         return []
     with store.local.table("journals") as stamps:
         return [path for path in paths if stamps.get(path.stem) != files.stamp(path)]
-
-
-def _key(store: Store, session: str) -> str:
-    return Journal(store, session).path.stem
 
 
 def _prune(store: Store) -> None:

@@ -41,6 +41,7 @@ SessionFile = Literal[
 LocalTable = Literal[
     "journals",  # the stamp of each journal when it was last learned from
     "learned",  # the time up to which each session was learned from
+    "imported",  # by session, how its transcripts stood when they were last imported
     "commands",  # by session, the checks that passed
     "errors",  # by error, the sessions that met it and what they did about it
     "edits",  # by kind of file and session, how many edits there were and whether lint failed

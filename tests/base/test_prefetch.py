@@ -1,4 +1,9 @@
 import os
+import signal
+import sys
+import time
+from functools import partial
+from operator import call
 
 import pytest
 
@@ -23,3 +28,15 @@ def test_the_process_ends_when_no_more_is_wanted():
     process = next(endless)
     endless.close()
     assert not os.path.exists(f"/proc/{process}")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_being_suspended_in_the_middle_of_an_item_loses_nothing(monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    items = prefetched(map, call, [os.getpid, partial(bytes, 2**20)])
+    process = next(items)
+    time.sleep(0.1)  # for it to fill the pipe
+    os.kill(process, signal.SIGSTOP)
+    os.waitpid(process, os.WUNTRACED)
+    os.kill(process, signal.SIGCONT)
+    assert list(items) == [bytes(2**20)]

@@ -79,6 +79,29 @@ def test_a_transcript_that_has_grown_adds_only_its_new_turns(store, past):
     assert len(texts(store)) == 2 and len(store.scope().page_names()) == 1
 
 
+def test_a_transcript_is_read_again_only_if_something_has_changed(store, past):
+    def is_read():
+        (session,) = past_sessions.past_sessions(store, [("claude-code", past.path)])
+        return not session.is_unchanged
+
+    import_path(store, past.turn("Fix the invoice exporter.").path)
+    assert not is_read() and import_path(store, past.path).known_sessions == 1
+    (conversation,) = store.local.path("conversations").iterdir()
+    conversation.unlink()
+    assert import_path(store, past.path).filled_out == 1 and not is_read()
+    store.local.table_path("learned").unlink()  # as if a kill had come between two tables
+    assert is_read()
+
+
+def test_half_an_emoji_a_stray_byte_or_a_bom_does_not_cost_a_line(store, past):
+    past.turn("Fix the HALF invoice exporter.").turn("Fix the BYTE payroll exporter.")
+    lines = past.path.read_bytes().replace(b"HALF", rb"\ud83d").replace(b"BYTE", b"\xff")
+    past.path.write_bytes(b"\xef\xbb\xbf" + lines.replace(b"\n", b"\r\n\r\n"))
+    assert import_path(store, past.path).broken_lines == 0
+    (conversation,) = store.local.path("conversations").iterdir()
+    assert all(word in conversation.read_text("utf-8") for word in ("invoice", "payroll"))
+
+
 def test_a_session_seen_live_is_not_doubled_even_without_its_journal(home, store, repo, past):
     past.at = time.time() - 60
     past.turn("Explain the cache layout. Always use tabs.", "It has three shards.")

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
@@ -83,7 +83,7 @@ def is_compressed(path: Path) -> bool:
     return path.name.lower().endswith(".jsonl.zst")
 
 
-def _lines(file: BufferedIOBase) -> Iterator[bytes]:
+def _lines(file: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
     return iter(lambda: file.readline(MAX_LINE), b"")
 
 
