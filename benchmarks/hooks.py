@@ -67,6 +67,7 @@ def measure(bench, options, size):
     def hook(event, fields, session="main", **env):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(bench.repo)}
         line = ["/bin/sh", "-c", commands[event]]
+        env |= {"CLAUDE_PROJECT_DIR": str(bench.folder)} if options.above else {}
         return bench.run(line, json.dumps(payload | fields), bench.env | env)
 
     def mengram(event, prompt):
@@ -82,7 +83,7 @@ def measure(bench, options, size):
     busy = start_busy_work(bench, options.during)
     asked, recalled = itertools.cycle(prompts(size)), 0
     for number in range(options.rounds):
-        prompt = next(asked)
+        prompt = f"In {bench.repo.name}, {next(asked)}" if options.above else next(asked)
         for name, event, fields in turn(bench, number, prompt):
             session = "main" if options.calls and name != "start" else f"s{number}"
             reply = bench.time(name, partial(hook, event, fields, session))
@@ -156,6 +157,7 @@ def main():
     parser.add_argument("--calls", type=int, default=0, help="tool calls before the timed ones")
     parser.add_argument("--during", choices=["import", "dream"])
     parser.add_argument("--past", action="store_true", help="add real sessions and 50,000 commits")
+    parser.add_argument("--above", action="store_true", help="begin above the repository")
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--mengram", metavar="VENV", help="holding mengram-ai==2.49.0")
     options = parser.parse_args()
