@@ -2,6 +2,7 @@
 
 from memhooks.base.events import Event
 from memhooks.recall.due import Due
+from memhooks.recall.triggers import can_wait
 from memhooks.store.journal import Journal
 
 LATELY = 30  # tool calls, after which a note has sunk out of the agent's attention
@@ -27,7 +28,7 @@ class Heard:
             is_retry = was_at_error and calls <= RETRYING and not _moved_on(since, now)
             return "it was told at this error just now" if is_retry else ""
         is_due_again = False
-        if due.trigger == "call" and now.kind != "command":
+        if due.trigger == "call" and now.kind != "command" and not can_wait(due.note):
             if due.note.expect:  # a call that lacks it shows that the profile was not enough
                 is_due_again = calls > LATELY or last.data["on"] == "start"
             elif calls > LATELY:  # with nothing to expect, no call shows that it was forgotten

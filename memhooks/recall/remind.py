@@ -11,6 +11,7 @@ from memhooks.recall.frame import frame, line
 from memhooks.recall.heard import Heard
 from memhooks.recall.loaded_rules import already_says, load_rule_files
 from memhooks.recall.staleness import remark_on
+from memhooks.recall.triggers import can_wait
 from memhooks.store import told_texts
 from memhooks.store.index.database import again_if_damaged
 from memhooks.store.journal import Journal
@@ -67,7 +68,7 @@ def remind(store: Store, journal: Journal, event: Event, channel: Channel) -> Re
         )
     _withhold_what_the_session_has(store, journal, channel, due)
     wanted = [each for each in due if not each.withheld]
-    holds = channel.hold and any(each.note.may_hold for each in wanted)
+    holds = channel.hold and any(each.note.may_hold and not can_wait(each.note) for each in wanted)
     if not (holds or channel.context):
         return Reply()
     notes = [each.note for each in wanted]

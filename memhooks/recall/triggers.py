@@ -11,7 +11,7 @@ from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.base.text import both_ends
 from memhooks.language.actions import asks_for
-from memhooks.shell.kinds import purpose_of
+from memhooks.shell.kinds import CHECKS, purpose_of
 from memhooks.shell.match import is_named, named
 from memhooks.shell.scripts import opened
 from memhooks.store.index import row_queries
@@ -91,6 +91,17 @@ def conforms(note: Note, call: str) -> bool:
     """Whether the call holds the text that the note expects, in any case, spacing and quotes."""
     expected, given = (re.sub(r"[\s\"'\\]+", "", text.casefold()) for text in (note.expect, call))
     return bool(expected) and expected in given
+
+
+def can_wait(note: Note) -> bool:
+    """Whether a model has tied it to a check that it expects more work with, and not an option.
+
+    "Run the slow tests too" is no reason to stop the quick ones.
+    """
+    is_distilled = note.metadata.get("distilled") and note.is_untouched
+    if not (is_distilled and re.fullmatch(r"\w[^=]*", note.expect) and " -" not in note.expect):
+        return False
+    return all((command := named(on)) and purpose_of(command) in CHECKS for on in note.on)
 
 
 def for_action(index: Index, prompt: str) -> list[Note]:

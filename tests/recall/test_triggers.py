@@ -7,7 +7,7 @@ import pytest
 
 from memhooks.base.errors import MemhooksError
 from memhooks.base.globs import matches_glob
-from memhooks.base.model import AGENT, LEARNED, Note
+from memhooks.base.model import AGENT, LEARNED, Note, text_hash
 from memhooks.hooks.answer import answer
 from memhooks.procedures import book
 from memhooks.procedures.model import stated
@@ -273,3 +273,33 @@ def test_a_note_that_has_ended_holds_nothing(store, agent):
 def test_a_trigger_that_cannot_work_is_refused(fields, cause):
     with pytest.raises(MemhooksError, match=cause):
         checked(Note("A habit.", **fields))
+
+
+def distilled(text, **fields):
+    metadata = {"distilled": True, "basis": "user", "written": text_hash(text)[:8]}
+    return Note(text, author=LEARNED, metadata=metadata, **fields)
+
+
+def test_a_further_check_is_told_with_the_result_of_the_first(store, agent):
+    store.add(distilled("Run the slow tests too.", on=["make test"], expect="test-slow"))
+    told = agent.before("make test")
+    assert not told.decision and "slow tests" in told.context
+
+
+def test_a_further_check_in_the_profile_is_not_told_again(store, agent):
+    store.add(distilled("Run the slow tests too.", on=["make test"], expect="slow", tier="core"))
+    assert "slow tests" in agent.start().context
+    assert agent.before("make test") == {}
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        distilled("Test with the race detector.", on=["go test"], expect="-race"),
+        distilled("Ask before running the tests.", on=["go test"]),
+        Note("Run the slow tests too.", on=["go test"], expect="slow"),
+    ],
+)
+def test_any_other_note_on_a_check_holds_it(store, agent, note):
+    store.add(note)
+    assert agent.before("go test ./...").decision == "deny"
