@@ -20,7 +20,7 @@ from memhooks.store.store import Store
 USER, PLAN, AGENT = "User", "Approved plan", "Agent"
 WORKING, SUBAGENT, SUMMARY = "Agent, while working", "Subagent", "Summary"
 
-# Terms in one transaction. Each rewrites much of the index, so few are quick but keep a hook late.
+# Terms in one transaction. Large ones are quicker in all, but a hook must be able to stop in time.
 BATCH, HOOK_BATCH = 120_000, 12_000
 
 _SPEAKERS = "|".join((USER, PLAN, WORKING, AGENT, SUBAGENT, SUMMARY))
@@ -163,7 +163,8 @@ def follow(store: Store, index: Index) -> None:
             return
         entries, room = [], BATCH if store.deadline is None else HOOK_BATCH
         while stale and room > 0:
-            entries += (added := _entries(id := stale.pop(), Path(listed[id])))
+            id = stale.pop()
+            entries += (added := _entries(id, Path(listed[id])))
             room -= sum(len(weights) for _, weights in added)
         with index.transaction(store.patience) as db:
             source_tables.add(db, entries)

@@ -102,7 +102,10 @@ class LocalState:
 
     @contextmanager
     def batch(self) -> Iterator[_OpenTables]:
-        """The tables that the block opens are read once, and saved at its end, the first last."""
+        """The tables that the block opens are read once, and saved at its end.
+
+        The first one opened is saved last, so it can mark the others' work as done.
+        """
         if self._open is not None:
             yield self._open
             return
