@@ -106,11 +106,13 @@ def clear_files(quotes: Quotes, stores: Sequence[Store], scopes: Sequence[Scope]
     for store in stores:
         told_texts.drop_forgotten(store)
         _drop_requests(store, quotes)
-    for path, content in local_files(stores) if quotes else ():
-        if (erased := quotes.erased(content)) != content:
-            with suppress(PermissionError):
-                files.write_atomically(path, encode(erased))
-                changed.append(path)
+    for store in stores if quotes else ():
+        with store.local.batch():  # or a running import would save its tables over the erasure
+            for path, content in local_files([store]):
+                if (erased := quotes.erased(content)) != content:
+                    with suppress(PermissionError):
+                        files.write_atomically(path, encode(erased))
+                        changed.append(path)
     return changed
 
 
