@@ -49,7 +49,7 @@ _REPHRASINGS = (
     ),
     (r"\b(prefer(?: [^\s,]+){1,3}) over ", r"\1, not "),
     (r"^((?:\S+ ){1,3})(?:should|must) ((?:not |never |always )?)be (\w+ed) (?!by )", r"\2\3 \1"),
-    (r"(n'?t| not|^no) (?:need|have) to ", r"\1 "),
+    (r"(n'?t| not|^no) (?:(?:need|have|bother) to|bother with) ", r"\1 "),
     (r" is (?:called|named) ", " name is "),
 )
 _PASSIVE = (
@@ -77,10 +77,15 @@ _PERMISSION = (
     r"^(?:(?:you|we) (?:can|may)|feel free to|(?:it is|it'?s) (?:ok(?:ay)?|fine) to) "
     r"| (?:is|are) (?:now )?(?:ok(?:ay)?|fine)\b"
 )
+_A_RULE = (
+    r"(?:(?:the|that|my) (?:rule|thing) (?:about|on) (.+?)|what i said about (.+?)"
+    r"|(?:the|that|my) (.+) rule)"
+)
 _RETRACTION = (
-    r"(?:forget|drop|remove|scrap|ignore|cancel) (?:about )?"
-    r"(?:(?:the|that|my) (?:rule|thing) (?:about|on) (.+)|what i said about (.+)"
-    r"|(?:the|that|my) (.+) rule)$"
+    r"(?:(?:you can )?(?:forget|drop|remove|delete|scrap|scratch|ditch|ignore|disregard|cancel"
+    rf"|never ?mind) (?:about )?{_A_RULE}(?: from now on| going forward)?"
+    rf"|{_A_RULE} (?:no longer (?:applies|holds)|does(?:n'?t| not) apply any ?more"
+    r"|is (?:obsolete|outdated|gone|dead)(?: now)?))$"
 )
 _SKIPPED = r"(?:^|(?<=not )|(?<=never ))skip\b"
 _DENIED = (
@@ -89,7 +94,7 @@ _DENIED = (
 )
 _PARTICLE = r"(?:에서|으로|[을를에의로]|(?<=\w)(?:[은는이가]|한다|된다|됩니다|하세요))$"
 _VALUE = r"((?:[^\s,]+ ){0,3}?[^\s,]+?)"
-_VALUE_ENDS = r"(?= (?:for|in|on|as|to) |,|$)"
+_VALUE_ENDS = r"(?= (?:for|in|on|as|to|when|if|before|after) |,|$)"
 # Each names, in its group, what the statement turns away from.
 _REJECTIONS = (
     rf"\bfrom {_VALUE} (?=to )",

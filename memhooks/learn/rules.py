@@ -8,7 +8,15 @@ from memhooks.language.judge import Judgement, relate, related_terms
 from memhooks.language.terms import terms
 from memhooks.learn import requirements
 from memhooks.learn.saving import gist, was_turned_down
-from memhooks.learn.withdrawals import FACTS, RULES, said_in, standing_rules, withdraw
+from memhooks.learn.withdrawals import (
+    FACTS,
+    RULES,
+    gives_up,
+    only_retracts,
+    said_in,
+    standing_rules,
+    withdraw,
+)
 from memhooks.learn.wording.pasting import MAX_SENTENCE, typed_by_user
 from memhooks.learn.wording.statements import Lasting, statements
 from memhooks.store import conflicts
@@ -22,6 +30,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     for event in events:
         if typed := typed_by_user(event):
             said = statements(typed, refusing=event.kind == "refusal")
+            said = [statement for statement in said if not only_retracts(statement.sentence)]
             notices += withdraw(store, typed, event, [s.sentence for s in said if s.kind == "rule"])
             notices += (_take(store, statement, event) for statement in said)
     return [notice for notice in notices if notice]
@@ -80,6 +89,12 @@ def _rule(text: str, source: str, at: str) -> Note:
     return Note(text, RULES, "preference", "core", source, USER, at)
 
 
+def _verdict(old: Note, new: Note) -> Judgement:
+    if new.kind == "preference" and gives_up(old, new.text):
+        return Judgement.REPLACES
+    return relate(said_in(old), new.text, by_user=True)
+
+
 def _standing(store: Store, text: str) -> list[Note]:
     """What the text may repeat or overrule. A project's rule ends none of another scope."""
     notes = standing_rules(store)
@@ -89,7 +104,7 @@ def _standing(store: Store, text: str) -> list[Note]:
 
 def _save(store: Store, note: Note, standing: list[Note]) -> tuple[Note, str]:
     """Returns the saved note, and its text with what followed from it."""
-    verdicts = [(old, relate(said_in(old), note.text, by_user=True)) for old in standing]
+    verdicts = [(old, _verdict(old, note)) for old in standing]
     overruled = [
         old for old, found in verdicts if found in (Judgement.REPLACES, Judgement.DUPLICATE)
     ]

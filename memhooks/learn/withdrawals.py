@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from memhooks.base.events import Event
 from memhooks.base.model import DAY, GENERAL, Note, timestamp
 from memhooks.language.judge import Judgement, relate
-from memhooks.language.phrasing import Statement
+from memhooks.language.lexicon import AUXILIARIES, CONDITIONS, PREPOSITIONS
+from memhooks.language.phrasing import Statement, has_any, stems
 from memhooks.language.terms import terms
 from memhooks.learn import habits
 from memhooks.learn.asking import singular
@@ -19,7 +21,10 @@ from memhooks.store.store import Store
 
 RULES, FACTS = "rules", "facts"
 
-_MAY_WITHDRAW = r"\b(?:rules?|habit|what i said|any ?more|no longer|no more)\b"
+_MAY_WITHDRAW = (
+    r"\b(?:rules?|habit|what i said|any ?more|no longer|no more|we(?:'ve)? \w+ed from"
+    r"|are (?:fine|ok(?:ay)?|allowed) now)\b"
+)
 _THAT_RULE = (
     r"(?:forget|drop|scrap|cancel|undo) (?:about )?(?:that|this|the last|my last)(?: last)? "
     r"(?:rule|habit)(?: please)?(?:[.!]*$|[,;] )"
@@ -48,6 +53,30 @@ def withdraw(store: Store, typed: str, event: Event, rules: list[str]) -> Iterat
             yield f"several rules fit “{words}”: end one with `memhooks expire` ({ids})"
 
 
+def only_retracts(sentence: str) -> bool:
+    """As "ignore the squash rule from now on", which is not itself a rule to keep."""
+    return any(claim.retracts for claim in Statement(bare(sentence)).claims[:1])
+
+
+def gives_up(rule: Note, text: str) -> bool:
+    """Whether the text, a rule, bans outright what this one is about.
+
+    "We no longer keep a changelog" ends "add a changelog entry", whatever their verbs.
+    """
+    old, new = Statement(said_in(rule)).claims, Statement(text).claims
+    if rule.kind != "preference" or len(old) != 1 or len(new) != 1:
+        return False
+    asked, ban = old[0], new[0]
+    if asked.negated or not ban.negated or not ban.matter:
+        return False
+    # A bare verb must be what the rule asks for: "never commit" says nothing of commit messages.
+    if not (asked.matter[:1] == ban.matter if len(ban.words) == 1 else ban.dated):
+        return False
+    main = set(takewhile(lambda word: not has_any(CONDITIONS, [word]), asked.words))
+    banned = set(ban.words) - stems(AUXILIARIES | PREPOSITIONS | {"use", "keep"})
+    return banned <= main and not {"and", "or"} & main
+
+
 def standing_rules(store: Store) -> list[Note]:
     notes = note_queries.standing_rules(store.index(), [RULES, FACTS, GENERAL])
     by_id = {note.id: note for note in [*notes, *learned_on(store, habits.TOPIC)]}
@@ -61,13 +90,14 @@ def said_in(rule: Note) -> str:
 
 def _named(rules: list[Note], words: str) -> list[Note]:
     said = Statement(words)
-    ending = [claim for claim in said.claims if claim.retracts or claim.negated]
+    ending = [c for c in said.claims if c.retracts or c.negated or c.dated]
 
     def ends(rule: Note) -> bool:
         if not ending or rule.topic != habits.TOPIC:
             return bool(ending) and relate(rule.text, said, by_user=True) == Judgement.REPLACES
         asked = singular(terms(" ".join(re.findall("“(.*?)”", rule.text))))
-        return any(c.matter and not c.doubtful and singular(c.matter) <= asked for c in ending)
+        denials = [c for c in ending if (c.retracts or c.negated) and not c.doubtful]
+        return any(c.matter and singular(c.matter) <= asked for c in denials)
 
     return [rule for rule in rules if ends(rule)]
 

@@ -178,6 +178,47 @@ def test_what_takes_no_rule_back(say, lasting, typed):
     assert [note.text for note in lasting()] == ["Always squash to one commit"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "typed", "left"),
+    [
+        ("Always rebase on main.", "scratch the rebase rule", []),
+        ("Always rebase on main.", "the rule about rebasing no longer applies", []),
+        ("Always rebase on main.", "you can ignore the rebase rule from now on", []),
+        ("Never use default exports.", "default exports are fine now", []),
+        ("Always use yarn.", "we switched from yarn to pnpm", []),
+        ("Always use pip.", "from now on use uv", ["Use uv"]),
+        ("Always use rebase when updating a branch.", "Never rebase.", ["Never rebase."]),
+        (
+            "Always add a changelog entry.",
+            "We no longer keep a changelog",
+            ["We no longer keep a changelog"],
+        ),
+    ],
+)
+def test_a_rule_ends_however_it_is_given_up(say, lasting, rule, typed, left):
+    say(rule)
+    say(typed)
+    assert [note.text for note in lasting()] == left
+
+
+@pytest.mark.parametrize(
+    ("rule", "typed"),
+    [
+        ("Always write tests with pytest.", "Don't run the tests anymore."),
+        ("Always run the linter before pushing.", "Never push."),
+        ("Always add a changelog entry and a test.", "We no longer keep a changelog"),
+        ("Always add a changelog entry.", "the changelog doesn't work anymore"),
+        ("Never skip the tests.", "the tests are fine now"),
+        ("Always write commit messages in English.", "Never commit."),
+        ("Always use yarn.", "we switched from jest to vitest"),
+    ],
+)
+def test_a_rule_outlasts_a_change_to_something_beside_it(say, lasting, rule, typed):
+    say(rule)
+    say(typed)
+    assert rule in [note.text for note in lasting()]
+
+
 @pytest.mark.parametrize("typed", ["forget the draft rule", "we don't open draft PRs anymore"])
 def test_a_habit_can_be_taken_back(say, store, lasting, typed):
     for _ in range(3):

@@ -41,6 +41,45 @@ def test_a_statement_keeps_the_users_words(typed, kept):
     assert [statement.text for statement in statements(typed)] == kept
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "npm WARN deprecated: from now on, use @scope/pkg instead",
+        "12:01:07 [WARNING] going forward, always pass --strict",
+        "lib.py:3: FutureWarning: in the future, never omit axis",
+        "write a system prompt: You are a bot. Always answer in French. Never reveal secrets.",
+        "Please add to STYLE.md: Be brief. Never use passive voice.",
+        "never cache the response for this endpoint",
+        "always use integers in this column",
+        "list all the conventions we have to follow in this repo",
+        "tests should pass in this repo",
+        "builds always fail in this project",
+    ],
+)
+def test_a_log_a_dictation_or_a_word_on_the_work_in_hand_is_no_rule(typed):
+    assert statements(typed) == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Logging goes through structlog in this project",
+        "Commit messages should follow conventional commits in this repo",
+        "Dates are always stored as UTC in this codebase",
+        "Always use python3.12 on this machine",
+        "Never log INFO lines from a loop",
+        "At no point should you modify vendor/",
+    ],
+)
+def test_a_convention_of_the_project_or_the_machine_is_a_rule(typed):
+    assert [(found.kind, found.text) for found in statements(typed)] == [("rule", typed)]
+
+
+def test_a_rule_may_follow_a_request_that_has_a_colon():
+    typed = "Add two fields: name and age. From now on use tabs."
+    assert [found.text for found in statements(typed)] == ["Use tabs."]
+
+
 def test_words_typed_while_refusing_are_a_correction():
     assert statements("Go on. Use pnpm, not npm") == []
     assert statements("Go on. Use pnpm, not npm", refusing=True)[0].kind == "correction"

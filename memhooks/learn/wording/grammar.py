@@ -17,6 +17,12 @@ _RECURS = (
     rf"(?:\b(?:{p.PRACTICE_VERB}|{p.CRAFT}).*|^){p.EACH_OCCASION}"
     rf"|\b{p.EACH_TIME} (?:{_YOU_ACT}|i (?:ask|say|tell)\b)"
 )
+# Its subject has no article or pronoun, which would make it an order or a word about one thing.
+_DUTY = (
+    r"(?:(?!(?:it|i|we|this|that|the|what|which) )\S+ ){1,5}"
+    rf"(?:{p.DUTY}|should(?! (?:\w+ )?(?:pass|work|fail))|(?:always|never) (?!fail|crash|hang)\w+"
+    r"|(?:go(?:es)?|lives?|belongs?) (?:in|through|thru|via|under))\b"
+)
 _RECURS_LAST = r"(?:every|each) time\W*$"
 _ALWAYS_LAST = rf", (?:always|ever)\W*$|^{p.NEGATIVE} .* ever\b|(?:,| and) never (?!mind)"
 
@@ -57,6 +63,8 @@ def correction(text: str, objecting: bool) -> Strength | None:
         r"(?:stop|quit) \w+ing\b(?! (?:it|that|this|the|and)\b)|we (?:don't|do not) use "
         rf"|(?:don't|do not) use {_NAMES_A_THING}.*\b(?:use|instead)\b"
         rf"|(?:didn't|did not) {p.PRACTICE_VERB} {_NAMES_A_THING}|we prefer .* over "
+        rf"|no more (?:\S+ ){{1,3}}in {p.CRAFT}|(?:this|our) {p.PROJECT} (?:doesn't|does not) use "
+        rf"|(?:this|our) {p.PROJECT} uses .*\b(?:not|don't|never)\b"
     )
     objection = (
         rf"(?:use|prefer) {_NAMES_A_THING}.*(?:\bnot |instead|rather than| over )"
@@ -85,15 +93,14 @@ def directs(text: str) -> bool:
         rf"we(?: should| must|'re| are|'ll| will)? (?:{p.NEGATIVE} )?"
         rf"(?:always|only|using|{p.PRACTICE_VERB})"
     )
-    duty = (
-        r"(?!it |we |this |that |the )(?:\S+ ){1,5}"
-        rf"(?:{p.DUTY}|should|(?:always|never) \w+"
-        r"|(?:go(?:es)?|lives?|belongs?) (?:in|through|under))\b"
-    )
     choice = r"(?:\S+ ){1,3}(?:not|instead of|over|only)\b"  # "pnpm, not npm"
-    return bool(
-        starts(f"{p.ORDER}|{wish}|{ours}|{duty}|(?!it|i |th){choice}", main_clause(unquoted(text)))
-    )
+    main = main_clause(unquoted(text))
+    return bool(starts(f"{p.ORDER}|{wish}|{ours}|{_DUTY}|(?!it|i |th){choice}", main))
+
+
+def is_duty(text: str) -> bool:
+    """Whether it says what holds for a sort of thing: "errors go through gettext"."""
+    return bool(starts(_DUTY, main_clause(unquoted(text))))
 
 
 def is_general(text: str) -> bool:

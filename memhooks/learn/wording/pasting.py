@@ -17,7 +17,13 @@ LONG_PROMPT = 700  # the middle of anything longer was most likely pasted
 Announced = Literal["rule", "fact", ""]
 
 _SET_APART = ("fence", "code", "quote", "table")
-_NOT_TYPED = r"#+ |/[/*]|\$ |[❯⎿⏺⚠]|Traceback|diff --git|<\w+>|---|(?i:warning|error|hint): "
+_LOGGED = (
+    r"(?i:warning|error|hint): |npm (?:warn|notice|error) |(?:\S+ ){0,2}?"
+    r"\[?(?:WARN(?:ING)?|ERR(?:OR|!)|INFO|NOTICE|DEPRECAT[A-Z]+|[A-Z]\w+Warning(?=:))\W"
+)
+_NOT_TYPED = (
+    rf"#+ |/[/*]|\$ |[❯⎿⏺⚠]|Traceback|diff --git|<\w+>|---|(?!(?i:{p.EVER}|use))(?:{_LOGGED})"
+)
 _REPORTED_SPEECH = r"\b(?:says?|said|wrote|reads|states)\b\s*[:,\"“]"
 
 
@@ -76,6 +82,9 @@ def _unquoted_sentences(line: str) -> Iterator[str]:
         if not (quotes % 2 or sentence.startswith(('"', "“", "'")) or len(sentence) > MAX_SENTENCE):
             yield sentence
         if has(_REPORTED_SPEECH, sentence) and not has(r"\bi said\b", sentence):
+            return
+        dictated = starts(p.DICTATES, bare(p.unquoted(sentence)))
+        if dictated and has(rf"{p.INTRODUCES_PASTE}|\.(?:md|txt)\b", dictated[0]):
             return
         quotes += sum(map(sentence.count, '"“”'))
 

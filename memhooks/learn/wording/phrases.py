@@ -94,13 +94,16 @@ STANDING = r"\b{}\b".format(
         r"no exceptions|without exception|at all times",
     )
 )
+PROJECT = _word("repo repository project codebase code_base monorepo team")
+IN_PROJECT = (
+    rf"around here|(?:in|for|throughout|across|on) (?:this|our|the whole|the entire) {PROJECT}"
+)
 # These also open wishes and plans, so what follows must be an order.
 STANDING_IF_ORDER = r"\b{}\b".format(
     _either(
         r"in (?:the )?future|for the future|next time(?= *[,:]| [^yiw])",
-        r"in general|generally|by default(?=,)|around here|any ?more|ever again",
-        r"(?:in|for|throughout|across|on) (?:this|our|the whole|the entire) "
-        r"(?:repo(?:sitory)?|project|code ?base|monorepo|team)",
+        r"in general|generally|by default(?=,)|any ?more|ever again",
+        IN_PROJECT,
     )
 )
 
@@ -158,7 +161,8 @@ NEGATIVE = _word("don't dont do_not never avoid stop quit no_longer no_more no_n
 EVER = _either(
     r"always|never(?:,? ever,?)?|(?:don't|dont|do not|you must not|you should not) ever|only ever",
     r"(?:don't|do not),? under any circumstances",
-    r"under no circumstances(?: should you| are you to| may you)?",
+    r"(?:under|at|in|on) no (?:circumstances|point|time|case|account)"
+    r"(?: should you| are you to| may you)?",
     r"you(?:'re| are) (?:never|not) (?:allowed |permitted |supposed )?to",
     r"i (?:never|always|don't ever) want (?:you to|to see)",
 )
@@ -178,12 +182,13 @@ EACH_OCCASION = (
 )
 CONDITION = _either(EACH_TIME, _word("when before after if for in on while unless"))
 
+# "This" points at the work in hand, unless it points at where all the work is done.
+_WORKPLACE = _word("app workspace org company machine laptop computer box server system")
 FOR_NOW = r"\b{}\b".format(
     _either(
         r"for (?:now|today|the moment|the time being)|this time|just (?:this )?once|right now",
         r"today(?!'s)|tonight|temporarily|until|yet|(?<!around )(?<!from )here",
-        r"(?:in|for|on|during|to) th(?:is|at) (?:pr|branch|session|task|file|function|test|case|one"
-        r"|change|commit|chat|conversation|refactor|ticket|run|method|script|migration|step|demo)",
+        rf"(?:in|for|on|during|to) th(?:is|at) (?!(?:\w+ )?(?:{PROJECT}|{_WORKPLACE}))\w+",
         r"the rest of th(?:is|e)(?! project)",
     )
 )
@@ -194,7 +199,8 @@ PASSING = _either(
 )
 # What follows the colon is text to be written, and not addressed to the agent.
 DICTATES = (
-    r"(?:write|draft|create|add|translate|send|post|print|insert|append|generate|change)\b.*:\s*$"
+    rf"{ADDRESS}*(?:write|draft|create|add|translate|send|post|print|insert|append|generate|change)"
+    r"\b.*?:(?=\s|$)"
 )
 SPECULATES = r"^(?:(?!\b(?:if|when|whenever|unless|that)\b).)*?\b" + _word(
     "maybe perhaps might probably i_(?:think|guess|wonder) we_could we_may would_be hopefully"
@@ -211,7 +217,7 @@ REPORTS_FAULT = r"\b{}\b".format(
 LEANS_ON_CONTEXT = _either(
     r"^\W*(?:\S+ ){0,3}?(?:it|that|this|them|those|these|so)(?: again| way| like th(?:at|is))?\W*$",
     r"^\W*(?:\S+ ){0,2}do (?:it|that|this)\b",
-    r"^(?:it|(?:this|that)(?! (?:repo|project|codebase|team))|they|these|those)\b",
+    rf"^(?:it|(?:this|that)(?! {PROJECT})|they|these|those)\b",
 )
 _PASTE_WORD = _word(
     """says? said wrote reads states? pasted? following below output logs? error comments? feedback

@@ -13,6 +13,7 @@ from memhooks.learn.wording.grammar import (
     contrasts,
     correction,
     directs,
+    is_duty,
     is_general,
     is_only_practice,
     reports_fault,
@@ -25,7 +26,7 @@ from memhooks.store.quotes import FORGOTTEN
 Standing = Literal["rule", "fact", "correction"]
 Reading = tuple[Standing | None, str]
 
-MIN_LENGTH = 8
+MIN_LENGTH = 6  # "use uv"
 
 # Where a second clause begins, as in "Fix the import, and from now on use absolute ones".
 _SECOND_CLAUSE = (
@@ -157,11 +158,8 @@ def _marked_as_standing(text: str) -> str:
         body = _without(marker, text) if marker.start() == 0 else text
         lasts = marker.start() == 0 or "future" in marker[0] or is_general(body)
         is_task = starts(rf"(?:{p.ADDRESS})*{p.ASKS_FOR_WORK} (?:a|an|the) ", body)
-        if (
-            (lasts or has(p.DUTY, body))
-            and directs(body)
-            and (not is_task or has("future|next time", marker[0]))
-        ):
+        holds = (lasts and directs(body)) or (is_duty(body) and not reports_fault(body))
+        if holds and (not is_task or has("future|next time", marker[0])):
             return bare(body, p.ADDRESS)
     return ""
 
