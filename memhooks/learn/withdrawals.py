@@ -69,12 +69,18 @@ def gives_up(rule: Note, text: str) -> bool:
     asked, ban = old[0], new[0]
     if asked.negated or not ban.negated or not ban.matter:
         return False
-    # A bare verb must be what the rule asks for: "never commit" says nothing of commit messages.
-    if not (asked.matter[:1] == ban.matter if len(ban.words) == 1 else ban.dated):
+    empty = stems(AUXILIARIES | PREPOSITIONS | {"use", "keep"})
+    main = [word for word in takewhile(_is_no_condition, asked.words) if word not in empty]
+    if {"and", "or"} & {*main}:
         return False
-    main = set(takewhile(lambda word: not has_any(CONDITIONS, [word]), asked.words))
-    banned = set(ban.words) - stems(AUXILIARIES | PREPOSITIONS | {"use", "keep"})
-    return banned <= main and not {"and", "or"} & main
+    # A bare verb must be what the rule asks for: "never commit" says nothing of commit messages.
+    if len(ban.words) == 1:
+        return main[:1] == [*ban.words]
+    return ban.dated and {*ban.words} - empty <= {*main}
+
+
+def _is_no_condition(word: str) -> bool:
+    return not has_any(CONDITIONS, [word])
 
 
 def standing_rules(store: Store) -> list[Note]:
