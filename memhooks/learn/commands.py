@@ -28,8 +28,11 @@ _SENTENCES = {
 }
 _DISPLAY_OPTIONS = ("-v", "-vv", "-q", "-x", "--verbose", "--quiet", "--tb=short", "--no-header")
 _CHECKS_TYPES = r"\b(?:mypy|\w*pyright|tsc|ty check|type-?check|check[:-]types)\b"
-_SPECIAL_EVERY_TIME = r"(?i)-u$|(?:--|(?=\w+=))[\w-]*?(?:update|snapshot|golden|bless|regen|skip)"
-_SPECIAL = r"(?:^| )(?:\w+=|-(?!m |-noEmit|-run$))|\w:\w"
+_SPECIAL_EVERY_TIME = r"(?i)-u$|[\w:-]*?(?:update|snapshot|golden|bless|regen|skip)"
+# A setting, an option, a variant of a task, or a way to run it that suited one occasion.
+_SPECIAL = (
+    r"(?:^| )(?:\w+=|-(?!m |-noEmit|-run$)|(?:test|lint|build)[-_]\w|(?:sudo|time|nice) )|\w:\w"
+)
 
 
 def learn(store: Store, events: list[Event]) -> list[str]:
