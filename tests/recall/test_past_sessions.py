@@ -160,6 +160,11 @@ def test_a_session_is_not_told_its_own_words(home, repo, store):
         "didn't we look at pytimeparse at some point",
         "any reason we're not using pytimeparse?",
         "Is pytimeparse something we already tried?",
+        "I forget why we ditched pytimeparse",
+        "can't remember if we benchmarked pytimeparse",
+        "pytimeparse - did that work out?",
+        "should I switch to pytimeparse?",
+        "why not pytimeparse?",
     ],
 )
 def test_a_question_about_the_past_gets_what_was_concluded(past, told, question):

@@ -46,9 +46,19 @@ _QUESTION = (
     r"|(?:is|are|was|were|does|did)(?:n'?t)?\b|(?:do|have|had)(?:n'?t)? (?:we|you|i)\b)"
     r"|\b(?:remind|tell) me\b|\b(?:explain|help me understand)\b(?!`)"
 )
+# A question about the past that need not look like one.
+_WONDERS = (
+    r"\b(?:i forg[eo]t|(?:can|do)(?:n'?t|'t| ?not) (?:remember|recall)) "
+    r"(?:if|whether|why|what|how|which|where)\b(?: (?:we|you|i) \w+ed\b)?|^\W*recap\b"
+)
+# Whether to take a course is answered by what came of it before.
+_WEIGHS = (
+    r"^\W*(?:why not|any luck with|should (?:we|i) (?:try|use|(?:switch|move) to))\b"
+    r"|\bworth (?:trying|using|a try)\b"
+)
 _LOOKS_BACK = (
     r"\b(?:did|have|had|were)(?:n'?t)? (?:we|i|anyone|someone)\b|\bdid(?:n'?t)? you\b"
-    r"|^\W*(?:was|were|did|has|had)(?:n'?t)?\b"
+    r"|(?:^\W*(?:so |and )?|[,:-] )(?:was|were|did|has|had)(?:n'?t)?\b"
     r"|\b(?:what|which|where|who|why|how) (?:was|were|did)\b"
     r"|\bwhy (?:do|are|don'?t|aren'?t) we\b"
     r"|\bwe(?:'ve)? (?:already|ever|decided|agreed|discussed|tried)\b"
@@ -59,7 +69,8 @@ _LOOKS_BACK = (
 _ONLY_ASKS = (
     r"\b(?:already|ever|before|help|understand|explain|tell|reason|conclu\w+|outcome|verdict|go"
     r"|tr(?:y|ied|ying)|decided?|agreed?|discuss(?:ed)?|look(?:ed)? (?:at|into)|consider(?:ed)?"
-    r"|evaluated?|say|settled?|end(?:ed)? up|cho(?:ose|sen?)|pick(?:ed)?|something|anything)\b"
+    r"|evaluated?|say|settled?|end(?:ed)? up|cho(?:ose|sen?)|pick(?:ed)?|(?:some|any)?thing"
+    r"|experiment|work(?:ed)? out)\b"
 )
 
 
@@ -116,9 +127,12 @@ def is_question(prompt: str) -> bool:
 
 def asks_about_the_past(prompt: str) -> bool:
     opening = prompt[:300].lower()
-    if is_question(opening) and re.search(r"\bagain\s*\?", opening):
+    if re.search(_WONDERS, opening) or (
+        is_question(opening) and re.search(r"\bagain\s*\?", opening)
+    ):
         return True
-    return ("?" in opening or is_question(opening)) and bool(re.search(_LOOKS_BACK, opening))
+    is_asked = "?" in opening or is_question(opening)
+    return is_asked and bool(re.search(f"{_LOOKS_BACK}|{_WEIGHS}", opening))
 
 
 def asks_why(prompt: str) -> bool:
@@ -127,7 +141,7 @@ def asks_why(prompt: str) -> bool:
 
 def subject_of(question: str) -> str:
     """A question without the words that only ask, and that no answer need repeat."""
-    return re.sub(f"(?i){_LOOKS_BACK}|{_ONLY_ASKS}", " ", question)
+    return re.sub(f"(?i){_WONDERS}|{_WEIGHS}|{_LOOKS_BACK}|{_ONLY_ASKS}", " ", question)
 
 
 def _has(words: str, text: str) -> bool:
