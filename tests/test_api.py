@@ -1,7 +1,10 @@
 import asyncio
 from datetime import date
 
+import pytest
+
 from memhooks import AsyncMemory, Memory
+from memhooks.api import MemhooksError
 
 FACT = "The staging database listens on port 6543, behind pgbouncer"
 QUESTION = "which port does the staging database listen on?"
@@ -70,3 +73,12 @@ def test_a_program_can_look_after_the_store(repo):
     config, reindexed, findings = asyncio.run(main())
     assert (config["off"], reindexed.memories) == (True, 1)
     assert any("off" in finding.text for finding in findings)
+
+
+def test_dates_that_would_hide_a_memory_are_refused(store):
+    memory = Memory()
+    note = memory.add("The freeze is on", until="2020-01-01")
+    with pytest.raises(MemhooksError, match="before it begins"):
+        memory.update(note.id, since="2021-01-01")
+    with pytest.raises(MemhooksError, match="not current"):
+        memory.promote(note.id)

@@ -13,7 +13,7 @@ from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Event
 from memhooks.base.project import find_project, known_clones
 from memhooks.core.actor import commit_if_due
-from memhooks.core.past_sessions import first_event, note_imported, past_sessions
+from memhooks.core.past_sessions import first_event, heed_tombstones, note_imported, past_sessions
 from memhooks.exchange import formats
 from memhooks.exchange.formats import Report
 from memhooks.exchange.mirroring import mirror
@@ -136,6 +136,7 @@ class _Import:
                 store = Store(self.store.home, project, semantic=False)
                 with store.local.batch():
                     for part in own:
+                        heed_tombstones(store, part)
                         (self._fill_out if part.is_known else self._learn)(store, part.events)
                         note_imported(store, part)
             yield from repeat(None, sum(session.files for session in batch))

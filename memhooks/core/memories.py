@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from memhooks.base.errors import ForbiddenError, MemhooksError, NotFoundError, StaleError
 from memhooks.base.globs import is_glob
-from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash
+from memhooks.base.model import AGENT, TRIGGERS, Note, text_hash, timestamp
 from memhooks.core import consequences
 from memhooks.core.actor import Actor, undoable
 from memhooks.store import proposals, team
@@ -79,6 +79,7 @@ def add(
         note = Note(text, **{"source": "api", **inherited, **given})
         note = _attributed(_speaker(actor, note), note)
         _check_triggers(note, given)
+        _check_dates(note, given)
         if type or aliases or relations:
             from memhooks.entities.relations import save
 
@@ -113,7 +114,8 @@ def update(actor: Actor, /, id: str, *, if_version: str | None = None, **fields:
         raise MemhooksError(f"to change the {min(moved)}, add a memory that replaces {id}")
     with _changing(actor, id, if_version) as old:
         changes["metadata"] = old.pinned() | changes.get("metadata", {})
-        _check_triggers(dataclasses.replace(old, **changes), changes)
+        _check_triggers(new := dataclasses.replace(old, **changes), changes)
+        _check_dates(new, changes)
         _check_tier(old, changes.get("tier"))
         note = actor.store.update(old, **changes)
     consequences.reworded(actor.store, old, note)
@@ -253,8 +255,18 @@ def _changing(actor: Actor, id: str, if_version: str | None) -> Iterator[Note]:
 
 
 def _check_tier(note: Note, tier: str | None) -> None:
-    if tier == "core" != note.tier and (note.replaced_by or note.expired):
+    if tier == "core" != note.tier and _has_ended(note):
         raise MemhooksError(f"{note.id} is {note.state}, so it is told in no tier: save it again")
+
+
+def _has_ended(note: Note) -> bool:
+    return not dataclasses.replace(note, since="").holds()
+
+
+def _check_dates(note: Note, given: Mapping[str, Any]) -> None:
+    is_given = note.since and note.until and given.keys() & {"since", "until"}
+    if is_given and timestamp(admitted(note).since) > timestamp(note.until, end_of_day=True):
+        raise MemhooksError(f"it would end ({note.until}) before it begins ({note.since})")
 
 
 def _check_triggers(note: Note, given: Mapping[str, Any]) -> None:

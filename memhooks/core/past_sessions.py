@@ -44,6 +44,7 @@ class Part:
     events: list[Event]
     is_known: bool  # hooks or an earlier import have seen all of it
     stamp: str = ""  # of its transcripts, if they need no second reading while that stays the same
+    tombstones: int = -1  # how many there were when its events were cleared; they only grow
 
 
 @dataclass
@@ -210,20 +211,34 @@ class _Reader:
 
 def _part(store: Store, events: list[Event], learned: dict[str, float]) -> Part:
     """`learned` has the time up to which each session is learned from, and gains this one."""
-    if store.forgotten_texts():
-        events = [without_forgotten_text(store, event) for event in events]
     events.sort(key=lambda event: event.at)
-    journal, forgotten = Journal(store, events[0].session), store.forgotten_hashes()
-    for event in events:
-        event.text = without_forgotten(event.text, forgotten)
-    if journal.path.exists() or events[-1].at <= learned.get(journal.name, 0.0):
-        return Part(store.project, events, is_known=True)
-    learned[journal.name] = events[-1].at
-    branch = "" if any(e.branch for e in events) else _branch_at(store.project, events[0].at)
-    for event in events:
-        event.branch = event.branch or branch
-    keep_conversation(store, events)
-    return Part(store.project, events, is_known=False)
+    journal = Journal(store, events[0].session)
+    is_known = journal.path.exists() or events[-1].at <= learned.get(journal.name, 0.0)
+    if not is_known and not any(event.branch for event in events):
+        branch = _branch_at(store.project, events[0].at)
+        for event in events:
+            event.branch = branch
+    part = Part(store.project, events, is_known)
+    with conversations.lock(store):
+        heed_tombstones(store, part)
+        if not part.is_known:
+            learned[journal.name] = events[-1].at
+            keep_conversation(store, part.events)
+    return part
+
+
+def heed_tombstones(store: Store, part: Part) -> None:
+    """Take out what was forgotten. More may be between the reading of a session and its use."""
+    if len(tombstones := store.tombstones()) == part.tombstones:
+        return
+    id, hashes = conversations.conversation_id(part.events[0].session), store.forgotten_hashes()
+    part.tombstones = len(tombstones)
+    part.is_known |= id in tombstones
+    part.events = conversations.without_forgotten_turns(conversations.load(store, id), part.events)
+    if store.forgotten_texts():
+        part.events = [without_forgotten_text(store, event) for event in part.events]
+    for event in part.events:
+        event.text = without_forgotten(event.text, hashes)
 
 
 def first_event(agent: str, path: Path) -> Event:

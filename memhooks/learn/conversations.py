@@ -8,11 +8,9 @@ from memhooks.base.model import iso, timestamp
 from memhooks.language.turns import plan_in, users_words, without_wrappers
 from memhooks.learn.wording.statements import without_forgotten
 from memhooks.store import conversations
-from memhooks.store.conversations import Conversation, Message
+from memhooks.store.conversations import MAX_SKEW, Conversation, Message
 from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
-
-MAX_SKEW = 10  # seconds between the times that a hook and a transcript give one message
 
 _SPEAKERS = {
     "refusal": conversations.USER,
@@ -30,12 +28,12 @@ def keep_conversation(store: Store, events: list[Event]) -> bool:
 
     What is there stays as it is, so nothing that was erased from it comes back.
     """
-    first, forgotten = events[0], store.forgotten_hashes()
+    first = events[0]
     id = conversations.conversation_id(first.session)
     if id in store.tombstones():
         return False
-    with store.home.lock(f"conversations-{store.project.id}"):
-        path = conversations.path_of(store, id)
+    with conversations.lock(store):
+        path, forgotten = conversations.path_of(store, id), store.forgotten_hashes()
         kept, said = conversations.read(path).messages, list(_messages(events))
         earlier, later = _outside(kept, said) if kept else ([], said)
         if not (earlier or later):

@@ -5,20 +5,24 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
+from memhooks.base.events import TALK, Event
 from memhooks.base.model import derived_id, timestamp
 from memhooks.store.index import source_queries, source_tables
 from memhooks.store.index.database import Index
 from memhooks.store.index.source_tables import SESSION, TURN, Source, counted_terms, term_weights
+from memhooks.store.quotes import FORGOTTEN
 from memhooks.store.store import Store
 
 USER, PLAN, AGENT = "User", "Approved plan", "Agent"
 WORKING, SUBAGENT, SUMMARY = "Agent, while working", "Subagent", "Summary"
+
+MAX_SKEW = 10  # seconds between the times that a hook and a transcript give one message
 
 # Terms in one transaction. Large ones are quicker in all, but a hook must be able to stop in time.
 BATCH, HOOK_BATCH = 120_000, 12_000
@@ -65,6 +69,11 @@ def folders(store: Store) -> list[Path]:
     """Where conversations lie: the folder that new ones go to, then the other."""
     both = [store.local.path("conversations"), files.within(store.scope().folder, "conversations")]
     return both[::-1] if store.config.sync_sessions else both
+
+
+def lock(store: Store) -> AbstractContextManager[None]:
+    """Held from the reading of the tombstones until a conversation has been added to."""
+    return store.home.lock(f"conversations-{store.project.id}")
 
 
 def read(path: Path) -> Conversation:
@@ -123,6 +132,30 @@ def write(path: Path, conversation: Conversation) -> None:
     session = " ".join(conversation.session.split())
     text = f"Session {session} of {conversation.agent}\n\n{as_text(conversation.messages)}\n"
     files.write_atomically(path, text, flush=path.exists())
+
+
+def without_forgotten_turns(kept: Conversation, events: list[Event]) -> list[Event]:
+    """The session's events, without what was said in the turns that its conversation has lost."""
+    spans = [
+        (timestamp(turn[0].at) - MAX_SKEW, timestamp(turn[-1].at) + MAX_SKEW)
+        for turn in kept.turns()
+        if all(message.text == FORGOTTEN for message in turn)
+    ]
+
+    def is_forgotten(event: Event) -> bool:
+        if event.kind not in TALK or not any(start <= event.at <= end for start, end in spans):
+            return False
+        near = (m.text for m in kept.messages if abs(timestamp(m.at) - event.at) <= MAX_SKEW)
+        return not any(text != FORGOTTEN and text in event.text for text in near)
+
+    return [unsaid(event) if spans and is_forgotten(event) else event for event in events]
+
+
+def unsaid(event: Event) -> Event:
+    if event.kind == "plan":
+        return replace(event, plan=[])
+    data = {key: value for key, value in event.data.items() if key != "question"}
+    return replace(event, text=event.text and FORGOTTEN, data=data) if event.kind in TALK else event
 
 
 def joined(messages: Iterable[Message]) -> str:

@@ -43,10 +43,10 @@ class _Line(NamedTuple):
     def place(self) -> Place:
         return self.page.scope, self.page.name
 
-    @property
-    def is_typed(self) -> bool:
-        """Its id comes from its text, so the same words typed twice share one."""
-        return self.note.id == derived_id(self.note.text)
+
+def is_typed(note: Note) -> bool:
+    """Its id comes from its text, so the same words typed twice share one."""
+    return note.id == derived_id(note.text)
 
 
 def tombstones_of(note: Note) -> list[str]:
@@ -59,8 +59,9 @@ def restored_mark(id: str) -> str:
 
 
 def own_id(note: Note) -> str:
-    """For a bullet that was copied and reworded."""
-    return derived_id(f"copy of {note.id} {note.text}")
+    """For a bullet that was copied and reworded, or whose words were typed on another page too."""
+    place = f" {note.scope} {note.page}" if is_typed(note) else ""
+    return derived_id(f"copy of {note.id} {note.text}{place}")
 
 
 def compare(
@@ -115,7 +116,7 @@ def _new_ids(
     live = []
     for line in lines:
         on_copy, id = verdicts[line.place].is_copy, line.note.id
-        is_that_line = not line.is_typed and line_mark(line.note) in tombstones
+        is_that_line = not is_typed(line.note) and line_mark(line.note) in tombstones
         if id in tombstones and (on_copy or (is_that_line and restored_mark(id) not in tombstones)):
             yield line, HIDDEN
         else:
@@ -136,8 +137,9 @@ def _new_ids(
         elif on_copy or verdicts[keeper.place].is_copy:
             if line.place != keeper.place:
                 yield line, HIDDEN
-        elif not line.is_typed and line.place != keeper.place:
-            yield line, HIDDEN if line.page.scope == keeper.page.scope else own_id(note)
+        elif line.place != keeper.place:
+            is_repeat = not is_typed(note) and line.page.scope == keeper.page.scope
+            yield line, HIDDEN if is_repeat else own_id(note)
 
 
 def _copies(

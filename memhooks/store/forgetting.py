@@ -148,11 +148,14 @@ def places_of_text(store: Store, text: str) -> list[Path]:
 def forget_text(store: Store, text: str) -> Forgotten:
     """Erase a text from every project. A memory that says nothing else is removed."""
     quotes, stores = occurrences(text), traces.every_project(store)
+    marks = [text_mark(text), text_hash(text)]
+    store.scope("user").add_tombstones(marks)
+    traces.wait_for_learning(stores)
     held, unreadable = places_of_text(store, text), list[Path]()
     scopes = [s for s in _with_team(stores) if any(p.is_relative_to(s.folder) for p in held)]
-    for scope in {store.scope("user"), store.scope(), *scopes}:
+    for scope in {store.scope(), *scopes}:
         if not scope.is_in_repository:  # a short secret can be guessed from its hash
-            scope.add_tombstones([text_mark(text), text_hash(text)])
+            scope.add_tombstones(marks)
     for owner, name in [(store, "user"), *((each, "project") for each in stores)]:
         if owner.scope(name) in scopes:
             _mark_memories(owner, name, text)

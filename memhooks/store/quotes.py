@@ -9,7 +9,7 @@ from functools import lru_cache
 from memhooks.base.model import text_hash
 from memhooks.language.prose import plain
 from memhooks.store import bullet as codec
-from memhooks.store.page import Page
+from memhooks.store.page import Page, file_name, topic_of
 from memhooks.store.scope import TOMBSTONES, holds_memories
 
 FORGOTTEN = "[forgotten]"
@@ -27,12 +27,13 @@ _JSON_STRING = re.compile(
     r'"(?:id|kind|tier|author|outcome|at|since|until|replaced_by)": ?"[\w:+-]*"|"[a-z_]+":'
     r'|"((?:[^"\\]|\\.)*+)"'
 )
+_JSON_ESCAPES = re.compile(r'(?:\\["\\/nrt]|\\u[0-9a-fA-F]{4})+')
 
 
 class Quotes:
     """The texts of forgotten memories, which are erased from the files that repeat them."""
 
-    shortest, shortest_cut = MIN_QUOTED, MIN_CUT
+    shortest, shortest_cut, is_whole = MIN_QUOTED, MIN_CUT, True
 
     def __init__(self, texts: Iterable[str]) -> None:
         forms = {text.rstrip(".") for text in texts}
@@ -70,6 +71,10 @@ class Quotes:
             return re.sub(r"(?m)^- (Why|Check): .*", lambda line: self.erased(line[0]), content)
         return None if name.startswith("review/") else erased
 
+    def renamed(self, name: str) -> str:
+        """The path that a file of a scope has from now on."""
+        return name
+
     def _erased_json(self, text: str, line: str) -> str:
         def erased_string(found: re.Match[str]) -> str:
             if not found[1] or self.texts[text] not in found[1].lower():
@@ -94,7 +99,7 @@ class Quotes:
         return content
 
     def _without(self, spelling: str, content: str) -> str:
-        content = _however_set(spelling, "**" in content).sub(FORGOTTEN, content)
+        content = _however_set(spelling, "**" in content, self.is_whole).sub(FORGOTTEN, content)
         if len(spelling) <= self.shortest_cut or "…" not in content:
             return content
         return re.sub(
@@ -108,7 +113,7 @@ class Quotes:
 class Occurrences(Quotes):
     """Texts that the user named to be forgotten, which are erased from every file."""
 
-    shortest, shortest_cut = 6, 16
+    shortest, shortest_cut, is_whole = 6, 16, False
 
     def cleared(self, name: str, content: str) -> str | None:
         if name in ("FORMAT", TOMBSTONES) or not self.are_in(content):
@@ -117,6 +122,14 @@ class Occurrences(Quotes):
             page = Page(content, name)
             content = page.rewritten({b: None for b in page.bullets if self.are_all_of(b.text)})
         return None if name.startswith("review/") else self.erased(content)
+
+    def renamed(self, name: str) -> str:
+        """A topic loses the text too. A card is found by its branch's name, so it keeps that."""
+        if not holds_memories(name) or not self.are_in(topic := topic_of(name)):
+            return name
+        folder, slash, _ = name.rpartition("/")
+        words = self.erased(topic).replace(FORGOTTEN, FORGOTTEN.strip("[]"))[:MIN_CUT]
+        return folder + slash + file_name(f"{words} {text_hash(name)[:6]}")
 
     def are_all_of(self, text: str) -> bool:
         """Whether a memory would say nothing without them."""
@@ -131,11 +144,15 @@ def _spellings(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _however_set(spelling: str, with_bold: bool) -> re.Pattern[str]:
-    """Wrapped anywhere, and with the bold marks that a text copied from a screen lacks."""
+def _however_set(spelling: str, with_bold: bool, is_whole: bool) -> re.Pattern[str]:
+    """Wrapped anywhere, and with the bold marks that a text copied from a screen lacks.
+
+    With `is_whole` it does not end inside a word or number: "port 50001" quotes no "port 5000".
+    """
     bold = r"(?:\*\*)?" * with_bold
     words = (bold.join(map(re.escape, re.findall(r"\w+|.", word))) for word in spelling.split())
-    return re.compile(rf"{bold}\s++{bold}".join(words), re.IGNORECASE)
+    end = r"(?!(?<=[a-z0-9])[a-z0-9]|(?<=\d)\.\d)" * is_whole
+    return re.compile(rf"{bold}\s++{bold}".join(words) + end, re.IGNORECASE)
 
 
 def key_word(text: str) -> str:
@@ -152,8 +169,11 @@ def text_mark(text: str) -> str:
 
 def marked_in(content: str, tombstones: Iterable[str]) -> set[str]:
     """The texts in the content that one of those tombstones was made from by `text_mark`."""
-    found = set()
-    for mark in (mark for mark in tombstones if mark.startswith(TEXT_MARK)):
+    found = set[str]()
+    if not (marks := [mark for mark in tombstones if mark.startswith(TEXT_MARK)]):
+        return found
+    content = "\0".join(_readings(content))
+    for mark in marks:
         with suppress(ValueError):  # it was damaged by hand
             _, length, start, digest = mark.split(":")
             opening = re.escape(bytes.fromhex(start).decode())
@@ -162,3 +182,11 @@ def marked_in(content: str, tombstones: Iterable[str]) -> set[str]:
                 if text_hash(text).startswith(digest):
                     found.add(text)
     return found
+
+
+def _readings(content: str) -> list[str]:
+    """As it stands, and without the escapes of a page, of JSON, and of JSON in JSON."""
+    readings = [content, codec.unescape(content)]
+    for _ in range(2):
+        readings.append(_JSON_ESCAPES.sub(lambda found: json.loads(f'"{found[0]}"'), readings[-1]))
+    return list(dict.fromkeys(readings))

@@ -207,7 +207,10 @@ class Store:
         return updated
 
     def separate_copies(self, ids: Collection[str] | None = None) -> None:
-        """Write into copied bullets the ids that they go by: all, or those that concern `ids`."""
+        """Write into copied bullets the ids that they go by: those that concern `ids`.
+
+        Without `ids`, all but those that were typed by hand, which nothing is about to change.
+        """
         from memhooks.store.index import copy_tables
 
         if ids is not None and not ids:
@@ -222,7 +225,7 @@ class Store:
                     bullet: replace(note, id=own)
                     for bullet in page.bullets
                     if (own := copies.own_id(note := page.note(bullet))) in new_ids
-                    and (ids is None or own in ids or note.id in ids)
+                    and (not copies.is_typed(note) if ids is None else own in ids or note.id in ids)
                 }
                 if edits and scope.may_write(name):
                     scope.write(name, page.rewritten(edits))

@@ -65,7 +65,10 @@ def scope_files(scope: Scope, unreadable: list[Path] | None = None) -> Iterator[
         if folders.is_broken_link(entry):
             failed.append(Path(entry))
         elif (is_text(name) or is_editors(entry.name)) and files.is_file(entry):
-            yield name, _content(entry, failed)
+            content = _content(entry, failed)
+            if "\0" in content and is_text(name):  # UTF-16, in which no search finds a text
+                failed.append(Path(entry))
+            yield name, content
 
 
 def local_files(
@@ -95,13 +98,15 @@ def files_holding(
 def clear_files(quotes: Quotes, stores: Sequence[Store], scopes: Sequence[Scope]) -> list[Path]:
     """Returns those that were changed or deleted. One that cannot be is left as it is."""
     changed = []
+    wait_for_learning(stores)
     for scope in scopes:
         with scope.lock(*LOCKS):
             files.sweep(scope.folder, older_than=0)
             for name, content in scope_files(scope) if quotes else ():
-                if (cleared := quotes.cleared(name, content)) != content:
+                new_name, cleared = quotes.renamed(name), quotes.cleared(name, content)
+                if (new_name, cleared) != (name, content):
                     with suppress(PermissionError):
-                        scope.delete(name) if cleared is None else scope.write(name, cleared)
+                        _replace(scope, name, new_name, cleared)
                         changed.append(scope.folder / name)
     for store in stores:
         told_texts.drop_forgotten(store)
@@ -114,6 +119,20 @@ def clear_files(quotes: Quotes, stores: Sequence[Store], scopes: Sequence[Scope]
                         files.write_atomically(path, encode(erased))
                         changed.append(path)
     return changed
+
+
+def wait_for_learning(stores: Sequence[Store]) -> None:
+    """An import or worker may be in the middle of a session. The next heeds new tombstones."""
+    for store in stores:
+        with store.local.batch(), conversations.lock(store):
+            pass
+
+
+def _replace(scope: Scope, name: str, new_name: str, content: str | None) -> None:
+    if content is not None:
+        scope.write(new_name, content)
+    if content is None or new_name != name:
+        scope.delete(name)
 
 
 def _drop_requests(store: Store, quotes: Quotes) -> None:

@@ -56,7 +56,7 @@ def _marked_by(marks: set[str]) -> Callable[[Note], bool]:
 
 
 def _without_quotes(tree: Tree, quotes: Quotes) -> Tree:
-    cleared = {name: quotes.cleared(name, text) for name, text in tree.items()}
+    cleared = {quotes.renamed(name): quotes.cleared(name, text) for name, text in tree.items()}
     return {name: text for name, text in cleared.items() if text is not None}
 
 

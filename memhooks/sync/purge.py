@@ -27,7 +27,7 @@ from memhooks.store.store import Store
 from memhooks.store.texts import encode
 from memhooks.sync import history
 from memhooks.sync.remote import enrolments
-from memhooks.sync.repository import Repository, blob_id, data
+from memhooks.sync.repository import Repository, blob_id, data, with_names_changed
 from memhooks.sync.transport import scratch_folder
 from memhooks.sync.versions import of_memory
 
@@ -76,7 +76,8 @@ def histories_holding(stores: list[Store], quotes: Quotes) -> list[Scope]:
         if (repository := Repository(scope.folder / ".git")).exists():
             listing = repository.run("cat-file", "--batch-all-objects", "--batch-check")
             objects = [row.split()[0] for row in listing.decode().splitlines() if " blob " in row]
-            if any(quotes.are_in(content) for _, content in repository.blobs(objects)):
+            is_named = any(quotes.renamed(name) != name for name in repository.names())
+            if is_named or any(quotes.are_in(text) for _, text in repository.blobs(objects)):
                 holding.append(scope)
     return holding
 
@@ -87,7 +88,7 @@ def purge_text(store: Store, text: str, scopes: list[Scope]) -> None:
     with _no_sync(store):
         for scope in scopes:
             history.commit(scope)
-            _rewrite(scope, lambda content, name: quotes.cleared(name, content) or "")
+            _rewrite(scope, lambda text, name: quotes.cleared(name, text) or "", quotes.renamed)
 
 
 def out_of_reach(store: Store, scopes: Collection[str], projects: Collection[str]) -> list[str]:
@@ -153,7 +154,9 @@ def _scrubber(scope: Scope, ids: set[str], texts: set[str]) -> Callable[[str, st
     return scrubbed
 
 
-def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
+def _rewrite(
+    scope: Scope, scrubbed: Callable[[str, str], str], renamed: Callable[[str], str] = str
+) -> None:
     with history.opened(scope) as repository:
         stream = repository.run("fast-export", "--all", "--no-data", "--signed-tags=strip")
         names = {
@@ -169,9 +172,11 @@ def _rewrite(scope: Scope, scrubbed: Callable[[str, str], str]) -> None:
                 repository.load(bytes(waiting))
                 waiting.clear()
         repository.load(bytes(waiting))
-        repository.load(
-            _FILE.sub(lambda row: row[0].replace(row[1], replacements.get(row[1], row[1])), stream)
+        stream = _FILE.sub(
+            lambda row: row[0].replace(row[1], replacements.get(row[1], row[1])), stream
         )
+        moves = {name: new for name in repository.names() if (new := renamed(name)) != name}
+        repository.load(with_names_changed(stream, moves) if moves else stream)
         repository.run("read-tree", repository.resolve(history.MAIN) or "--empty")
         repository.run("reflog", "expire", "--expire=now", "--all")
         repository.run("gc", "--quiet", "--prune=now")

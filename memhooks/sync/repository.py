@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import re
 import time
+from ast import literal_eval
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,6 +15,7 @@ from memhooks.store.texts import Tree, decode, encode, is_kept
 
 BLOBS_AT_ONCE = 200
 
+_MESSAGE_OR_PATH = re.compile(rb"(?m)^(?:data (?P<size>\d+)|(?P<verb>M \d+ \w+ |D )(?P<path>.+))$")
 _CONFIG = f"""\
 [core]
 \trepositoryformatversion = 0
@@ -76,6 +79,11 @@ class Repository:
         self._held.update(found.values())
         return found
 
+    def names(self) -> set[str]:
+        """The path of every file that was ever committed."""
+        output = self.run("log", "--all", "--format=", "--name-only", "--no-renames", "-z")
+        return set(filter(None, os.fsdecode(output).split("\0")))
+
     def read(self, commit: str) -> Tree:
         listing = self.listing(commit)
         texts = dict(self.blobs(set(listing.values())))
@@ -124,6 +132,24 @@ def blob_id(text: str) -> str:
 
 def data(content: bytes) -> bytes:
     return b"data %d\n%b\n" % (len(content), content)
+
+
+def with_names_changed(stream: bytes, moves: dict[str, str]) -> bytes:
+    """The output of `fast-export --no-data`, with other paths in its trees and messages."""
+    parts, position = [], 0
+    while found := _MESSAGE_OR_PATH.search(stream, position):
+        parts.append(stream[position : found.start()])
+        if found["size"]:
+            position = found.end() + 1 + int(found["size"])
+            message = os.fsdecode(stream[found.end() + 1 : position])
+            for name, new in moves.items():
+                message = message.replace(name, new)
+            parts.append(data(os.fsencode(message)))
+        else:
+            position, path = found.end(), found["path"]
+            name = os.fsdecode(literal_eval(f"b{path.decode()}") if path[:1] == b'"' else path)
+            parts.append(found["verb"] + _quoted(moves.get(name, name)).encode())
+    return b"".join([*parts, stream[position:]])
 
 
 def _header(ref: str, message: bytes, at: float, parent: str) -> bytes:

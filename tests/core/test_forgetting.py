@@ -1,16 +1,21 @@
 import json
+import threading
 
 import pytest
 
 from memhooks.api import Memory
 from memhooks.base.events import Event
 from memhooks.base.model import Note
+from memhooks.core import importing, past_sessions
 from memhooks.hooks import health
+from memhooks.store.conversations import conversation_id
 from memhooks.store.journal import Journal
 from memhooks.store.proposals import Proposal, pending, propose
 from memhooks.store.store import Store
 from memhooks.sync.history import checkpoint
-from tests.support import make_repo, texts
+from memhooks.worker import jobs
+from tests.hooking import Agent
+from tests.support import eventually, make_repo, texts
 from tests.sync.machines import Machine, all_history, bare_repo
 from tests.transcripts import ClaudeTranscript
 
@@ -129,3 +134,101 @@ def test_a_forgotten_text_leaves_the_other_machine_too(tmp_path):
         machine.sync()
     assert one.texts() == two.texts() == ["Also [forgotten]", "Upload with [forgotten]"]
     assert holding(one.home, KEY) == holding(two.home, KEY) == []
+
+
+@pytest.mark.parametrize("turn", ["", "-1"])
+def test_a_session_that_goes_on_brings_back_no_forgotten_turn(store, repo, tmp_path, turn):
+    past = ClaudeTranscript(tmp_path / "s.jsonl", repo).turn(
+        "Draft the letter that ends the Zanzibar contract", "I drafted it for Zanzibar."
+    )
+    Memory().import_from(past.turn("Now fix the linter's config", "Fixed.").path)
+    Memory().purge(conversation_id(past.session) + turn)
+    past.at += 60
+    Memory().import_from(past.turn("Add a retry to the uploader", "Added.").path)
+    assert holding(store.home, "Zanzibar") == []
+    assert bool(holding(store.home, "a retry")) == bool(turn)
+
+
+@pytest.mark.parametrize("turn", ["", "-1"])
+def test_a_forgotten_turn_leaves_the_journal_however_short_it_is(home, repo, turn):
+    agent = Agent(home, repo)
+    agent.prompt("Draft the Zanzibar letter")
+    agent.stop("Drafted it for Zanzibar.")
+    jobs.run_due(home)
+    Memory().purge(conversation_id(agent.session) + turn)
+    agent.prompt("Add a retry to the uploader")
+    agent.stop()
+    jobs.run_due(home)
+    assert holding(home, "Zanzibar") == []
+    assert holding(home, "a retry")
+
+
+@pytest.mark.parametrize("by_text", [True, False])
+def test_an_import_keeps_nothing_that_was_forgotten_since_it_read_it(
+    store, repo, tmp_path, monkeypatch, by_text
+):
+    rule = f"Never upload without {KEY} in the header."
+    for n in range(4):
+        past = ClaudeTranscript(tmp_path / f"past/{n}.jsonl", repo, f"s{n}", 1_750_000_000 + n * 99)
+        past.turn(f"{rule} Fix uploader number {n}")
+
+    def read_ahead(*arguments):
+        return list(past_sessions.past_sessions(*arguments))
+
+    def forget(done, total):
+        if done == 1 and by_text:
+            Memory().forget_text(KEY, purge=True)
+        elif done == 1:
+            Memory().purge(next(note.id for note in Memory().notes() if note.text == rule))
+
+    monkeypatch.setattr(importing, "past_sessions", read_ahead)
+    assert Memory().import_from(tmp_path / "past" / "0.jsonl").sessions == 1
+    assert importing.import_path(store, tmp_path / "past", progress=forget).sessions == 3
+    assert holding(store.home, KEY) == []
+
+
+def test_a_forget_waits_for_what_an_import_is_about_to_save(store):
+    forgetting = threading.Thread(target=lambda: Memory().forget_text(KEY))
+    with store.local.table("errors") as errors:
+        errors["upload"] = f"bad {KEY}"
+        forgetting.start()
+        eventually(store.forgotten_texts)
+        forgetting.join(0.5)
+        store.scope().write("cards/main.md", CARD)
+    forgetting.join()
+    assert store.local.read_table("errors") == {"upload": "bad [forgotten]"}
+    assert holding(store.home, KEY) == []
+
+
+@pytest.mark.parametrize("text", ['zq7"Wombat', "zq7\\Wombat", "zq7 one\nWombat two"])
+def test_a_forgotten_text_that_json_escapes_stays_out(store, repo, tmp_path, text):
+    Memory().forget_text(text)
+    Memory().import_from(ClaudeTranscript(tmp_path / "s.jsonl", repo).turn(f"Try {text}").path)
+    Agent(store.home, repo).call_tool("mcp__notes__add", note=text)
+    Memory().add(f"It wants {text}", author="agent")
+    assert holding(store.home, "Wombat") == []
+
+
+@pytest.mark.parametrize("name", ["Zanzibar", "Zoë Müller"])
+def test_a_text_leaves_the_names_of_pages_here_in_history_and_elsewhere(tmp_path, name):
+    one, two = Machine(tmp_path / "one"), Machine(tmp_path / "two")
+    note = one.add("They pay late", topic=f"{name} Ltd")
+    one.sync(remote := bare_repo(tmp_path / "remote"))
+    two.sync(remote)
+    two.add("They pay in euros", topic=f"{name} Ltd")
+    done = Memory.of(one.store).forget_text(name, purge=True)
+    assert "could not" not in done.message and "still in" not in done.message
+    assert name not in all_history(one.home) and holding(one.home, name) == []
+    assert Memory.of(one.store).history(note.id)[0].note.text == note.text
+    for machine in (one, two, one):
+        machine.sync()
+    for machine in (one, two):
+        assert machine.texts() == ["They pay in euros", "They pay late"]
+        (page,) = machine.store.scope().page_names()
+        assert page.startswith("topics/forgotten Ltd ")
+
+
+def test_a_page_that_cannot_be_searched_is_named(store):
+    store.add(Note("Uploads are slow", "upload"))
+    store.scope().path("topics/upload.md").write_text(f"- Use {KEY}\n", "utf-16")
+    assert "upload.md could not be read" in Memory().forget_text(KEY).message

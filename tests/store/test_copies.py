@@ -127,3 +127,18 @@ def test_a_copied_bullet_that_is_in_a_copy_of_its_page_too_is_one_memory(store):
     forget(store, copy.id)
     assert texts(store) == [ORIGINAL]
     assert not files_holding(store.scope().folder, REWORDED)
+
+
+def test_the_same_words_typed_on_several_pages_are_a_memory_on_each(store):
+    typed = "- Runs on port 8080\n"
+    for topic in ("api", "shop", "web"):
+        store.scope().write(f"topics/{topic}.md", typed)
+    store.separate_copies()
+    assert store.scope().read("topics/web.md").text == typed
+    ids = {note.topic: note.id for note in store.index().notes()}
+    memories.update(Actor(store), ids["web"], text="Runs on port 9090")
+    forget(store, ids["api"])
+    assert {(note.topic, note.id, note.text) for note in store.index().notes()} == {
+        ("shop", ids["shop"], "Runs on port 8080"),
+        ("web", ids["web"], "Runs on port 9090"),
+    }

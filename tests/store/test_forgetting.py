@@ -27,3 +27,8 @@ def test_a_procedure_keeps_its_rules():
     page = "- Why: uv run pytest\n- After: `uv run pytest`\n"
     cleared = Quotes(["uv run pytest"]).cleared("procedures/push.md", page)
     assert cleared == "- Why: [forgotten]\n- After: `uv run pytest`\n"
+
+
+@pytest.mark.parametrize("other", ["Use port 50001 here", "Use Python 3.12", "Build on Node 22.4"])
+def test_a_longer_word_or_number_is_no_quote(other):
+    assert Quotes(["Use port 5000", "Use Python 3.1", "Build on Node 22"]).erased(other) == other

@@ -17,6 +17,7 @@ from memhooks.store.conversations import Conversation, Message
 from memhooks.store.forgetting import Forgotten, erase_quotes, leftovers
 from memhooks.store.index import note_queries, source_tables
 from memhooks.store.index.source_tables import TURN
+from memhooks.store.journal import Journal
 from memhooks.store.quotes import FORGOTTEN, Quotes
 from memhooks.store.store import Store
 
@@ -127,7 +128,11 @@ def _blot_out(
 ) -> list[Path]:
     """A turn leaves marks, so that the others keep their numbers and no import fills the gap."""
     left = [replace(m, text=FORGOTTEN) if m in erased else m for m in conversation.messages]
-    conversations.save(store, replace(conversation, messages=[] if whole else left))
+    kept = replace(conversation, messages=[] if whole else left)
+    conversations.save(store, kept)
+    if events := (journal := Journal(store, conversation.session)).events():
+        unsaid = map(conversations.unsaid, events)
+        journal.rewrite(unsaid if whole else conversations.without_forgotten_turns(kept, events))
     files.remove(store.local.excerpts(conversation.id))
     cards = _erase_from_cards(store, conversation.session, erased)
     return [conversations.path_of(store, conversation.id), *cards]
