@@ -9,20 +9,21 @@ _HOST_TAG = (
     r"|(?:teammate|agent)-message"
     r"|(?:ide|codex|hook|system|environment|tool|turn|model)(?:_[a-z]+)+"
     r"|(?:[a-z]+_)+(?:context|instructions|notification|reminder|notice|delegation|mode|plugins)"
-    r"|user_(?:action|info|shell_command)|additional_data|state_snapshot"
+    r"|user_(?:action|info|shell_command)|additional_data|state_snapshot|skill"
+    r"|(?:system|ide)(?:-[a-z]+)+|(?:[a-z]+-)+(?:notification|hook|reminder)"
 )
-# These are a web component if a sentence goes on after them. A host's block ends its line.
-_EITHER_TAG = r"(?:system|ide)(?:-[a-z]+)+|(?:[a-z]+-)+(?:notification|hook|reminder)"
+# A host's block ends its line. If a sentence goes on after it, the user is quoting markup.
 _GOES_ON = re.compile(r"[ ,]+[^\s<]")
-_OPENING_TAG = re.compile(rf"\s*<({_HOST_TAG}|({_EITHER_TAG}))(?:\s[^<>]{{0,200}})?>")
+_OPENING_TAG = re.compile(rf"\s*<({_HOST_TAG})(?:\s[^<>]{{0,200}})?>")
 _ANYWHERE = ("memhooks", "system-reminder", "hook_context", "ide_selection", "ide_opened_file")
 _HOST_MADE = re.compile(
     r"Caveat: The messages below|\[Request interrupted|This session is being continued"
-    r"|Base directory for this skill|Operation stopped by hook|\w+ hook (?:feedback|error|blocking)"
+    r"|Base directory for this skill|Operation stopped by hook"
+    r"|(?:Stop|(?:[A-Z][a-z]+){2,4})(?::\S+)? hook (?:feedback|error|blocking[ a-z]{0,20}):"
     r"|# (?:AGENTS|CLAUDE|GEMINI)\.md instructions|Another language model started"
-    r"|This is the Gemini CLI|Continue from where you left off|System: Please continue"
+    r"|This is the Gemini CLI\.|Continue from where you left off\.?$|System: Please continue"
     r"|Read the output file to retrieve the result"
-    r"|Review the (?:current )?code changes (?:against|introduced|\()"
+    r"|Review the (?:current )?code changes (?s:.{0,1000})[Pp]rovide prioritized"
 )
 _PLAN = "Implement the following plan:"
 _AFTER_PLAN = "If you need specific details from before exiting plan mode"
@@ -62,7 +63,7 @@ def without_wrappers(text: str) -> str:
         closing = f"</{tag[1]}>"
         if (end := text.find(closing, tag.end())) < 0:
             break
-        if tag[2] and _GOES_ON.match(text, end + len(closing)):
+        if "\n" not in text[tag.end() : end] and _GOES_ON.match(text, end + len(closing)):
             break
         position = end + len(closing)
     text = text[position:]
