@@ -27,18 +27,35 @@ yesterday yet
 """
 
 # Scripts that are written without spaces, or that join endings to their words.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u103f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Korean joins particles to a word, and a word of one syllable is in no pair by itself.
 _ONE_SYLLABLE = (
-    "[\uac00-\ud7af](?:들?(?:[이가은는을를의도만과와랑]|(?:에서?|에게|으?로|부터|까지|처럼|보다)[은는도만의]?)"
-    "|들|이[다고며나랑]|입니다)"
+    "[\uac00-\ud7af](?:들?(?:[이가은는을를의도만과와랑]|(?:에서?|에게|한테|으?로|부터|까지|처럼|보다|마다|밖에|조차)"
+    "[은는도만의]?)|들|이(?:[다고며나랑란면야]|라[고는도면]?|에요|었다)|입니다|인[데가지])요?"
 )
 # Arabic and Hebrew join the article, "and" and prepositions to the front of a word.
-_FRONT = "[وف]?(?:[بك]?ال|لل)(?=..)|و?[بل]?(?=...)|ו?(?:כ?ש)?[בכלמ]?(?:ה(?=..)|(?=...))"
+_FRONT = "[وف]?(?:[بک]?ال|لل)(?=..)|و?[بل]?(?=...)|ו?(?:כ?ש)?[בכלמ]?(?:ה(?=..)|(?=...))"
 _MARKS = (
     "(?<![\u0400-\u04ff])[\u0300-\u036f]+"  # not in Cyrillic, where they make other letters
-    "|[\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670]"
+    "|[\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u093c\u09bc\xad]"
+    "|(?<=[\u05d0-\u05ea])[\u05f3\u05f4]"
 )
+# Letters that people and keyboards write for each other, and digits of other scripts.
+_PLAIN = str.maketrans(
+    "ıłŁđĐøØіІيىكة" + "٠١٢٣٤٥٦٧٨٩" + "۰۱۲۳۴۵۶۷۸۹" + "०१२३४५६७८९",
+    "ilLdDoOиИییکه" + "0123456789" * 3,
+) | str.maketrans({"œ": "oe", "Œ": "OE", "æ": "ae", "Æ": "AE"})
+# Where the script tells the language. For the Latin one, it is taken to be English.
+_LANGUAGES = {
+    "greek": ("\u0370", "\u03ff"),
+    "russian": ("\u0400", "\u04ff"),
+    "armenian": ("\u0530", "\u058f"),
+    "hindi": ("\u0900", "\u097f"),
+    "tamil": ("\u0b80", "\u0bff"),
+}
+# Their plurals, and Arabic's possessives. A Hebrew letter has another form at the end of a word.
+_BACK = "(?<=...)(?:ات|ون|ین|ها|هم|نا|کم|ه|ים|ות|ה)$"
+_AT_THE_END = str.maketrans("ךםןףץ", "כמנפצ")
 _SIGNS_AS_SPACES = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256))
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"
 
@@ -53,8 +70,11 @@ def words(text: str) -> list[str]:
 
 def _unaccented_words(text: str) -> list[str]:
     bare = re.sub(_MARKS, "", unicodedata.normalize("NFKD", text))
-    spaced = re.sub(f"[{_UNSPACED}]+", r" \g<0> ", unicodedata.normalize("NFC", bare))
-    return re.findall(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0eff])+", spaced)  # with vowel signs
+    spaced = re.sub(
+        f"[{_UNSPACED}]+|[\u05d0-\u06ff]+", r" \g<0> ", unicodedata.normalize("NFC", bare)
+    )
+    vowel_signs = "\u0900-\u0963\u0966-\u0eff\u1000-\u103f\u1780-\u17d3"
+    return re.findall(rf"(?:[^\W_]|[{vowel_signs}])+", spaced)
 
 
 def terms(text: str) -> list[str]:
@@ -68,9 +88,9 @@ def content_words(text: str) -> set[str]:
 
 
 def stem(word: str) -> str:
-    """The Snowball stem of a word in lower case: Russian for Cyrillic, else English."""
-    language = "russian" if "\u0400" <= word[:1] <= "\u04ff" else "english"
-    return _stemmer(language)(word)
+    """The Snowball stem of a word in lower case."""
+    by_script = (name for name, (first, last) in _LANGUAGES.items() if first <= word[:1] <= last)
+    return _stemmer("english" if word.isascii() else next(by_script, "english"))(word) or word
 
 
 def identifiers(text: str) -> list[str]:
@@ -112,8 +132,11 @@ def _terms_of(word: str) -> tuple[str, ...]:
         ideographs = [c for c in word if "\u3400" <= c <= "\u9fff" or len(word) == 1]
         syllable = word[:1] if re.fullmatch(_ONE_SYLLABLE, word) else ""
         return (*(word[n : n + 2] for n in range(len(word) - 1)), *ideographs, *syllable)
+    word = word if word.isascii() else word.translate(_PLAIN)
     if "\u05d0" <= word[0] <= "\u06ff":
-        return tuple(_without_fronts(word[:MAX_TERM]))
+        forms = [*_without_fronts(word[:MAX_TERM])]
+        forms += [re.sub(_BACK, "", form) for form in forms]
+        return tuple(dict.fromkeys(form.translate(_AT_THE_END) for form in forms))
     parts = re.findall(_PART, word) if word.isascii() and not word.islower() else [word]
     plain = (part.casefold()[:MAX_TERM] for part in parts)
     return tuple(stem(p) for p in plain if p not in STOP_WORDS)

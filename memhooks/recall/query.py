@@ -22,6 +22,7 @@ ONE_PASSAGE = 160
 MIN_PASSAGE = 40
 MAX_PASSAGES = 8
 MAX_TYPOS = 4
+MAX_ENDING = 4  # letters, in a language that has no stemmer here
 TYPO_TRUST = 0.6
 # A small store cannot tell rare words from common, so it is padded with this many usual texts.
 PRIOR_NOTES = 150
@@ -75,7 +76,8 @@ def parse(index: Index, text: str) -> Query:
     typed = {*chain(*stems, *names)}
     counts = row_queries.term_counts(index, {EVERY_NOTE, *typed, *(f"@{term}" for term in typed)})
     people = {term for term in typed if f"@{term}" in counts}
-    typos = _corrections(index, {*chain(*stems)} - counts.keys() - people)
+    ending = 0 if english and len(text.split()) > 2 else MAX_ENDING  # too few words to tell
+    typos = _corrections(index, {*chain(*stems)} - counts.keys() - people, ending)
     guessed = set(typos.values()) - typed
     counts |= row_queries.term_counts(index, guessed) if guessed else {}
     stems = [[typos.get(term, term) for term in passage] for passage in stems]
@@ -141,10 +143,13 @@ def _rarity(term: str, count: int, notes: int) -> float:
     return rarity * (0.35 * len(term) if is_unspaced(term) else 1)
 
 
-def _corrections(index: Index, unknown: set[str]) -> dict[str, str]:
-    """For words that no note holds and that are not common ones, a term one slip away."""
+def _corrections(index: Index, unknown: set[str], ending: int) -> dict[str, str]:
+    """For words that no note holds and that are not common ones, a term one slip away.
+
+    Failing that, one that differs by an ending of up to that length.
+    """
     common = fitted()["common"]
-    suspects = [t for t in unknown if len(t) > 4 and t.isalpha() and t not in common]
+    suspects = [t for t in unknown if len(t) > 4 and not re.search(r"[\d_]", t) and t not in common]
     if not suspects:
         return {}
     from rapidfuzz.distance.OSA import distance
@@ -152,8 +157,13 @@ def _corrections(index: Index, unknown: set[str]) -> dict[str, str]:
 
     corrections = {}
     for term in sorted(suspects, key=lambda term: (-len(term), term))[:MAX_TYPOS]:
-        alike = row_queries.terms_like(index, term[0], max(4, len(term) - 2), len(term) + 1)
+        shortest, longest = max(4, len(term) - max(2, ending)), len(term) + max(1, ending)
+        alike = row_queries.terms_like(index, term[0], shortest, longest)
         slips = 1 if len(term) < 9 else 2
         if best := extractOne(term, alike, scorer=distance, score_cutoff=slips):
             corrections[term] = best[0]
+        elif ending and (
+            kin := [t for t in alike if len(t) > 4 and (t.startswith(term) or term.startswith(t))]
+        ):
+            corrections[term] = min(kin, key=lambda other: (abs(len(other) - len(term)), other))
     return corrections

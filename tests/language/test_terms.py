@@ -12,6 +12,10 @@ from memhooks.language.terms import identifiers, paths, terms
         ("Café STRASSE", "cafe\u0301 straße"),
         ("новый сервер", "нового сервера"),
         ("ＡＰＩ", "api"),
+        ("Łódź ışık œuvre đường", "lodz IŞIK oeuvre duong"),
+        ("كاربري ۸۰۸۰", "کاربری 8080"),
+        ("διακομιστής база सर्वर", "διακομιστή базі सर्वरों"),
+        ("de\xadploy דו״ח", "deploy דוח"),
     ],
 )
 def test_spellings_of_the_same_words_agree(one, other):
@@ -30,6 +34,12 @@ def test_spellings_of_the_same_words_agree(one, other):
         ("שרת", "השרת"),
         ("קובץ", "וכשהקובץ"),
         ("שלום", "שָׁלוֹם"),
+        ("קובץ", "הקובצים"),
+        ("مستخدم", "المستخدمين"),
+        ("api", "الـAPI"),
+        ("팀", "팀한테는"),
+        ("값", "값이에요"),
+        ("ទិន្នន័យ", "មូលដ្ឋានទិន្នន័យថ្មី"),
     ],
 )
 def test_a_word_is_found_with_what_its_script_joins_to_it(word, written):

@@ -31,6 +31,20 @@ def test_a_name_that_one_note_holds_finds_that_note(home, tmp_path, either):
     assert sum(texts(store, span, 1) == [text] for span, text in own) >= 0.95 * len(own)
 
 
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("Datenbank", "Alle Datenbanken laufen nachts."),
+        ("palvelin", "Palvelinten lokit siivotaan."),
+        ("hangi sunucuda çalışıyor ışık", "Yedek sunucu kapalı."),
+        ("সার্ভার", "সার্ভারের ডিস্ক ভরা।"),
+    ],
+)
+def test_a_word_of_another_language_is_found_with_another_ending(shop, query, text):
+    shop.add(Note(text))
+    assert search(shop, query)[0].text == text
+
+
 def test_one_among_many_alike_is_found(store, either):
     store.add_new(Note(f"Service {n} listens on port {7000 + n}.") for n in range(300))
     assert texts(store, "which port does service 17 listen on", 1)[0].startswith("Service 17 ")

@@ -17,7 +17,7 @@ from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.page import Page, links_in, topic_of
 from memhooks.store.scope import Scope
 
-VERSION = 12
+VERSION = 13
 BATCH = 500  # notes in one transaction
 SCHEMA = f"""
 BEGIN IMMEDIATE;
