@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 HEADERS = {"Content-Type": "application/json", "User-Agent": "memhooks"}  # some bar urllib's own
 TRY_LATER = (429, 502, 503, 504, 529)
+DROPPED = 502  # as a gateway would report a connection that was cut
 PAUSES = (1, 2, 4, 8, 16, 32)  # seconds, which outlast a limit by the minute
 MAX_PAUSE = 65
 MAX_EXPLANATION = 400
@@ -27,8 +28,9 @@ class EndpointError(MemhooksError):
 
 
 def address(base: str, route: str) -> str:
-    """The user may have given the route already."""
-    return base.rstrip("/").removesuffix(route) + route
+    """The user may have given the route already, and a query such as Azure's version."""
+    path, mark, query = base.partition("?")
+    return path.rstrip("/").removesuffix(route) + route + mark + query
 
 
 def post(url: str, key: str, body: object, timeout: float, max_bytes: int) -> bytes:
@@ -52,11 +54,13 @@ def post(url: str, key: str, body: object, timeout: float, max_bytes: int) -> by
     except HTTPError as error:
         with error:
             said, wait = _explanation(error), error.headers.get("Retry-After", "")
+            said = f"it is at {moved}" if (moved := error.headers.get("Location")) else said
         message = _masked(f"{url} answered {error.code} {error.reason}: {said}", key)
         message = shortened(message.removesuffix(": "), len(url) + MAX_EXPLANATION)
         raise EndpointError(message, error.code, int(wait) if wait.isdecimal() else 0) from None
     except (OSError, HTTPException, ValueError) as error:
-        raise EndpointError(_masked(f"no answer from {url}: {error}", key)) from None
+        status = DROPPED if isinstance(error, ConnectionResetError) else 0
+        raise EndpointError(_masked(f"no answer from {url}: {error}", key), status) from None
 
 
 def post_patiently(url: str, key: str, body: object, timeout: float, max_bytes: int) -> bytes:
@@ -71,12 +75,20 @@ def post_patiently(url: str, key: str, body: object, timeout: float, max_bytes: 
     return post(url, key, body, timeout, max_bytes)
 
 
+def quoted(reply: bytes, key: str) -> str:
+    """The start of a reply that is not what was asked for."""
+    return shortened(_masked(_on_one_line(reply[:4096]), key), MAX_EXPLANATION)
+
+
+def _on_one_line(body: bytes) -> str:
+    return printable(" ".join(body.decode(errors="replace").split()))
+
+
 def _explanation(refusal: "HTTPError") -> str:
-    """The start of its body, on one line."""
     from http.client import HTTPException
 
     try:
-        return printable(" ".join(refusal.read1(4096).decode(errors="replace").split()))
+        return _on_one_line(refusal.read1(4096))
     except (OSError, HTTPException):
         return ""
 

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,9 +24,10 @@ Floats = NDArray[np.float32]
 # Attention needs memory by the square of this, and the allocator keeps what it was once given.
 MAX_TOKENS = 128
 MAX_CHARACTERS = 2000
+MIN_CHARACTERS = 250  # a text that is refused at this length is not refused for its length
 MAX_REPLY_BYTES = 256 * 2**20
 BLOCK = 16
-TOO_LARGE = (400, 413, 422)  # the statuses with which servers refuse a batch
+TOO_LARGE = (400, 413, 422, 424, 500)  # the statuses with which servers refuse a batch or a text
 PATIENT_TIMEOUT = 30  # a caller that allows a call this long also waits out a rate limit
 
 # These are unrelated, so the mean of their vectors is the part that the model gives to any text.
@@ -149,36 +151,43 @@ class RemoteEmbedder(Embedder):
         self.name = f"{model} at {url}"
         self._url = endpoint.address(url, "/embeddings")
         self._model, self._key_variable = model, key_variable
-        self._max_batch = sys.maxsize
+        self._max_batch, self._max_characters = sys.maxsize, MAX_CHARACTERS
 
     def embed(self, texts: Sequence[str], timeout: float = 60, workers: int = 1) -> list[Embedded]:
-        """Servers cap a batch without saying where, so one that is refused is halved."""
-        rows: list[object] = []
-        size, deadline = self._max_batch, time.monotonic() + timeout
-        is_patient = timeout >= PATIENT_TIMEOUT
-        try:
-            while batch := texts[len(rows) : len(rows) + size]:
-                seconds = timeout if is_patient else max(deadline - time.monotonic(), 0.001)
-                try:
-                    rows += self._request(batch, seconds, is_patient)
-                    self._max_batch = size
-                except endpoint.EndpointError as error:
-                    if len(batch) == 1 or error.status not in TOO_LARGE:
-                        raise
+        """Servers cap a batch and a text without saying where, so one that is refused is halved."""
+        vectors: list[Floats] = []
+        size, length = self._max_batch, self._max_characters
+        deadline, is_patient = time.monotonic() + timeout, timeout >= PATIENT_TIMEOUT
+        while batch := [_fit(text)[:length] for text in texts[len(vectors) : len(vectors) + size]]:
+            seconds = timeout if is_patient else max(deadline - time.monotonic(), 0.001)
+            try:
+                vectors.extend(self._request(batch, seconds, is_patient))
+                self._max_batch, self._max_characters = size, length
+            except endpoint.EndpointError as error:
+                is_least = len(batch) == 1 and len(batch[0]) <= MIN_CHARACTERS
+                if is_least or error.status not in TOO_LARGE:
+                    raise ModelError(f"the endpoint gave no embeddings: {error}") from None
+                if len(batch) > 1:
                     size = len(batch) // 2
-            return [Embedded(vector) for vector in unit(np.array(rows, np.float32))]
-        except (endpoint.EndpointError, ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ModelError(redact(f"{self._url} gave no embeddings: {error}")) from None
+                else:  # it was the text, so the batches were cut for nothing
+                    size, length = sys.maxsize, len(batch[0]) // 2
+        return [*map(Embedded, vectors)]
 
-    def _request(self, texts: Sequence[str], timeout: float, is_patient: bool) -> list[object]:
-        body = {"model": self._model, "input": [_fit(text) for text in texts]}
+    def _request(self, texts: list[str], timeout: float, is_patient: bool) -> Floats:
+        body = {"model": self._model, "input": texts}
         key = os.environ.get(self._key_variable, "").strip()
         post = endpoint.post_patiently if is_patient else endpoint.post
-        rows = json.loads(post(self._url, key, body, timeout, MAX_REPLY_BYTES))["data"]
-        if len(rows) != len(texts):
-            raise ValueError(f"{len(rows)} came back for {len(texts)} texts")
-        rows.sort(key=lambda row: row.get("index") or 0)  # a server may leave out index 0
-        return [row["embedding"] for row in rows]
+        reply = post(self._url, key, body, timeout, MAX_REPLY_BYTES)
+        with suppress(ValueError, LookupError, TypeError, AttributeError):
+            # A server may leave out index 0.
+            rows = sorted(json.loads(reply)["data"], key=lambda row: int(row.get("index") or 0))
+            vectors = np.array([row["embedding"] for row in rows], np.float32)
+            vectors = vectors[:, 0] if vectors.shape[1:-1] == (1,) else vectors
+            is_whole = vectors.ndim == 2 and len(vectors) == len(texts) and vectors.size
+            if is_whole and np.isfinite(vectors).all():
+                return unit(vectors)
+        said = f"{self._url} did not send a vector for each text: {endpoint.quoted(reply, key)}"
+        raise endpoint.EndpointError(redact(said))
 
 
 def _fit(text: str) -> str:

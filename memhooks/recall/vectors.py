@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memhooks.recall.models import Embedded, Embedder, Floats, products, unit
+from memhooks.recall.models import Embedded, Embedder, Floats, ModelError, products, unit
 from memhooks.store.index import vector_queries
 from memhooks.store.index.database import Index
 from memhooks.store.index.postings import Shelf
@@ -94,6 +94,8 @@ class Matrix:
         self._count += sign * len(notes)
 
     def _append(self, rows: Sequence[int], shelves: Sequence[int], blobs: Sequence[bytes]) -> None:
+        if {*map(len, blobs)} != {self.bias.shape[1]}:
+            raise ModelError("the endpoint now runs another model: run `memhooks reindex`")
         start, end = self.size, self.size + len(rows)
         if end > len(self._rows):
             self._rows, self._shelves, self._bytes, self._lengths = (

@@ -67,7 +67,7 @@ def endpoint(home):
             self.end_headers()
             data = [{"index": n, "embedding": row} for n, row in enumerate(rows)]
             del data[0]["index"]  # as Gemini does
-            self.wfile.write(json.dumps({"data": data[::-1]}).encode())
+            self.wfile.write(json.dumps(server.reshape({"data": data[::-1]})).encode())
 
         def log_message(self, *_):
             pass
@@ -76,6 +76,7 @@ def endpoint(home):
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         save_setting(home, "embedding_url", f"http://127.0.0.1:{server.server_port}/v1")
         server.requests, server.refuse = requests, lambda texts, headers: None
+        server.reshape = dict
         yield server
         server.shutdown()
 
@@ -151,7 +152,7 @@ def test_with_the_endpoint_down_words_still_work(shop, endpoint):
         embedding.embed_backlog(shop)
 
 
-@pytest.mark.parametrize(("cap", "status"), [(10, 400), (32, 413), (1, 422)])
+@pytest.mark.parametrize(("cap", "status"), [(10, 400), (32, 413), (1, 422), (8, 500)])
 def test_batches_shrink_to_what_an_endpoint_takes(home, endpoint, cap, status):
     endpoint.refuse = lambda texts, _: len(texts) > cap and (status, "too many inputs")
     texts = ["helm", "postgres", "postgres"] * 23
@@ -159,6 +160,37 @@ def test_batches_shrink_to_what_an_endpoint_takes(home, endpoint, cap, status):
     endpoint.requests.clear()
     embedding.embed(home, texts)
     assert max(len(body["input"]) for *_, body in endpoint.requests) <= cap
+
+
+def test_a_text_is_cut_to_what_an_endpoint_takes(home, endpoint):
+    endpoint.refuse = lambda texts, _: max(map(len, texts)) > 600 and (400, "input too long")
+    texts = ["helm " * 400, *["postgres"] * 20]
+    assert embedding.embed(home, texts).argmax(axis=1).tolist() == [2, *[1] * 20]
+    assert len(endpoint.requests[-1][2]["input"]) == len(texts)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [{"error": "load a model"}, *({"data": [{"embedding": e}]} for e in (None, [], [None]))],
+)
+def test_a_reply_without_vectors_is_quoted(home, endpoint, reply):
+    endpoint.reshape = lambda _: reply
+    with pytest.raises(MemhooksError) as refusal:
+        embedding.embed(home, ["helm"])
+    assert json.dumps(reply) in str(refusal.value)
+
+
+def test_words_still_work_once_an_endpoint_runs_another_model(shop, home, endpoint):
+    embedding.embed_backlog(shop)
+    embedding._remote.cache_clear()
+    endpoint.reshape = lambda reply: {"data": [row | {"embedding": [1]} for row in reply["data"]]}
+    assert search(shop, "postgres")[0].topic == "database"
+
+
+def test_an_endpoints_address_keeps_its_query(home, endpoint):
+    save_setting(home, "embedding_url", f"http://127.0.0.1:{endpoint.server_port}/v1?version=2")
+    embedding.embed(home, ["helm"])
+    assert endpoint.requests[0][0] == "/v1/embeddings?version=2"
 
 
 def test_an_endpoint_that_bars_urllib_answers(home, endpoint):
