@@ -1,45 +1,52 @@
 """Importing an Obsidian vault: a page for each note, with its links, aliases and properties."""
 
-import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path, PurePosixPath
 
+from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, iso
 from memhooks.exchange import peers
 from memhooks.exchange.documents import chunks
 from memhooks.exchange.peers import Batch, Document, iso_date, kept, reading
+from memhooks.language.dates import dates_in
 from memhooks.store.bullet import as_task
 from memhooks.store.entities import listed, name_key
 from memhooks.store.page import links_in
 from memhooks.store.store import Store
+from memhooks.store.texts import is_conflict_copy
 
 _DATES = {
-    "at": ("date", "created"),
+    "at": ("date", "created", "date created", "date_created", "created_at"),
     "since": ("since", "valid_from"),
     "until": ("until", "valid_to", "valid_until"),
 }
 # Properties that describe the note, and say nothing about its subject.
-_OWN = ("aliases", "alias", "type", "tags", "tag", "source", "url", "cssclasses", "publish")
-# Where plugins name their folder of templates, or their one template.
-_TEMPLATE_SETTINGS = {
-    "templates.json": "folder",
-    "daily-notes.json": "template",
-    "zk-prefixer.json": "template",
-    "plugins/templater-obsidian/data.json": "templates_folder",
-    "plugins/quickadd/data.json": "templateFolderPath",
-}
-_TEMPLATE_FOLDER = re.compile(
-    r"[\W\d_]*(?:z+[\W_]+)?templates?"
-)  # with what sorts it first or last
-# Embeds, comments and queries show something else than themselves.
+_OWN = re.compile(
+    r"alias(?:es)?|type|tags?|source|url|cssclass(?:es)?|publish|permalink|uid|icon|banner\w*"
+    r"|(?:date.|last.)?(?:modified|updated)(?:_at)?|dg-.+|.+-plugin"
+)
+# Under such a key, plugins name their folder of templates, or one template.
+_TEMPLATE_KEY = re.compile(r"(?i)templates?_?(?:folder|file|dir|directory)?_?(?:path|location)?$")
+# With whatever sorts it first or last.
+_TEMPLATE_FOLDER = re.compile(r"[\W\d_]*(?:z+[\W_]+)?templates?")
+# Comments and the ids of blocks are hidden, except in code. The first group is what stays.
+_HIDDEN = re.compile(
+    r"(?ms)(^[ \t>]*(```+|~~~+).*?^[ \t>]*\2|`[^`\n]+`)|%%.*?%%|<!--.*?-->| \^[A-Za-z\d-]+$"
+)
+# Embeds, queries, tags, empty fields and the frames of callouts say nothing by themselves.
 _NOT_SAID = re.compile(
-    r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|\A%%.*%%\Z|\A```(?:dataview|query|tasks).*|[\s>]",
+    r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|\A```(?:dataview|query|tasks|base\b).*|`\$?=[^`]*`"
+    r"|<%.*?%>|</?(?:iframe|img|br|div)\b[^<>]*>|\[!\w+\][+-]?|#[\w/-]+|\w{1,40}::(?!\S)|[\s>]",
     re.DOTALL,
 )
+_DATE_PARTS = {"YYYY": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d"}
+_DATE_PARTS |= {"D": "%d", "dddd": "%A", "ddd": "%a"}
 _FIELD = re.compile(r"([^\[\]:\n]{1,40}):: ?(.+)")
 
 
@@ -50,16 +57,13 @@ def recognises(path: Path) -> bool:
 def read(store: Store, path: Path) -> list[Note]:
     if not path.is_dir():
         raise MemhooksError(f"{path} is not a folder: name the vault")
-    templates = _templates(path)
-    found = [
-        file
-        for file in peers.markdown_files(path)
-        if not file.name.endswith(".excalidraw.md")
-        and not _is_template(file.relative_to(path), templates)
-    ]
+    found = _own_notes(path)
+    daily = str(files.read_table(path / ".obsidian/daily-notes.json").get("format") or "")
     stems, batch, notes = Counter(name_key(file.stem) for file in found), Batch(store), []
     for file in found:
-        name, document = file.relative_to(path), peers.document(file)
+        name, document = file.relative_to(path), peers.document(file, _as_shown)
+        if "excalidraw-plugin" in document.front:
+            continue
         # As in Obsidian's own links, the folder tells two notes of one name apart.
         topic = file.stem if stems[name_key(file.stem)] == 1 else name.with_suffix("").as_posix()
         aliases = listed(document.front.get("aliases") or document.front.get("alias"))
@@ -67,34 +71,78 @@ def read(store: Store, path: Path) -> list[Note]:
             notes.append((file, document, batch.entity(topic, document.field("type"), aliases)))
     for file, document, topic in notes:
         with reading(file):
-            _gather(batch, document, _common_fields(file, file.relative_to(path), document, topic))
+            name, day = file.relative_to(path), _day_of(file.stem, daily)
+            _gather(batch, document, _common_fields(file, name, document, topic, day))
     # A file's date moves with each edit, and that does not make its old lines new.
     there = {(note.topic, note.text) for note in store.index().notes(scope="project")}
     batch.notes = [note for note in batch.notes if (note.topic, note.text) not in there]
     return batch.write()
 
 
-def _templates(vault: Path) -> set[str]:
-    """The folders and notes that the settings name, in lower case and with no suffix."""
-    named = set()
-    for name, key in _TEMPLATE_SETTINGS.items():
-        if (settings := vault / ".obsidian" / name).is_file():
-            with reading(settings):
-                place = dict(json.loads(peers.text_of(settings))).get(key) or ""
-            named.add(str(place).strip("/").casefold().removesuffix(".md"))
-    return named
+def _own_notes(vault: Path) -> list[Path]:
+    """Without templates, drawings, the copies of sync tools and what the user has excluded."""
+    settings, found = vault / ".obsidian", peers.markdown_files(vault)
+    tables = map(
+        files.read_table, [*settings.glob("*.json"), *settings.glob("plugins/*/data.json")]
+    )
+    folder = files.read_table(settings / "templates.json").get("folder")
+    templates = _places([folder, *(place for table in tables for place in _templates_in(table))])
+    excluded = _places(files.read_table(settings / "app.json").get("userIgnoreFilters") or ())
+    names = {file: PurePosixPath(file.relative_to(vault).as_posix().casefold()) for file in found}
+    folders = {folder for name in names.values() for folder in name.parents[:-1]}
+    if folders.isdisjoint(templates):  # only then is a folder's name the best sign
+        templates |= {folder for folder in folders if _TEMPLATE_FOLDER.fullmatch(folder.name)}
+    left_out = templates | excluded
+    return [
+        file
+        for file, name in names.items()
+        if left_out.isdisjoint([name.with_suffix(""), *name.parents[:-1]])
+        and not (name.name.endswith(".excalidraw.md") or is_conflict_copy(file.name))
+    ]
 
 
-def _is_template(name: Path, named: set[str]) -> bool:
-    note = PurePosixPath(name.as_posix().casefold())
-    places = map(str, [note.with_suffix(""), *note.parents[:-1]])
-    return not named.isdisjoint(places) or any(map(_TEMPLATE_FOLDER.fullmatch, note.parts[:-1]))
+def _templates_in(setting: object, key: str = "") -> Iterator[str]:
+    if isinstance(setting, dict):
+        yield from (place for k, inner in setting.items() for place in _templates_in(inner, k))
+    elif isinstance(setting, list):
+        yield from (place for inner in setting for place in _templates_in(inner, key))
+    elif isinstance(setting, str) and _TEMPLATE_KEY.search(key):
+        yield setting
 
 
-def _common_fields(file: Path, name: Path, document: Document, topic: str) -> Note:
+def _places(named: Iterable[object]) -> set[PurePosixPath]:
+    """Folders and notes, in lower case and with no suffix."""
+    plain = (str(place).strip("/").casefold().removesuffix(".md") for place in named if place)
+    return set(map(PurePosixPath, plain))
+
+
+def _as_shown(text: str) -> str:
+    """Also with the check boxes of tasks that are begun, and cancelled, as open and done ones."""
+    text = re.sub(r"(?<=[-*+] \[)[/-](?=\] )", lambda box: " " if box[0] == "/" else "x", text)
+    return _HIDDEN.sub(r"\1", text)
+
+
+def _day_of(stem: str, daily_format: str) -> str:
+    """The day of a daily note. The vault names those by a format of Moment.js."""
+    last = daily_format.rpartition("/")[2]
+    format = re.sub("|".join(_DATE_PARTS), lambda part: _DATE_PARTS[part[0]], last)
+    with suppress(ValueError, re.error):
+        if "%Y" in format:
+            return datetime.strptime(stem, format).date().isoformat()
+    return iso_date(stem) or iso_date(stem.partition(" ")[0])
+
+
+def _date(value: object) -> str:
+    """It may be a link to that day's note, or be spelt out."""
+    text = _flat(value).strip("[]")
+    spelt = (date.iso for date in dates_in(text) if date.year and date.day and len(text) < 40)
+    return iso_date(text) or next(spelt, "")
+
+
+def _common_fields(file: Path, name: Path, document: Document, topic: str, day: str) -> Note:
     """What all the memories of one note have in common."""
-    at, since, until = (iso_date(document.field(*keys)) for keys in _DATES.values())
-    day = iso_date(file.stem)
+    dates = (map(_date, map(document.front.get, keys)) for keys in _DATES.values())
+    at, since, until = (next(filter(None, found), "") for found in dates)
     origin = document.field("source", "url")
     return Note(
         "",
@@ -130,8 +178,8 @@ def _gather(batch: Batch, document: Document, template: Note) -> None:
 
 def _properties(document: Document) -> Iterator[tuple[str, str]]:
     for key, value in document.front.items():
-        is_date = any(key in keys for keys in _DATES.values()) and iso_date(document.field(key))
-        if key not in _OWN and not is_date and (text := _flat(value)):
+        is_date = any(key in keys for keys in _DATES.values()) and _date(value)
+        if not _OWN.fullmatch(key) and not is_date and (text := _flat(value)):
             yield key, text
 
 

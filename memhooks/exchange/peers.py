@@ -3,7 +3,7 @@
 import calendar
 import re
 import sqlite3
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -127,8 +127,8 @@ def markdown_files(folder: Path) -> list[Path]:
     )
 
 
-def document(path: Path) -> Document:
-    page = Page(text_of(path), path.name)
+def document(path: Path, clean: Callable[[str], str] = str) -> Document:
+    page = Page(clean(text_of(path)), path.name)
     lines = list(read_lines(page.text))
     bullets = {bullet.start: bullet for bullet in page.bullets}
     headings = {line: (level, words) for line, level, words in page.headings}

@@ -107,3 +107,51 @@ def test_templates_and_bare_embeds_are_left_out(store, vault):
     texts = [note.text for note in obsidian.read(store, vault)]
     assert "Two" in texts and "One" not in texts
     assert not [text for text in texts if text.startswith("![[")]
+
+
+def read_vault(store, folder, pages):
+    for name, text in {".obsidian/templates.json": "", **pages}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return obsidian.read(store, folder)
+
+
+def test_only_the_users_own_notes_are_read(store, tmp_path):
+    pages = {
+        ".obsidian/app.json": '{"userIgnoreFilters": ["Private/"]}',
+        ".obsidian/plugins/a/data.json": '{"weekly": {"template": "Meta/Week"}}',
+        ".obsidian/plugins/b/data.json": '{"templates_folder": "Vorlagen"}',
+        "Drawing.md": "---\nexcalidraw-plugin: parsed\n---\nbox",
+    }
+    for name in ("Private/a", "Meta/Week", "Vorlagen/b", "c (conflicted copy)", "C++/Templates/d"):
+        pages[f"{name}.md"] = name
+    assert [note.text for note in read_vault(store, tmp_path / "v", pages)] == ["C++/Templates/d"]
+
+
+def test_what_obsidian_hides_or_computes_is_left_out(store, tmp_path):
+    blocks = [
+        "---\nbanner: a.png\nmodified: 2024-04-01\nkanban-plugin: basic\n---",
+        "Pays net 30. %%ask legal%% ^terms",
+        "%%\nAn aside.\n\nMore of it.\n%%",
+        "> [!note]\n\n#client #b2b\n\nOwner::\n\n`= this.file.mtime`\n\n<% tp.date.now() %>",
+        "Write `%%` for a percent sign, and `%%time` to time a cell.",
+    ]
+    notes = read_vault(store, tmp_path / "v", {"Acme.md": "\n\n".join(blocks)})
+    assert [note.text for note in notes] == ["Pays net 30.", blocks[-1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "front"),
+    [
+        ("05-03-2024", "tags: a"),
+        ("2024-03-05 Tuesday", "tags: a"),
+        ("a", 'created: "[[2024-03-05]]"'),
+        ("a", "date created: Tuesday, March 5th 2024"),
+    ],
+)
+def test_a_note_is_dated_as_its_vault_writes_dates(store, tmp_path, name, front):
+    pages = {
+        ".obsidian/daily-notes.json": '{"format": "YYYY/DD-MM-YYYY"}',
+        f"{name}.md": f"---\n{front}\n---\nMet Acme.",
+    }
+    assert [note.at for note in read_vault(store, tmp_path / "v", pages)] == ["2024-03-05"]
