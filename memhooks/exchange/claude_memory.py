@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memhooks.base.model import AGENT, Note, derived_id, iso
 from memhooks.exchange.mirroring import files_under, mirror
-from memhooks.exchange.peers import iso_date, markdown_files
+from memhooks.exchange.peers import iso_date, kept, markdown_files
 from memhooks.exchange.rule_files import read_page, statements
 from memhooks.store.intake import clean_text
 from memhooks.store.store import Store
@@ -37,16 +37,18 @@ def deleted_from(store: Store, folder: Path) -> dict[str, list[Note]]:
 def notes_in(file: Path, scope: str = "project") -> list[Note]:
     page, source = read_page(file), f"{TOPIC}/{file.name}"
     nested = page.front_matter.get("metadata")
-    fields = page.front_matter | (nested if isinstance(nested, dict) else {})
+    fields = page.front_matter | (kept(**nested) if isinstance(nested, dict) else {})
     kind = _KINDS.get(str(fields.get("type")).strip().lower(), "fact")
-    at = iso_date(str(fields.get("modified", ""))) or iso(file.stat().st_mtime)
+    dates = (iso_date(str(fields.get(key, ""))) for key in ("modified", "updated", "created"))
+    at = next(filter(None, dates), "") or iso(file.stat().st_mtime)
     said = list(statements(page))
     if file.name == INDEX:
         said = [(cues, text) for cues, text in said if not _leads_to_a_file(text, file.parent)]
     found = {f"{source} {clean_text(text)}": (cues, text) for cues, text in said}
-    if "description" in page.front_matter and said:
+    description = str(page.front_matter.get("description", "")).strip()
+    if "description" in page.front_matter and (said or description):
         # Such a file is one memory. It keeps its id through every edit, and so stays forgotten.
-        found = {source: ([str(page.front_matter["description"])], " ".join(t for _, t in said))}
+        found = {source: ([description], " ".join(t for _, t in said) or description)}
     return [
         Note(
             text, TOPIC, kind, "recall", source, AGENT, at, derived_id(key), cues=cues, scope=scope

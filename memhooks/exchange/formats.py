@@ -28,8 +28,6 @@ from memhooks.store.texts import is_editors
 
 MAX_LISTED = 25
 SKIPPED_FOLDERS = ("node_modules", "__pycache__", "venv")
-# Hidden, but where agents keep what can be imported.
-AGENT_FOLDERS = (".claude", ".codex", ".cursor", ".gemini", ".github")
 UNPLACED = (
     "These folders are gone and their repository is unknown, so their sessions are kept apart. To "
     "add them to a repository, make the folder again as a worktree of it, and import again:"
@@ -134,11 +132,16 @@ def sources(path: Path, recognise: Callable[[Path], str]) -> Iterator[tuple[str,
         yield name, path
     elif path.is_dir():
         for child in sorted(path.iterdir()):
-            hidden = child.name.startswith(".") and child.name not in AGENT_FOLDERS
-            passed_over = hidden or child.is_symlink() or child.name in SKIPPED_FOLDERS
-            is_wanted = not (is_editors(child.name) or (child.is_dir() and passed_over))
+            is_wanted = not (is_editors(child.name) or (child.is_dir() and _is_passed_over(child)))
             if is_wanted and os.access(child, os.R_OK):
                 yield from sources(child, recognise)
+
+
+def _is_passed_over(folder: Path) -> bool:
+    is_agents = rule_files.AGENT_FOLDER.fullmatch
+    is_hidden = folder.name.startswith(".") and not is_agents(folder.name)
+    holds_copies = folder.name == "worktrees" and is_agents(folder.parent.name)
+    return bool(is_hidden or holds_copies or folder.is_symlink() or folder.name in SKIPPED_FOLDERS)
 
 
 def export_path(store: Store, path: Path, format: str | None = None) -> int:

@@ -1,8 +1,9 @@
-"""Instruction files: CLAUDE.md, AGENTS.md, and the rules of Cursor and Copilot."""
+"""Instruction files: CLAUDE.md, AGENTS.md, and the rules of Cursor, Copilot and other agents."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
@@ -12,27 +13,49 @@ from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
 from memhooks.store.store import Store
 
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
+
 MAX_BYTES = 2**20
 MAX_ATTACHED = 700  # a longer list is cut into its items
+MAX_LABEL = 60
+_COLONS = (":", ":**", "：")
 
-_RULE_FILE = re.compile(
-    r"(?i)(?:^|[^a-z])(?:(?:claude|agents|gemini)(?:\.local|\.override)?|copilot-instructions)\.md$"
-    r"|\.instructions\.md$|\.mdc$|\.(?:cursor|windsurf)rules$"
+# Hidden, but where agents keep their rules and what else can be imported.
+AGENT_FOLDER = re.compile(
+    r"\.(?:agents?|amazonq|augment|claude|clinerules|codex|continue|cursor|devin|gemini|github"
+    r"|junie|kilocode|kiro|qwen|roo|trae|windsurf)"
 )
+# Such a file rules the folder that it is in.
+_FOLDERS_OWN = r"(?:CLAUDE|AGENTS?|GEMINI|QWEN|WARP)(?:\.local|\.override)?\.md"
+_RULE_FILE = re.compile(
+    rf"(?:[^A-Za-z]{_FOLDERS_OWN}|/\.[a-z]*rules|(?i:(?:copilot-|\.)instructions\.md|\.mdc)"
+    rf"|/(?:{AGENT_FOLDER.pattern}/(?:rules[\w-]*|steering)|\.clinerules)/.+\.md"
+    r"|/\.junie/guidelines\.md)$"
+)
+_ALWAYS = r"(?mi)^(?:alwaysApply|trigger|inclusion):[ \t\"']*(?:true|always)"
+_GLOBS = r"(?mi)^(?:globs|paths|applyTo|fileMatchPattern):(.*(?:\n[ \t\]-].*)*)"
+_NO_GLOB = ("", "null", "~", "*", "**", "**/*")
 # Under such a heading, a line means the opposite of what it says by itself.
-_FORBIDS = re.compile(r"(?i)\b(?:don['’]?ts?|not|never|avoid|forbidden|banned|bad|anti\S+)\b")
+_FORBIDS = re.compile(
+    r"(?i)\b(?:don['’]?ts?|not|never|avoid|forbidden|prohibited|banned|bad|wrong|incorrect"
+    r"|anti\S+)\b|[❌🚫⛔]|禁止"
+)
+# The last line is for tables of contents, and badges.
 _ONLY_POINTS_ELSEWHERE = re.compile(
     r"This file provides guidance to|@\S+$|[\W_]*$"
     r"|(?:See )?\**\[[^\]]+\]\([^)]+\.md\)\**(?:\s*[—–:-].*| for details\.?)?$"
+    r"|(?:(?:\[[^\]]*\]\(#[^)]*|\[?!\[[^\]]*\]\([^)]*(?:\)\]\([^)]*)?)\)[\s;|·]*)+$"
 )
 
 
 def is_rule_file(path: Path) -> bool:
-    in_rules_folder = path.suffix == ".md" and any(
-        folder.name == "rules" and folder.parent.name in (".cursor", ".claude")
-        for folder in path.absolute().parents
+    # In another case, as docs/agents.md, it is an ordinary page unless an agent would look there.
+    folder = path.absolute().parent
+    is_loaded = re.fullmatch(_FOLDERS_OWN, path.name, re.IGNORECASE) and (
+        AGENT_FOLDER.fullmatch(folder.name) or (folder / ".git").exists()
     )
-    return (bool(_RULE_FILE.search(path.name)) or in_rules_folder) and path.is_file()
+    return bool(is_loaded or _RULE_FILE.search(path.absolute().as_posix())) and path.is_file()
 
 
 def import_rule_file(store: Store, path: Path) -> list[Note]:
@@ -41,7 +64,7 @@ def import_rule_file(store: Store, path: Path) -> list[Note]:
     if path.is_symlink() and target.is_relative_to(store.project.root) and is_rule_file(target):
         path = target  # so CLAUDE.md and the AGENTS.md that it links to are one source
     page, source = read_page(path), store.project.relative(str(path.absolute()))
-    globs = _globs(page)
+    globs = _globs(page) or _own_folder(source)
     notes = [
         Note(text, kind="preference", cues=headings, files=globs)
         for headings, text in statements(page)
@@ -64,13 +87,19 @@ def _topic(path: Path) -> str:
 
 def _globs(page: Page) -> list[str]:
     """Cursor writes its patterns unquoted, which is not YAML."""
-    line = re.search(
-        r"(?mi)^(?:globs|paths|applyTo):[ \t]*(.*)", "".join(page.lines[: page.front.stop])
-    )
-    listed = next(filter(None, map(page.front_matter.get, ("globs", "paths", "applyto"))), None)
-    if isinstance(listed, list):
-        return [str(pattern) for pattern in listed]
-    return re.findall(r"(?:\{[^{}]*\}|[^\s,\"'\[\]])+", line[1]) if line else []
+    front = "".join(page.lines[: page.front.stop])
+    if re.search(_ALWAYS, front) or not (entry := re.search(_GLOBS, front)):
+        return []
+    listed = re.sub(r"(?m)(?:^|\s)#.*|^\s*-+", "", entry[1]).strip()
+    listed = re.sub(r"(?s)\A\[(.*)\]\Z", r"\1", listed)
+    globs = (glob.strip(" \t\r\"'") for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", listed))
+    return [glob for glob in globs if glob not in _NO_GLOB]
+
+
+def _own_folder(source: str) -> list[str]:
+    """The glob for a file such as web/AGENTS.md, which says nothing about the other folders."""
+    nested = re.fullmatch(rf"((?:[^./:][^/:]*/)+){_FOLDERS_OWN}", source)
+    return [f"{nested[1]}**"] if nested else []
 
 
 def statements(page: Page) -> Iterator[tuple[list[str], str]]:
@@ -92,15 +121,16 @@ def statements(page: Page) -> Iterator[tuple[list[str], str]]:
         joint = "; " if node.type.endswith("list") else " "
         return joint.join(filter(None, map(text_of, node.children)))
 
-    headings: list[str] = []
+    trail: dict[str, str] = {}  # the headings above, by their tags
     lead = ""
     for node in [*tree.children, SyntaxTreeNode([])]:
-        whole = text_of(node).strip()
-        introduced = node.type.endswith("list") or node.type in ("fence", "code_block", "table")
+        whole, headings = text_of(node).strip(), [*trail.values()][-1:]
+        introduced = _can_be_introduced(node)
         if lead and not introduced:
             yield headings, lead
         if node.type == "heading":
-            headings, parts = [whole] if whole else [], []
+            trail = {tag: text for tag, text in trail.items() if tag < node.tag}
+            trail, parts = trail | ({node.tag: whole} if whole else {}), []
         elif node.type == "table":
             names, *rows = (
                 [*map(text_of, r.children)] for part in node.children for r in part.children
@@ -108,13 +138,32 @@ def statements(page: Page) -> Iterator[tuple[list[str], str]]:
             parts = ["; ".join(map(": ".join, zip(names, row, strict=False))) for row in rows]
         elif node.type.endswith("list") and (not lead or len(whole) > MAX_ATTACHED):
             parts = [text_of(child).strip() for child in node.children]
+        elif node.type == "paragraph" and _is_label(whole, node.next_sibling):
+            whole, parts = f"{whole}:", []
         else:
-            parts = [] if whole.endswith((":", ":**", "：")) and not introduced else [whole]
+            parts = [] if whole.endswith(_COLONS) and not introduced else [whole]
         for part in parts:
             if not _ONLY_POINTS_ELSEWHERE.match(part):
-                warning = [f"{heading}:" for heading in headings if _FORBIDS.search(heading)]
+                warning = [f"{heading}:" for heading in _forbidding([*trail.values()])]
                 yield headings, " ".join(filter(None, [*warning, lead if introduced else "", part]))
         lead = whole if node.type == "paragraph" and not parts else ""
+
+
+def _can_be_introduced(node: "SyntaxTreeNode") -> bool:
+    return node.type.endswith("list") or node.type in ("fence", "code_block", "table")
+
+
+def _is_label(paragraph: str, after: "SyntaxTreeNode | None") -> bool:
+    """Whether it is a line such as **Don't** above a list, which does without a colon."""
+    is_sentence = paragraph.endswith(_COLONS) or re.search(r"[.!?。]\W*$", paragraph)
+    is_short = len(paragraph) < MAX_LABEL and not _ONLY_POINTS_ELSEWHERE.match(paragraph)
+    return bool(after and _can_be_introduced(after) and is_short and not is_sentence)
+
+
+def _forbidding(headings: list[str]) -> list[str]:
+    """The nearest that forbids. One such as "Do's and don'ts" leaves that to those below it."""
+    above = (h for h in headings[:-1] if not re.search(r"(?i)\b(?:and|vs|or)\b|[&/,]", h))
+    return [heading for heading in (*above, *headings[-1:]) if _FORBIDS.search(heading)][-1:]
 
 
 def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) -> list[Note]:
@@ -127,9 +176,7 @@ def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) 
     ours = {note.id: note for note in known if note.source == source}
     # Many projects keep one set of rules in a copy for each agent.
     others = note_queries.matching(store.index(), scope="project", kind="preference")
-    said = {
-        (n.text, *n.files) for n in others if n.source != source and _RULE_FILE.search(n.source)
-    }
+    said = {(n.text, *n.files) for n in others if n.source != source and n.topic.endswith(" rules")}
     added = store.add_new(
         note
         for id, note in stated.items()
@@ -137,4 +184,8 @@ def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) 
     )
     dropped = (note for id, note in ours.items() if id not in stated and note.tier != "core")
     store.update_many((note, None) for note in dropped)
+    # If they differ among themselves, the user has set some.
+    if notes and (globs := notes[0].files) and len({(*n.files,) for n in ours.values()}) == 1:
+        moved = (note for id, note in ours.items() if id in stated and note.files != globs)
+        store.update_many((note, {"files": globs}) for note in moved)
     return added

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 from memhooks.base import files
+from memhooks.base.globs import matches_glob
 
 MAX_BYTES = 2**20
 MAX_IMPORTS = 20
@@ -25,8 +26,11 @@ def already_says(loaded: Iterable[str], text: str) -> bool:
     return False
 
 
-def load_rule_files(root: Path, names: Iterable[str]) -> Iterable[str]:
-    paths = [files.within(root, os.path.expanduser(name)) for name in names]
+def load_rule_files(root: Path, names: Sequence[str], sources: Iterable[str] = ()) -> Iterable[str]:
+    """Searching for a name that is a glob would be slow, so it picks among the notes' `sources`."""
+    globs = [name for name in names if "*" in name]
+    picked = [source for source in {*sources} if any(matches_glob(g, source) for g in globs)]
+    paths = [files.within(root, os.path.expanduser(n)) for n in (*names, *picked) if "*" not in n]
     most = len(paths) + MAX_IMPORTS
     for path in paths:  # it grows, since `@path` makes the host load that file too
         try:

@@ -135,7 +135,8 @@ def _withhold_what_the_session_has(
     """A call that breaks a rule, or an error, shows that having it was not enough."""
     if not (passive := [d for d in due if not d.withheld and d.trigger not in ("call", "error")]):
         return
-    loaded = list(load_rule_files(store.project.root, channel.rule_files))
+    sources = [each.note.source for each in passive]
+    loaded = list(load_rule_files(store.project.root, channel.rule_files, sources))
     hosts_own = store.local.read_table("host-memory").get(channel.own_memory_of, {})
     for each in passive:
         # With no start on record, the profile may have been told unseen.

@@ -1,5 +1,6 @@
 import pytest
 
+from memhooks.agents import hosts
 from memhooks.core.importing import import_path
 from memhooks.exchange import claude_memory
 from memhooks.recall.loaded_rules import already_says, load_rule_files
@@ -121,3 +122,81 @@ def test_a_claude_memory_takes_its_kind_and_date_from_nested_metadata(store, tmp
     (folder / "a.md").write_text(f"---\n{front}\n---\nKeep replies short.\n")
     [note] = claude_memory.read(store, folder)
     assert (note.kind, note.at[:10]) == ("preference", "2026-03-04")
+
+
+def write(repo, name, text):
+    (repo / name).parent.mkdir(parents=True, exist_ok=True)
+    (repo / name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("name", "front", "files"),
+    [
+        (".windsurf/rules/a.md", "trigger: glob\nglobs: **/*.py, bin/*", ["**/*.py", "bin/*"]),
+        (".kiro/steering/a.md", 'fileMatchPattern: "api/**"', ["api/**"]),
+        (
+            ".clinerules/a.md",
+            "paths:\n  - **/*.go # Go\n  - cmd/**\nname: a",
+            ["**/*.go", "cmd/**"],
+        ),
+        (".roo/rules-code/a.md", "globs: null", []),
+        (".cursor/rules/a.mdc", 'globs: app/[id]/*, "My Docs/*"', ["app/[id]/*", "My Docs/*"]),
+        (".cursor/rules/a.mdc", "globs: *.ts\nalwaysApply: true", []),
+        (".github/instructions/a.instructions.md", "applyTo: ['*.rb,*.erb']", ["*.rb", "*.erb"]),
+        (".github/instructions/a.instructions.md", 'applyTo: "**"', []),
+        ("packages/web/AGENTS.md", "name: web", ["packages/web/**"]),
+        (".claude/CLAUDE.md", "name: all", []),
+        ("QWEN.md", "name: all", []),
+        ("agents.md", "name: all", []),
+    ],
+)
+def test_each_agents_rules_are_found_and_tied_to_their_files(store, repo, name, front, files):
+    write(repo, name, f"---\n{front}\n---\n- Wrap errors.\n")
+    import_path(store, repo)
+    assert [(n.text, n.tier, n.files) for n in store.index().notes()] == [
+        ("Wrap errors.", "recall", files)
+    ]
+
+
+def test_a_page_about_agents_and_an_agents_worktree_give_no_rules(store, repo):
+    for name in ("docs/agents.md", "docs/user-agents.md", ".claude/worktrees/a/CLAUDE.md"):
+        write(repo, name, f"About {name}.\n")
+    import_path(store, repo)
+    assert [note.tier for note in store.index().notes()] == ["archival"] * 2
+
+
+def test_importing_again_follows_the_globs(store, repo):
+    for glob in ("*.js", "*.ts"):
+        write(repo, "a.mdc", f"---\nglobs: {glob}\n---\n- Never use any.\n")
+        import_path(store, repo / "a.mdc")
+        assert [note.files for note in store.index().notes()] == [[glob]]
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("## Never\n### In tests\n- Sleep\n## Notes\n- Sign", ["Never: Sleep", "Sign"]),
+        ("## Do's and don'ts\n### Do\n- Sign\n### ❌\n- Sleep", ["Sign", "❌: Sleep"]),
+        ("**Don't**\n- Sleep\n- Print", ["**Don't**: Sleep; Print"]),
+        ("[![CI](b.svg)](ci)\n\n- [Build](#build)\n  - [Test](#test)\n- Sign", ["Sign"]),
+    ],
+)
+def test_no_statement_is_turned_round_or_says_nothing(store, repo, text, read):
+    write(repo, "AGENTS.md", text)
+    import_path(store, repo)
+    assert [note.text for note in store.index().notes()] == read
+
+
+@pytest.mark.parametrize("name", [".claude/rules/api.md", "api/CLAUDE.md"])
+def test_a_rule_that_the_agent_loads_for_a_folder_is_not_told_again(store, repo, name):
+    write(repo, name, "- Wrap errors.\n")
+    for agent, is_loaded in (("claude-code", True), ("codex", False)):
+        loaded = load_rule_files(repo, hosts.load(agent).rule_files, [name, "cli"])
+        assert already_says(loaded, "Wrap errors.") is is_loaded
+
+
+def test_a_claude_memory_may_have_only_its_description(store, tmp_path):
+    write(tmp_path, "memory/MEMORY.md", "- [Staging](a.md)\n")
+    write(tmp_path, "memory/a.md", "---\ndescription: Staging is read-only\n---\n")
+    [note] = claude_memory.read(store, tmp_path / "memory")
+    assert note.text == "Staging is read-only"
