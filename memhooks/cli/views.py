@@ -123,7 +123,8 @@ def retro(
     period = f"{report.first} to {report.last}" if week else report.last
     work = f"{counted(report.sessions, 'session')}, {counted(report.commits, 'commit')}"
     secho(f"{period}: {work}", bold=True)
-    if not report.sessions and report.last_worked:
+    is_elsewhere = report.last_worked and not report.first <= report.last_worked <= report.last
+    if is_elsewhere and not report.sessions:
         echo(f"The latest session was on {report.last_worked}: --date shows another day.")
     parts = {"Went well": report.went_well, "Went badly": report.went_badly, "Next": report.next}
     if not (any(parts.values()) or report.decisions):

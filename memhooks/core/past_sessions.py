@@ -152,10 +152,13 @@ class _Reader:
     def _read_whole(self, files: list[_File]) -> PastSession:
         session = PastSession(len(files))
         workspaces, groups = dict[str, Workspace](), defaultdict[str, list[Placed]](list)
+        seen_in: dict[tuple[object, ...], _File] = {}  # a backup may lie beside its transcript
         for file in files:
             for workspace, event in self._events(session, file.agent, file.path):
-                workspace = workspaces.setdefault(event.session, workspace)
-                groups[event.session].append(_placed(workspace, event))
+                key = (event.at, event.kind, event.subagent, event.call, hash(event.text))
+                if seen_in.setdefault(key, file) is file:
+                    workspace = workspaces.setdefault(event.session, workspace)
+                    groups[event.session].append(_placed(workspace, event))
         for name, placed in groups.items():
             for project, events in by_project(workspaces[name], placed).items():
                 if kept := [event for event in events if event.kind != "read"]:

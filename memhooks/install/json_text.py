@@ -10,7 +10,7 @@ Keys = Sequence[str | int]
 _SPACE = re.compile(r"[ \t\r\n]*")
 _COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
 _TRIVIA = re.compile(rf"(?:[ \t\r\n]+|{_COMMENT.pattern})*+", re.DOTALL)
-_JSON5_WORD = re.compile(r"'((?:[^'\\\n]|\\.)*+)'|[\w$.+-]+")
+_JSON5_WORD = re.compile(r"""(?s)(['"])((?:(?!\1)[^\\\n]|\\\r?.)*+)\1|[\w$.+-]+""")
 _INDENT = re.compile(r"[ \t]*")
 _DECODER = json.JSONDecoder()
 
@@ -104,6 +104,8 @@ class JsonText:
         try:
             return _DECODER.raw_decode(self.text, at)
         except json.JSONDecodeError:
+            if self.syntax == "json5" and opener == '"':  # it has more escapes than JSON
+                return self._word(at)
             if self.syntax == "json" or opener not in ("{", "["):
                 raise
         members, end = self._members(at)
@@ -111,12 +113,12 @@ class JsonText:
         return (values if opener == "{" else list(values.values())), end
 
     def _word(self, at: int) -> tuple[Any, int]:
-        """A bare key, single-quoted string or literal of JSON5."""
+        """A bare key, string or literal of JSON5."""
         word = _JSON5_WORD.match(self.text, at)
         if not word:
             raise json.JSONDecodeError("Expecting value", self.text, at)
         literals = {"true": True, "false": False, "null": None}
-        return literals.get(word[0], word[0] if word[1] is None else word[1]), word.end()
+        return literals.get(word[0], word[0] if word[2] is None else word[2]), word.end()
 
     def _members(self, opening: int) -> tuple[list[Member], int]:
         text, members = self.text, list[Member]()

@@ -79,6 +79,15 @@ def test_a_transcript_that_has_grown_adds_only_its_new_turns(store, past):
     assert len(texts(store)) == 2 and len(store.scope().page_names()) == 1
 
 
+def test_a_copy_beside_a_transcript_doubles_nothing(store, past):
+    past.turn("Explain the cache layout", "It has three shards.")
+    shutil.copy(past.path, past.path.with_name("backup.jsonl"))
+    past.turn("Explain the queue layout", "It has two lanes.")
+    found = [("claude-code", path) for path in past.path.parent.iterdir()]
+    (session,) = past_sessions.past_sessions(store, found)
+    assert [event.kind for event in session.parts[0].events] == ["prompt", "stop"] * 2
+
+
 def test_a_transcript_is_read_again_only_if_something_has_changed(store, past):
     def is_read():
         (session,) = past_sessions.past_sessions(store, [("claude-code", past.path)])

@@ -87,7 +87,7 @@ def test_json_without_a_value_is_empty(text):
 
 
 def test_json5_has_bare_keys_and_single_quotes():
-    text = "{ mcp: { servers: { 'a': { port: 0x1f, note: 'it\\'s }' } } }, }"
+    text = "{ mcp: { servers: { 'a': { port: 0x1f, note: 'it\\'s }', b: \"\\x41\" } } }, }"
     edited = JsonText(text, "json5", {})
     edited.put(["mcp", "servers", "memhooks"], OURS)
     assert list(edited.get(["mcp", "servers"])) == ["a", "memhooks"]
