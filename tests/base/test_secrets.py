@@ -69,6 +69,12 @@ def test_only_the_secret_is_masked(template, secret):
     assert masked.endswith(template.format("\0").partition("\0")[2])
 
 
+@pytest.mark.parametrize("secret", ["Tr0ub4dor-x91Q", "Winter2026!", "xK3mP9qLw2Zr"])
+@pytest.mark.parametrize("form", cases("passwords.txt"))
+def test_a_chosen_password_is_masked_on_a_weaker_sign(form, secret):
+    assert redact(form.replace("<PASSWORD>", secret)) == form.replace("<PASSWORD>", MASK)
+
+
 @pytest.mark.parametrize("text", HARMLESS)
 def test_ordinary_text_is_kept(text):
     assert redact(text) == text

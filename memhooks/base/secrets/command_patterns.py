@@ -7,6 +7,8 @@ from memhooks.base.secrets.values import (
     is_literal,
     is_ordinary,
     line_before,
+    looks_chosen,
+    looks_random,
     pattern,
     places,
     value_at,
@@ -16,14 +18,15 @@ from memhooks.base.secrets.values import (
 _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _WORD = r"(?:'[^'\n]{0,200}'|\"[^\"\n]{0,200}\"|[^\s;|&]){1,200}+"
 _THEN = rf"(?:{_SPACE}{_WORD}){{0,16}}?{_SPACE}"  # any arguments of the same command
+_AFTER_USER = r"[\"'][^\"'\n]{1,128}[\"'], ?(?=[\"'])"
 
 # By the word that a command starts with, all that comes between that word and the secret.
 _TAKES = {
     "curl": rf"{_THEN}(?:-[a-zA-Z]{{0,6}}[uU] ?|--(?:proxy-)?user[ =])[\"']?[^\s:]{{0,128}}:",
     "http ": r"(?:-\S{1,40} ){0,4}?(?:-a|--auth) [\"']?[^\s:]{1,128}:",
     "smbclient": rf"{_THEN}-U ?[\"']?[^\s%]{{1,128}}%",
-    "mysql": rf"[\w-]{{0,8}}{_THEN}-p",
-    "mariadb": rf"[\w-]{{0,8}}{_THEN}-p",
+    "mysql": rf"[\w-]{{0,8}}{_THEN}-p(?!\d+:)",
+    "mariadb": rf"[\w-]{{0,8}}{_THEN}-p(?!\d+:)",
     "mongo": rf"\w{{0,7}}{_THEN}-p ?(?!\d+:)",
     "sshpass": r" -p ?",
     "redis-cli": rf"{_THEN}(?:-a|AUTH) ",
@@ -39,7 +42,9 @@ _TAKES = {
     "htpasswd": rf" -[a-zA-Z]{{0,4}}b[a-zA-Z]{{0,4}}{_THEN}(?={_WORD} *(?:$|[\n;|&>]))",
     "rabbitmqctl": rf" (?:add_user|change_password) {_WORD} ",
     "-generic-password": rf"{_THEN}-w ",
-    "auth=(": r"[\"'][^\"'\n]{1,128}[\"'], ?(?=[\"'])",
+    "http-basic.": rf"{_WORD} {_WORD} ",
+    "lftp": rf"{_THEN}-u [\"']?[^\s,]{{1,128}},",
+    "auth=(": _AFTER_USER,
     "identified ": r"(?i:(?:with \w{1,40} )?by) (?=['\"])",
     "convertto-securestring": r" (?:-String )?(?=['\"])",
     "put-parameter": rf"{_THEN}--value[ =]",
@@ -47,6 +52,14 @@ _TAKES = {
     "secret set": rf"{_THEN}(?:--body|-b|--value)[ =]",
     "secrets set": rf" [\"']?[\w:.]{{1,80}}[\"']? (?!-)(?={_WORD} *(?:$|[\n;|&]|-))",
     "config set": rf" --secret {_WORD} (?!--)",
+}
+# The same for those that take other things there too, so that it has to look like a secret.
+_MAY_TAKE = {
+    **dict.fromkeys(("auth(", "login(", "credential(", "credentials("), _AFTER_USER),
+    **dict.fromkeys(("vault login", "cargo login", "wandb login"), " "),
+    "getconnection(": rf"[^,\n]{{1,200}}, ?{_AFTER_USER}",
+    "nuget push": rf"{_THEN}-k ",
+    "--user": r"[ =][\"']?[^\s:]{1,128}:",
 }
 # Commands whose every NAME=VALUE is a secret.
 _STORES = ("secrets set ", "secret create ", "create secret generic ", "kv put ")
@@ -58,7 +71,7 @@ _READS_STDIN = (
     "secrets create", "secrets versions add", "env add", "chpasswd",
 )  # fmt: skip
 _ECHO = r"\b(?:echo(?: -n)?|printf(?: ['\"]?%s(?:\\n)?['\"]?)?) (?=\S.{0,200}\| ?[^|;&]*$)"
-_HINTS = (*_TAKES, "login ", *_STORES, *_READS_STDIN)
+_HINTS = (*_TAKES, *_MAY_TAKE, "login ", *_STORES, *_READS_STDIN)
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
@@ -67,6 +80,11 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     for word in filter(lowered.__contains__, _TAKES):
         for at in places(lowered, [word]):
             yield from _argument(text, _TAKES[word], at + len(word))
+    for word in filter(lowered.__contains__, _MAY_TAKE):
+        for at in places(lowered, [word]):
+            for start, end in _argument(text, _MAY_TAKE[word], at + len(word)):
+                if looks_chosen(text[start:end]) or looks_random(text[start:end]):
+                    yield start, end
     for at in places(lowered, ["login "]):
         if pattern(_LOGIN).search(lowered, max(0, at - 10), at):
             yield from _argument(text, rf"{_THEN}-p ?", at + len("login"))

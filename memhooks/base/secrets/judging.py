@@ -9,10 +9,12 @@ from memhooks.base.secrets.values import (
     Value,
     is_code,
     is_literal,
+    is_name,
     is_ordinary,
     is_path,
     is_plain,
     line_before,
+    looks_chosen,
     looks_random,
     pattern,
     value_at,
@@ -22,10 +24,13 @@ _ASSIGNS = ("sign", "pair", "cell", "element", "option")
 _NEXT_ENTRY = r"[A-Za-z_-]+:$|[A-Z_]{4,}=\w|--?[a-z-]+$"
 # What technical prose puts after a label: an algorithm, a file, an amount or a short commit id.
 _TERM = (
-    r"(?i)\W{0,2}(?:(?:sha|md|base|argon|pbkdf|utf|oauth|aes|v)-?\d+[a-z]{0,2}(?:-[a-z]+)?"
+    r"(?i)\W{0,2}(?:(?:sha|md|base|argon|pbkdf|utf|oauth|aes|rsa|[ehpr]s|ed|v)-?\d+[a-z]{0,2}"
+    r"(?:-[a-z]+)?|[a-z]+(?:\.[a-z]+)+\.\d+"
     r"|[a-z][a-z_/-]*\d?\.(?:[a-z]{1,2}|html|json|tsx|txt|yml|yaml)(?::\d+)*"
     r"|\d{1,4}[kmb]?[-+][a-z-]*)\W{0,3}"
 )
+_NAMED_ELSEWHERE = r"--[a-z-]+|(?:[a-z]+\.)*(?:[A-Z]+_)+(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*\W*"
+_ADJECTIVE = r"[a-z]{3,}(?:ary|ory|al|ic|ant|ent|less|ous|ive|ion|ful|que)\W*"
 
 
 def secret_after(label: Label, join: Join, text: str) -> Value | None:
@@ -41,8 +46,11 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
     name = pattern(r"[^\w-]").split(before[-60:])[-1] + text[label.at : label.end]
     is_variable = name.isupper() and text[label.end : start] == "="
     may_be_code = not is_variable or _names_a_secret(word) or "(" in word[-3:]
-    if may_be_code and not value.is_quoted and is_code(word):
+    is_bare = not value.is_quoted or (text[start] == "`" and word.endswith((")", "]")))
+    if may_be_code and is_bare and is_code(word):
         return None
+    if how in ("space", "option") and name.lower().lstrip("-") == "secret" and is_name(word):
+        return None  # Kubernetes, Docker and the clouds call a secret by its name
     after = text[value.end : value.end + 160].partition("\n")[0]
     if kind == "vague":
         return value if _is_vague_secret(word, name, how, is_variable, before) else None
@@ -61,6 +69,8 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
     if kind != "key" and (pair := pattern(r" ?/ ?(\S+)").match(after)) and name.startswith("cred"):
         value = Value(value.end + pair.start(1), value.end + pair.end(1), pair[1])
         return value if _is_generated(value.text) else None  # a user, then the password
+    if is_plain(word) and not value.is_quoted and not _is_english(name + text[label.end : start]):
+        return None  # what is said of a password cannot be told from one
     return value if _is_mentioned(kind, value, how, after) else None
 
 
@@ -97,8 +107,11 @@ def _is_mentioned(kind: LabelKind, value: Value, how: str, after: str) -> bool:
     word = value.text
     if is_ordinary(word) or is_path(word) or not word.isascii() or pattern(_TERM).fullmatch(word):
         return False
+    if pattern(_NAMED_ELSEWHERE).fullmatch(word):
+        return False
     if kind != "password":
-        is_stated = how == "sentence" and len(word) >= 8 and not pattern(r'\w+:"').match(word)
+        is_word = pattern(r'\w+:"|[a-z]+[A-Z][a-z]+\W*$').match(word)
+        is_stated = how == "sentence" and len(word) >= 8 and not is_word
         return (_is_generated(word) if is_stated else looks_random(word)) and not is_code(word)
     if not is_plain(word):
         is_pin = how == "sentence" and word.rstrip(".,").isdigit() and len(word) >= 4
@@ -106,14 +119,29 @@ def _is_mentioned(kind: LabelKind, value: Value, how: str, after: str) -> bool:
     if value.is_quoted:
         return not _is_prose(word) and (how == "sentence" or " " not in word)
     is_one_word = word.count("-") != 1 and not _names_a_secret(word)
-    return how == "sentence" and is_one_word and _ends_clause(word, after)
+    is_said_of_it = pattern(_ADJECTIVE).fullmatch(word)
+    return how == "sentence" and is_one_word and not is_said_of_it and _ends_clause(word, after)
+
+
+def is_unmistakable(word: str) -> bool:
+    """A password by its looks, so that any words may stand between it and its label."""
+    signs = r"(?=\w)(?=.*[a-z])(?:(?=.*[A-Z]).*\d(?:[A-Za-z-]+\d+){2}|.*[!#$%^&*]|.*\d.*@)"
+    return looks_chosen(word) and bool(pattern(signs).match(word)) and not is_code(word)
+
+
+def _is_english(lead: str) -> bool:
+    """Of a label and what joins it to its value."""
+    return bool(pattern(r"(?i)password|passwd|passphrase|passcode|pw|psk|secret").search(lead))
 
 
 def _is_vague_secret(word: str, name: str, how: str, is_variable: bool, before: str) -> bool:
     if name.lower() == "pass":
         is_report = name.isupper() or "test" in before.lower()  # "PASS: TestLogin2"
         is_field = how == "sign" and not is_report and _is_generated(word)
-        return is_field or (is_variable and not word.isdigit())
+        is_stated = how == "sentence" and not is_report and looks_chosen(word)
+        return is_field or is_stated or (is_variable and not word.isdigit())
+    if is_variable and name.endswith("AUTH") and looks_chosen(pattern("[/:]").split(word)[-1]):
+        return True
     if how not in _ASSIGNS or "cache" in before.lower():
         return False
     if name.lower() == "key" and pattern(r"[\da-f-]+\W*").fullmatch(word):
@@ -133,11 +161,10 @@ def _phrase(value: Value, before: str, name: str, after: str) -> Value | None:
     if not rest or value.is_quoted or not pattern(r"[\W\d]*(?:\w+ )?[\w.-]*").fullmatch(before):
         return None
     words = value.text + rest[0]
-    if "phrase" not in name.lower():
-        # Only English prose can be told from a passphrase.
-        is_english = pattern(r"(?i)password|passwd|pwd?|secret").search(name)
-        if not is_english or any(map(is_ordinary, words.split())):
-            return None
+    is_prose = any(is_ordinary(word) or word.isdigit() for word in words.split())
+    # Only English prose can be told from a passphrase.
+    if "phrase" not in name.lower() and (is_prose or not _is_english(name)):
+        return None
     is_words = value.text.isalnum() and not is_ordinary(value.text)
     return Value(value.start, value.end + len(rest[0]), words) if is_words else None
 

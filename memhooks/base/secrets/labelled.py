@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from memhooks.base.secrets import labels
-from memhooks.base.secrets.judging import is_given, secret_after
+from memhooks.base.secrets.judging import is_given, is_unmistakable, secret_after
 from memhooks.base.secrets.labels import Label, LabelKind
 from memhooks.base.secrets.values import (
     Span,
@@ -22,11 +22,12 @@ from memhooks.base.secrets.values import (
 NEAR = 80
 
 _LONG_WORD = r"(?<![\w+/.~%@$\\-])[A-Za-z0-9+/_-]{16,}+={0,2}(?!\.?\w|\()"
+_SET_APART = r"(?<![!#-&(-_a-~])[!#-&(-_a-~]{8,}+"  # ASCII, but for spaces and quotes
 _NAMES_AN_ID = (
     r"(?i)(?:\bid|_id|(?-i:Id)|sha\d*|md5|hash|commit|digest|checksum|fingerprint|ssh-\w+|version)"
     r"\W{1,4}$"
 )
-_BEFORE_ITS_LABEL = r"(\S{6,}) (?:as|is) (?:the|my|your|our|a) (?:\w+ ){0,2}$"
+_BEFORE_ITS_LABEL = r"(\S{6,}) (?:as|is|for) (?:the|my|your|our|a) (?:\w+ ){0,2}$"
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
@@ -34,7 +35,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
     for label in labels.find(text, lowered):
         if label.at < masked_to:
             continue
-        if label.kind != "vague" and label.at >= table_to:
+        if (label.kind != "vague" or lowered[label.at] == "p") and label.at >= table_to:
             header = _header(text, lowered, label)
             if header:
                 secrets, table_to = _cells(text, *header)
@@ -69,6 +70,7 @@ def _header(
     columns = dict[int, LabelKind]()
     for number, cell in enumerate(lowered[start : end - 1].split(divider)):
         name = cell.strip(' *`"\r')
+        name = "password" if name == "pass" and "user" in lowered[start:end] else name
         for found in labels.find(name, name) if name.count(" ") < 3 else ():
             if found.kind != "vague" and found.end == len(name):
                 columns[number] = found.kind
@@ -101,12 +103,17 @@ def _cells(
 def _near(text: str, label: Label) -> Iterator[Span]:
     before = line_before(text, label.at)[-NEAR:]
     start = label.at - len(before)
-    if label.kind == "password" and (" as " in before or " is " in before):
+    if label.kind == "password" and any(word in before for word in (" as ", " is ", " for ")):
         said = pattern(_BEFORE_ITS_LABEL).search(before)
         word = said[1].strip("`\"'") if said else ""
-        if said and is_literal(word) and not (is_plain(word) or is_code(word) or is_path(word)):
+        may_be = is_literal(word) and not (is_plain(word) or is_code(word) or is_path(word))
+        if said and may_be and (" for " not in said[0] or is_unmistakable(word)):
             yield start + said.start(1), start + said.end(1)
     limit = label.end + len(text[label.end : label.end + NEAR].partition("\n")[0])
+    if label.kind == "password" and not text[label.at : label.end].lower().startswith("secret"):
+        for found in pattern(_SET_APART).finditer(text, label.end, limit + 2 * NEAR):
+            if found.start() < min(limit, label.end + NEAR // 2) and is_unmistakable(found[0]):
+                yield found.span()
     for found in pattern(_LONG_WORD).finditer(text, start, limit + 2 * NEAR):
         word = found[0]
         if found.start() > limit + 2:
@@ -119,8 +126,9 @@ def _near(text: str, label: Label) -> Iterator[Span]:
             continue  # on the next line, but not alone there
         # Hashes and ids are hex too, so hex needs a key's usual length and a sure label.
         if pattern(r"(?i)(?:^|[_/-])[\da-f]{7,}(?:$|[_/-])").search(word):
-            is_close = label.kind != "vague" and 0 < found.start() - label.end < 16
-            is_secret = (is_close or label.kind == "key") and len(word) == 32 and word.isalnum()
+            is_close = 0 < found.start() - label.end < 16 and "cache" not in before.lower()
+            is_whole = pattern(r"(?:key-)?[^\W_]{32}").fullmatch(word)
+            is_secret = (is_close or label.kind == "key") and bool(is_whole)
         else:
             is_secret = word.isalnum() or not (word.islower() or is_wordlike(word))
         if is_secret:

@@ -13,6 +13,7 @@ _PASSWORD_ABROAD = (
     "kennwort", "contraseña", "senha", "wachtwoord", "lösenord", "salasana", "hasło", "heslo",
     "jelszó", "şifre", "parola", "kata sandi", "mật khẩu", "пароль", "密码", "密碼", "口令",
     "パスワード", "비밀번호", "암호", "كلمة المرور", "كلمة السر", "סיסמה", "पासवर्ड", "รหัสผ่าน",
+    "adgangskode", "lozinka", "parolă", "κωδικός", "гасло", "парола", "رمز عبور", "비번",
 )  # fmt: skip
 _TOKEN_ABROAD = (
     "schlüssel", "clave", "chave", "clé", "ключ", "токен", "секрет", "密钥", "秘钥", "密鑰", "令牌",
@@ -23,7 +24,7 @@ _HINTS = (*_ENGLISH, *_PASSWORD_ABROAD, *_TOKEN_ABROAD)
 _ASCII_HINTS = tuple(filter(str.isascii, _HINTS))
 _WORD = (
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|ord)|(?<=de )passe|psk"
-    r"|(?:(?<![a-z])|(?<=db))pwd?|(?:(?<=[a-z][_.-])|(?<=store)|(?<=key)|(?<=ssh)|(?<=db))pass"
+    r"|pwd|(?:(?<![a-z])|(?<=db))pw|(?:(?<=[a-z][_.-])|(?<=store)|(?<=key)|(?<=ssh)|(?<=db))pass"
     r"|secret(?![ _-]?(?:access.)?key))|(?P<token>token|credentials?|creds)|key|pass|auth|salt)"
     r"(?:[_-](?:base|data|value|prod|production|staging|dev|test|live|old|new)|_?\d{1,2})?(?![a-z])"
 )
@@ -43,10 +44,12 @@ _JOINS = (
     r"(?P<pair>[\"']?(?:,?\s{1,40}+|,)[\"']?(?:parameter)?value[\"']? ?[:=] ?)"
     rf"|(?P<sign>(?:: (?:&?str|string|secretstr)(?= =))?{_ASIDE}[ \t]{{0,40}}+{_SIGN}"
     r"(?:(?:\*\*|__|\*)(?=\s))?[ \t]{0,40}+)"
+    r"|(?P<default>(?:(?:[\"'][\])])? (?:\|\||\?\?|\?:) |[\"'][\])] or "
+    r"|\" \{[^{}]{0,200}?default += )(?=[\"']))"
     rf"|(?P<cell>{_ASIDE} {{0,40}}+[|│\t][ \t]{{0,40}}+)"
     r"|(?P<element>>(?=[^<\n]))"
     r"|(?P<call>(?:[\"']\)?, ?|\(|[\"']\)\.(?:fill|type)\()(?=[\"']))"
-    rf"|(?P<sentence>{_MARKUP}(?:{_WHICH}?(?:{_IS}|(?<=\w)[:：]) +"
+    rf"|(?P<sentence>{_MARKUP}(?:{_WHICH}?{_ASIDE}(?:{_IS}|(?<=[\w)*])[:：]) +"
     r"| ?(?:就?是|为|為|改成|は|[는은]) ?[:：]? ?))"
     rf"|(?P<space>{_MARKUP} {{1,40}}+|(?<=[^\x00-\x7f])(?=[!-~]))"
 )

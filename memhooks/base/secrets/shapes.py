@@ -12,6 +12,7 @@ from memhooks.base.secrets.values import (
     is_literal,
     is_ordinary,
     is_plain,
+    looks_chosen,
     looks_random,
     pattern,
 )
@@ -77,6 +78,12 @@ SHAPES = (
           r"(?<![\w.-])[\w.-]{1,64}+:(?!//)(?P<secret>\S{1,256})@(?:tcp|unix)\(", is_literal),
     Shape("Oracle password", ("sqlplus ", "oracle:thin:"),
           r"(?:sqlplus (?:-\w+ )?|oracle:thin:)\w{1,64}/(?P<secret>\S{1,256})@", is_literal),
+    Shape("user and password options", (" -p ", " /p:"),
+          r"(?i) (?:-u |/u:)\S{1,128} (?:-p |/p:)[\"']?(?P<secret>[^\s\"']+)", looks_chosen),
+    Shape("user and password", ("login", "log in", "logging in", "sign in"),
+          r"(?<![^\s(`])(?:admin|root|[\w.+-]{1,64}@[\w.-]{4,64})`?(?: / |[/:])`?"
+          r"(?P<secret>[^\s`]+)", looks_chosen),
+    Shape("pgpass line", (":5432:",), r":5432:[\w*-]+:[\w*-]+:(?P<secret>[^\s\"'`]+)", is_literal),
     Shape("URL token", ("://",), r"://(?P<secret>[\w-]{16,256}+)(?::x-oauth-basic)?@",
           looks_random),
     Shape("URL signature", ("sig=", "signature="),

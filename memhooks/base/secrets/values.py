@@ -16,10 +16,10 @@ _NAME = r"(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?|[a-z]{2,}(?:[A-Z][a-z]{2,})+|(?:[A-Z][a
 _CLOSERS = r"(?:\\n|[\s.,;:)\]}\"'`\\])*+"
 _REFERENCE = (
     rf"(?:\$(?:env:)?{_NAME}|\$\d|%{_NAME}%|%[svqd]|%\(\w+\)s|[#$]?\{{+(?:{_NAME}\.?)*+\}}+"
-    r"|<[A-Za-z][A-Za-z _-]*(?:>|$)|\[[A-Za-z _-]+\]|\([a-z ]+\)?|[*.…•xX_#?-]+"
+    r"|<\|?[A-Za-z][A-Za-z _-]*(?:\|?>|$)|\[[A-Za-z _-]+\]|\([a-z ]+\)?|[*.…•xX_#?-]+"
     r"|[\w-]{1,16}(?:\.\.\.|…)"
     rf"|[A-Za-z_-]{{0,12}}(?:\[?REDACTED\]?)++|(?i:your[ _-][a-z _-]+)|\W{{1,3}}|[|>][+-]?"
-    r"|(?:~|\.\.?|\$[A-Z_]+|/[a-z_.-]{2,})/[\w./-]*|@[\w/-]+\.\w+"
+    r"|(?:~|\.\.?|\$[A-Z_]+|/Users|/[a-z_.-]{2,})/[\w./-]*|@[\w/-]+\.\w+"
     rf"){_CLOSERS}$|\$\{{{_NAME}(?:[}}.\[]|:[-?=])|\$?\{{\{{(?: |$|[.a-z_]{{4}})"
     r"|\$\([a-z]{2,}[ )<-]"
     r"|\$\((?:[a-z]*|[A-Z_]+\))$|[a-z][a-z+]+://|arn:aws"
@@ -35,7 +35,8 @@ _ORDINARY = frozenset((  # noqa: SIM905
     "empty blank set unset reset weak strong short long fine ok okay right bad good same "
     "different unknown secret secure insecure safe there here now sent hidden mandatory "
     "necessary absent present stale old lost public private plaintext sensitive read write "
-    "text varchar see ask use at by it are be must should can will only your my our n/a tbd todo"
+    "text varchar see ask use at by it are be must should can will only your my our n/a tbd todo "
+    "default random elsewhere gone plain hex bcrypt scrypt"
 ).split())  # fmt: skip
 
 
@@ -71,7 +72,8 @@ def value_at(text: str, start: int) -> Value:
         return Value(start + quoted[0], start + quoted[1], ahead[quoted[0] : quoted[1]], True)
     word = "" if ahead[:1].isspace() else "".join(ahead.split(None, 1)[:1])
     before = line_before(text, start)
-    ends = [r"[。，、；（]", r";(?=[A-Z]?[a-z]{3,}[A-Za-z]*=)"]
+    # Chinese, Japanese and Korean go on with no space.
+    ends = [r"[。，、；（]|(?<=[!-~]{6})[ぁ-ヿ一-鿿가-힣]", r";(?=[A-Z]?[a-z]{3,}[A-Za-z]*=)"]
     if pattern(r"[?&][\w-]+=$").search(before[-40:]):
         ends.append(r"&(?=[a-z_]+=)")
     if pattern(r"\": ?$").search(before[-3:]):  # JSON, where a bare value is a number or a constant
@@ -166,6 +168,21 @@ def is_plain(value: str) -> bool:
     """Words and nothing else, perhaps joined as in a name."""
     words = value.removeprefix("**").rstrip(".,;:!?)]}\"'`*")
     return bool(pattern(r"[^\W\d]+(?:[ '/-][^\W\d]+)*").fullmatch(words)) and is_wordlike(words)
+
+
+def is_name(value: str) -> bool:
+    """Words in one case that are joined as in a name, perhaps with a version or a year."""
+    name = value.rstrip(".,;:)")
+    joined = r"(?i)[a-z]+(?:[-_./][a-z]+|[-_.]v?\d{1,4})+"
+    return name in (name.lower(), name.upper()) and bool(pattern(joined).fullmatch(name))
+
+
+def looks_chosen(value: str) -> bool:
+    """Like a password and little else, for where only a weak sign says that one follows."""
+    word = value.rstrip(".,;:)")
+    is_mixed = pattern(r"(?=.*[A-Za-z]{2})(?=.*\d)[^\s/:=()\[\]]{8,}").fullmatch(word)
+    is_other = pattern(r"\.[a-z]{1,4}$|@v?\d+\.|^[a-z_-]+\d$").search(word)  # a file or version
+    return bool(is_mixed) and is_literal(word) and not (is_other or is_name(word))
 
 
 def looks_random(value: str) -> bool:
