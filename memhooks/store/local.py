@@ -106,10 +106,10 @@ class LocalState:
 
         The first one opened is saved last, so it can mark the others' work as done.
         """
-        if self._open is not None:
-            yield self._open
-            return
-        with self.home.lock(f"learn-{self.project_id}"):
+        with self.home.lock(f"learn-{self.project_id}"):  # first, since threads may share a store
+            if self._open is not None:
+                yield self._open
+                return
             opened = self._open = {}
             try:
                 yield opened
