@@ -30,7 +30,7 @@ yesterday yet
 _UNSPACED = "\u0e00-\u0eff\u1000-\u103f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # Korean joins particles to a word, and a word of one syllable is in no pair by itself.
 _ONE_SYLLABLE = (
-    "[\uac00-\ud7af](?:들?(?:[이가은는을를의도만과와랑]|(?:에서?|에게|한테|으?로|부터|까지|처럼|보다|마다|밖에|조차)"
+    "[\uac00-\ud7af](?:들?(?:[이가은는을를의도만과와랑]|(?:에서?|에게서?|한테서?|대로|으?로|부터|까지|처럼|보다|마다|밖에|조차)"
     "[은는도만의]?)|들|이(?:[다고며나랑란면야]|라[고는도면]?|에요|었다)|입니다|인[데가지])요?"
 )
 # Arabic and Hebrew join the article, "and" and prepositions to the front of a word.
@@ -54,7 +54,7 @@ _LANGUAGES = {
     "tamil": ("\u0b80", "\u0bff"),
 }
 # Their plurals, and Arabic's possessives. A Hebrew letter has another form at the end of a word.
-_BACK = "(?<=...)(?:ات|ون|ین|ها|هم|نا|کم|ه|ים|ות|ה)$"
+_BACK = "(?<=...)(?:ات|ون|ین|های?|یں|هم|نا|کم|ه|ים|ות|ה)$"
 _AT_THE_END = str.maketrans("ךםןףץ", "כמנפצ")
 _SIGNS_AS_SPACES = bytes(b if b > 127 or chr(b).isalnum() else ord(" ") for b in range(256))
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+"

@@ -17,12 +17,12 @@ _GOES_ON = re.compile(r"[ ,]+[^\s<]")
 _OPENING_TAG = re.compile(rf"\s*<({_HOST_TAG})(?:\s[^<>]{{0,200}})?>")
 _ANYWHERE = ("memhooks", "system-reminder", "hook_context", "ide_selection", "ide_opened_file")
 _HOST_MADE = re.compile(
-    r"Caveat: The messages below|\[Request interrupted|This session is being continued"
-    r"|Base directory for this skill|Operation stopped by hook"
+    r"Caveat: The messages below|\[Request interrupted|This session is being continued from"
+    r"|Base directory for this skill:|Operation stopped by hook"
     r"|(?:Stop|(?:[A-Z][a-z]+){2,4})(?::\S+)? hook (?:feedback|error|blocking[ a-z]{0,20}):"
-    r"|# (?:AGENTS|CLAUDE|GEMINI)\.md instructions|Another language model started"
+    r"|# (?:AGENTS|CLAUDE|GEMINI)\.md instructions(?: for|\n)|Another language model started to"
     r"|This is the Gemini CLI\.|Continue from where you left off\.?$|System: Please continue"
-    r"|Read the output file to retrieve the result"
+    r"|Read the output file to retrieve the result:"
     r"|Review the (?:current )?code changes (?s:.{0,1000})[Pp]rovide prioritized"
 )
 _PLAN = "Implement the following plan:"

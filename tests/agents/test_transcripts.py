@@ -89,5 +89,8 @@ def test_a_slash_command_is_a_prompt_only_if_the_model_answered_it(tmp_path):
     typed = "<command-name>/{}</command-name>\n  <command-args>{}</command-args>"
     past.record("user", typed.format("model", "opus high"))
     past.turn("<system-reminder>x</system-reminder>\n" + typed.format("fix-issue", "1234"))
+    past.record("user", typed.format("plan", "split the cart"))
+    past.turn("<local-command-stdout>Enabled plan mode</local-command-stdout>")
     events = READERS["claude-code"].read(Transcript(past.path))
-    assert [event.text for event in events if event.kind == "prompt"] == ["/fix-issue 1234"]
+    prompts = [event.text for event in events if event.kind == "prompt"]
+    assert prompts == ["/fix-issue 1234", "/plan split the cart"]

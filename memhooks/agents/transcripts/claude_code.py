@@ -98,9 +98,11 @@ class _Reader:
         if results or record.get("isSidechain") or any(map(record.get, _HOST_FLAGS)):
             return
         yield from self.end_turn()
+        text = text_of(record["message"]["content"])
+        if text.startswith("<local-command-stdout>") and not without_wrappers(text).strip():
+            return  # a command such as /plan prints, and is then answered
         self.command = None
         if (record.get("origin") or {}).get("kind", "human") == "human":
-            text = text_of(record["message"]["content"])
             command = _as_typed(text)
             prompt = _event_in(record, "prompt", command or text)
             if record.get("entrypoint") == "sdk-cli":
