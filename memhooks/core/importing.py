@@ -153,7 +153,8 @@ class _Import:
             except MemhooksError as error:
                 if alone:
                     raise
-                self.report.skipped.append(f"{path}: {error}")
+                is_named = str(error).startswith(str(path))
+                self.report.skipped.append(str(error) if is_named else f"{path}: {error}")
             yield
 
     def finish(self, embed_later: bool) -> None:

@@ -20,6 +20,7 @@ BASIC = ("text", "topic", "kind", "tier", "source", "author", "at")
 # memhooks' further fields travel under one key, which leaves every other name free for metadata.
 EXTRA_KEY = "memhooks"
 _EXTRA = ("scope", "since", "until", "replaced_by", "expired", *TRIGGERS, "cues", "timeline")
+_FOLDERS = ("sessions/daily", "sessions", "documents")
 _BLANK = Note("")
 
 
@@ -91,7 +92,7 @@ def _with_extras(note: Note, extra: dict[str, Any]) -> Note:
     note = replace(note, **known)
     if note.scope not in ("user", "project"):
         raise MemhooksError(f"scope must be user or project, not {note.scope!r}")
-    if extra.get("folder") in ("sessions", "documents"):
+    if extra.get("folder") in _FOLDERS:
         note.page = f"{extra['folder']}/{file_name(admitted(note).topic)}"
     if isinstance(extra.get("metadata"), dict):
         note.metadata |= extra["metadata"]
@@ -102,7 +103,7 @@ def _with_extras(note: Note, extra: dict[str, Any]) -> Note:
 
 def _row(note: Note) -> dict[str, Any]:
     extra = {k: value for k in _EXTRA if (value := getattr(note, k)) != getattr(_BLANK, k)}
-    if (folder := note.page.partition("/")[0]) in ("sessions", "documents"):
+    if folder := next((name for name in _FOLDERS if note.page.startswith(f"{name}/")), ""):
         extra["folder"] = folder
     if not note.source:
         extra["source"] = ""

@@ -29,20 +29,23 @@ _DATES = {
 # Properties that describe the note, and say nothing about its subject.
 _OWN = re.compile(
     r"alias(?:es)?|type|tags?|source|url|cssclass(?:es)?|publish|permalink|uid|icon|banner\w*"
-    r"|(?:date.|last.)?(?:modified|updated)(?:_at)?|dg-.+|.+-plugin"
+    r"|dg-.+|.+-plugin"
 )
+_EDITED = re.compile(r"(?:date.|last.)?(?:modified|updated)(?:_at)?")
 # Under such a key, plugins name their folder of templates, or one template.
 _TEMPLATE_KEY = re.compile(r"(?i)templates?_?(?:folder|file|dir|directory)?_?(?:path|location)?$")
 # With whatever sorts it first or last.
 _TEMPLATE_FOLDER = re.compile(r"[\W\d_]*(?:z+[\W_]+)?templates?")
 # Comments and the ids of blocks are hidden, except in code. The first group is what stays.
 _HIDDEN = re.compile(
-    r"(?ms)(^[ \t>]*(```+|~~~+).*?^[ \t>]*\2|`[^`\n]+`)|%%.*?%%|<!--.*?-->| \^[A-Za-z\d-]+$"
+    r"(?ms)(^[ \t>]*(```+|~~~+).*?^[ \t>]*\2|`[^`\n]+`)"
+    r"|^[ \t]*%%.*?%%|%%[^\n]*?%%|<!--.*?-->| \^[A-Za-z\d-]+$"
 )
+_BOXES = {"[/] ": "[ ] ", "[-] ": "[x] "}  # begun, and cancelled
 # Embeds, queries, tags, empty fields and the frames of callouts say nothing by themselves.
 _NOT_SAID = re.compile(
     r"!\[\[[^\[\]]*\]\]|!\[[^\[\]]*\]\([^()]*\)|\A```(?:dataview|query|tasks|base\b).*|`\$?=[^`]*`"
-    r"|<%.*?%>|</?(?:iframe|img|br|div)\b[^<>]*>|\[!\w+\][+-]?|#[\w/-]+|\w{1,40}::(?!\S)|[\s>]",
+    r"|<%.*?%>|</?(?:iframe|img|br|div)\b[^<>]*>|\[!\w+\][+-]?|#(?!\d+\b)[\w/-]+|\w{1,40}::(?!\S)|[\s>]",
     re.DOTALL,
 )
 _DATE_PARTS = {"YYYY": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "DD": "%d"}
@@ -117,8 +120,6 @@ def _places(named: Iterable[object]) -> set[PurePosixPath]:
 
 
 def _as_shown(text: str) -> str:
-    """Also with the check boxes of tasks that are begun, and cancelled, as open and done ones."""
-    text = re.sub(r"(?<=[-*+] \[)[/-](?=\] )", lambda box: " " if box[0] == "/" else "x", text)
     return _HIDDEN.sub(r"\1", text)
 
 
@@ -129,7 +130,7 @@ def _day_of(stem: str, daily_format: str) -> str:
     with suppress(ValueError, re.error):
         if "%Y" in format:
             return datetime.strptime(stem, format).date().isoformat()
-    return iso_date(stem) or iso_date(stem.partition(" ")[0])
+    return _date(stem.replace("_", "-"))
 
 
 def _date(value: object) -> str:
@@ -165,7 +166,7 @@ def _gather(batch: Batch, document: Document, template: Note) -> None:
         parents = {level: text for level, text in parents.items() if level < depth}
         cues = [cue for cue in (document.title, block.heading, *parents.values()) if cue]
         parents[depth] = block.text[:120]
-        text, fields = as_task(block.text)
+        text, fields = as_task(_BOXES.get(block.text[:4], block.text[:4]) + block.text[4:])
         note = replace(template, cues=[cue for cue in cues if cue != template.topic], **fields)
         inline = [_FIELD.fullmatch(line) for line in text.split("\n")]
         if all(found and "[[" in found[2] for found in inline):
@@ -178,7 +179,8 @@ def _gather(batch: Batch, document: Document, template: Note) -> None:
 
 def _properties(document: Document) -> Iterator[tuple[str, str]]:
     for key, value in document.front.items():
-        is_date = any(key in keys for keys in _DATES.values()) and _date(value)
+        names_a_date = _EDITED.fullmatch(key) or any(key in keys for keys in _DATES.values())
+        is_date = names_a_date and _date(value)
         if not _OWN.fullmatch(key) and not is_date and (text := _flat(value)):
             yield key, text
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from memhooks.base import files
 from memhooks.base.errors import MemhooksError
 from memhooks.base.model import Note, derived_id
+from memhooks.language.prose import read_lines
 from memhooks.store.index import note_queries
 from memhooks.store.intake import clean_text
 from memhooks.store.page import Page
@@ -39,7 +40,8 @@ _NO_GLOB = ("", "null", "~", "*", "**", "**/*")
 # Under such a heading, a line means the opposite of what it says by itself.
 _FORBIDS = re.compile(
     r"(?i)\b(?:don['’]?ts?|not|never|avoid|forbidden|prohibited|banned|bad|wrong|incorrect"
-    r"|anti\S+)\b|[❌🚫⛔]|禁止"
+    r"|anti\S+|nie(?:mals)?|nicht|verboten|jamais|ne pas|interdit|nunca|pro[hi]+bido|не|нельзя)\b"
+    r"|[❌🚫⛔]|禁|不要|いけない|しないこと|금지"
 )
 # The last line is for tables of contents, and badges.
 _ONLY_POINTS_ELSEWHERE = re.compile(
@@ -64,7 +66,7 @@ def import_rule_file(store: Store, path: Path) -> list[Note]:
     if path.is_symlink() and target.is_relative_to(store.project.root) and is_rule_file(target):
         path = target  # so CLAUDE.md and the AGENTS.md that it links to are one source
     page, source = read_page(path), store.project.relative(str(path.absolute()))
-    globs = _globs(page) or _own_folder(source)
+    globs = _within(_own_folder(source), _globs(page))
     notes = [
         Note(text, kind="preference", cues=headings, files=globs)
         for headings, text in statements(page)
@@ -90,16 +92,24 @@ def _globs(page: Page) -> list[str]:
     front = "".join(page.lines[: page.front.stop])
     if re.search(_ALWAYS, front) or not (entry := re.search(_GLOBS, front)):
         return []
-    listed = re.sub(r"(?m)(?:^|\s)#.*|^\s*-+", "", entry[1]).strip()
+    listed = re.sub(r"(?m)(?:^|\s)#.*|^\s*[->|]+", "", entry[1]).strip()
     listed = re.sub(r"(?s)\A\[(.*)\]\Z", r"\1", listed)
+    listed = re.sub(r"(\*\S*) +(?=\S*\*)", r"\1,", listed)  # else a space is part of a name
     globs = (glob.strip(" \t\r\"'") for glob in re.findall(r"(?:\{[^{}]*\}|[^,\n])+", listed))
     return [glob for glob in globs if glob not in _NO_GLOB]
 
 
-def _own_folder(source: str) -> list[str]:
-    """The glob for a file such as web/AGENTS.md, which says nothing about the other folders."""
-    nested = re.fullmatch(rf"((?:[^./:][^/:]*/)+){_FOLDERS_OWN}", source)
-    return [f"{nested[1]}**"] if nested else []
+def _own_folder(source: str) -> str:
+    """`web/` for web/AGENTS.md or web/.cursor/rules/a.mdc, which rule no other folder."""
+    nested = re.match(rf"((?:[^./:][^/:]*/)+)(?:{_FOLDERS_OWN}$|{AGENT_FOLDER.pattern}/)", source)
+    return nested[1] if nested else ""
+
+
+def _within(folder: str, globs: list[str]) -> list[str]:
+    if not folder:
+        return globs
+    anchored = (glob if "/" in glob else f"**/{glob}" for glob in globs)
+    return [folder + glob.removeprefix(folder) for glob in anchored] or [f"{folder}**"]
 
 
 def statements(page: Page) -> Iterator[tuple[list[str], str]]:
@@ -107,10 +117,7 @@ def statements(page: Page) -> Iterator[tuple[list[str], str]]:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
-    lines = [line.rstrip() for line in page.lines[page.front.stop :]]
-    # Some rule files are laid out in XML tags, which only get in the way of their Markdown.
-    lines = [re.sub(r"^</?[a-z][\w-]*(?: [^<>]*)?>|</[a-z][\w-]*>$", "", line) for line in lines]
-    lines = [re.sub(r"^(\s*)[•◦▪●○■‣・–]\s*", r"\1- ", line) for line in lines]
+    lines = _as_markdown("".join(page.lines[page.front.stop :]))
     tree = SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse("\n".join(lines)))
 
     def text_of(node: SyntaxTreeNode) -> str:
@@ -149,6 +156,26 @@ def statements(page: Page) -> Iterator[tuple[list[str], str]]:
         lead = whole if node.type == "paragraph" and not parts else ""
 
 
+def _as_markdown(text: str) -> Iterator[str]:
+    """Some rule files are laid out in XML tags. One that forbids what it holds is a heading."""
+    closing = None
+    for line in read_lines(text):
+        plain = line.raw.rstrip()
+        tag = re.fullmatch(r"<([a-z][\w-]*)( [^<>]*)?>", plain)
+        words = " ".join(re.findall(r"[a-z]+", plain)) if tag else ""
+        if line.kind == "code":
+            yield plain
+        elif plain == closing:
+            closing = None
+            yield "######"
+        elif tag and _FORBIDS.search(words):
+            closing = f"</{tag[1]}>"
+            yield f"###### {words}"
+        else:
+            plain = re.sub(r"^</?[a-z][\w-]*(?: [^<>]*)?>|</[a-z][\w-]*>$", "", plain)
+            yield re.sub(r"^(\s*)[•◦▪●○■‣・–]\s*", r"\1- ", plain)
+
+
 def _can_be_introduced(node: "SyntaxTreeNode") -> bool:
     return node.type.endswith("list") or node.type in ("fence", "code_block", "table")
 
@@ -161,8 +188,8 @@ def _is_label(paragraph: str, after: "SyntaxTreeNode | None") -> bool:
 
 
 def _forbidding(headings: list[str]) -> list[str]:
-    """The nearest that forbids. One such as "Do's and don'ts" leaves that to those below it."""
-    above = (h for h in headings[:-1] if not re.search(r"(?i)\b(?:and|vs|or)\b|[&/,]", h))
+    """The nearest that forbids. A sentence, or "Do's and don'ts", leaves that to those below it."""
+    above = (h for h in headings[:-1] if not re.search(r"(?i)\b(?:and|vs|or)\b|[&/,.]", h))
     return [heading for heading in (*above, *headings[-1:]) if _FORBIDS.search(heading)][-1:]
 
 

@@ -48,7 +48,9 @@ def _read(path: Path, stamp: str) -> tuple[str, list[Path]]:
         return "", []
     text = path.read_text("utf-8-sig", errors="replace")
     names = re.findall(r"(?<!\S)@(\S+\.md)\b", text)
-    return _plain(text), [path.parent / os.path.expanduser(name) for name in names]
+    # A memory has neither the numbers of a list nor the language of a code block.
+    said = _plain(re.sub(r"(?m)^[ \t>]*(?:\d+[.)] |(?:```|~~~).*)", "", text))
+    return said, [path.parent / os.path.expanduser(name) for name in names]
 
 
 def _plain(text: str) -> str:

@@ -14,3 +14,10 @@ def test_what_was_imported_is_found_by_meaning_at_once(cli, online, store, tmp_p
     (rows := tmp_path / "rows.jsonl").write_text('{"text": "The car needs new tyres"}\n')
     cli("import", rows)
     assert store.index().query("SELECT count(*) FROM vectors") == [(1,)]
+
+
+def test_a_logged_event_keeps_its_page_through_an_export(cli, tmp_path):
+    cli("log", "Shipped the ledger")
+    cli("export", tmp_path / "all.jsonl")
+    assert "Nothing new" in cli("import", tmp_path / "all.jsonl").stdout
+    assert "latest session" not in cli("retro").stdout

@@ -134,10 +134,11 @@ def test_what_obsidian_hides_or_computes_is_left_out(store, tmp_path):
         "Pays net 30. %%ask legal%% ^terms",
         "%%\nAn aside.\n\nMore of it.\n%%",
         "> [!note]\n\n#client #b2b\n\nOwner::\n\n`= this.file.mtime`\n\n<% tp.date.now() %>",
+        "Up 5%% in May.",
         "Write `%%` for a percent sign, and `%%time` to time a cell.",
     ]
     notes = read_vault(store, tmp_path / "v", {"Acme.md": "\n\n".join(blocks)})
-    assert [note.text for note in notes] == ["Pays net 30.", blocks[-1]]
+    assert [note.text for note in notes] == ["Pays net 30.", *blocks[-2:]]
 
 
 @pytest.mark.parametrize(
@@ -145,6 +146,7 @@ def test_what_obsidian_hides_or_computes_is_left_out(store, tmp_path):
     [
         ("05-03-2024", "tags: a"),
         ("2024-03-05 Tuesday", "tags: a"),
+        ("Tuesday, March 5th 2024", "tags: a"),
         ("a", 'created: "[[2024-03-05]]"'),
         ("a", "date created: Tuesday, March 5th 2024"),
     ],

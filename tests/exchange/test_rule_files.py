@@ -145,6 +145,11 @@ def write(repo, name, text):
         (".github/instructions/a.instructions.md", "applyTo: ['*.rb,*.erb']", ["*.rb", "*.erb"]),
         (".github/instructions/a.instructions.md", 'applyTo: "**"', []),
         ("packages/web/AGENTS.md", "name: web", ["packages/web/**"]),
+        (
+            "web/.cursor/rules/a.mdc",
+            "globs: >-\n  src/*.ts *.css",
+            ["web/src/*.ts", "web/**/*.css"],
+        ),
         (".claude/CLAUDE.md", "name: all", []),
         ("QWEN.md", "name: all", []),
         ("agents.md", "name: all", []),
@@ -177,6 +182,9 @@ def test_importing_again_follows_the_globs(store, repo):
     [
         ("## Never\n### In tests\n- Sleep\n## Notes\n- Sign", ["Never: Sleep", "Sign"]),
         ("## Do's and don'ts\n### Do\n- Sign\n### ❌\n- Sleep", ["Sign", "❌: Sleep"]),
+        ("<never_do>\n- Sleep\n</never_do>\n- Sign", ["never do: Sleep", "Sign"]),
+        ('<example type="bad">\n```\n<b>Hi</b>\n```\n</example>', ["example type bad: <b>Hi</b>"]),
+        ("## Niemals\n- Tests löschen", ["Niemals: Tests löschen"]),
         ("**Don't**\n- Sleep\n- Print", ["**Don't**: Sleep; Print"]),
         ("[![CI](b.svg)](ci)\n\n- [Build](#build)\n  - [Test](#test)\n- Sign", ["Sign"]),
     ],
@@ -193,6 +201,13 @@ def test_a_rule_that_the_agent_loads_for_a_folder_is_not_told_again(store, repo,
     for agent, is_loaded in (("claude-code", True), ("codex", False)):
         loaded = load_rule_files(repo, hosts.load(agent).rule_files, [name, "cli"])
         assert already_says(loaded, "Wrap errors.") is is_loaded
+
+
+def test_numbered_steps_and_code_are_known_to_be_loaded(store, repo):
+    write(repo, "CLAUDE.md", "To release:\n\n1. Tag it\n2. Run\n   ```sh\n   make dist\n   ```\n")
+    import_path(store, repo)
+    (note,) = store.index().notes()
+    assert already_says(load_rule_files(repo, ["CLAUDE.md"]), note.text)
 
 
 def test_a_claude_memory_may_have_only_its_description(store, tmp_path):
