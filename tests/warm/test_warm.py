@@ -113,7 +113,7 @@ def test_it_leaves(home, repo, reason):
     elif reason == "socket":
         (home.run / control.SOCKET).unlink()
     elif reason == "home":
-        shutil.rmtree(home.path)
+        shutil.rmtree(home.path, ignore_errors=True)  # background work may be writing there
     else:
         if reason != "stop":
             os.kill(servers(home)[0], signal.SIGSTOP)
