@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from memhooks.base.events import Event
-from memhooks.base.globs import matches_glob
+from memhooks.base.globs import is_glob, matches_glob
 from memhooks.base.model import Note
 from memhooks.language.actions import asks_for_change, needs_asking
 from memhooks.language.terms import terms
@@ -125,12 +125,16 @@ def _is_same_setting(fix: Note, line: str) -> bool:
     then, now = ({*re.findall(_HOST, text)} for text in (fix.text, line))
     if then and now and then.isdisjoint(now) and re.search(MISADDRESSED, fix.text):
         return False
-    return not fix.on or any(_runs_program_of(line, trigger) for trigger in fix.on)
+    return not fix.on or any(_is_like(line, trigger) for trigger in fix.on)
 
 
-def _runs_program_of(line: str, trigger: str) -> bool:
-    wanted = named(trigger)
-    return wanted is not None and any(c.words[0] == wanted.words[0] for c in parse(line))
+def _is_like(line: str, trigger: str) -> bool:
+    """One "not found" is like any other, so an address must have all its parts but one."""
+    if not (wanted := named(trigger)):
+        return False
+    parts = [part for part in wanted.words[-1].split("/") if not is_glob(part)]
+    is_near = sum(part not in line for part in parts) <= 1
+    return is_near and any(command.words[0] == wanted.words[0] for command in parse(line))
 
 
 def _tied(notes: Iterable[Note], trigger: Trigger) -> Iterator[Due]:

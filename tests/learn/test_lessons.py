@@ -246,6 +246,13 @@ def test_a_wrong_address_is_held_and_the_right_one_is_not(store):
         assert not Agent(store).propose(fine).hold
 
 
+def test_a_wrong_address_says_nothing_of_another_that_is_not_found(store):
+    missing = "gh: Not Found (HTTP 404)"
+    learned(store, f"{COMMENTS}/12/comments/345", missing, f"{COMMENTS}/comments/345")
+    assert "This worked" in told(store, f"{COMMENTS}/13/reviews/6/comments", missing)
+    assert told(store, "gh api repos/a/b/branches/gone", missing) == ""
+
+
 def test_a_doubtful_fix_counts_once_it_has_worked_twice(store):
     story = ("npm test", MISSING, "frobnicate all", "npm test")
     assert learned(store, *story) == []
