@@ -35,6 +35,7 @@ _WHERE = r"(?i)\b(?:to|from|onto|on|off) (?:the |our |my |an? )?(\S+)"  # names 
 _MAKES = "add create do file launch log make new open put raise run save submit write"
 _MAKES_NOTHING = r"(?i)get|list|search|read|fetch|query|find|edit|update"
 _WORDED = r"(?:git|jj|gh|glab) |\S+$"  # calls that carry a message, and tools
+_PARTS_OF_A_CALL = r"\b(?:message|title|description|body|template|trailer|footer|co-?author)"
 _ANY_WORK = """change file work code everything stuff fix branch update current latest continue
     abort amend"""
 # What a piece of work is expected to come with.
@@ -43,9 +44,11 @@ _COMPANION = (
     r"(?:docs?/)?(test|doc|changelog|changeset|readme|release note|docstring|type hint|translation"
     r"|lint|formatter|version)(?:s|er|umentation|\.md)?\b"
 )
-_MANNER = (
-    rf"^(?:{p.NEGATIVE}|no |always |use |prefer |keep |follow |stick |be )|\bfirst$|\bbefore \w+ing"
-)
+_FORBIDS = rf"(?!(?:stop|quit) (?!\w+ing))(?:{p.NEGATIVE}|no )"  # "stop the server" is a task
+_MANNER = rf"^(?:{_FORBIDS}|always |use |prefer |keep |follow |stick |be )|\bfirst$|\bbefore \w+ing"
+# These only frame a manner, or reassure, or name that day's work.
+_SAYS_NO_MANNER = "use prefer avoid keep follow stick need worry bother problem plan judgement"
+_REASON_OR_RIVAL = r"(?i),? (?:because|since|instead of|rather than) |, (?:it's|it is|not) "
 
 
 class UserRequest(NamedTuple):
@@ -70,13 +73,16 @@ def requests(events: list[Event]) -> Iterator[UserRequest]:
     in_session = _by_noun(list(chain.from_iterable(calls)))
     for start, end in pairwise([*starts, len(events)]):
         answers = list(chain.from_iterable(calls[start + 1 : end]))
+        last_call = None
         for number, clause in enumerate(_clauses(typed_by_user(events[start]))):
             if len(clause) > MAX_CLAUSE or p.starts(_QUESTION_OR_QUOTE, clause):
                 continue
             if p.has(p.SPECULATES, clause):
                 continue
             if call := _named(clause, _by_noun(answers)) or _set_by(clause, answers):
-                yield _about_call(clause, call)
+                yield _about_call(clause, last_call := call)
+            elif last_call and _tells_how(clause, last_call):
+                yield _about_call(clause, last_call)
             elif not p.has(p.FOR_NOW, clause) and not p.starts(_NO_ORDER, clause):
                 yield from _about_work(clause, is_afterthought=number > 0 or start > first_edit)
                 if call := _named(clause, in_session):
@@ -102,6 +108,12 @@ def _named(clause: str, calls: dict[str, _Call]) -> _Call | None:
 def _set_by(clause: str, calls: list[_Call]) -> _Call | None:
     """As "it should be a draft" sets `--draft`."""
     return next((call for call in calls if _settings(_matter(clause), call)), None)
+
+
+def _tells_how(clause: str, call: _Call) -> bool:
+    """As the second half of "commit, keep the message short"."""
+    is_worded = re.match(_WORDED, call.trigger) and not call.targets
+    return bool(is_worded and p.has(_MANNER, clause) and p.has(_PARTS_OF_A_CALL, clause))
 
 
 def _settings(how: set[str], call: _Call) -> dict[str, str]:
@@ -131,15 +143,24 @@ def _matter(text: str) -> set[str]:
 
 def _about_work(clause: str, is_afterthought: bool) -> Iterator[UserRequest]:
     """As a session's opening request, "add tests" is that day's task."""
-    how = _matter(clause) - _terms_of(_MAKES)
-    if p.has(_MANNER, clause) and not p.has(r"\b(?:th(?:is|at|ese|ose|em)|\d+)\b", clause):
-        marks = ["not"] * bool(p.starts(f"{p.NEGATIVE}|no ", clause))
-        marks += ["first"] * clause.lower().endswith("first")
-        if 2 <= len(how) + len(marks) <= MAX_TERMS:
-            yield UserRequest(clause, sorted([*how, *marks]))
-    elif is_afterthought and (found := p.starts(_COMPANION, clause)):
+    order = re.split(_REASON_OR_RIVAL, clause)[0]
+    order = re.sub(r"(?i)^(?:don't|do not) forget (?:to )?(the )?", _without_reminder, order)
+    if p.has(_MANNER, order) and not p.has(r"\b(?:th(?:is|at|ese|ose|em)|anything|\d+)\b", order):
+        how = _matter(order) - _terms_of(f"{_MAKES} {_SAYS_NO_MANNER}")
+        marks = ["not"] * bool(p.starts(_FORBIDS, order))
+        marks += ["first"] * order.lower().endswith("first")
+        marks = marks or ["use"] * bool(p.starts("use |prefer ", order))
+        if how and p.starts(rf"{p.NEGATIVE} {p.VERB}$", order):  # any further word is another ban
+            yield UserRequest(clause, [f"not {min(how)}"])
+        elif how and 2 <= len(how) + len(marks) <= MAX_TERMS:
+            yield UserRequest(clause, sorted({*how, *marks}))
+    elif is_afterthought and (found := p.starts(_COMPANION, order)):
         verb = "run" if found[1].lower() == "run" else "add"
         yield UserRequest(clause, [f"{verb} {found[2].lower()}"])
+
+
+def _without_reminder(reminder: re.Match[str]) -> str:
+    return "add " if reminder[1] else ""
 
 
 def _clauses(typed: str) -> list[str]:

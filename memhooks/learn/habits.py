@@ -41,7 +41,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
         history = _with_session(table.setdefault("sessions", {}), events[0].session, asked)
         known = table.setdefault("habits", [])
         notes = []
-        for habit in _candidates(asked):
+        for habit in _candidates(asked, history):
             sightings = _sightings(history, habit)
             if not _is_proven(sightings):
                 continue
@@ -64,7 +64,7 @@ def across(store: Store, others: list[Store]) -> Iterator[tuple[Note, int]]:
     history = {session: asked for each in (*theirs, own) for session, asked in each.items()}
     lately = [request for asked in list(own.values())[-LATELY:] for request in asked]
     known = store.local.read_table("requests").get("habits", [])
-    for habit in _candidates(lately) if len(history) > len(own) else ():
+    for habit in _candidates(lately, history) if len(history) > len(own) else ():
         sightings = _sightings(history, habit)
         if not _is_proven(sightings) or _is_covered(sightings, known):
             continue
@@ -93,11 +93,14 @@ def _with_session(saved: dict[str, Any], session: str, asked: list[UserRequest])
     return _history(saved)
 
 
-def _candidates(asked: list[UserRequest]) -> Iterator[Habit]:
+def _candidates(asked: list[UserRequest], history: History) -> Iterator[Habit]:
     """A term that the call itself holds goes first, since later calls can be checked for it."""
     for request in asked:
         if not request.trigger:
-            yield Habit("", request.terms)
+            # It may have been asked for in fewer words before.
+            plain = (Habit("", r.terms) for rs in history.values() for r in rs if not r.trigger)
+            wordings = {tuple(h.terms): h for h in plain if h.is_asked_in(request)}
+            yield from sorted(wordings.values(), key=lambda habit: -len(habit.terms))
             continue
         for term in sorted(request.terms, key=lambda term: term not in request.settings):
             yield Habit(request.trigger, [term])

@@ -67,8 +67,44 @@ def test_what_is_a_habit(store, prompts, calls, on):
 
 
 @pytest.mark.parametrize(
+    ("prompts", "calls"),
+    [
+        (
+            ["commit, keep the message short", "commit with a short message", "short commit"],
+            [COMMIT],
+        ),
+        (
+            ["commit, no co-author line", "commit without co-author", "commit, no co-author"],
+            [COMMIT],
+        ),
+        (["don't add comments", "no comments please", "please don't add code comments"], []),
+        (["use uv", "use uv instead of pip", "no, use uv, not poetry"], []),
+        (["update the changelog", "add a changelog entry", "don't forget the changelog"], []),
+    ],
+)
+def test_a_habit_is_found_in_three_wordings(store, prompts, calls):
+    assert [len(ask(store, prompt, *calls)) for prompt in prompts] == [0, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        ["use uv", "use pip instead of uv", "use uv"],
+        ["don't commit", "do not commit", "no merge commit"],
+    ],
+)
+def test_requests_that_only_share_a_word_are_no_habit(store, prompts):
+    assert [ask(store, prompt) for prompt in prompts] == [[], [], []]
+
+
+@pytest.mark.parametrize(
     "story",
     [
+        ("don't worry about it",),
+        ("no need",),
+        ("don't change anything",),
+        ("follow the plan",),
+        ("stop the server",),
         ("commit and push", COMMIT, "git push"),
         ("commit the changes please", COMMIT),
         ("push to main", "git push origin main"),
