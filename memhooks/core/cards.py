@@ -116,4 +116,5 @@ def report(
     from memhooks.resume.recording import record_account
 
     actor.check_on()
-    record_account(actor.store, task, list(done), list(remaining))
+    kept = actor.store.without_forgotten
+    record_account(actor.store, kept(task), [*map(kept, done)], [*map(kept, remaining)])

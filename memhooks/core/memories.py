@@ -209,6 +209,7 @@ def _forget_memory(actor: Actor, id: str, twins: bool, if_version: str | None) -
         done = forgetting.forget(store, old.id, twins=twins)
     done.cleared = list(dict.fromkeys(erased.cleared + done.cleared))
     done.texts |= erased.texts
+    done.lines |= erased.lines
     proposals.withdraw_outdated(store)
     if actor.tenant and old.scope == "team":
         from memhooks.core.tenants import scrub_team_indexes

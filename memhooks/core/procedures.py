@@ -42,6 +42,8 @@ def save(
     actor.check_on()
     store = actor.store
     author = AGENT if actor.agent else team.author(store.project) if scope == "team" else USER
+    if actor.agent:  # it may still have a forgotten text in its context
+        steps, checks = ([*map(store.without_forgotten, as_list(each))] for each in (steps, checks))
     rules = stated(as_list(after), as_list(branch), clean, as_list(checks))
     saved = book.save(
         store, name, as_list(on), as_list(steps), rules, scope or "project", author, "", replace

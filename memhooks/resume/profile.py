@@ -32,7 +32,7 @@ def _in_force(notes: Iterable[Note]) -> list[Note]:
     """Without a project's copy of what the user has since kept for all projects."""
     current = [note for note in notes if note.holds()]
     copies = {id for note in current for id in note.metadata.get("stands_for", ())}
-    return [note for note in current if note.id not in copies]
+    return [*{(n.text, n.author): n for n in current if n.id not in copies}.values()]  # each once
 
 
 def _core_on_pages(store: Store) -> Iterator[Note]:

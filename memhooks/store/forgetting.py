@@ -12,7 +12,8 @@ from memhooks.base.text import first_few
 from memhooks.store import copies, traces
 from memhooks.store.entities import listed
 from memhooks.store.index import copy_tables, note_queries
-from memhooks.store.quotes import QUOTING, Occurrences, Quotes, marked_in, text_mark
+from memhooks.store.intake import clean_text
+from memhooks.store.quotes import MIN_CUT, QUOTING, Occurrences, Quotes, marked_in, text_mark
 from memhooks.store.scope import TOMBSTONES, Scope
 from memhooks.store.store import Store
 
@@ -26,9 +27,11 @@ class Forgotten:
 
     notes: list[Note] = field(default_factory=list)  # the one that was named comes first
     twins: list[Note] = field(default_factory=list)  # memories with the same text that stay
+    learned: list[Note] = field(default_factory=list)  # from a forgotten session; they stay too
     cleared: list[str] = field(default_factory=list)  # the places that it was erased from
     remaining: list[str] = field(default_factory=list)  # sentences on where it may still be
     texts: set[str] = field(default_factory=set)  # erased besides the notes' own, for a purge
+    lines: set[str] = field(default_factory=set)  # of a session's own records, for a purge too
     stores: list[Store] = field(default_factory=list)  # those that had a share of its session
 
     @property
@@ -37,12 +40,14 @@ class Forgotten:
         lines += [f"Also forgot {described(note)}." for note in self.notes[1:]]
         lines += [f"Cleared it from {place}." for place in self.cleared]
         lines += [f"{described(note)} says the same, and stays." for note in self.twins]
+        lines += [f"{described(note)} was learned from it, and stays." for note in self.learned]
         return "\n".join(lines + self.remaining)
 
     def record(self) -> dict[str, Any]:
         return {
             "forgotten": [note.id for note in self.notes],
             "twins": [note.id for note in self.twins],
+            "learned": [note.id for note in self.learned],
             "cleared": self.cleared,
             "remaining": self.remaining,
             "message": self.message,
@@ -97,7 +102,7 @@ def forget(store: Store, id: str, *, twins: bool = False) -> Forgotten:
         cleared += _remove_lines(store.scope(scope_name), name, {each.id for each in gone})
     traces.scrub_indexes(stores)
     elsewhere = [n for s in store.scopes for n in note_queries.with_text(index, note.text, s.name)]
-    return Forgotten(gone, elsewhere, [*map(str, cleared)], leftovers(stores, texts))
+    return Forgotten(gone, elsewhere, [], [*map(str, cleared)], leftovers(stores, texts))
 
 
 def reach(store: Store, scopes: Collection[str], texts: Collection[str]) -> list[Store]:
@@ -186,7 +191,9 @@ def forget_marked(store: Store, tombstones: Collection[str]) -> None:
 
 
 def occurrences(text: str) -> Occurrences:
-    if not (quotes := Occurrences([text])):
+    """A text that holds a secret was stored with a mask, unless it is little more than that."""
+    stored = clean_text(text)
+    if not (quotes := Occurrences([text, stored] if len(stored) >= MIN_CUT else [text])):
         raise MemhooksError(
             f"give at least {Occurrences.shortest} characters: less would match unrelated text"
         )

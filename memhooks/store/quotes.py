@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from unicodedata import normalize
 
 from memhooks.base.model import text_hash
 from memhooks.language.prose import plain
@@ -39,6 +40,8 @@ class Quotes:
         forms = {text.rstrip(".") for text in texts}
         forms |= {re.sub(r"\[\[(?:[^\[\]|]*\|)?|\]\]", "", text) for text in forms}  # as first said
         forms |= {plain(text).replace("’", "'") for text in forms}  # as a card has it
+        forms |= {text.replace("'", "’") for text in forms}
+        forms |= {normalize(form, text) for text in forms for form in ("NFC", "NFD")}
         longest_first = sorted(forms, key=lambda text: (-len(text), text))
         self.texts = {
             text: key_word(text[: self.shortest_cut])

@@ -258,7 +258,6 @@ class Store:
         incoming = [admitted(note) for note in notes]
         for note in incoming:
             note.scope = one_of("scope", note.scope, SCOPES)
-            note.page = note.page or f"topics/{file_name(note.topic)}"
         if incoming and not asked:
             tombstones = self.tombstones()
             if tombstones:
@@ -268,6 +267,7 @@ class Store:
                 self._erase_forgotten(note)
             elif note.id and note.id in self.tombstones():
                 self.scope(note.scope).add_tombstones([copies.restored_mark(note.id)])
+            note.page = note.page or f"topics/{file_name(note.topic)}"
         return incoming
 
     def _add(self, notes: Iterable[Note], *, asked: bool) -> list[Added]:
@@ -288,7 +288,7 @@ class Store:
         return [results[id(note)] for note in incoming]
 
     def _erase_forgotten(self, note: Note) -> None:
-        names = ("text", "source", "cues", "metadata", *TRIGGERS)
+        names = ("text", "topic", "source", "cues", "metadata", *TRIGGERS)
         packed = json.dumps({name: getattr(note, name) for name in names}, ensure_ascii=False)
         if (erased := self.without_forgotten(packed)) != packed:
             for name, value in json.loads(erased).items():

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import pairwise
 
-from memhooks.base.model import Note, text_hash
-from memhooks.store.bullet import unescape
+from memhooks.base.model import Note, derived_id, text_hash
+from memhooks.store.bullet import OPEN, unescape
 from memhooks.store.page import Page
 from memhooks.store.proposals import proposal_file
 from memhooks.store.quotes import FORGOTTEN, QUOTING, Occurrences, Quotes, marked_in
@@ -29,10 +29,12 @@ def without_forgotten(
     """
     tombstones = set[str]().union(*map(marks_of, trees))
     settled = set(map(proposal_file, tombstones))
+    settled |= {f"conversations/{id}.txt" for id in tombstones}
     cleaned, removed = [], set(texts)
     for tree in trees:
         kept = {name: text for name, text in tree.items() if name not in settled}
         if fresh := tombstones - marks_of(tree):
+            kept = {name: _as_purged(name, text, trees, fresh) for name, text in kept.items()}
             if named := {text for content in kept.values() for text in marked_in(content, fresh)}:
                 kept = _without_quotes(kept, Occurrences(named))
             for name in filter(holds_memories, kept):
@@ -49,6 +51,38 @@ def without_notes(text: str, name: str, is_gone: Callable[[Note], bool]) -> tupl
     page = Page(text, name)
     gone = {bullet: note for bullet in page.bullets if is_gone(note := page.note(bullet))}
     return page.rewritten(dict.fromkeys(gone)) if gone else text, list(gone.values())
+
+
+def purge_mark(row: str, erased: str) -> str:
+    """A tombstone for what a purge made of one line of history.
+
+    A purge also rewrites the version that was last synced. Without this, the line that the remote
+    still has would pass for a new edit, and come back.
+    """
+    return derived_id(f"purged {_words(row)} to {_words(erased)}")
+
+
+def _as_purged(name: str, text: str, trees: Sequence[Tree], marks: set[str]) -> str:
+    others = (row for tree in trees for row in _erased_rows(tree.get(name, text), text))
+    if not (erased := set(map(_words, others))):
+        return text
+
+    def purged(row: str) -> str:
+        new = next((new for new in erased if purge_mark(row, new) in marks), None)
+        return row if new is None else row.replace(_words(row), new, 1)
+
+    rows = text.splitlines(keepends=True)
+    shared = set(rows).intersection(*(tree.get(name, "").splitlines(True) for tree in trees))
+    return "".join(row if row in shared else purged(row) for row in rows)
+
+
+def _erased_rows(version: str, other: str) -> list[str]:
+    return [row for row in version.splitlines() if FORGOTTEN in row] if version != other else []
+
+
+def _words(row: str) -> str:
+    """Without the bookkeeping, which another machine may have changed."""
+    return row.partition(OPEN)[0].strip()
 
 
 def _marked_by(marks: set[str]) -> Callable[[Note], bool]:

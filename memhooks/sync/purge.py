@@ -5,12 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import cache
 
 from memhooks.base import files
 from memhooks.base.errors import NotFoundError
 from memhooks.base.model import Note, text_hash
 from memhooks.base.secrets.redaction import redact
 from memhooks.store import changes, traces
+from memhooks.store.changes import SESSION_RECORDS
 from memhooks.store.copies import own_id
 from memhooks.store.forgetting import (
     Forgotten,
@@ -26,6 +28,7 @@ from memhooks.store.scope import Scope, holds_memories
 from memhooks.store.store import Store
 from memhooks.store.texts import encode
 from memhooks.sync import history
+from memhooks.sync.forgotten import purge_mark
 from memhooks.sync.remote import enrolments
 from memhooks.sync.repository import Repository, blob_id, data, with_names_changed
 from memhooks.sync.transport import scratch_folder
@@ -55,7 +58,10 @@ def purge(store: Store, forgotten: Forgotten | str) -> Forgotten:
         erased = erase_quotes(stores, texts - {twin.text for twin in done.twins})
         for scope in traces.scopes_of(stores):
             history.commit(scope)
-            _rewrite(scope, _scrubber(scope, ids, texts))
+            marks = set[str]()
+            _rewrite(scope, _scrubber(scope, ids, texts, done.lines, marks))
+            if marks:
+                scope.add_tombstones(marks)
     cleared = list(dict.fromkeys([*done.cleared, *map(str, erased), "local history"]))
     remaining = leftovers(traces.every_project(store), texts)
     remaining += [
@@ -124,21 +130,36 @@ def _no_sync(store: Store) -> Iterator[None]:
         yield
 
 
-def _scrubber(scope: Scope, ids: set[str], texts: set[str]) -> Callable[[str, str], str]:
-    """Lines and memories that are still on a page stay as they are: those were not forgotten."""
+def _scrubber(
+    scope: Scope, ids: set[str], texts: set[str], lines: set[str], marks: set[str]
+) -> Callable[[str, str], str]:
+    """Lines and memories that are still on a page stay as they are: those were not forgotten.
+
+    `marks` gains a tombstone for each line that loses a quote.
+    """
     now = history.snapshot(scope)
     rows = (row for text in now.values() for row in text.splitlines())
     live_rows = {row + end for row in rows for end in ("", "\n", "\r\n")}
     live = [note for name in filter(holds_memories, now) for note in Page(now[name], name).notes()]
-    live_ids, quotes, hashes = {n.id for n in live}, Quotes(texts), set(map(text_hash, texts))
-    words = {*ids, *map(key_word, texts)}
+    live_ids, hashes = {n.id for n in live}, set(map(text_hash, texts))
+    quotes, in_records = Quotes(texts), Quotes(texts | lines)
+    words = {*ids, *map(key_word, texts | lines)}
+    conversations = {f"conversations/{id}.txt" for id in ids}
 
     def is_gone(note: Note) -> bool:
         if own_id(note) in live_ids:  # a reworded copy, from before it was given its own id
             return False
         return note.id in ids or (text_hash(note.text) in hashes and note.id not in live_ids)
 
+    @cache
+    def erased(row: str, is_record: bool) -> str:
+        if (new := (in_records if is_record else quotes).erased(row)) != row:
+            marks.add(purge_mark(row, new))
+        return new
+
     def scrubbed(content: str, name: str) -> str:
+        if name in conversations:
+            return ""
         if not any(map(content.lower().__contains__, words)):
             return content
         if holds_memories(name):
@@ -148,8 +169,8 @@ def _scrubber(scope: Scope, ids: set[str], texts: set[str]) -> Callable[[str, st
             )
             if gone := [bullet for bullet in earlier if is_gone(page.note(bullet))]:
                 content = page.rewritten(dict.fromkeys(gone))
-        rows = content.splitlines(keepends=True)
-        return "".join(row if row in live_rows else quotes.erased(row) for row in rows)
+        rows, is_record = content.splitlines(keepends=True), name.startswith(SESSION_RECORDS)
+        return "".join(row if row in live_rows else erased(row, is_record) for row in rows)
 
     return scrubbed
 

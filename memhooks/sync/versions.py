@@ -4,7 +4,7 @@ import heapq
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from memhooks.base import files
@@ -86,7 +86,8 @@ def restore(store: Store, target: str, version: str = "") -> CommittedVersion:
     if chosen.change == "removed":
         raise MemhooksError(f"version {chosen.id} removed {target}: name an earlier one")
     if chosen.note:
-        _restore_memory(chosen.commit.scope, chosen.note)
+        text = store.without_forgotten(chosen.note.text)
+        _restore_memory(chosen.commit.scope, replace(chosen.note, text=text))
     else:
         _restore_page(chosen.commit, chosen.page)
     history.commit(chosen.commit.scope)

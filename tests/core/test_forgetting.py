@@ -6,7 +6,7 @@ import pytest
 from memhooks.api import Memory
 from memhooks.base.events import Event
 from memhooks.base.model import Note
-from memhooks.core import importing, past_sessions
+from memhooks.core import cards, importing, past_sessions, procedures
 from memhooks.hooks import health
 from memhooks.store.conversations import conversation_id
 from memhooks.store.journal import Journal
@@ -232,3 +232,59 @@ def test_a_page_that_cannot_be_searched_is_named(store):
     store.add(Note("Uploads are slow", "upload"))
     store.scope().path("topics/upload.md").write_text(f"- Use {KEY}\n", "utf-16")
     assert "upload.md could not be read" in Memory().forget_text(KEY).message
+
+
+@pytest.mark.parametrize("sync_sessions", [False, True])
+@pytest.mark.parametrize("turn", ["", "-1"])
+def test_a_purged_session_does_not_return_from_the_remote(tmp_path, turn, sync_sessions):
+    one, two = Machine(tmp_path / "one"), Machine(tmp_path / "two")
+    memory, root = Memory.of(one.store), one.store.project.root
+    memory.configure("sync_sessions", sync_sessions)
+    past = ClaudeTranscript(tmp_path / "s.jsonl", root)
+    past.record("user", "Draft the letter that ends the Zanzibar contract")
+    past.call("Write", {"file_path": str(root / "letter.md")})
+    past.say("I drafted the Zanzibar letter.\n\nRemaining:\n- post it to Zanzibar")
+    memory.import_from(past.path)
+    one.sync(remote := bare_repo(tmp_path / "remote"))
+    two.sync(remote)
+    memory.purge(conversation_id(past.session) + turn)
+    assert "Zanzibar" not in all_history(one.home)
+    card = two.path("cards/main.md")
+    card.write_text(card.read_text() + "- Remaining: ask the lawyer\n")
+    for machine in (two, one, two):
+        machine.sync()
+    assert holding(one.home, "Zanzibar") == []
+    assert "Zanzibar" not in str(two.pages()) and "ask the lawyer" in str(one.pages())
+
+
+def test_a_forgotten_session_names_what_was_learned_from_it(store, repo, tmp_path):
+    past = ClaudeTranscript(tmp_path / "s.jsonl", repo).turn("From now on, never use lodash here.")
+    Memory().import_from(past.path)
+    (rule,) = Memory().notes(kind="preference")
+    assert f"{rule.id} in rules" in Memory().purge(conversation_id(past.session))
+
+
+@pytest.mark.parametrize(
+    ("stored", "given"),
+    [
+        ("Zoe\u0308 Wombat", "Zoë Wombat"),
+        ("O’Wombat", "O'Wombat"),
+        ("Wombat Ltd signs in to the portal with password: Tr0ub4dor-x91Q",) * 2,
+    ],
+)
+def test_a_text_is_found_as_it_was_stored(store, stored, given):
+    store.add(Note(f"Ask {stored} first"))
+    Memory().forget_text(given)
+    assert texts(store) == ["Ask [forgotten] first"]
+
+
+def test_neither_an_agent_nor_a_restore_brings_a_text_back(store):
+    memory, agent = Memory(), Memory().as_agent()
+    note = memory.add(f"Upload with {KEY}")
+    memory.update(note.id, text="Upload at night")
+    memory.forget_text(KEY)
+    memory.restore(note.id)
+    memory.add("It expired", topic=f"{KEY} key", author="agent")
+    cards.report(agent, f"Rotate {KEY}", [KEY], [KEY])
+    procedures.save(agent, "upload", "make upload", steps=f"Give {KEY}")
+    assert holding(store.home, KEY) == []

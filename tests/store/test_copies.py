@@ -142,3 +142,9 @@ def test_the_same_words_typed_on_several_pages_are_a_memory_on_each(store):
         ("shop", ids["shop"], "Runs on port 8080"),
         ("web", ids["web"], "Runs on port 9090"),
     }
+
+
+def test_words_that_are_core_on_two_pages_are_told_once(store):
+    for topic in ("api", "web"):
+        store.scope().write(f"topics/{topic}.md", "---\ntier: core\n---\n- Use pnpm\n")
+    assert profile.profile_text(store).count("Use pnpm") == 1

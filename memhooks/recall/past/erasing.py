@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memhooks.base import files
+from memhooks.base.events import session_source
 from memhooks.base.model import Note
 from memhooks.language.prose import plain, sentences
 from memhooks.recall.past.ended import EndedWording
@@ -48,10 +49,12 @@ def forget_source(store: Store, found: Note, cards_of: CardsOf) -> Forgotten:
         share = conversations.load(each, session)
         if each is store or not said.isdisjoint(share.messages):
             done.stores.append(each)
-            done.texts |= _wordings(each, erased, cards_of)
+            _add_wordings(done, each, erased, cards_of)
             _forget_share(each, share, said, done, whole=not number)
     done.cleared += map(str, erase_quotes(done.stores, done.texts))
     done.remaining = leftovers(done.stores, done.texts)
+    source = session_source(conversation.agent, conversation.session)
+    done.learned = [] if number else [n for n in store.index().notes() if n.source == source]
     return done
 
 
@@ -72,10 +75,11 @@ def _forget_share(
     done.cleared += map(str, _blot_out(store, share, own, whole))
 
 
-def _wordings(store: Store, messages: list[Message], cards_of: CardsOf) -> set[str]:
-    """The messages, and the lines of cards that abridge them, unless others may say the same."""
-    drawn = _drawn_from(messages, [*cards_of(store), *told_texts.cards(store)])
-    return {text for text in (*drawn, *(m.text for m in messages)) if len(text) >= MIN_TRACED}
+def _add_wordings(done: Forgotten, store: Store, said: list[Message], cards_of: CardsOf) -> None:
+    """The messages, and the lines of cards that abridge them. Others may say a short one too."""
+    drawn = _drawn_from(said, [*cards_of(store), *told_texts.cards(store)])
+    done.texts |= {text for text in (*drawn, *(m.text for m in said)) if len(text) >= MIN_TRACED}
+    done.lines |= drawn | set(conversations.joined(said).splitlines())
 
 
 def _drawn_from(messages: list[Message], cards: list[str]) -> set[str]:
@@ -106,11 +110,11 @@ def _erase_from_cards(store: Store, session: str, messages: list[Message]) -> li
 
 def erase_what_repeats(store: Store, note: Note, cards_of: CardsOf) -> Forgotten:
     """For a session line, its turn; for a memory, the sentences that restate it."""
-    changed, texts = [], set[str]()
+    done, changed = Forgotten(), []
     if conversation := conversations.of_page(store, note.page):
         for turn in (turn for turn in conversation.turns() if turn[0].at == note.at):
-            texts |= _wordings(store, turn, cards_of)
-            changed += [*_blot_out(store, conversation, turn), *erase_quotes([store], texts)]
+            _add_wordings(done, store, turn, cards_of)
+            changed += [*_blot_out(store, conversation, turn), *erase_quotes([store], done.texts)]
     elif len((wording := EndedWording.of(note.text)).words) >= MIN_WORDS:
         conversations.follow(store, store.index())
         matches = Ranker(store.index(), TURN, note.text).best(MAX_TURNS)
@@ -118,9 +122,11 @@ def erase_what_repeats(store: Store, note: Note, cards_of: CardsOf) -> Forgotten
             conversation = conversations.load(store, id)
             messages = [replace(m, text=_without(wording, m.text)) for m in conversation.messages]
             if messages != conversation.messages:
+                before, after = map(conversations.joined, (conversation.messages, messages))
+                done.lines |= set(before.splitlines()) - set(after.splitlines())
                 conversations.save(store, replace(conversation, messages=messages))
                 changed.append(conversations.path_of(store, id))
-    return Forgotten(cleared=[*map(str, changed)], texts=texts)
+    return replace(done, cleared=[*map(str, changed)])
 
 
 def _blot_out(
@@ -131,7 +137,7 @@ def _blot_out(
     kept = replace(conversation, messages=[] if whole else left)
     conversations.save(store, kept)
     if events := (journal := Journal(store, conversation.session)).events():
-        unsaid = map(conversations.unsaid, events)
+        unsaid = (conversations.unsaid(event) for event in events if not event.command)
         journal.rewrite(unsaid if whole else conversations.without_forgotten_turns(kept, events))
     files.remove(store.local.excerpts(conversation.id))
     cards = _erase_from_cards(store, conversation.session, erased)

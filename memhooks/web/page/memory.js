@@ -200,6 +200,8 @@ export async function forget(note, title = "Forget this?") {
     const lines = [
       answer.twins.length > 0 &&
         `The same text stays in ${count(answer.twins.length, "other memory", "other memories")}.`,
+      answer.learned.length > 0 &&
+        `What was learned from it stays: ${count(answer.learned.length, "memory", "memories")}.`,
       ...answer.remaining,
     ];
     toast(
