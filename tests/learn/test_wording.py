@@ -54,6 +54,11 @@ def test_a_statement_keeps_the_users_words(typed, kept):
         "list all the conventions we have to follow in this repo",
         "tests should pass in this repo",
         "builds always fail in this project",
+        "You can hide this in future sessions by running: export QUIET=1",
+        "while we're debugging, always print the payload",
+        "going forward I'll be working on the mobile app",
+        "moving forward, let's start on the auth module",
+        "rules: see the attached doc",
     ],
 )
 def test_a_log_a_dictation_or_a_word_on_the_work_in_hand_is_no_rule(typed):
@@ -69,6 +74,7 @@ def test_a_log_a_dictation_or_a_word_on_the_work_in_hand_is_no_rule(typed):
         "Always use python3.12 on this machine",
         "Never log INFO lines from a loop",
         "At no point should you modify vendor/",
+        "After every change run the type checker",
     ],
 )
 def test_a_convention_of_the_project_or_the_machine_is_a_rule(typed):

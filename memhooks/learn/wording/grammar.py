@@ -119,6 +119,7 @@ def main_clause(text: str) -> str:
     if starts(p.CONDITION, text):
         helper = "".join(f"(?<! {word})" for word in ("can", "will", "should", "it", "is", "are"))
         gap = has(rf",\s+|{helper}\s+(?=(?:{p.EVER}|please|make sure) )", text)
+        gap = gap or starts(rf"{p.EACH_OCCASION} (?={p.VERB})", text)
         if gap and starts(rf"{p.ORDER}|we |i ", rest := bare(text[gap.end() :])):
             return rest
     return text

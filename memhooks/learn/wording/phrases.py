@@ -63,7 +63,7 @@ LEAD_IN = _either(
     _word(
         """so_you_know ok okay oh also and but so btw by_the_way please pls hey actually alright yes
         yeah yep thanks thank_you hmm ugh seriously just fyi heads_up sorry lastly finally dude
-        now"""
+        now note_that"""
     )
     + rf"(?! you remember| for the future)(?:{_PAUSE}|\s+)",
     _word(
@@ -188,8 +188,8 @@ FOR_NOW = r"\b{}\b".format(
     _either(
         r"for (?:now|today|the moment|the time being)|this time|just (?:this )?once|right now",
         r"today(?!'s)|tonight|temporarily|until|yet|(?<!around )(?<!from )here",
-        rf"(?:in|for|on|during|to) th(?:is|at) (?!(?:\w+ )?(?:{PROJECT}|{_WORKPLACE}))\w+",
-        r"the rest of th(?:is|e)(?! project)",
+        rf"(?:in|for|on|during|to|of) th(?:is|at) (?!(?:\w+ )?(?:{PROJECT}|{_WORKPLACE}))\w+",
+        r"the rest of th(?:is|e)(?! project)|while (?:we|i)(?:'re|'m| are| am) \w+ing",
     )
 )
 # A fact about this hour.
@@ -217,6 +217,7 @@ REPORTS_FAULT = r"\b{}\b".format(
 LEANS_ON_CONTEXT = _either(
     r"^\W*(?:\S+ ){0,3}?(?:it|that|this|them|those|these|so)(?: again| way| like th(?:at|is))?\W*$",
     r"^\W*(?:\S+ ){0,2}do (?:it|that|this)\b",
+    r"^see |^if (?:it|th(?:is|at)) \w+ again",
     rf"^(?:it|(?:this|that)(?! {PROJECT})|they|these|those)\b",
 )
 _PASTE_WORD = _word(

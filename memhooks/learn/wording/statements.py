@@ -35,6 +35,11 @@ _SECOND_CLAUSE = (
 )
 # In "add a test so it never breaks in the future", it is the purpose that lasts.
 _PURPOSE = r"(?i)^(?:in order )?to |(?<!,) (?:so(?: that)? |to (?:avoid|prevent|suppress) )"
+# The user's own plans, the next task, or a program's advice on how to silence it.
+_LOOKS_AHEAD = (
+    rf"i(?:'m|'ll| am| will) (?!(?:only )?(?:us(?:e|ing)|want|expect))|let's (?!{p.PRACTICE_VERB}"
+    rf"|{p.EVER}|not |only |stick |make sure )\w+ (?:on |with |to )?the |you can .* by \w+ing"
+)
 _POLITE_ORDER = r"(?:can|could|would|will) you\b"
 _ASKS = r"(?:why|what|how(?! many times)|should|shall|is|are|does|did|(?:do|can) (?:we|i)|do you)\b"
 
@@ -145,6 +150,8 @@ def _marked_as_standing(text: str) -> str:
     plain = re.split(_PURPOSE, plain)[0]
     if marker := has(p.STANDING, plain):
         body = _without(marker, text)
+        if starts(_LOOKS_AHEAD, body) and not has(r"\b(?:so|and) \w|[,;]", body):
+            return ""
         # "From now on the prefix is /v2" decrees; "as of today it returns 500" only reports.
         decrees = marker.start() == 0 and not starts(r"as of|.*\b(?:will need|let's)", text)
         decrees = decrees and not has(rf"(?:;|, so) (?:please )?{p.VERB} the ", body)  # a task
