@@ -89,8 +89,11 @@ def for_tool(index: Index, tool: str) -> list[Note]:
 
 def conforms(note: Note, call: str) -> bool:
     """Whether the call holds the text that the note expects, in any case, spacing and quotes."""
-    expected, given = (re.sub(r"[\s\"'\\]+", "", text.casefold()) for text in (note.expect, call))
-    return bool(expected) and expected in given
+    pattern = r"[\s\"'\\=]*".join(map(re.escape, re.sub(r"[\s\"'\\=]+", "", note.expect)))
+    if note.expect.startswith("-"):  # `-s` is not in "list-sort", nor `--draft` in `--draft=false`
+        is_one_long = re.fullmatch(r"--[\w-]+", note.expect)
+        pattern = rf"(?<![\w-]){pattern}" + r"(?![\w-]|=false)" * bool(is_one_long)
+    return bool(pattern and re.search(pattern, call, re.IGNORECASE))
 
 
 def can_wait(note: Note) -> bool:

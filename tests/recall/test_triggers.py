@@ -129,6 +129,21 @@ def test_an_mcp_tool_is_held_unless_its_arguments_conform(store, agent, trigger)
     assert "Atlas" in agent.call_tool("mcp__linear__create_issue", title="x").reason
 
 
+@pytest.mark.parametrize(
+    ("expect", "arguments", "is_held"),
+    [
+        ("-s", "-sm x", False),
+        ("-s", "-m 'fix list-sort'", True),
+        ("--gpg-sign", "--gpg-sign=false", True),
+        ("--all", "--allow-empty", True),
+        ("--cleanup strip", "--cleanup=strip", False),
+    ],
+)
+def test_an_expected_option_counts_only_as_that_option(store, agent, expect, arguments, is_held):
+    store.add(Note("Mind the options.", on=["git commit"], expect=expect))
+    assert bool(agent.before(f"git commit {arguments}").reason) == is_held
+
+
 def test_a_host_with_no_context_before_a_call_tells_the_note_after_it(store, home, repo):
     def gemini(event, tool, **fields):
         payload = {"hook_event_name": event, "session_id": "g", "tool_name": tool, **fields}
