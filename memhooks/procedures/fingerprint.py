@@ -120,9 +120,16 @@ class Worktree:
         """The commit that a ref names; empty if there is none."""
         return self._ask("rev-parse", "--verify", "-q", f"{revision}^{{commit}}")
 
-    def push_branch(self) -> str:
-        """The branch that a bare `git push` goes to, if git knows."""
-        return self._ask("rev-parse", "--abbrev-ref", "@{push}").partition("/")[2]
+    def push_branch(self, branch: str) -> str:
+        """Where a push of that branch goes if it names no destination. Empty if git cannot say."""
+        return self._ask("rev-parse", "--abbrev-ref", f"{branch}@{{push}}").partition("/")[2]
+
+    def previous_branch(self) -> str:
+        return self._ask("rev-parse", "--abbrev-ref", "@{-1}")
+
+    def is_published(self, revision: str) -> bool:
+        """Whether a remote has that commit already, or gets it with HEAD."""
+        return not self._ask("rev-list", "-1", revision, "--not", "HEAD", "--remotes")
 
     def unpushed_branches(self) -> list[str]:
         def tips(folder: str, depth: int) -> list[str]:

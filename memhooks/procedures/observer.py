@@ -62,7 +62,8 @@ def finish(store: Store, journal: Journal, event: Event) -> None:
     # A wrapper that another of the user's hooks put on is meant to run the same command.
     is_rewritten = "line" in start and start["line"] != derived_id(ascii(event.command))
     commands = context.commands(event.command, trust_wrappers=is_rewritten)
-    if any(purpose_of(command) == "test" for command in commands):
+    places = (context.locate(command) for command in commands if purpose_of(command) == "test")
+    if any(folder and there.project.root == store.project.root for there, folder in places):
         event.commit = store.project.commit()
     for required, form in start.get("offered", ()):
         guarded = next(filter(context.guarding, commands), None)

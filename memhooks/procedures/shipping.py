@@ -1,6 +1,7 @@
 """What a guarded command ships: for a push, the trees of its refs; otherwise, the worktree."""
 
 import os
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,13 +9,15 @@ from fnmatch import fnmatchcase
 
 from memhooks.procedures.fingerprint import Fingerprint
 from memhooks.procedures.situation import Situation
-from memhooks.shell.kinds import edits, is_formatter, marks_version, may_edit
+from memhooks.shell.kinds import edits, is_dry_run, is_formatter, marks_version, may_edit
 from memhooks.shell.match import has_options
 from memhooks.shell.parse import Command, inside
 
 _VALUED = ("-o", "--push-option", "--repo", "-m", "--message", "-F", "--file", "--author", "--date")
-_MOVE_HEAD = ("pull", "merge", "rebase", "am", "revert", "cherry-pick")
-_CURRENT = r"HEAD|@|\$\(git (?:branch --show-current|(?:rev-parse|symbolic-ref) [^()]*HEAD)\)"
+_MOVE_HEAD = ("pull", "merge", "rebase", "am", "revert", "cherry-pick", "update-ref")
+_ASKS_HEAD = r"git (?:branch --show-current|(?:rev-parse|symbolic-ref) [^()]*HEAD)"
+_CURRENT = rf"@(?=:|$)|\$\({_ASKS_HEAD}\)|`{_ASKS_HEAD}`"
+_EXCLUDED = r":(?:[!^]|\(exclude\))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,16 +52,22 @@ def destinations(situation: Situation) -> list[str]:
     names = []
     for source, name in _refspecs(situation):
         is_tag = name.startswith("refs/tags/") or _is_tag(situation, source)
+        if name == source != "HEAD" and not is_tag:  # git's settings may send it to its upstream
+            name = situation.worktree.push_branch(name) or name
         names.append(current if name == "HEAD" or is_tag else name.removeprefix("refs/heads/"))
     return names
 
 
 def branch_after(situation: Situation) -> str:
     """The branch that is checked out when the guarded command starts."""
-    branch = situation.store.project.branch()
+    branch, previous = situation.store.project.branch(), ""
     for command, folder in situation.earlier:
-        if folder and _verb(command) in ("checkout", "switch"):
-            branch = next(iter(_revisions(command, folder, situation)), branch)
+        if not folder or _verb(command) not in ("checkout", "switch"):
+            continue
+        if "-" in command.words:
+            branch, previous = previous or situation.worktree.previous_branch(), branch
+        elif revisions := _revisions(command, folder, situation):
+            branch, previous = revisions[0], branch
     return branch
 
 
@@ -66,17 +75,20 @@ def edit_after(situation: Situation, shipment: Shipment, position: int = -1) -> 
     """A command of the line, after the one at that position, that changes what is shipped."""
     commands = [command for command, _ in situation.earlier]
     switches = (one for one in commands if _verb(one) in ("checkout", "switch"))
-    visited = {situation.store.project.branch(), *(w for one in switches for w in one.words)}
+    visited = {situation.store.project.branch(), *(w for one in switches for w in _operands(one))}
     start = inside(commands, position).stop if position >= 0 else 0
     for at, (command, folder) in enumerate(situation.earlier[start:], start):
-        if not folder:
+        if not folder or (len(visited) == 1 and _switches_to(command, *visited)):
             continue
         if shipment.ref:
             if _verb(command) in ("commit", "reset", *_MOVE_HEAD) and shipment.ref in visited:
                 return command
         elif shipment.is_pushed:
             is_committed = any(_verb(later) == "commit" for later in commands[at:])
-            if _moves_head(command, folder, situation) or (is_committed and may_edit(command)):
+            is_squash = _verb(command) == "reset" and "--soft" in command.words and is_committed
+            if _moves_head(command, folder, situation) and not is_squash:
+                return command
+            if is_committed and may_edit(command):
                 return command
         # What a script copies and deletes on its way is its own output.
         elif may_edit(command) and (not command.depth or _verb(command) or is_formatter(command)):
@@ -100,9 +112,17 @@ def edit_left_behind(situation: Situation, shipment: Shipment, position: int) ->
 def _origin(situation: Situation, name: str) -> str:
     """What a ref stands for, if the line makes it from another: `git tag v2 main`."""
     for command, _ in situation.earlier:
-        if _verb(command) in ("tag", "branch") and _operands(command)[:-1] == [name]:
-            return _operands(command)[-1]
+        verb, names = _verb(command), _operands(command)
+        if verb == "branch" and {"-m", "-M", "-c", "-C"}.intersection(command.words):
+            names = [word for word in command.words[:1:-1] if not word.startswith("-")]
+        if verb in ("tag", "branch") and names[:-1] == [name]:
+            return names[-1]
     return name
+
+
+def _switches_to(command: Command, branch: str) -> bool:
+    arguments = [word for word in command.words[2:] if word not in ("-q", "--quiet")]
+    return _verb(command) in ("checkout", "switch") and arguments == [branch]
 
 
 def _is_push(situation: Situation) -> bool:
@@ -117,14 +137,17 @@ def _refspecs(situation: Situation) -> list[tuple[str, str]]:
         named = [f"refs/tags/{name}" for name in named[1:]]
     if has_options(command, "--delete") or has_options(command, "-d"):
         return [("", name) for name in named]
-    if {"--all", "--branches", "--mirror"}.intersection(command.words):
+    if {"--all", "--branches", "--mirror"}.intersection(command.words) or any(
+        spec.startswith("refs/heads/*") for spec in named
+    ):
         named = worktree.unpushed_branches()
     elif not named and "--tags" in command.words:
         is_tagging = any(marks_version(earlier) for earlier, _ in situation.earlier)
         return [("HEAD" if is_tagging else worktree.newest_tag() or "HEAD", "HEAD")]
     elif not named:
-        stays = branch_after(situation) == situation.store.project.branch()
-        return [("HEAD", (stays and worktree.push_branch()) or "HEAD")]
+        return [("HEAD", worktree.push_branch(branch_after(situation)) or "HEAD")]
+    if "--tags" in command.words and (tag := worktree.newest_tag()):
+        named += [] if worktree.is_published(tag) else [tag]
     return [(spec.partition(":")[0], spec.rpartition(":")[2]) for spec in named]
 
 
@@ -143,16 +166,18 @@ def _committed(situation: Situation) -> Fingerprint:
     marks: dict[str, list[str]] = {}
     for command, folder in situation.earlier:
         verb, paths = _verb(command) if folder else "", _operands(command)
-        if verb not in ("add", "commit"):
+        if verb == "reset" and "--soft" not in command.words:
+            paths = [path for path in paths if path != "HEAD"] or [":/"]
+            staged = {p: mark for p, mark in staged.items() if not _is_named(p, paths, folder)}
+        if verb not in ("add", "commit") or is_dry_run(command):
             continue
-        takes_all = any(has_options(command, option) for option in ("-A", "--all", "-a", "-u"))
-        is_tracked_only = verb == "commit" or has_options(command, "-u")
-        specs = [os.path.normpath(os.path.join(folder, p)) for p in paths] or ["."] * takes_all
+        is_tracked_only = verb == "commit" or _has_any(command, "-u --update")
+        specs = paths or [":/"] * _has_any(command, "-A --all -a -u --update")
         named = {
             path: mark
             for path, mark in now.marks.items()
-            if (path in now.committed or not is_tracked_only)
-            and any(_is_within(path, spec) for spec in specs)
+            if (path in now.committed or path in staged or not is_tracked_only)
+            and _is_named(path, specs, folder)
         }
         staged |= named
         if verb == "commit":
@@ -160,7 +185,25 @@ def _committed(situation: Situation) -> Fingerprint:
     return Fingerprint(now.commit, marks, now.committed)
 
 
-def _is_within(path: str, spec: str) -> bool:
+def _has_any(command: Command, options: str) -> bool:
+    """A message may be joined to its option, as in `-am"Fix it"`."""
+    words = tuple(re.sub(r"(?s)^(-[a-z]{0,3}?m).+", r"\1", word) for word in command.words)
+    return any(has_options(Command(words, ""), option) for option in options.split())
+
+
+def _is_named(path: str, specs: list[str], folder: str) -> bool:
+    """Whether git's pathspecs, given in that folder, take in the file."""
+    excluded = [re.sub(_EXCLUDED, "", spec) for spec in specs if re.match(_EXCLUDED, spec)]
+    return any(_is_within(path, spec, folder) for spec in specs) and not any(
+        _is_within(path, spec, folder) for spec in excluded
+    )
+
+
+def _is_within(path: str, spec: str, folder: str) -> bool:
+    if braces := re.search(r"\{([^{}]*,[^{}]*)\}(?!.*\{)", spec):
+        each = (spec.replace(braces[0], choice) for choice in braces[1].split(","))
+        return spec.count("{") < 4 and any(_is_within(path, one, folder) for one in each)
+    spec = posixpath.normpath(spec[2:] if spec.startswith(":/") else posixpath.join(folder, spec))
     return (
         spec == "." or "$" in spec or f"{path}/".startswith(f"{spec}/") or fnmatchcase(path, spec)
     )
@@ -172,8 +215,9 @@ def _moves_head(command: Command, folder: str, situation: Situation) -> bool:
         is_new = bool({"-b", "-B", "-c", "-C"}.intersection(command.words))
         return len(revisions) > is_new or "-" in command.words
     if verb == "reset":
-        is_squash = "--soft" in command.words
-        return bool(revisions) and not is_squash
+        return bool(revisions)
+    if command.words[0] in ("gh", "glab") and command.words[2:3] == ("checkout",):
+        return True
     return verb in _MOVE_HEAD or (not verb and marks_version(command))
 
 
@@ -192,8 +236,11 @@ def _verb(command: Command) -> str:
 
 
 def _operands(command: Command) -> list[str]:
+    valued = (
+        (*_VALUED, "-C", "-c", "--fixup", "--trailer") if _verb(command) == "commit" else _VALUED
+    )
     return [
         word
         for before, word in zip(command.words[1:], command.words[2:], strict=False)
-        if not word.startswith("-") and before not in _VALUED and not re.fullmatch(r"-\w+m", before)
+        if not word.startswith("-") and before not in valued and not re.fullmatch(r"-\w+m", before)
     ]

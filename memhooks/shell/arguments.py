@@ -17,12 +17,16 @@ _NEUTRAL = (
     "tb= durations= maxfail= reporter= reporters= format= outputformat= messageformat= console= "
     "junitxml= outputfile= loglevel= logclilevel= logger= verbosity= capture= timeout= count= "
     "testtimeout= jobs= workers= maxworkers= numprocesses= dist= pool= testthreads= concurrency= "
-    "shuffle= basetemp= targetdir="
+    "shuffle= basetemp= targetdir= seed= randomlyseed= order= randomize nofileparallelism "
+    "nosummary html= junit testdox profile trace resultsdirectory= collect= testoutput= "
+    "warningmode= dstyle.color= buildcache reruntasks fae failatend stoponfailure maxfailures= "
+    "keepdb reusedb createdb noinput nointeraction ifpresent importmode= mod= vet= reruns= retries="
 )
 _WIDENING = (
     "race cover coverage workspace workspaces recursive all allfeatures alltargets release force "
     "strict strictmarkers fix includeignored cov= covreport= covfailunder= coverprofile= "
-    "covermode= coverpkg= coveragereporters= tags= features= maxwarnings= configuration="
+    "covermode= coverpkg= coveragereporters= tags= features= maxwarnings= configuration= "
+    "covbranch strictconfig warningsaserrors"
 )
 # Neutral short options besides -v and -q: the letters that stand alone, and those with a value.
 _SHORT = {
@@ -33,7 +37,8 @@ _SHORT = {
     "go": ("x", "p"),
     "cargo": ("", "j"),
     "make": ("skBwjO", ""),
-    "mvn": ("BUeX", "T"),
+    "mvn": ("BUeXo", "T"),
+    "ctest": ("V", "j"),
     "gradle": ("is", ""),
     "dotnet": ("", "cv"),
     "rspec": ("b", "f"),
@@ -41,11 +46,14 @@ _SHORT = {
     "pnpm": ("s", ""),
     "docker": ("Tit", ""),
 }
-_SETTING = r"\d+%?|auto|always|never|yes|no|true|false"  # a value that any of them may have
+_SETTING = (
+    r"\d+%?|\$\(nproc\)|auto|always|never|yes|no|true|false"  # a value that any of them may have
+)
 _NEUTRAL_VARIABLES = (
     r"CI|V|VERBOSE|DEBUG|TERM|TZ|LANG|LC_\w+|COLUMNS|HOME|(?:LD_LIBRARY_|NODE_|GO)?PATH"
     r"|PYTHON[A-Z]+|NODE_(?:OPTIONS|NO_WARNINGS)|(?:NODE|RAILS|MIX)_ENV|CGO_ENABLED"
     r"|GO(?:MAXPROCS|TOOLCHAIN)|RUST_BACKTRACE|\w*(?:COLOR|CACHE|LOG|LEVEL|PROXY|TMPDIR|JOBS)"
+    r"|UV_(?:NO_SYNC|FROZEN|LOCKED|OFFLINE|LINK_MODE)|CARGO_INCREMENTAL"
     r"|\w+_(?:URL|HOST|PORT|HOME|KEY|TOKEN|PASSWORD|TIMEOUT|CACHE_DIR|TARGET_DIR)"
 )
 _HOLDS_ARGUMENTS = r"\w*(?:OPTS|FLAGS|ARGS)"
@@ -128,7 +136,7 @@ def _short(option: str, command: Command) -> bool | None:
     tables = [_SHORT[word] for word in command.words[:8] if word in _SHORT]
     alone, valued = "vq" + "".join(t[0] for t in tables), "".join(t[1] for t in tables)
     rest = option[1:].lstrip("".join(set(alone) - set(valued)))
-    if not rest or (rest.isdigit() and rest != option[1:]):
+    if not rest or (re.fullmatch(_SETTING, rest) and rest != option[1:]):
         return False
     is_joined = command.words[0] != "go" or len(rest) == 1  # go's long options have one dash
     return len(rest) == 1 if rest[0] in valued and is_joined else None

@@ -104,7 +104,8 @@ _KNOWN = _TOOLS_WITH_VERBS.union(
 # These take the names of programs as data, or run them somewhere else.
 _NO_WRAPPERS = (_PROGRAMS["look"] | _FILE_EDITORS) | _names(
     "export source . mkdir rmdir chmod chown vi vim nvim nano code open shfmt tldr help hash alias "
-    "kill pkill killall service curl wget tar zip rsync scp ssh vagrant heroku tmux screen memhooks"
+    "kill pkill killall service curl wget tar zip rsync scp ssh vagrant heroku tmux screen "
+    "memhooks oc lxc incus multipass limactl dos2unix"
 )
 
 
@@ -175,7 +176,8 @@ def is_known(program: str) -> bool:
 def may_wrap(command: Command) -> bool:
     """Whether its arguments could be a command that it runs on this machine."""
     program = command.words[0]
-    return not (program in _KNOWN or program in _NO_WRAPPERS or is_formatter(command))
+    is_remote = "ssh" in command.words[1:4]  # as in `gcloud compute ssh`
+    return not (program in _KNOWN or program in _NO_WRAPPERS or is_remote or is_formatter(command))
 
 
 def marks_version(command: Command) -> bool:

@@ -30,7 +30,7 @@ from memhooks.shell.kinds import (
     operands,
     purpose_of,
 )
-from memhooks.shell.parse import Command, inside, parse
+from memhooks.shell.parse import STATUS, Command, inside, parse
 
 _SET_UP = ("export", "source", ".", "mkdir")
 # When anything that these run fails, their last words say so.
@@ -47,7 +47,8 @@ _FAILED: dict[Purpose, str] = {
     r"|Errors +[1-9]\d* error|Executed .* [1-9]\d* failures?|.*Some tests failed|\S+: FAIL code"
     r"|Summary \[.* [1-9]\d* (?:failed|timed out)|error: (?:\w*test|\d+ targets?) failed"
     r"|[1-9]\d* \w+,.* [1-9]\d* (?:failures?|errors?)\b|BUILD FAIL"
-    r"|Jest: .*threshold|(?:ERROR: )?Coverage (?:for|failure)",
+    r"|Jest: .*threshold|(?:ERROR: )?Coverage (?:for|failure)"
+    r"|.{0,60}[Cc]overage\b.{0,60}(?:is below|not (?:met|meet|reached))",
     "lint": r"Found [1-9]\d* (?:errors?|issues?)(?!.* 0 remaining)|[1-9]\d* (?:issues?|errors?)\b"
     r"|✖ \d+ problems? \([1-9]|.*\.{5}Failed$|Would reformat|" + COMPILER_ERROR,
     "build": r"Failed to compile|(?i:build failed)|error during build|" + COMPILER_ERROR,
@@ -72,7 +73,9 @@ _PART_PASSED = (
     r"|Tests:? +(?:\d+ [st]\w+, )*[1-9]\d* passed"
 )
 _NOTHING_RAN = (
-    r"(?:=+ )?no tests ran|No tests? (?:files )?found|Ran 0 tests"
+    r"(?i:(?:=+ )?no (?:tests?|examples|specs)(?: files| were)? (?:ran|found|executed|to run))"
+    r"|(?:Ran |Executed )?0 (?:tests|examples|specs|runs|passing)\b"
+    r"|(?:=+ |Tests:? +)?(?:\d+ (?:skipped|deselected|warnings?|total),? ?)+(?:in \d|\(|$)"
     r"|make: (?:Nothing to be done|\S+ is up to date)"
 )
 _INTERRUPTED = r"!+ KeyboardInterrupt|Interrupted by|\d+ interrupted"
@@ -82,7 +85,7 @@ def outcome_of(command: str, exit_code: int | None, output: str, unfinished: boo
     """How the line ended, judged by the commands in it that matter most."""
     if unfinished or exit_code in _KILLED:
         return "unknown"
-    commands = parse(command)
+    commands = _with_echoes(parse(command), exit_code, output)
     purposes = [purpose_of(one) for one in commands]
     weightiest = min(purposes, key=RANKED.index, default="look")
     if weightiest == "look":
@@ -101,7 +104,7 @@ def outcome_of(command: str, exit_code: int | None, output: str, unfinished: boo
 
 def outcomes(command: str, exit_code: int | None, output: str, unfinished: bool) -> list[Outcome]:
     """An outcome for each command of `parse(command)`. One that may not have run is unknown."""
-    return _outcomes(parse(command), exit_code, output, unfinished)
+    return _outcomes(_with_echoes(parse(command), exit_code, output), exit_code, output, unfinished)
 
 
 def outcomes_within(
@@ -113,6 +116,7 @@ def outcomes_within(
         replace(one, requires=sum(1 << n for n, at in enumerate(tops) if one.requires >> at & 1))
         for one in (opened[top] for top in tops)
     ]
+    line = _with_echoes(line, exit_code, output)
     each: list[Outcome] = ["unknown"] * len(opened)
     ending = (exit_code, output, unfinished)
     for number, outcome in enumerate(_outcomes(line, *ending)):
@@ -140,6 +144,25 @@ def outcomes_within(
     return each
 
 
+def _with_echoes(commands: Sequence[Command], exit_code: int | None, output: str) -> list[Command]:
+    """What `; echo $?` or a closing `&& echo OK` shows to have passed is proven too."""
+    passed = 0
+    for one in commands if exit_code == 0 else ():
+        if _echoed_codes(one, output) == {0}:
+            passed |= one.reports
+        elif one.words[0] == "echo" and one.requires:
+            passed |= one.requires * ((" ".join(one.words[1:]),) == (*output_lines(output)[-1:],))
+    return [replace(c, proven=True) if passed >> at & 1 else c for at, c in enumerate(commands)]
+
+
+def _echoed_codes(command: Command, output: str) -> set[int]:
+    if not command.reports:
+        return set()
+    before, _, after = re.sub(STATUS, "\0", " ".join(command.words[1:])).partition("\0")
+    shown = re.compile(rf"{re.escape(before.lstrip())}(\d{{1,3}}){re.escape(after.rstrip())}")
+    return {int(found[1]) for found in map(shown.fullmatch, output_lines(output)) if found}
+
+
 def _outcomes(
     commands: Sequence[Command], exit_code: int | None, output: str, unfinished: bool
 ) -> list[Outcome]:
@@ -155,6 +178,12 @@ def _outcomes(
             rivals = [other for other in working if purposes[other] == purposes[at]]
             if rivals == [at]:
                 each[at] = _read(commands, at, output, working == [at], exit_code)
+    for one in commands:
+        if any(codes := _echoed_codes(one, output)):
+            suspects = [at for at in working if one.reports >> at & 1]
+            if suspects and each[suspects[-1]] != "failed":
+                is_sure = len(suspects) == len(codes) == 1 and codes.isdisjoint(_KILLED)
+                each[suspects[-1]] = "failed" if is_sure else "unknown"
     if exit_code:
         _blame(commands, each, [at for at in working if commands[at].proven], output)
     for at, one in enumerate(commands):

@@ -39,6 +39,7 @@ _SUBSHELLS = frozenset(("subshell", "command_substitution", "process_substitutio
 _DATA = frozenset(("word", "raw_string", "number", "comment"))
 _OWN_FOLDER = r'\$\( ?dirname (?:-- )?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"? ?\)'
 _FOLDER_OF = r'\$\( ?cd (?:-- )?"?([^"()\s]+)"?[^()\n]{0,30}&& pwd[^()\n]{0,5}\)'
+STATUS = r"\$\{?(\?|PIPESTATUS(?=\[0\])|\w+)(?:\[0\])?\}?"  # a variable that may hold an exit code
 _PLAIN_LINE = r"[\w./][\w./@+-]*(?: +[\w./=:@,+-]+)*"
 
 
@@ -57,6 +58,7 @@ class Command:
     proven: bool = False  # the line can exit 0 only if it passed
     background: bool = False
     piped: bool = False  # it reads the output of the command before it
+    reports: int = 0  # the commands that passed, if the exit code that it prints is 0
     # These are set by `scripts.opened`.
     depth: int = 0  # how many scripts, tasks and wrappers it is inside
     is_wrapped: bool = False  # it stands on the line itself, among a wrapper's arguments
@@ -105,9 +107,15 @@ class _Shell:
     exported: tuple[str, ...] = ()
     errexit: bool = False
     pipefail: bool = False
+    statuses: dict[str, int] = field(default_factory=dict)  # what passed, if that variable is 0
 
     def fork(self) -> _Shell:
-        return replace(self, variables=dict(self.variables))
+        return replace(self, variables=dict(self.variables), statuses=dict(self.statuses))
+
+    def status_in(self, text: str) -> int:
+        """The commands that passed, if the one variable in that text is an exit code of 0."""
+        names = re.findall(STATUS, text) if "$" in text else []
+        return self.statuses.get(names[0], 0) if len(names) == 1 else 0
 
 
 class _LineParser:
@@ -144,7 +152,7 @@ class _LineParser:
             pipelines = pipelines_of(node)
             passed = self.chain(pipelines, shell, given)
             if at + 1 < len(nodes) and nodes[at + 1].type == "&":
-                passed = given
+                passed = shell.statuses["?"] = given
                 for command in self.commands[first:]:
                     command.background = True
             elif (shell.errexit and len(pipelines) == 1) or _bails_out(pipelines[-1][0]):
@@ -158,6 +166,7 @@ class _LineParser:
                 passed = self.pipeline(stages, shell, passed)
             elif not _bails_out(stages[0]):
                 passed &= self.pipeline(stages, shell, given)
+            shell.statuses["?"] = passed
         return passed
 
     def pipeline(self, stages: list[Stage], shell: _Shell, given: int) -> int:
@@ -167,6 +176,7 @@ class _LineParser:
             stdin = here_text(stage, shell.variables) or stdin
             result = self.stage(stage, stdin, shell if len(stages) == 1 else shell.fork(), given)
             passed = passed | result if shell.pipefail else result
+            shell.statuses |= {} if at else {"PIPESTATUS": result}
             writes = targets_of(stage.redirects, shell.variables)
             for command in self.commands[first:]:
                 command.piped |= at > 0
@@ -208,11 +218,15 @@ class _LineParser:
             for child in node.children[then:]:
                 self.block([child], shell, given if child.type.endswith("_clause") else met)
             return given
+        status = shell.status_in(text_of(node))
         for child in node.named_children:
             self.block([child], shell, given)
         if node.type == "variable_assignment":
             name, _, value = word_of(node, shell.variables).partition("=")
             shell.variables[name] = value
+            shell.statuses[name] = status if re.fullmatch(STATUS, value) else 0
+        elif re.fullmatch(rf'\[+ "?{STATUS}"? (?:-eq|==?) "?0"? \]+', text_of(node)):
+            return given | status
         elif node.type == "declaration_command" and node.children[0].type == "export":
             settings = tuple(word_of(child, shell.variables) for child in node.named_children)
             shell.exported += settings
@@ -269,6 +283,10 @@ class _LineParser:
             shell.directory = moved(shell.directory, arguments[-1] if arguments else "~")
         elif program == "set":
             _set_options(shell, arguments)
+        elif program == "echo":
+            command.reports = shell.status_in(command.text)
+        elif program == "exit":
+            given |= shell.status_in(command.text)
         self.commands.append(command)
         return given | self.latest
 

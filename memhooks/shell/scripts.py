@@ -23,6 +23,7 @@ _TOP = "$(git rev-parse --show-toplevel)"
 _SHEBANG = rf"#!.*\b(?:{'|'.join(SHELLS)})\b( -\w+)?"
 _OWN_VERBS = ("install", "add", "remove", "publish", "ci", "pack", "version", "update", "audit")
 _COMMAND_FOLLOWS = ("--", "-c", "--command", "--run")
+_TAKES_LINE = r"(?:-[a-z]{1,3}c|/[cC]|watch|exec(?:-\w+)?)$"
 _NAMES_DATA = ("install", "uninstall", "add", "remove", "upgrade", "help", "info", "search", "use")
 _BROKEN_MANIFEST = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MAX_OWN_WORDS = 12  # of a wrapper
@@ -113,7 +114,8 @@ def _wrapped(command: Command, is_trusted: bool) -> Sequence[Command]:
     starts = range(1, min(len(words), _MAX_OWN_WORDS))
     for at in sorted(starts, key=lambda at: words[at - 1] not in _COMMAND_FOLLOWS):
         word, before, own = words[at], words[at - 1], {*words[1:at]}
-        is_quoted = before in _COMMAND_FOLLOWS and " " in word
+        takes_line = before in _COMMAND_FOLLOWS or any(re.match(_TAKES_LINE, w) for w in words[:at])
+        is_quoted = takes_line and " " in word
         first = word.partition(" ")[0] if is_quoted else word
         is_program = is_known(program_name(first)) or re.fullmatch(r"\./\S+\.sh", first)
         if (is_program or before == "--") and own.isdisjoint(_NAMES_DATA):
@@ -201,7 +203,18 @@ def _just_recipe(command: Command, folder: str) -> Sequence[Command]:
     return _unproven(_in_turn([*(f"just {need}" for need in needed), script.strip()], top))
 
 
-_READERS = {"just": _just_recipe, "make": _make_targets, "mise": _mise_task}
+def _sourced(command: Command, folder: str) -> Sequence[Command]:
+    is_own_script = command.words[1].endswith(".sh") and not command.words[1].startswith(("/", "~"))
+    return parse(shlex.join(["sh", *command.words[1:]])) if is_own_script else ()
+
+
+_READERS = {
+    "just": _just_recipe,
+    "make": _make_targets,
+    "mise": _mise_task,
+    "source": _sourced,
+    ".": _sourced,
+}
 
 
 def _in_turn(scripts: Sequence[str | None], folder: str) -> Sequence[Command]:

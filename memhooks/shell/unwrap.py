@@ -31,7 +31,7 @@ _WRAPPERS = {
     "coverage run": "--source --rcfile",
     "npm exec": "-p --package -w --workspace",
     **dict.fromkeys(("command", "builtin", "exec", "nohup", "caffeinate", "xvfb-run"), ""),
-    **dict.fromkeys(("rtk", "rtk proxy", "rtk test", "rtk err"), ""),
+    **dict.fromkeys(("rtk", "rtk proxy", "rtk test", "rtk err", "corepack"), ""),
     **dict.fromkeys(("bunx", "pnpx", "cross-env", "bun x", "bundle exec", "mise exec"), ""),
     **dict.fromkeys(("pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "mise x"), ""),
     **{f"{tool} run": "" for tool in ("poetry", "pipenv", "pipx", "pdm", "hatch", "rye", "pixi")},
@@ -56,7 +56,20 @@ _DIRECTORY_OPTIONS = {
 # These run the command for one package of several.
 _SELECTING = {"uv run": ("--package",), "npm exec": ("-w", "--workspace")}
 _NOT_SCRIPTS = frozenset(("publish", "install", "ci"))  # `npm ci` is not `npm run ci`
-_ALIASES = {"py.test": "pytest", "gmake": "make", "gradlew": "gradle", "mvnw": "mvn"}
+_ALIASES = {
+    "py": "python",
+    "py.test": "pytest",
+    "gmake": "make",
+    "gradlew": "gradle",
+    "mvnw": "mvn",
+    "bazelisk": "bazel",
+}
+_VERB_ALIASES = {
+    "git stage": "add",
+    "cargo t": "test",
+    "cargo b": "build",
+    **dict.fromkeys(("tox r", "tox p", "tox run-parallel"), "run"),
+}
 
 
 class Unwrapped(NamedTuple):
@@ -158,4 +171,6 @@ def _plain(words: list[str]) -> tuple[str, ...]:
             del arguments[at]
         elif arguments[:1] in (["t"], ["i"]):
             arguments[0] = "test" if arguments[0] == "t" else "install"
+    if arguments and (verb := _VERB_ALIASES.get(f"{program} {arguments[0]}")):
+        arguments[0] = verb
     return (program, *arguments)

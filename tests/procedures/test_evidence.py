@@ -151,6 +151,11 @@ def project(store, repo):
         ("pytest", "sh early.sh", "", "ask"),
         ("pytest", "sh run.sh test", "", "pass"),
         ("pytest", "op run -- pytest", "", "pass"),
+        ("pytest", "oc exec pod -- pytest", PASSED, "ask"),
+        ("pytest", "gcloud compute ssh vm -- pytest", PASSED, "ask"),
+        ("pytest", "py -3 -m pytest --cov-branch --html=out.html", "", "pass"),
+        ("make check", "make -j$(nproc) check > log; echo $?", "0", "pass"),
+        ("pytest", "sh lax.sh; echo $?", "done\n0", "ask"),
         ("pytest", "unheard-of pytest", "", "ask"),
         ("pytest", "unheard-of pytest", PASSED, "pass"),
     ],
@@ -172,6 +177,8 @@ def test_what_a_command_runs_is_guarded(store, project):
     assert "This runs `git push --tags`." in check(store, "npm run release").reason
     lines = ("sh run.sh ship", "sh run.sh test", "make check && npm run release")
     assert [verdict(store, line) for line in lines] == ["ask", "pass", "pass"]
+    assert verdict(store, "source run.sh ship") == "ask"
+    assert verdict(store, "pytest; [ $? -eq 0 ] && git push") == "pass"
 
 
 @pytest.mark.parametrize("runner", ["just", "make -f ops.mk", "make --file=ops.mk"])

@@ -96,3 +96,43 @@ def test_the_branch_is_the_one_pushed_to(store, repo):
     wrong = ["git push origin HEAD:main", "git push origin main", "git push origin :main"]
     right = ["git push", "git push origin v1", "git push origin main:refs/heads/feat/b"]
     assert asked(Agent(store), *wrong, *right) == wrong
+
+
+def test_a_line_may_bring_in_what_it_pushes(agent, repo):
+    git(repo, "switch", "-c", "other")
+    commit(repo, app__py="two")
+    git(repo, "tag", "v2")
+    git(repo, "switch", "main")
+    agent.run("pytest")
+    untested = ["gh pr checkout 12 && git push", "git reset --soft other && git push"]
+    untested += ["git branch -m other z && git push origin z", "git push origin main --tags"]
+    untested += ["git push origin 'refs/heads/*:refs/heads/*'"]
+    tested = ["git checkout main && git push", "git push origin `git branch --show-current`"]
+    tested += ["git reset --soft HEAD~1 && git commit -m x && git push -f"]
+    assert asked(agent, *untested, *tested) == untested
+    git(repo, "tag", "-d", "v2")
+    git(repo, "tag", "v1", "HEAD~1")
+    assert asked(agent, "git push origin main --tags") == []
+
+
+def test_staging_is_followed_through_the_line(agent):
+    agent.write("app.py", "two")
+    agent.write("db.py", "two")
+    agent.run("pytest")
+    partial = ["git add -A && git reset db.py", "git add . ':!db.py'", "git add -n ."]
+    whole = ["git add :/", "git add --update", "git stage .", "git add {app,db}.py"]
+    partial, whole = ([f"{s} && git commit -m x && git push" for s in c] for c in (partial, whole))
+    whole += ['git commit -am"Fix it" && git push', "git commit -a -C HEAD && git push"]
+    assert asked(agent, *partial, *whole) == partial
+
+
+def test_a_push_may_go_to_a_branch_that_it_does_not_name(store, repo):
+    book.save(store, "push", ["git push"], preconditions=stated(branch=["feat/*"]))
+    git(repo, "remote", "add", "origin", "../nowhere")
+    git(repo, "update-ref", "refs/remotes/origin/main", "HEAD")
+    git(repo, "switch", "-c", "feat/a", "--track", "origin/main")
+    lines = ["git checkout - && git push", "git push origin feat/a", "git push origin HEAD"]
+    lines += ["git switch main && git switch - && git push origin HEAD"]
+    assert asked(Agent(store), *lines) == lines[:1]
+    git(repo, "config", "push.default", "upstream")
+    assert asked(Agent(store), *lines) == lines[:2]
