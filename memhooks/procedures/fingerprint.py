@@ -127,9 +127,9 @@ class Worktree:
     def previous_branch(self) -> str:
         return self._ask("rev-parse", "--abbrev-ref", "@{-1}")
 
-    def is_published(self, revision: str) -> bool:
-        """Whether a remote has that commit already, or gets it with HEAD."""
-        return not self._ask("rev-list", "-1", revision, "--not", "HEAD", "--remotes")
+    def is_part_of(self, revision: str, *others: str) -> bool:
+        """Whether there is such a commit, and the history of those others has it."""
+        return self._ask("rev-list", "--count", revision, "--not", *others, "--") == "0"
 
     def unpushed_branches(self) -> list[str]:
         def tips(folder: str, depth: int) -> list[str]:

@@ -15,6 +15,7 @@ from memhooks.shell.parse import Command, inside
 
 _VALUED = ("-o", "--push-option", "--repo", "-m", "--message", "-F", "--file", "--author", "--date")
 _MOVE_HEAD = ("pull", "merge", "rebase", "am", "revert", "cherry-pick", "update-ref")
+_KEEP_CONTENT = ("-q", "--quiet", "--ff", "--ff-only", "--no-ff", "--no-edit")
 _ASKS_HEAD = r"git (?:branch --show-current|(?:rev-parse|symbolic-ref) [^()]*HEAD)"
 _CURRENT = rf"@(?=:|$)|\$\({_ASKS_HEAD}\)|`{_ASKS_HEAD}`"
 _EXCLUDED = r":(?:[!^]|\(exclude\))"
@@ -76,9 +77,10 @@ def edit_after(situation: Situation, shipment: Shipment, position: int = -1) -> 
     commands = [command for command, _ in situation.earlier]
     switches = (one for one in commands if _verb(one) in ("checkout", "switch"))
     visited = {situation.store.project.branch(), *(w for one in switches for w in _operands(one))}
+    idle = _idle_moves(situation)
     start = inside(commands, position).stop if position >= 0 else 0
     for at, (command, folder) in enumerate(situation.earlier[start:], start):
-        if not folder or (len(visited) == 1 and _switches_to(command, *visited)):
+        if not folder or (at in idle and not shipment.ref):
             continue
         if shipment.ref:
             if _verb(command) in ("commit", "reset", *_MOVE_HEAD) and shipment.ref in visited:
@@ -120,9 +122,22 @@ def _origin(situation: Situation, name: str) -> str:
     return name
 
 
-def _switches_to(command: Command, branch: str) -> bool:
-    arguments = [word for word in command.words[2:] if word not in ("-q", "--quiet")]
-    return _verb(command) in ("checkout", "switch") and arguments == [branch]
+def _idle_moves(situation: Situation) -> list[int]:
+    """The positions of a switch, and a merge after it, that end on the content checked out now."""
+    here, earlier = situation.store.project.branch(), situation.earlier
+    moves = [
+        at for at, (one, _) in enumerate(earlier) if _verb(one) in ("checkout", "switch", "merge")
+    ]
+    match [
+        [word for word in earlier[at][0].words[1:] if word not in _KEEP_CONTENT] for at in moves
+    ]:
+        case [["checkout" | "switch", branch]] if branch == here:
+            return moves
+        case [["checkout" | "switch", branch], ["merge", merged]] if merged == here:
+            is_next = moves[1] == moves[0] + 1 and not branch.startswith("-")
+            is_sure = is_next and all(map(situation.must_pass, moves))
+            return moves if is_sure and situation.worktree.is_part_of(branch, "HEAD") else []
+    return []
 
 
 def _is_push(situation: Situation) -> bool:
@@ -147,7 +162,7 @@ def _refspecs(situation: Situation) -> list[tuple[str, str]]:
     elif not named:
         return [("HEAD", worktree.push_branch(branch_after(situation)) or "HEAD")]
     if "--tags" in command.words and (tag := worktree.newest_tag()):
-        named += [] if worktree.is_published(tag) else [tag]
+        named += [] if worktree.is_part_of(tag, "HEAD", "--remotes") else [tag]
     return [(spec.partition(":")[0], spec.rpartition(":")[2]) for spec in named]
 
 
@@ -237,7 +252,9 @@ def _verb(command: Command) -> str:
 
 def _operands(command: Command) -> list[str]:
     valued = (
-        (*_VALUED, "-C", "-c", "--fixup", "--trailer") if _verb(command) == "commit" else _VALUED
+        (*_VALUED, "-C", "-c", "--fixup", "--trailer", "--cleanup")
+        if _verb(command) == "commit"
+        else _VALUED
     )
     return [
         word

@@ -18,7 +18,7 @@ _NEUTRAL = (
     "junitxml= outputfile= loglevel= logclilevel= logger= verbosity= capture= timeout= count= "
     "testtimeout= jobs= workers= maxworkers= numprocesses= dist= pool= testthreads= concurrency= "
     "shuffle= basetemp= targetdir= seed= randomlyseed= order= randomize nofileparallelism "
-    "nosummary html= junit testdox profile trace resultsdirectory= collect= testoutput= "
+    "nosummary html= junit testdox skipnxcache resultsdirectory= collect= testoutput= "
     "warningmode= dstyle.color= buildcache reruntasks fae failatend stoponfailure maxfailures= "
     "keepdb reusedb createdb noinput nointeraction ifpresent importmode= mod= vet= reruns= retries="
 )
@@ -39,6 +39,7 @@ _SHORT = {
     "make": ("skBwjO", ""),
     "mvn": ("BUeXo", "T"),
     "ctest": ("V", "j"),
+    "deno": ("A", ""),
     "gradle": ("is", ""),
     "dotnet": ("", "cv"),
     "rspec": ("b", "f"),
@@ -46,9 +47,8 @@ _SHORT = {
     "pnpm": ("s", ""),
     "docker": ("Tit", ""),
 }
-_SETTING = (
-    r"\d+%?|\$\(nproc\)|auto|always|never|yes|no|true|false"  # a value that any of them may have
-)
+# A value that any of them may have.
+_SETTING = r"\d+%?|\$\(nproc\)|auto|always|never|yes|no|on|off|true|false"
 _NEUTRAL_VARIABLES = (
     r"CI|V|VERBOSE|DEBUG|TERM|TZ|LANG|LC_\w+|COLUMNS|HOME|(?:LD_LIBRARY_|NODE_|GO)?PATH"
     r"|PYTHON[A-Z]+|NODE_(?:OPTIONS|NO_WARNINGS)|(?:NODE|RAILS|MIX)_ENV|CGO_ENABLED"

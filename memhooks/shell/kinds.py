@@ -105,7 +105,7 @@ _KNOWN = _TOOLS_WITH_VERBS.union(
 _NO_WRAPPERS = (_PROGRAMS["look"] | _FILE_EDITORS) | _names(
     "export source . mkdir rmdir chmod chown vi vim nvim nano code open shfmt tldr help hash alias "
     "kill pkill killall service curl wget tar zip rsync scp ssh vagrant heroku tmux screen "
-    "memhooks oc lxc incus multipass limactl dos2unix"
+    "memhooks oc devcontainer lxc incus multipass limactl dos2unix"
 )
 
 

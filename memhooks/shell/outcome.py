@@ -255,6 +255,8 @@ def _read(
 ) -> Outcome:
     """What the output says of one command, whose exit code is hidden or shared."""
     command, view = commands[at], _view(commands, at, output)
+    if echoed := {" ".join(one.words[1:]) for one in commands if one.words[0] == "echo"}:
+        output = "\n".join(line for line in output.splitlines() if line.strip() not in echoed)
     purpose, gave_up = purpose_of(command), _says(RUNNER_GAVE_UP, output)
     if _says(_FAILED.get(purpose), output):
         return "failed"

@@ -13,9 +13,9 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from memhooks.shell.kinds import is_dry_run, is_known, is_script, may_wrap
+from memhooks.shell.kinds import is_dry_run, is_known, is_script, marks_version, may_wrap
 from memhooks.shell.parse import Command, moved, parse, parse_script
-from memhooks.shell.unwrap import PACKAGE_MANAGERS, SHELLS, program_name
+from memhooks.shell.unwrap import PACKAGE_MANAGERS, SHELLS, program_name, unwrap
 
 MAX_SCRIPT, MAX_MANIFEST = 10_000, 200_000  # bytes
 _MAX_DEPTH, _MAX_INSIDE = 6, 500  # levels, and commands in all
@@ -23,7 +23,7 @@ _TOP = "$(git rev-parse --show-toplevel)"
 _SHEBANG = rf"#!.*\b(?:{'|'.join(SHELLS)})\b( -\w+)?"
 _OWN_VERBS = ("install", "add", "remove", "publish", "ci", "pack", "version", "update", "audit")
 _COMMAND_FOLLOWS = ("--", "-c", "--command", "--run")
-_TAKES_LINE = r"(?:-[a-z]{1,3}c|/[cC]|watch|exec(?:-\w+)?)$"
+_TAKES_LINE = r"(?:-[a-z]{1,3}c|/[cC]|watch|exec-\w+)$"
 _NAMES_DATA = ("install", "uninstall", "add", "remove", "upgrade", "help", "info", "search", "use")
 _BROKEN_MANIFEST = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MAX_OWN_WORDS = 12  # of a wrapper
@@ -143,13 +143,18 @@ def _package_script(command: Command, folder: str) -> Sequence[Command]:
     is_run = bool(re.search(r"\brun(?:-script)?\b", command.text))
     name, *arguments = words[1:] if words[:1] == ["run"] else words
     is_builtin = name in _OWN_VERBS or (program, name) == ("bun", "test")
-    if not (top := _above(folder, "package.json")) or (is_builtin and not is_run):
+    is_bump = marks_version(command)
+    if not (top := _above(folder, "package.json")) or (is_builtin and not (is_run or is_bump)):
         return ()
     if program == "npm":  # it keeps the options before `--`, which may choose other packages
         own = arguments[: arguments.index("--")] if "--" in arguments else arguments
         if any(word.startswith(("-w", "--workspace", "--ignore-scripts")) for word in own):
             return ()
     scripts = _table(_read(f"{top}/package.json", MAX_MANIFEST), "json")["scripts"]
+    if is_bump:
+        return _in_turn([scripts.get(f"{when}version") for when in ("pre", "", "post")], top)
+    if name not in scripts and program != "npm" and unwrap(words).words != tuple(words):
+        return parse(shlex.join(words))  # an installed program, as in `yarn dotenv -- jest`
     main = " ".join([scripts[name], *(shlex.quote(word) for word in arguments if word != "--")])
     return _in_turn([scripts.get(f"pre{name}"), main, scripts.get(f"post{name}")], top)
 

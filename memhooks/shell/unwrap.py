@@ -68,6 +68,7 @@ _VERB_ALIASES = {
     "git stage": "add",
     "cargo t": "test",
     "cargo b": "build",
+    "rails t": "test",
     **dict.fromkeys(("tox r", "tox p", "tox run-parallel"), "run"),
 }
 

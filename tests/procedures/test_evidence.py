@@ -106,6 +106,7 @@ both:
 \tpytest
 """
 SCRIPTS = {"test": "jest", "all": "npm test && tsc", "ci": "jest", "release": "git push --tags"}
+SCRIPTS["postversion"] = "git push"
 PROJECT = {
     "Makefile": MAKEFILE,
     "package.json": json.dumps({"scripts": SCRIPTS}),
@@ -177,7 +178,8 @@ def test_what_a_command_runs_is_guarded(store, project):
     assert "This runs `git push --tags`." in check(store, "npm run release").reason
     lines = ("sh run.sh ship", "sh run.sh test", "make check && npm run release")
     assert [verdict(store, line) for line in lines] == ["ask", "pass", "pass"]
-    assert verdict(store, "source run.sh ship") == "ask"
+    lines = ("source run.sh ship", "npm version patch", "yarn dotenv -- git push")
+    assert [verdict(store, line) for line in lines] == ["ask"] * 3
     assert verdict(store, "pytest; [ $? -eq 0 ] && git push") == "pass"
 
 

@@ -136,3 +136,17 @@ def test_a_push_may_go_to_a_branch_that_it_does_not_name(store, repo):
     assert asked(Agent(store), *lines) == lines[:1]
     git(repo, "config", "push.default", "upstream")
     assert asked(Agent(store), *lines) == lines[:2]
+
+
+def test_a_merge_that_only_brings_the_tested_branch_ships_it(agent, repo):
+    git(repo, "switch", "-c", "feat")
+    commit(repo, app__py="two")
+    agent.run("pytest")
+    merging = "git checkout main && git merge --no-ff feat && git push origin main"
+    others = ["git checkout main && git pull && git merge feat && git push"]
+    others += ["git checkout main && git merge --squash feat && git push"]
+    assert asked(agent, merging, *others) == others
+    git(repo, "switch", "main")
+    commit(repo, db__py="two")
+    git(repo, "switch", "feat")
+    assert asked(agent, merging) == [merging]

@@ -78,6 +78,7 @@ REJECTED = " ! [rejected] main -> main (fetch first)\nerror: failed to push some
         ("pytest > log && echo OK || echo BAD", 0, "OK", "passed"),
         ("pytest > log && echo OK || echo BAD", 0, "BAD", "unknown"),
         ("pytest", 0, "=== 12 skipped in 0.1s ===", "unknown"),
+        ("pytest > log; tail -0 log; echo OK", 0, "OK", "unknown"),
         ("ctest", 0, "No tests were found!!!", "unknown"),
         ("mocha", 0, "  0 passing (1ms)", "unknown"),
         ("rspec | tail", 0, "2 examples, 0 failures\nLine coverage (8%) is below 90%", "failed"),
