@@ -35,11 +35,14 @@ class Project:
         return self.id.rpartition("-")[0] or self.id
 
     def branch(self) -> str:
-        """Empty on a detached HEAD and without git."""
+        """Empty on a detached HEAD and without git. During a rebase, the one that is rebased."""
         head = self._head_file()
         if head.endswith("/.invalid"):  # the reftable backend keeps HEAD elsewhere
             return git.ask(self.root, "branch", "--show-current") or ""
-        name = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else ""
+        if self.git_dir and not head.startswith("ref: "):
+            states = (self.git_dir / f"rebase-{kind}" / "head-name" for kind in ("merge", "apply"))
+            head = "ref: " + "".join(map(_first_line, states))
+        name = head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/") else ""
         return os.fsencode(name).decode(errors="backslashreplace")
 
     def commit(self) -> str:

@@ -54,7 +54,8 @@ def plan_in(prompt: str) -> str:
 
 def is_instruction_file(path: str) -> bool:
     """Whether agents keep the user's standing rules in that file."""
-    return bool(re.search(r"(?:^|/)(?:AGENTS|CLAUDE|GEMINI)(?:\.local)?\.md$", path))
+    named = r"(?:AGENTS|CLAUDE|GEMINI|QWEN|copilot-instructions)(?:\.local|\.override)?\.md$"
+    return bool(re.search(rf"(?:^|/)(?:{named}|\.\w+/rules/.+\.mdc?$|\.\w+rules(?:/|$))", path))
 
 
 def without_wrappers(text: str) -> str:

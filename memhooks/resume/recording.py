@@ -270,13 +270,14 @@ def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     elif entry.done:  # a follow-up must not crowd out the main work
         del done[MAX_FOLLOW_UP:]
     left = report.remaining if report.remaining or report.nothing_left else None
+    is_all = report.has_list or report.nothing_left  # a passing remark only adds a step
     if deeds.is_proposal:
         left = None
     if plans and plans[-1].at >= deeds.turn[0].at:
         steps = plan_steps(plans)
         done = [s["text"] for s in steps if s["status"] == "completed"] + done[:1]
         waiting = [s["text"] for s in steps if s["status"] in ("pending", "in_progress")]
-        left = waiting + report.remaining
+        left, is_all = waiting + report.remaining, True
     done = items(done + deeds.commits, MAX_STEP)
     subjects = {line.partition(": ")[2] for line in deeds.commits}
     amended = [s for s in entry.done if is_commit_line(s) and s.partition(": ")[2] in subjects]
@@ -287,4 +288,4 @@ def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
         # The user's steps need a plain statement. For the agent's, a table or heading will do.
         is_exact = "remaining" in entry.corrected
         said = report.done if is_exact else [reply]
-        update_remaining(entry, left and items(left, MAX_STEP), [*done, *said])
+        update_remaining(entry, left and items(left, MAX_STEP), [*done, *said], is_all=is_all)

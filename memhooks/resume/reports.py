@@ -15,30 +15,47 @@ MAX_HIGHLIGHTS, MAX_REMAINING = 3, 6
 MAX_CODE, MAX_QUESTION = 80, 250
 MAX_LABEL = 60
 SHORT_MESSAGE = 300
+_BOLD = 7  # the level of a heading that is only a bold line
 _WORDED = ("heading", "item", "text", "code")
 
 # A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
-    r"(?i)\b(?:remain\w*|left(?:over)?s?|next|to[- ]?dos?|to be done|outstanding|pending|deferred"
-    r"|postponed|unfinished|incomplete|unresolved|still|yet|later|follow[- ]?ups?|open"
-    r"|(?:i|we) skipped"
+    r"(?i)\b(?:remain\w*|left(?:over)?s?|next(?!\.js| question)|to[- ]?dos?|to be done"
+    r"|outstanding|pending|deferred|postponed|unfinished|undone|incomplete|unresolved"
+    r"|still|yet|later|follow[- ]?ups?|open(?! pr)"
+    r"|(?:i|we) (?:skipped|stopped short)|(?:\w+n't|not) able to|unable to|to finish$|your turn"
+    r"|(?:actions?|steps?) (?:required|needed)$|needs? your \w+|you need to$|on your (?:side|end)"
     r"|missing|blocked|blockers?|future|gaps?|out of (?:scope|time)|loose ends"
     r"|known (?:issue|limitation)s?"
-    r"|in progress|before (?:\w+ ){0,3}(?:merg|ship|releas)\w+|before (?:\w+ ){0,3}ship"
+    r"|in progress|before (?:\w+ ){0,3}(?:merg|ship|releas|deploy)\w+|before (?:\w+ ){0,3}ship"
     r"|(?:not|\w+n't) (?:\w+ )?(?:do|done|g[eo]t(?:ten)?|finish|implement|address|cover|includ"
-    r"|start|tackl)\w*"
+    r"|start|tackl|handl)\w*"
     r"|offen\w*|noch|nächste\w*|ausstehend|pend[ie]+ntes?|falta\w*|próximos?|siguientes?|reste"
     r"|restant\w*|à faire|prochaines?|da fare|prossimi|осталось|остаётся|следующие|не сделано)\b"
     r"|待办|剩余|下一步|未完成|后续|残り|残作業|未完了|未対応|次のステップ|남은|다음 단계"
 )
+# These are as often said of the program, as in "Next button", so they bear no word of its own.
+_VAGUE = r"(?i)\b(?:open|missing|next|still|future|later|left|pending|need to)\b"
 _ANY_WORK = """item step task thing work issue question action need additional possible recommended
-suggested optional improvement manual pr session time iteration implemented done schritte tun punkte
-aufgaben pasos passos tareas hacer por étapes faire passi шаги сделать задачи"""
+suggested optional improvement manual pr session time iteration
+phase broken couple few following implemented done schritte tun punkte aufgaben pasos passos tareas
+hacer por étapes faire passi шаги сделать задачи"""
 # Listed as left, but declined, or told in the past tense because it has been put right.
 _DECLINED = (
     r"(?i)\b(?:(?:is|are) (?:fine|reasonable|intentional)|not needed|by design"
     r"|w(?:as|ere) \w+ing)\b"
 )
+_DEALT_WITH = (
+    r"(?i)\b(?:fixed|resolved|addressed|completed|added|created|committed|applied|removed"
+    r"|pass(?:es|ing)?|now$)\b|`"
+)
+_NONE = r"(?i)(?:none|nothing|n/a|no (?:further|more|other))\b(?! of\b)"
+# An item or a table's row that shows its own state.
+_OPEN = (
+    r"(?i)^[⬜☐🔲]|[|:(—] ?[^\w|`]{0,3}"
+    r"(?:not (?:yet )?(?:started|done)|(?-i:TODO|To do)|(?<=⏳ )pending)\)? ?(?:\||$)"
+)
+_TICKED = r"^(?:\d+[.)] )?(?:[✅✓✔☑]|~~)|\| ?[✅✓✔☑]"
 _POLITE_CLOSE = r"(?i)anything else|something else|what(?:'s| would you like).{0,20}next"
 _FAILING = r"(?i)\W*❌.*\bfailing|(?:\S+ ){0,5}tests? (?:is|are) (?:now |currently )?failing\b"
 _NO_NEWS = (
@@ -52,7 +69,11 @@ _DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: ma
 _LEFT_SENTENCE = re.compile(
     r"(?i)\b(?:(?:i|we|you)(?:'ll| will)? still (?:needs?|have) to|left to do|yet to be"
     r"|(?:i|we) (?:have|did)(?:n't| not) (?:yet|been able|g[eo]t|(?:\S+ ){1,6}yet\b)"
-    r"|remains? to (?:be|do)|what(?: remains|'s left| is left)|next steps? (?:is|are|would|will))"
+    r"|(?:i|we) (?:have(?:n't| not) (?:add|implement|writt|wir|test|updat|run|done)\w*+(?! any)"
+    r"|(?:(?:could|did)(?:n't| not)|was(?:n't| not) able to) (?:run|test|verify|finish|complete))"
+    r"|left (?:\S+ ){0,5}(?:for|as) (?:an? )?(?:later|follow|you\b)|, you(?:'ll| will) need to:"
+    r"|remains? to (?:be|do)|(?:what|all that|only thing)(?: remains|'s left| is left| left)"
+    r"|next steps? (?:is|are|would|will))"
     r"|^(?:next,? (?:i|we)\b|(?:you|we)(?:'ll| will) need to|(?!if )(?:\S+ ){1,6}still"
     r" (?:needs?|to (?:do|be)|fail(?:s|ing)?\b(?! \w+ly)|missing|open)"
     r"|(?:[\w`./-]+ ){1,4}(?:is|are)(?:n't| not) (?:yet \w+|\w+ yet)\W*$)"
@@ -84,19 +105,27 @@ def read_report(message: str) -> ClosingReport:
     report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
     report.says_done = bool(re.match(r"(?i)\W*(?:all )?done\b", message))
     under_label, takes_prose, indent = False, False, None
-    for line in reply_lines(message):
+    for line in _with_steps_as_items(message):
         is_bare_label = line.kind == "text" and re.fullmatch(r"[\w' -]+", line.text)
+        depth = len(line.raw) - len(line.raw.lstrip())
+        is_open = line.checked is False or (line.kind == "item" and _is_marked(_OPEN, line))
+        is_ticked = line.checked or _is_marked(_TICKED, line)
         if line.kind == "heading" or (is_bare_label and _means_remaining(line.text, exactly=True)):
             under_label, indent = _means_remaining(line.text), None
             takes_prose = not is_bare_label and _means_remaining(line.text, exactly=True)
+        elif line.raw.lstrip().startswith("|") and not (is_open or under_label):
+            continue
         elif line.kind != "code" and re.match(_FAILING, line.raw.replace("*", "")):
             report.remaining += sentences(line.text)[:1]
-        elif line.checked is False or (line.kind == "item" and under_label and not line.checked):
-            depth = len(line.raw) - len(line.raw.lstrip())
+        elif is_open or (line.kind == "item" and under_label and not is_ticked):
             indent = depth if indent is None else indent
-            if depth <= indent or line.checked is False:  # else it is a detail of the step above
+            if depth <= indent or is_open:  # else it is a detail of the step above
                 report.remaining.append(line.text.rstrip(":"))
                 report.has_list |= under_label
+        elif under_label and line.kind == "item":
+            report.done.append(line.text.replace("~~", ""))
+        elif under_label and indent is not None and depth > indent:
+            continue
         elif line.kind == "text" and under_label and takes_prose and indent is None:
             if not line.text.endswith(":"):
                 report.remaining += sentences(line.text)
@@ -104,9 +133,34 @@ def read_report(message: str) -> ClosingReport:
         elif line.kind != "code":
             under_label, takes_prose, indent = _sort_sentences(line, report), True, None
     report.done = list(filter(None, map(substance, report.done)))
-    wanted = (step for step in report.remaining if not re.search(_DECLINED, step))
+    steps = (step for step in report.remaining if not re.match(_NONE, step))
+    wanted = (step for step in steps if not re.search(_DECLINED, step))
     report.remaining = list(filter(None, map(substance, wanted)))[:MAX_REMAINING]
     return report
+
+
+def _with_steps_as_items(message: str) -> Iterator[Line]:
+    """Where a section on what is left is divided by headings, numbered ones are its steps, and
+    others only group them."""
+    section, is_divided, is_in_step = 0, False, False
+    for line in reply_lines(message, tables=True):
+        level = (line.level or _BOLD) if line.kind == "heading" else 0
+        if level > section > 0:
+            is_divided = True
+            step = re.sub(r"^(?:Step )?\d+[.):] +", "", line.text)
+            if is_in_step := step != line.text:
+                yield Line("item", step, step)
+        elif not level and is_in_step:
+            yield line._replace(raw=f" {line.raw}")
+        else:
+            if level or not is_divided:
+                section = level if level and _means_remaining(line.text, exactly=True) else 0
+                is_divided = is_in_step = False
+            yield line
+
+
+def _is_marked(pattern: str, line: Line) -> bool:
+    return bool(re.search(pattern, line.raw.replace("*", "").strip("|- \t")))
 
 
 def closing_question(message: str) -> str:
@@ -154,13 +208,17 @@ def reply_lines(message: str, *, tables: bool = False) -> Iterator[Line]:
         if line.kind in _WORDED:
             yield line
         elif tables and rows > 2:
-            cells = re.sub(r" ?\| ?", ": ", line.text.strip("| "))
+            cells = re.sub(r" ?\| ?", ": ", re.sub(r"^\| ?\d+ ?\|", "", line.text).strip("| "))
             yield _cleaned(line._replace(kind="item", text=cells))
 
 
 @lru_cache(maxsize=128)  # the card and the session's page each read a reply several times
 def _cleaned_lines(message: str) -> list[Line]:
-    message = re.sub(r"(?s)<memhooks>.*?(?:</memhooks>|\Z)", "", message.replace("’", "'"))
+    message = re.sub(
+        r"(?s)<memhooks>.*?(?:</memhooks>|\Z)|(?m:^)<!--.{0,2000}?-->",
+        "",
+        message.replace("’", "'"),
+    )
     if cut := re.search(r"\s?\[(?:…|\.\.\.)\]\s?", message):  # the lines at a cut are fragments
         before, after = message[: cut.start()], message[cut.end() :]
         message = before.rpartition("\n")[0] + "\n\n" + after.partition("\n")[2]
@@ -171,9 +229,10 @@ def _cleaned(line: Line) -> Line:
     kind, text = line.kind, line.text
     if kind == "text" and re.fullmatch(r"\*\*[^*]{1,60}(?<![.!])\*\*:?", text):
         kind = "heading"
+    kind = "item" if kind == "text" and text.startswith(("⬜", "☐", "🔲")) else kind
     if re.search(FROM_NOW_ON, text):  # a promise to keep a rule, which may be withdrawn
         text = " ".join(said for said in sentences(text) if not re.search(FROM_NOW_ON, said))
-    return Line(kind, plain(text).lstrip("✅✓❌⏳🚧⚠\ufe0f "), *line[2:])
+    return Line(kind, plain(text).lstrip("⬜☐🔲✅✓❌⏳🚧⚠\ufe0f "), *line[2:])
 
 
 def highlights(message: str, report: ClosingReport, *, is_first: bool) -> list[str]:
@@ -230,18 +289,20 @@ def _is_news(text: str) -> bool:
 
 def _means_remaining(label: str, *, exactly: bool = False) -> bool:
     """Above a list it may have one word of its own, as in "Remaining cleanup"."""
-    label = re.sub(r"\(.*", "", label[: 2 * MAX_LABEL])
+    if re.search(r"(?i)\((?:not (?:yet )?(?:started|done)|to ?do)\):?$", label):
+        return True
+    label = re.sub(r"\(.*", "", label[: 2 * MAX_LABEL]).strip("_: ")
     rest = re.sub(_LEFT, " ", label)
     if (
         rest == label
         or len(label) > MAX_LABEL
-        or re.match(r"(?i)\W*(?:why|when|if|no|nothing)\b", label)
+        or re.match(r"(?i)\W*(?:why|how|when|if|no|nothing)\b", label)
     ):
         return False
-    if re.search(r"(?i)\b(?:fixed|resolved|addressed|completed|added|created)\b|`", rest):
+    if re.search(_DEALT_WITH, rest):
         return False
     words = {word for word in subject_words(rest) if word < "\u2e80"}  # the others have no spaces
-    exactly = exactly or bool(re.match(r"(?i)\W*(?:open|miss)", label))
+    exactly = exactly or not re.search(_LEFT, re.sub(_VAGUE, " ", label))
     return len(words - _stems(_ANY_WORK)) <= (0 if exactly else 1)
 
 

@@ -39,7 +39,11 @@ _FOLLOWS = (
 FROM_NOW_ON = rf"(?i)\b(?:from now on|going forward)\b|{STANDING_ABROAD}"
 _LASTING = r"(?i)\b(?:(?:and|also|please|we),? )*(?:never|always|remember(?: that|:))"
 _RULE = rf"{_LASTING}|(?:please |we )?(?:don'?t|do not|remember|forget)\b"
-_QUESTION = r"(?i)[?？؟]\W*$|^(?:what|why|how|where|which|who|explain)"
+_REFERS_BACK = (
+    r"(?i)\b(?:remaining|(?:'?s|is|you|we) (?:left|stopped|mentioned|listed)|the rest|to-?dos?"
+    r"|carry on|keep going|next (?:step|item|one|thing)s?|(?:last|previous|yesterday'?s) session)\b"
+)
+_QUESTION = r"(?i)[?？؟]\W*$|^(?:what|why|how|where|which|who|explain|(?:remind|tell) me|recap)"
 _POLITE = (
     r"(?i)(?:^(?:(?!wh|how)\w+ )?|[,.:?!] )(?:can|could|would) (?:you|we) (?!explain|tell|remind)"
 )
@@ -77,6 +81,11 @@ class Request:
     @property
     def follows_up(self) -> bool:
         return bool(re.match(_FOLLOWS, self.text))
+
+    @property
+    def refers_back(self) -> bool:
+        """Whether it points at work that was left, and says little of its own."""
+        return len(self.subject) <= SHORT and bool(re.search(_REFERS_BACK, self.text[:MAX_READ]))
 
     @property
     def is_rule(self) -> bool:

@@ -1,5 +1,6 @@
 """How a task's list of remaining steps changes as work goes on."""
 
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
 
 MAX_OFFERED = 60
 COVERED = 0.6
+_NOT_DONE = (
+    r"(?i)\b(?:(?:i|we) (?:(?:could|did|have|was|were)(?:n['’]t| not)|can(?:not|['’]t)|skipped)"
+    r"|unable to)\b.*?(?:[.;] |\n|$)"
+)
 
 
 def step_key(step: str) -> str:
@@ -19,17 +24,21 @@ def step_key(step: str) -> str:
     return text_hash(" ".join(sorted({*content_words(step), *numbers})) or step)[:6]
 
 
-def update_remaining(entry: "Entry", stated: list[str] | None, finished: Iterable[str]) -> None:
+def update_remaining(
+    entry: "Entry", stated: list[str] | None, finished: Iterable[str], *, is_all: bool = True
+) -> None:
     """Take in what the agent says is left, or None if it does not say, and what it has done.
 
     From a list that the user corrected, a step leaves only when it is done. One that the agent
     had offered before does not join it again, since the user has taken it out.
     """
     named = {step_key(step): step for step in stated or ()}
-    if stated is not None and "remaining" not in entry.corrected:
+    if stated is not None and is_all and "remaining" not in entry.corrected:
         entry.remaining = list(named.values())
     else:
-        words = content_words(" ".join(finished)) if entry.remaining else set()
+        words = (
+            content_words(re.sub(_NOT_DONE, "", "\n".join(finished))) if entry.remaining else set()
+        )
         kept = [s for s in entry.remaining if step_key(s) in named or not is_covered(s, words)]
         known = {*entry.offered, *map(step_key, entry.remaining)}
         entry.remaining = kept + [step for key, step in named.items() if key not in known]

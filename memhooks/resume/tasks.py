@@ -10,6 +10,7 @@ from memhooks.language.actions import asks_for_change
 from memhooks.language.terms import content_words
 from memhooks.language.turns import is_instruction_file, plan_in
 from memhooks.resume.activity import (
+    ACTIONS,
     Turn,
     changes_in,
     commits_in,
@@ -23,8 +24,9 @@ from memhooks.resume.reports import ClosingReport, closing_question, read_report
 from memhooks.resume.requests import SHORT, Request, read_request, subject_words
 from memhooks.resume.steps import is_covered
 
-MAX_LEAD_UP = 8
+MAX_LEAD_UP = 16
 MIN_INQUIRY, LONG_REPLY = 3, 1000
+_ANY_CHANGE = "add implement remove write"  # two requests that share these need not be alike
 _JSON = r'(?:```json)?[\s\[]*\{\s*"'
 
 
@@ -83,8 +85,15 @@ class Deeds:
             return False
         has_list = any(event.kind == "plan" and not event.subagent for event in self.turn)
         return bool(plan_in(self.turn[0].text)) or (
-            not self.asked.is_talk and (has_list or (self.claims_work and self.report.has_list))
+            not self.asked.is_talk and (has_list or self._reports_new_work)
         )
+
+    @property
+    def _reports_new_work(self) -> bool:
+        """A recap reads the same, but comes of only looking, and is not in the request's words."""
+        has_acted = any(e.kind in ACTIONS and e.data.get("purpose") != "look" for e in self.turn)
+        is_new = has_acted or self.names_its_work(self.asked)
+        return self.claims_work and self.report.has_list and is_new
 
     @property
     def may_be_work(self) -> bool:
@@ -128,8 +137,8 @@ class Deeds:
         return self.report.says_done or any(map(tells_of_work, self.report.done[:1]))
 
     def _only_keeps_a_rule(self, path: str) -> bool:
-        stem = path.rpartition("/")[2].partition(".md")[0].lower()
-        return is_instruction_file(path) and not re.search(rf"{stem}\.md", self.asked.text.lower())
+        name = path.rpartition("/")[2].lower()
+        return is_instruction_file(path) and name not in self.asked.text.lower()
 
     def names_its_work(self, request: Request) -> bool:
         """Whether the request's words come back in what was done, as those of "go on" do not."""
@@ -163,14 +172,15 @@ class Deeds:
         if self.commits and not self.changes:
             return True
         about = subject_words(" ".join([entry.task, *entry.remaining]))
-        shared = len(request.subject & about)
+        own_words = request.subject - subject_words(_ANY_CHANGE)
+        shared = len(own_words & about)
         same_files = 2 * len(self.changes.keys() & set(entry.files)) >= max(len(self.changes), 1)
         finished = content_words(" ".join(self.report.done))
         if any(is_covered(step, finished) for step in entry.remaining) and (
             is_own or shared or not self.names_its_work(request)
         ):
             return True
-        if shared >= 2 and 2 * shared > len(request.subject):
+        if shared >= 2 and 2 * shared > len(own_words):
             return True
         if is_own:
             builds_on = len(request.subject & subject_words(" ".join(entry.done)))
@@ -181,7 +191,8 @@ class Deeds:
         return takes_up and self._is_about_other_things(request)
 
     def _says_go_on(self, request: Request) -> bool:
-        return not request.subject or (request.is_short and self._is_about_other_things(request))
+        is_vague = request.is_short or request.refers_back
+        return not request.subject or (is_vague and self._is_about_other_things(request))
 
     def _is_a_remark(self, request: Request) -> bool:
         """Whether it is one more turn of a discussion: it asks for no change, and names none."""

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import Any
 
 from memhooks.base import git
@@ -59,7 +60,17 @@ def _changed_after_test(project: Project, card: Card, since: Since) -> bool:
     names = [*entry.files, *since.files]
     if entry.last_test["commit"] != entry.commit:
         names += _differing(project, entry.last_test["commit"], entry.commit)
-    return any(_modified(project, name) > tested for name in names)
+    if project.git_dir:  # what was edited by hand
+        status = ("status", "--porcelain", "--no-renames", "-uno", "-z")
+        lines = (git.ask(project.root, *status, timeout=0.4) or "").split("\0")
+        names += [line[3:] for line in lines if line and not line[3:].startswith(".memhooks/")]
+    return any(_changed_at(project, name) > tested for name in names)
+
+
+def _changed_at(project: Project, name: str) -> float:
+    """A file that is gone was removed when its folder last changed."""
+    places = (name, *PurePosixPath(name).parents)
+    return next(filter(None, (_modified(project, str(place)) for place in places)), 0.0)
 
 
 def _differing(project: Project, then: str, now: str) -> list[str]:

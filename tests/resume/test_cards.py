@@ -237,3 +237,83 @@ def test_a_session_that_only_sets_a_rule_leaves_the_task(home, repo, words):
     agent.prompt(words)
     agent.stop("Understood.")
     assert (card(home, repo)["task"], card(home, repo)["other_tasks"]) == (TASK, [])
+
+
+STEPS = ["Send a header", "Log the refusals"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Next steps\n### 1. {}\nClients need it.\n- A detail\n### 2. {}\n## Files\n- a.py",
+        "## Remaining\n**Backend**\n- {}\n\n**Ops**\n- {}",
+        "Next steps:\n1. {}\n\n   Clients need it.\n\n2. {}\n\n**Files**\n- a.py",
+        "## Remaining\n| # | Task |\n|-|-|\n| 1 | {} |\n| 2 | {} |",
+        "- ✅ Count by address\n- ⬜ {}\n- ⬜ {}",
+        "Remaining:\n- ~~Count by address~~\n- {}\n- ✅ Add a setting\n- {}",
+        "**Action required:**\n- {}\n- {}",
+        "To complete the setup, you'll need to:\n- {}\n- {}",
+    ],
+)
+def test_steps_are_found_in_any_layout(text):
+    assert read_report(text.format(*STEPS)).remaining == STEPS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Next.js changes\n- Moved the routes",
+        "It still supports:\n- Old clients",
+        "**Follow-up fixes applied:**\n- The header's name",
+        "## Follow-ups\n- None at this time.",
+        "## Remaining\nNo further work is needed.",
+        "I haven't added any dependencies.",
+        "| State | Meaning |\n|-|-|\n| todo | not begun |",
+    ],
+)
+def test_what_only_sounds_like_a_step_is_none(text):
+    assert read_report(text).remaining == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ("Logged the refusals. I could not send a header, as the proxy strips it.", STEPS[:1]),
+        ("Logged the refusals. I did not run the tests.", [STEPS[0], "I did not run the tests."]),
+    ],
+)
+def test_a_step_stays_until_it_is_done_or_a_new_list_is_given(home, repo, reply, left):
+    agent = work(home, repo, message="Remaining:\n- {}\n- {}".format(*STEPS))
+    agent.prompt("go on")
+    agent.edit("src/limit.py")
+    agent.stop(reply)
+    assert card(home, repo)["remaining"] == left
+
+
+@pytest.mark.parametrize(
+    "change", [lambda r: (r / "app.py").write_text("x"), lambda r: (r / "src/limit.py").unlink()]
+)
+def test_a_change_by_hand_outdates_the_last_test(home, repo, change):
+    agent = work(home, repo)
+    agent.run("pytest", "1 passed in 1s")
+    agent.stop()
+    assert not card(home, repo)["changed_after_test"]
+    time.sleep(0.05)
+    change(repo)
+    assert card(home, repo)["changed_after_test"]
+
+
+def test_a_run_elsewhere_is_not_said_to_be_on_this_commit(home, repo):
+    agent = work(home, repo)
+    agent.run('cd "$COPY" && pytest', "1 passed in 1s")
+    agent.stop()
+    assert card(home, repo)["last_test"]["commit"] == ""
+
+
+def test_a_branch_keeps_its_card_during_a_rebase(home, repo):
+    git(repo, "switch", "-c", "limit")
+    work(home, repo)
+    commit(repo)
+    git(repo, "-c", "sequence.editor=echo break >>", "rebase", "-i", "main")
+    assert git(repo, "branch", "--show-current") == ""
+    assert f"Task: {TASK}" in Agent(home, repo).start().context

@@ -284,3 +284,28 @@ def test_an_aside_is_not_the_task_of_a_compacted_session(home, repo, aside):
     agent.prompt(aside)
     agent.stop("De rien.")
     assert f"Task: {TASK}" in agent.start("compact").context
+
+
+@pytest.mark.parametrize(
+    ("prompt", "file", "reply"),
+    [
+        ("give me a summary of this branch", "", "Added the limiter.\n\nRemaining:\n- Document it"),
+        ("we indent with tabs here", ".cursor/rules/style.mdc", "Added the rule."),
+        ("please do the other two things you mentioned", "README.md", "Described the refusals."),
+    ],
+)
+def test_a_recap_a_rule_or_a_long_go_on_is_no_new_task(home, repo, prompt, file, reply):
+    work(home, repo)
+    agent = Agent(home, repo)
+    agent.start()
+    agent.prompt(prompt)
+    agent.edit(file) if file else agent.run("git log")
+    agent.stop(reply)
+    assert card(home, repo)["task"] == TASK
+
+
+@pytest.mark.parametrize("task", ["Add an endpoint for invoices", "Show the remaining quota"])
+def test_a_request_that_only_sounds_alike_is_a_new_task(home, repo, task):
+    work(home, repo)
+    work(home, repo, task, "Invoices are listed, with the quota.", "web.py")
+    assert card(home, repo)["task"] == task
