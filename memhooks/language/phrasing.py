@@ -41,6 +41,7 @@ _RESPELLINGS = (
     (r"します(?=[。.]|$)", "する"),
     (r"(?:합니다|해요)(?=\.|$)", "한다"),
 )
+_WITHOUT = r"(\w+) without (\w+ing)(?: me| first)*(?=(?: now| any ?more| from now on)?$)"
 # Other ways to make the same claim. They go too far to prove two statements duplicates.
 _REPHRASINGS = (
     (
@@ -50,6 +51,9 @@ _REPHRASINGS = (
     (r"\b(prefer(?: [^\s,]+){1,3}) over ", r"\1, not "),
     (r"^((?:\S+ ){1,3})(?:should|must) ((?:not |never |always )?)be (\w+ed) (?!by )", r"\2\3 \1"),
     (r"(n'?t| not|^no) (?:(?:need|have|bother) to|bother with) ", r"\1 "),
+    (rf"^(?:never|do not|don'?t) {_WITHOUT}", r"\2 before \1"),
+    (rf"^(?:just )?{_WITHOUT}", r"not \2 before \1"),
+    (r"\b(ask) (?:me )?(?:first )?before ", r"\1 before "),
     (r" is (?:called|named) ", " name is "),
 )
 _PASSIVE = (

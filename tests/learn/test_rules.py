@@ -187,6 +187,11 @@ def test_what_takes_no_rule_back(say, lasting, typed):
         ("Never use default exports.", "default exports are fine now", []),
         ("Always use yarn.", "we switched from yarn to pnpm", []),
         ("Always use pip.", "from now on use uv", ["Use uv"]),
+        (
+            "Always ask me before pushing.",
+            "From now on push without asking",
+            ["Push without asking"],
+        ),
         ("Always use rebase when updating a branch.", "Never rebase.", ["Never rebase."]),
         (
             "Always add a changelog entry.",
