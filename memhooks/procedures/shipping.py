@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from memhooks.procedures.fingerprint import Fingerprint
 from memhooks.procedures.situation import Situation
@@ -128,9 +129,7 @@ def _idle_moves(situation: Situation) -> list[int]:
     moves = [
         at for at, (one, _) in enumerate(earlier) if _verb(one) in ("checkout", "switch", "merge")
     ]
-    match [
-        [word for word in earlier[at][0].words[1:] if word not in _KEEP_CONTENT] for at in moves
-    ]:
+    match [_without_form(earlier[at][0]) for at in moves]:
         case [["checkout" | "switch", branch]] if branch == here:
             return moves
         case [["checkout" | "switch", branch], ["merge", merged]] if merged == here:
@@ -138,6 +137,12 @@ def _idle_moves(situation: Situation) -> list[int]:
             is_sure = is_next and all(map(situation.must_pass, moves))
             return moves if is_sure and situation.worktree.is_part_of(branch, "HEAD") else []
     return []
+
+
+def _without_form(command: Command) -> list[str]:
+    """Its words, less a message and the options that leave the content as it is."""
+    pairs = pairwise(command.words)
+    return [w for before, w in pairs if "-m" not in (before, w) and w not in _KEEP_CONTENT]
 
 
 def _is_push(situation: Situation) -> bool:

@@ -20,7 +20,7 @@ _WORDED = ("heading", "item", "text", "code")
 
 # A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
-    r"(?i)\b(?:remain\w*|left(?:over)?s?|next(?!\.js| question)|to[- ]?dos?|to be done"
+    r"(?i)\b(?:remain\w*|left(?:over)?s?|next(?!\.js| question)|to[- ]?dos?|to (?:be done|come)"
     r"|outstanding|pending|deferred|postponed|unfinished|undone|incomplete|unresolved"
     r"|still|yet|later|follow[- ]?ups?|open(?! pr)"
     r"|(?:i|we) (?:skipped|stopped short)|(?:\w+n't|not) able to|unable to|to finish$|your turn"

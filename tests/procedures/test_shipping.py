@@ -142,7 +142,7 @@ def test_a_merge_that_only_brings_the_tested_branch_ships_it(agent, repo):
     git(repo, "switch", "-c", "feat")
     commit(repo, app__py="two")
     agent.run("pytest")
-    merging = "git checkout main && git merge --no-ff feat && git push origin main"
+    merging = "git checkout main && git merge --no-ff feat -m 'Merge it' && git push origin main"
     others = ["git checkout main && git pull && git merge feat && git push"]
     others += ["git checkout main && git merge --squash feat && git push"]
     assert asked(agent, merging, *others) == others

@@ -251,6 +251,7 @@ STEPS = ["Send a header", "Log the refusals"]
         "## Remaining\n| # | Task |\n|-|-|\n| 1 | {} |\n| 2 | {} |",
         "- ✅ Count by address\n- ⬜ {}\n- ⬜ {}",
         "Remaining:\n- ~~Count by address~~\n- {}\n- ✅ Add a setting\n- {}",
+        "Still to come:\n- {}\n- {}",
         "**Action required:**\n- {}\n- {}",
         "To complete the setup, you'll need to:\n- {}\n- {}",
     ],
