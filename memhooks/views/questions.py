@@ -29,7 +29,7 @@ _AMOUNT = (
     r"|dozen|noon|midnight|minute|hour|day|week|month|year|forever|free|latest)s?\b"
 )
 _TIME = (
-    r"\b(?:\w*day|\w+ly|\w*night|every|each|after|before|when|if|once|until|during)\b"
+    r"\b(?:\w*days?|\w+ly|\w*night|every|each|after|before|when|if|once|until|during)\b"
     r"|\b(?:on|in|at) (?:(?-i:[a-z])|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec)"
 )
 _PLACE = (
@@ -37,8 +37,8 @@ _PLACE = (
     r"(?! (?:\d+ ?[ap]m|\w+days?|night|noon|midnight)\b)"
 )
 _REASON = (
-    r"[;:—(]|\b(?:because|since|so|as|due|reasons?|why|otherwise|after|when|caus\w+|too|but|needs?"
-    r"|for (?:\S+ \w|speed|cost|\w+(?:ty|ance|ency|ness)\b)|was|were|it\b|which\b"
+    r"[;:—(]| [-–] |\b(?:because|since|so|as|due|reasons?|why|otherwise|after|when|caus\w+|too"
+    r"|but|needs?|for (?:\S+ \w|speed|cost|\w+(?:ty|ance|ency|ness)\b)|was|were|it\b|which\b"
     r"|(?<!decided )(?<!chose )(?<!agreed )(?<!have )(?<!going )to (?-i:[a-z]))"
 )
 _PERSON = (
@@ -101,6 +101,9 @@ def _is_about_another(question: str, held: set[str]) -> bool:
         is_name = word[0].isdigit() or (before and word[0].isupper() and not is_acronym)
         qualifies = before.lower() in ("the", "our", "my") and held.intersection(terms(after))
         is_attribute = re.match(_WHAT_IS, question) and held.intersection(terms(before))
-        if is_name or qualifies or (is_attribute and not word.endswith(("ed", "ing"))):
+        is_subject = before == "does" or re.fullmatch(rf"(?i)who \w+s {word}\W*", question)
+        if is_name or is_subject or qualifies:
+            return True
+        if is_attribute and not word.endswith(("ed", "ing")):
             return True
     return False

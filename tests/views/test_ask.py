@@ -35,6 +35,7 @@ def test_it_quotes_the_current_memory_with_its_source(cli):
     [
         "What is the capital of Australia?",
         "What port does the search service use?",
+        "what port does redis use?",
         "What is the desktop app built with?",
         "What is the billing service password?",
         "How much does the mobile app cost?",
@@ -52,6 +53,12 @@ def test_it_quotes_the_current_memory_with_its_source(cli):
 def test_a_memory_on_the_topic_is_not_an_answer(store, question):
     answer = ask(store, question)
     assert (answer.text, answer.citations) == (UNKNOWN, [])
+
+
+def test_an_answer_is_about_what_was_asked_and_may_name_a_weekday(store):
+    store.add(Note("Mina owns the ledger. Releases are cut on Tuesdays."))
+    assert ask(store, "who owns search?").text == UNKNOWN
+    assert "Tuesdays" in ask(store, "when are releases cut?").text
 
 
 def test_of_a_long_memory_the_telling_sentence_is_quoted(store):
