@@ -153,7 +153,7 @@ def places_of_text(store: Store, text: str) -> list[Path]:
 def forget_text(store: Store, text: str) -> Forgotten:
     """Erase a text from every project. A memory that says nothing else is removed."""
     quotes, stores = occurrences(text), traces.every_project(store)
-    marks = [text_mark(text), text_hash(text)]
+    marks = [*map(text_mark, Occurrences(_as_stored(text)).texts), text_hash(text)]
     store.scope("user").add_tombstones(marks)
     traces.wait_for_learning(stores)
     held, unreadable = places_of_text(store, text), list[Path]()
@@ -191,13 +191,18 @@ def forget_marked(store: Store, tombstones: Collection[str]) -> None:
 
 
 def occurrences(text: str) -> Occurrences:
-    """A text that holds a secret was stored with a mask, unless it is little more than that."""
-    stored = clean_text(text)
-    if not (quotes := Occurrences([text, stored] if len(stored) >= MIN_CUT else [text])):
+    """With its long lines, since cards and excerpts keep only some of what was pasted."""
+    lines = (line.strip() for line in clean_text(text).splitlines())
+    if not (quotes := Occurrences([*_as_stored(text), *(x for x in lines if len(x) >= MIN_CUT)])):
         raise MemhooksError(
             f"give at least {Occurrences.shortest} characters: less would match unrelated text"
         )
     return quotes
+
+
+def _as_stored(text: str) -> list[str]:
+    """It was stored with its secrets masked. A short text is little else, and so stays as given."""
+    return [text, stored] if len(stored := clean_text(text)) >= MIN_CUT else [text]
 
 
 def _with_team(stores: Sequence[Store]) -> list[Scope]:

@@ -103,7 +103,16 @@ class Quotes:
 
     def _without(self, spelling: str, content: str) -> str:
         content = _however_set(spelling, "**" in content, self.is_whole).sub(FORGOTTEN, content)
-        if len(spelling) <= self.shortest_cut or "…" not in content:
+        if len(spelling) <= self.shortest_cut:
+            return content
+        if (end := spelling[-self.shortest_cut :]) in content:  # its start may have been cut off
+            content = re.sub(
+                rf"(?:(?<=…)|(?<=…\]\n)|(?<={re.escape(FORGOTTEN)})) ?"
+                rf"([^…\n]{{0,{len(spelling)}}}?{re.escape(end)})",
+                lambda cut: FORGOTTEN if spelling.endswith(cut[1]) else cut[0],
+                content,
+            )
+        if "…" not in content:
             return content
         return re.sub(
             f"({re.escape(spelling[: self.shortest_cut])}[^…\n]{{0,{len(spelling)}}})…",

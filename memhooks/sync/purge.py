@@ -90,11 +90,20 @@ def histories_holding(stores: list[Store], quotes: Quotes) -> list[Scope]:
 
 def purge_text(store: Store, text: str, scopes: list[Scope]) -> None:
     """Erase a text, which has left the pages, from the histories of those scopes."""
-    quotes = occurrences(text)
+    quotes, marks = occurrences(text), set[str]()
+    erased = cache(quotes.erased)
+
+    def scrubbed(content: str, name: str) -> str:
+        if (cleared := quotes.cleared(name, content)) != content:
+            marks.update(purge_mark(r, erased(r)) for r in content.splitlines() if erased(r) != r)
+        return cleared or ""
+
     with _no_sync(store):
         for scope in scopes:
             history.commit(scope)
-            _rewrite(scope, lambda text, name: quotes.cleared(name, text) or "", quotes.renamed)
+            _rewrite(scope, scrubbed, quotes.renamed)
+            scope.add_tombstones(marks)
+            marks.clear()
 
 
 def out_of_reach(store: Store, scopes: Collection[str], projects: Collection[str]) -> list[str]:

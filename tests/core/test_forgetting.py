@@ -272,9 +272,11 @@ def test_a_forgotten_session_names_what_was_learned_from_it(store, repo, tmp_pat
         ("Wombat Ltd signs in to the portal with password: Tr0ub4dor-x91Q",) * 2,
     ],
 )
-def test_a_text_is_found_as_it_was_stored(store, stored, given):
+def test_a_text_is_found_as_it_was_stored(store, tmp_path, stored, given):
     store.add(Note(f"Ask {stored} first"))
-    Memory().forget_text(given)
+    Memory().sync(str(bare_repo(tmp_path / "remote")))
+    Memory().forget_text(given, purge=True)
+    Memory().sync()
     assert texts(store) == ["Ask [forgotten] first"]
 
 
@@ -288,3 +290,21 @@ def test_neither_an_agent_nor_a_restore_brings_a_text_back(store):
     cards.report(agent, f"Rotate {KEY}", [KEY], [KEY])
     procedures.save(agent, "upload", "make upload", steps=f"Give {KEY}")
     assert holding(store.home, KEY) == []
+
+
+@pytest.mark.parametrize("count", [12, 300])
+def test_a_long_paste_leaves_the_places_that_kept_a_part_of_it(tmp_path, count):
+    one, two = Machine(tmp_path / "one"), Machine(tmp_path / "two")
+    rows = (f"customer {n}: Zanzibar Trading number {n}, owes {n}0 euros" for n in range(count))
+    agent, paste = Agent(one.home, one.store.project.root), "\n".join(rows)
+    agent.prompt(f"Import these:\n{paste}")
+    agent.edit("customers.py")
+    agent.stop()
+    jobs.run_due(one.home)
+    one.sync(remote := bare_repo(tmp_path / "remote"))
+    two.sync(remote)
+    Memory.of(one.store).forget_text(paste, purge=True)
+    for machine in (one, two):
+        machine.sync()
+        assert "Zanzibar" not in str(machine.pages())
+    assert holding(one.home, "Zanzibar Trading number 11,") == []
