@@ -47,6 +47,11 @@ def select_text(selector: Any, payload: Any, env: Mapping[str, str]) -> str:
 def as_text(value: Any, between: str = "\n") -> str:
     if isinstance(value, list):
         return between.join(filter(None, (as_text(item, between) for item in value)))
+    if isinstance(value, dict) and "command" in value:  # a program and its arguments
+        from shlex import quote
+
+        arguments = value["args"] if isinstance(value.get("args"), list) else []
+        return " ".join([as_text(value["command"]), *(quote(str(word)) for word in arguments)])
     if isinstance(value, dict):
         return as_text(value.get("text"))  # a content part
     return "" if value is None else str(value)

@@ -15,6 +15,7 @@ from memhooks.agents.selectors import as_text, select, select_text
 from memhooks.agents.slash_commands import as_slash_command
 from memhooks.agents.templates import fill
 from memhooks.base.events import Channel, Event, Reply
+from memhooks.base.project import native
 
 _SAID = ("prompt", "answer", "approval", "finding", "summary")
 _STATUSES = {"cancelled": "deleted", "done": "completed", "blocked": "pending"}
@@ -58,8 +59,7 @@ def decode(
         notice="notice" in can,
         ask=own and "ask" in can and select(rule.get("attended"), payload, env) is not None,
         hold=own and "hold" in can,
-        session_dir=select_text(rule.get("session_dir"), payload, env)
-        or select_text(rule.get("cwd"), payload, env),
+        session_dir=native(select_text([rule.get("session_dir"), rule.get("cwd")], payload, env)),
         sends_start=host.sends_start,
         rule_files=_rule_files(host, env),
         own_memory_of=host.id,
@@ -145,7 +145,7 @@ def _event(
         found = select_text(rule[key], payload, env) if key in rule else ""
         return found if found.isascii() else found.encode(errors="replace").decode()
 
-    cwd = text("cwd") or cwd
+    cwd = native(text("cwd") or cwd)
     event = Event(rule["kind"], host.id, text("session"), time.time(), cwd, text("subagent"))
     event.text, event.call = text("text"), text("call")
     if transcript := text("transcript"):
@@ -164,19 +164,22 @@ def _event(
         event.data["question"] = "\n".join(" ".join(question.split()) for question in given)
     if event.kind in ("before_command", "command"):
         event.command, event.output = text("command"), text("output")
-        if text("powershell"):
-            from memhooks.shell.powershell import as_command
+        # A host that does not name its shell uses PowerShell or cmd on Windows, as a rule.
+        is_named = "powershell" in rule
+        if text("powershell") if is_named else cwd[1:2] in (":", "\\"):
+            from memhooks.shell.powershell import as_command, is_posix
 
-            event.command = as_command(event.command)
+            if is_named or not is_posix(event.command):
+                event.command = as_command(event.command)
         if workdir := text("workdir"):
-            event.cwd = os.path.normpath(os.path.join(cwd, workdir))
+            event.cwd = os.path.normpath(os.path.join(cwd, native(workdir)))
         code = text("exit_code")
         event.exit_code = int(code) if code.removeprefix("-").isdecimal() else None
         event.unfinished = bool(text("unfinished"))
         return event if event.command else None
     if event.kind in ("read", "edit"):
         names = text("files").splitlines()
-        event.files = [os.path.normpath(os.path.join(cwd, name)) for name in names]
+        event.files = [os.path.normpath(os.path.join(cwd, native(name))) for name in names]
         return event if event.files else None
     if event.kind in _SAID and not event.text.strip():
         return None

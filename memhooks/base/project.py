@@ -55,7 +55,7 @@ class Project:
 
     def relative(self, path: str, cwd: Path | str | None = None) -> str:
         """A path as from the worktree's top, or absolute if it lies outside."""
-        whole = os.path.normpath(os.path.join(cwd or self.root, path.replace("\0", "")))
+        whole = os.path.normpath(os.path.join(cwd or self.root, native(path).replace("\0", "")))
         top = f"{self.root}{os.sep}"
         if not whole.startswith(top):
             whole = os.path.realpath(whole)
@@ -69,6 +69,14 @@ class Project:
         return _first_line(files.within(self.git_dir, "HEAD")) if self.git_dir else ""
 
 
+def native(path: str) -> str:
+    """Windows' usual spelling of a path, for a URI's, Git Bash's and the extended-length one."""
+    if os.name != "nt":
+        return path
+    path = re.sub(r"^\\\\\?\\(?:UNC(\\))?", r"\1\1", path)
+    return re.sub(r"^/([A-Za-z]):?(?:/|$)", r"\1:/", path)
+
+
 def path_from(top: Path | str, path: str) -> str:
     """A relative path with forward slashes, or the whole path if it is on another drive."""
     with suppress(ValueError):
@@ -78,7 +86,7 @@ def path_from(top: Path | str, path: str) -> str:
 
 def find_project(home: Home, folder: Path | str) -> Project:
     """The project of a folder, which need not exist any more."""
-    start = os.path.realpath(folder)
+    start = os.path.realpath(native(os.fspath(folder)))
     found = _find_git(start)
     if found is None or _is_only_below_dotfiles(start, found[0]):
         return _without_git(home, start)

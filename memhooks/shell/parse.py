@@ -270,7 +270,7 @@ class _LineParser:
         if body := self.functions.get(words[0]):
             self.calls += 1
             return self.stage(Stage("", body), "", shell, given)
-        if program in ("pwsh", "powershell") and (script := _powershell_script(arguments)):
+        if program in ("pwsh", "powershell", "cmd") and (script := _windows_script(arguments)):
             return self.nested(script, _Shell(command.directory, exported=command.env), given)
         if program in SHELLS and (script := _script(arguments, stdin)):
             child = _Shell(command.directory, exported=command.env)
@@ -314,10 +314,12 @@ def _script(arguments: list[str], stdin: str) -> str:
     return "" if "-n" in arguments else stdin
 
 
-def _powershell_script(arguments: list[str]) -> str:
+def _windows_script(arguments: list[str]) -> str:
+    """Git Bash needs `//c` for cmd's `/c`."""
     from memhooks.shell.powershell import as_posix
 
-    options = (at for at, word in enumerate(arguments) if word.lower() in ("-c", "-command"))
+    flags = ("-c", "-command", "/c", "//c")
+    options = (at for at, word in enumerate(arguments) if word.lower() in flags)
     return as_posix(" ".join(arguments[next(options, len(arguments)) + 1 :]))
 
 

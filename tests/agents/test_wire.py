@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from memhooks.agents.hosts import agent_of_shell, host_ids, load
 from memhooks.agents.wire import decode, encode
 from memhooks.base.events import Reply
+from memhooks.shell.parse import parse
 from tests.support import ROOT
 
 PAYLOADS = Path(__file__).parent / "payloads"
@@ -136,6 +137,14 @@ DOCUMENTED = [
      {"taskId": "s", "postToolUse": {"toolName": "run_commands",
                                      "parameters": {"commands": '["make", "ls"]'}}},
      {"command": "(make\n) && (ls\n)"}),
+    ("cline", "PostToolUse",
+     {"postToolUse": {"toolName": "read_files", "parameters": {"paths": '["/a", "/b"]'},
+                      "result": '[{"query": "/a:3-EOF"}, {"query": "/b"}]'}},
+     {"files": ["/a", "/b"]}),
+    ("kiro", "PostToolUse",
+     {"tool_name": "execute_pwsh", "tool_input": {"command": "make"},
+      "tool_response": "Output:\nno\n\nExit Code: 1"},
+     {"exit_code": 1, "output": "no"}),
 ]
 # fmt: on
 
@@ -283,3 +292,40 @@ def test_no_host_is_named_in_the_core():
     core = ["hooks", "warm", "store", "recall", "resume", "procedures", "shell", "install"]
     sources = [path for name in core for path in (ROOT / "memhooks" / name).glob("*.py")]
     assert [path.name for path in sources if names.search(path.read_text())] == []
+
+
+PUSH = {"command": "git", "args": ["push", "a b"]}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"commands": [PUSH]}, {"commands": PUSH}, [PUSH], PUSH, {"cmd": "git push 'a b'"}],
+)
+def test_cline_takes_a_command_in_several_shapes(given):
+    call = {"toolName": "run_commands", "parameters": given}
+    after = {"postToolUse": {"toolName": "run_commands"}, "tool_result": {"input": given}}
+    assert sent("cline", "beforeTool", {"preToolUse": call}).event.command == "git push 'a b'"
+    assert sent("cline", "PostToolUse", after).event.command == "git push 'a b'"
+
+
+@pytest.mark.parametrize(
+    ("agent", "cwd", "line", "words"),
+    [
+        ("codex", "C:\\shop", r".\.venv\Scripts\python.exe -m pytest", ("pytest",)),
+        ("codex", "c:\\shop", "pytest; if ($?) {git push}", ("git", "push")),
+        ("copilot", "\\\\nas\\shop", "$out = git push", ("git", "push")),
+        ("copilot", "C:\\shop", "cat <<EOF\n{ it's\nEOF\ngit push", ("git", "push")),
+        ("copilot", "C:\\shop", "git \\\n push", ("git", "push")),
+        ("claude-code", "C:\\shop", r"git pu\sh", ("git", "push")),
+        ("codex", "/shop", r"git pu\sh", ("git", "push")),
+    ],
+)
+def test_a_line_is_read_as_the_shell_that_runs_it_would(agent, cwd, line, words):
+    payload = {"cwd": cwd, "tool_name": "Bash", "tool_input": {"command": line}}
+    assert words in [c.words for c in parse(sent(agent, "PreToolUse", payload).event.command)]
+
+
+def test_a_powershell_line_is_recorded_so_that_powershell_can_run_it():
+    payload = {"tool_name": "PowerShell", "tool_input": {"command": "$env:CI = '1'; pytest"}}
+    event = sent("claude-code", "PreToolUse", payload).event
+    assert event.command == """pwsh -Command '$env:CI = "1"; pytest'"""

@@ -17,6 +17,7 @@ from urllib.parse import urlsplit
 from memhooks.agents.transcripts.parsing import Record, Transcript, text_of, time_of
 from memhooks.agents.wire import event_from
 from memhooks.base.events import Event
+from memhooks.base.project import native
 
 AGENT = "codex"
 FOLDERS: tuple[str, ...] = ("sessions", "archived_sessions")
@@ -126,8 +127,8 @@ class _Reader:
                 yield from self._tool(call, "apply_patch", {"command": command[-1]})
             return
         if isinstance(command, list):
-            in_shell = len(command) == 3 and command[1] in ("-c", "-lc", "-Command")
-            command = command[2] if in_shell else shlex.join(command)
+            in_shell = command[1:-1] in (["-c"], ["-lc"]) or command[-2:-1] == ["-Command"]
+            command = command[-1] if in_shell else shlex.join(command)
         folder = _folder(given.get("workdir") or given.get("cwd") or ".")
         for event in self._tool(call, "Bash", {"command": command}, output):
             event.cwd = os.path.normpath(os.path.join(event.cwd, folder))
@@ -161,7 +162,7 @@ def _exit_code_and_text(output: str) -> tuple[int | None, str]:
 
 def _folder(place: str) -> str:
     if not place.startswith("file:"):
-        return place
+        return native(place)
     from urllib.request import url2pathname  # slow to import
 
     return url2pathname(urlsplit(place).path)

@@ -1,6 +1,7 @@
 """The installed product, from install to uninstall."""
 
 import json
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -91,6 +92,16 @@ def test_the_gate_follows_cd_as_each_shell_spells_it(cli, home, repo):
     agent.run(f"cd /{repo.drive[0].lower()}{repo.as_posix()[2:]} && pytest", "3 passed in 1s")
     assert agent.before(f"cd '{deep}' && git push") == {}
     assert not home.run_file("failures.log").exists()
+
+
+def test_every_spelling_of_a_path_is_the_same_project_and_file(store, home, repo):
+    store.add(Note("It is generated.", files=["app.py"]))
+    drive, rest = repo.drive[0].lower(), repo.as_posix()[2:]
+    for top in (f"/{drive}:{rest}", f"/{drive}{rest}", f"\\\\?\\{repo}"):
+        agent = Agent(home, repo, env={"CLAUDE_PROJECT_DIR": top})
+        path = {"file_path": os.path.join(top, "app.py")}
+        heard = agent.send("PostToolUse", cwd=top, tool_name="Read", tool_input=path)
+        assert "It is generated." in heard.context, top
 
 
 def test_a_backup_is_restored_over_read_only_history(cli, store, tmp_path):
