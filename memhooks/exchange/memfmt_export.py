@@ -13,6 +13,7 @@ from memhooks.exchange.jsonl import exportable
 from memhooks.procedures import book, view
 from memhooks.procedures.model import Procedure
 from memhooks.store.entities import DASH, Entity, Names, Relation, listed, relation_of
+from memhooks.store.page import DEVICE
 from memhooks.store.store import Store
 
 MAX_STEM = 80
@@ -78,6 +79,7 @@ class _Titles:
 
 def _file_stem(title: str) -> str:
     stem = _line(re.sub(r'[\\/:*?"<>|\x00-\x1f]', "-", title)).strip(" .")
+    stem = re.sub(f"(?i)^(?={DEVICE})", "_", stem)
     return (stem[:MAX_STEM].rstrip(" .-") if len(stem) > MAX_STEM else stem) or "unnamed"
 
 

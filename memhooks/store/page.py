@@ -22,8 +22,8 @@ _BULLET = re.compile(rf"(\s*{codec.MARKER})(\S.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s(.*)")
 _RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*$")
 _CONFLICT = re.compile(codec.CONFLICT_MARKER)
-_DEVICE = r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)"
-_UNSAFE = re.compile(rf'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|^~(?=\$)|[. ]$|^(?={_DEVICE}).')
+DEVICE = r"(?:con(?:in\$|out\$)?|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\.|$)"  # of Windows
+_UNSAFE = re.compile(rf'(?i)[\x00-\x1f\x7f%\\/:*?"<>|]|^\.|^~(?=\$)|[. ]$|^(?={DEVICE}).')
 
 
 def file_name(topic: str) -> str:

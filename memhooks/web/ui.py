@@ -1,5 +1,6 @@
 """The local page: on loopback, under an address that only this launch knows."""
 
+import mimetypes
 import secrets
 import threading
 import webbrowser
@@ -28,6 +29,8 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# Windows takes these from its registry, where programs change them, and a browser then refuses.
+MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 OLD_LINK = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark"><title>memhooks</title>
@@ -49,6 +52,8 @@ class LocalPage:
         app = make_app(openapi_url=None)
         app.include_router(page_routes.router, prefix="/v1")
         app.middleware("http")(_as_one_change)
+        for suffix, kind in MEDIA_TYPES.items():
+            mimetypes.add_type(kind, suffix)
         app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
         self.app: ASGIApp = app
 

@@ -92,3 +92,11 @@ def test_any_store_is_valid(repo, tmp_path, rows):
         book.save(store, topic, ["git push"], [text], stated(checks=[text]), why=text)
     memfmt_export.write(store, folder / "out")
     assert reference_cli.main(["validate", str(folder / "out")]) == 0
+
+
+def test_no_file_has_the_name_of_a_windows_device(store, tmp_path):
+    for topic in ("Aux", "nul.js", "CONIN$", "Conrad"):
+        store.add(Note(f"It is called {topic}", topic))
+    memfmt_export.write(store, tmp_path / "out")
+    names = {path.stem for path in (tmp_path / "out" / "entities").iterdir()}
+    assert names == {"_Aux", "_nul.js", "_CONIN$", "Conrad"}

@@ -1,3 +1,4 @@
+import mimetypes
 import threading
 
 import httpx2
@@ -74,3 +75,10 @@ def test_the_browser_gets_a_link_that_works_once(http, store, monkeypatch, capsy
     assert link.endswith("#card?branch=fix%2Fa%26b")
     assert printed.path.strip("/") not in link
     assert (first.headers["Location"], second.status_code) == (printed.path, 401)
+
+
+def test_scripts_are_served_as_such_whatever_the_system_calls_them(http, store):
+    mimetypes.add_type("text/plain", ".js")
+    with local_page(store) as (url, _):
+        sent = http.get(httpx2.URL(url).join("main.js"))
+    assert sent.headers["content-type"].startswith("text/javascript")
