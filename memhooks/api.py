@@ -56,9 +56,10 @@ class Memory(Actor):
         self, home: StrPath | None = None, project: StrPath | None = None, user: str | None = None
     ) -> None:
         place = Home.locate(home)
-        if user is not None and not user.strip():
+        if user is not None and not (isinstance(user, str) and user.strip()):
             raise MemhooksError("user must be a name, or None for the home's own memory")
-        super().__init__(Store.open(place.tenant(user) if user else place, Path(project or ".")))
+        folder = Path(project or ".").expanduser()
+        super().__init__(Store.open(place.tenant(user) if user else place, folder))
 
     @classmethod
     def of(cls, store: Store) -> "Memory":
@@ -142,11 +143,12 @@ class Memory(Actor):
 
     def backup(self, path: StrPath | None = None) -> Path:
         """Write an archive of the whole home, by default into its backups, and return its path."""
-        return history.backup(self.store.home, Path(path) if path else None)
+        return history.backup(self.store.home, Path(path).expanduser() if path else None)
 
     def restore_backup(self, path: StrPath) -> Path | None:
         """Put an archive in the place of the present memory, and return a backup of that."""
-        return history.restore_backup(self.store.home, Path(path), confirm=lambda _: True)
+        archive = Path(path).expanduser()
+        return history.restore_backup(self.store.home, archive, confirm=lambda _: True)
 
     restore = history.restore
     history = history.versions

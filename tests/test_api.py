@@ -82,3 +82,19 @@ def test_dates_that_would_hide_a_memory_are_refused(store):
         memory.update(note.id, since="2021-01-01")
     with pytest.raises(MemhooksError, match="not current"):
         memory.promote(note.id)
+
+
+def test_a_turn_with_no_text_is_refused_and_learning_goes_on(repo):
+    memory = Memory()
+    with pytest.raises(MemhooksError, match="reply must be text"):
+        memory.capture("Look it up.", None)
+    memory.capture("From now on, quote prices in euros.", "I will.")
+    assert "euros" in memory.profile()
+
+
+def test_a_tilde_is_the_users_home(repo, tmp_path):
+    memory = Memory(project="~")
+    assert memory.store.project.root == tmp_path / "home"
+    memory.add(FACT)
+    assert memory.backup("~/all.tar.gz") == tmp_path / "home" / "all.tar.gz"
+    assert memory.restore_backup("~/all.tar.gz")

@@ -2,6 +2,7 @@
 
 import time
 
+from memhooks.base.errors import MemhooksError
 from memhooks.base.events import Channel, Event
 from memhooks.base.model import Note
 from memhooks.core.actor import Actor, commit_if_due
@@ -30,6 +31,9 @@ def context(actor: Actor, prompt: str) -> str:
 
 def capture(actor: Actor, prompt: str, reply: str, session: str = "") -> None:
     """Record one turn and learn from it. With no session, a day's turns make one."""
+    for name, value in {"prompt": prompt, "reply": reply, "session": session}.items():
+        if not isinstance(value, str):  # once in the journal, it would stop all learning
+            raise MemhooksError(f"{name} must be text, not {value!r:.60}")
     store = actor.store
     if store.is_off:
         return
