@@ -61,7 +61,7 @@ def check_contents(store: Store) -> Iterator[Check]:
     yield from _check_files(store)
     yield from _check_copies(store)
     if embedding.is_ready(home):
-        yield "ok", "recall goes by words and by meaning", ""
+        yield _check_model(home)
     elif store.config.embedding_model and (absence := optional.absence("onnxruntime")):
         yield "note", absence, ""
     elif store.config.embedding_model:
@@ -70,6 +70,14 @@ def check_contents(store: Store) -> Iterator[Check]:
     if absence := optional.absence("rjieba"):
         yield "note", absence, ""
     yield from _check_failures(home)
+
+
+def _check_model(home: Home) -> Check:
+    try:
+        embedding.embedder(home)
+    except MemhooksError as error:
+        return "fault", str(error), "run `memhooks reindex`, which downloads a damaged model again"
+    return "ok", "recall goes by words and by meaning", ""
 
 
 def _check_writing(store: Store) -> Iterator[Check]:

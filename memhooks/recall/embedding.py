@@ -39,13 +39,15 @@ _LOADING = threading.Lock()
 
 
 def fetch(home: Home, report: Callable[[str], object] = str) -> bool:
-    """Download the configured models that are missing. If one cannot be used, `report` why."""
+    """Download the configured models that are missing or damaged, or else `report` why not."""
     config = load_config(home)
     wanted = ["" if config.embedding_url else config.embedding_model, config.reranker_model]
     if any(wanted) and (absence := optional.absence("onnxruntime")):
         report(f"{absence}.")
         return False
-    causes = {name: _download(home, name) for name in wanted if name and not _locate(home, name)}
+    damaged = [name for name in wanted if name in _downloaded(home) and _is_damaged(home, name)]
+    missing = [name for name in wanted if name in damaged or (name and not _locate(home, name))]
+    causes = {name: _download(home, name, anew=name in damaged) for name in missing}
     for name in filter(causes.get, causes):
         is_embedder = name == config.embedding_model
         lost = "recall is lexical (by words) only" if is_embedder else "searches are not reranked"
@@ -167,11 +169,23 @@ def _downloaded(home: Home) -> dict[str, str]:
     return files.read_table(home.shared / "models.json")
 
 
-def _download(home: Home, name: str) -> str:
+def _is_damaged(home: Home, name: str) -> bool:
+    from memhooks.recall.models import ModelError, Onnx
+
+    try:
+        if found := _locate(home, name):
+            Onnx(*found)
+    except ModelError:
+        return True
+    return False
+
+
+def _download(home: Home, name: str, anew: bool) -> str:
     """Returns why it failed, or nothing."""
     if name.startswith(("/", "~", ".")):
         raise MemhooksError(f"{name} must hold tokenizer.json and one of {', '.join(GRAPHS)}")
     from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
 
     # The hub's client reads the environment only on import, which may have been long before.
     cache = os.environ.get("HF_HUB_CACHE")
@@ -185,13 +199,19 @@ def _download(home: Home, name: str) -> str:
     def get(file: str, local: bool) -> str | None:
         try:
             return hf_hub_download(
-                name, file, revision=REVISIONS.get(name), cache_dir=cache, local_files_only=local
+                name,
+                file,
+                revision=REVISIONS.get(name),
+                cache_dir=cache,
+                local_files_only=local,
+                force_download=anew,
             )
         except Exception as error:  # offline, refused or absent: it has many classes for each
             errors.append(error)
             return None
 
-    for local in (True,) if constants.HF_HUB_OFFLINE else (True, False):
+    for local in [True] * (not anew) + [False] * (not constants.HF_HUB_OFFLINE):
+        errors.clear()
         if (tokenizer := get("tokenizer.json", local)) and any(get(g, local) for g in GRAPHS):
             get("1_Pooling/config.json", local)
             with home.lock("models"):
@@ -200,7 +220,7 @@ def _download(home: Home, name: str) -> str:
             return ""
     if constants.HF_HUB_OFFLINE:
         return "HF_HUB_OFFLINE or TRANSFORMERS_OFFLINE is set"
-    return _cause(errors[-1])
+    return _cause(min(errors, key=lambda error: isinstance(error, RemoteEntryNotFoundError)))
 
 
 def _cause(error: BaseException) -> str:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import Mock
 
 import huggingface_hub
 import numpy as np
@@ -224,6 +225,38 @@ def test_a_download_that_fails_names_its_cause(home, cli, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     assert "certificate verify failed" in cli("reindex").output
+
+
+def test_a_refusal_is_not_hidden_by_the_files_that_a_model_lacks(cli, monkeypatch, tmp_path):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    absent = huggingface_hub.errors.RemoteEntryNotFoundError("404", response=Mock())
+
+    def download(_, file, **__):
+        if file == "tokenizer.json":
+            return str(tmp_path / file)
+        raise OSError("403 from the proxy") if file == embedding.GRAPHS[0] else absent
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert "403 from the proxy" in cli("reindex").output
+
+
+def test_a_damaged_download_is_reported_and_fetched_again(home, cli, monkeypatch, tmp_path):
+    monkeypatch.delenv("HF_HUB_OFFLINE")
+    tiny_model(tmp_path / "tiny", MEANINGS)
+    graph = tmp_path / "tiny" / "model.onnx"
+    whole = graph.read_bytes()
+    graph.write_bytes(whole[:50])
+
+    def download(_, file, force_download, **__):
+        if force_download:
+            graph.write_bytes(whole)
+        return str(graph.parent / file)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    embedding.fetch(home)
+    assert "cannot be loaded" in cli("doctor", ok=False).output
+    cli("reindex")
+    assert embedding.embed(home, ["helm"]).shape == (1, 3)
 
 
 def test_a_broken_model_is_named_and_words_still_work(shop, home, tmp_path):
