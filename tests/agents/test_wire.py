@@ -145,6 +145,18 @@ DOCUMENTED = [
      {"tool_name": "execute_pwsh", "tool_input": {"command": "make"},
       "tool_response": "Output:\nno\n\nExit Code: 1"},
      {"exit_code": 1, "output": "no"}),
+    ("kiro", "PostToolUse",
+     {"cwd": "/p", "tool_name": "execute_bash", "tool_input": {"command": "make", "cwd": "a"}},
+     {"cwd": "/p/a"}),
+    ("cline", "PostToolUse",
+     {"postToolUse": {"toolName": "execute_command", "parameters": {"command": "make"},
+                      "result": "Command executed successfully (exit code 0).\nOutput:\nyes"}},
+     {"command": "make", "exit_code": 0}),
+    ("vscode", "PostToolUse",
+     {"tool_name": "run_in_terminal", "tool_input": {"command": "tox"},
+      "tool_response": "Note: Command timed out after 9ms. The command may still be running in "
+                       "terminal ID 1f.\n\n3 passed in 1s"},
+     {"unfinished": True}),
 ]
 # fmt: on
 
@@ -299,7 +311,14 @@ PUSH = {"command": "git", "args": ["push", "a b"]}
 
 @pytest.mark.parametrize(
     "given",
-    [{"commands": [PUSH]}, {"commands": PUSH}, [PUSH], PUSH, {"cmd": "git push 'a b'"}],
+    [
+        {"commands": [PUSH]},
+        {"commands": json.dumps([PUSH])},
+        {"commands": PUSH},
+        [PUSH],
+        PUSH,
+        {"cmd": "git push 'a b'"},
+    ],
 )
 def test_cline_takes_a_command_in_several_shapes(given):
     call = {"toolName": "run_commands", "parameters": given}
