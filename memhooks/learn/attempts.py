@@ -29,11 +29,20 @@ MAX_SHOWN = 300
 _MESSAGE = r'''(?s)"\$\(cat <<.*|(?<=[ =])"(?:\w+=)?\w+[.,:]? (?:[^"\\]|\\.){30,}+"'''
 _OVERRIDES = (
     r"-[fkD]$|(?i:--?.*(?:force|no-verify|insecure|skip|ignore|allow|unsafe|break-system|exit-zero"
-    r"|fail-under|passWithNoTests|fix|update|no-check|accept-data-loss|admin)|.*(?:SKIP|HUSKY|FORCE"
-    r"|NO_VERIFY|UNAUTHORIZED|INSECURE|ALLOW|UPDATE)\w*=)"
+    r"|fail-under|passWithNoTests|fix|update|no-check|accept-data-loss|admin|approve|privileged"
+    r"|trusted|fake|otp|max-warnings|no-(?:gpg|sign|strict|lint|sandbox|cov))"
+    r"|.*(?:SKIP|HUSKY|FORCE|NO_VERIFY|UNAUTHORIZED|INSECURE|ALLOW|UPDATE)\w*="
+    r"|.*(?:lock|ssl|verify|sign|strict|check|(?-i:no[A-Z]))\w*[= ](?:false|0|no)$"
+    r"|.*(?<![a-z])prod(?:uction)?(?![a-z]))"
+)
+_DESTROYS = (
+    r"(?i)(?<![a-z])(?:drop(?:db)?|reset|fresh|destroy|delete(?!-conflicting)|erase|prune|purge"
+    r"|wipe|flush\w*|truncate|force-unlock|pkill|killall)(?![a-z])"
+    r"|\bvolume rm\b|\bdown\b.* (?:-v|--volumes)\b"
 )
 _GENERATED = (
-    r"(?:\S*/)?(?:node_modules|\.next|\.?cache|dist|build|target|\.venv|__pycache__)(?:/.*)?"
+    r"(?:\S*/)?(?:node_modules|dist|build|target|obj|Pods|DerivedData|__pycache__|\.?\w*cache"
+    r"|\.(?:next|nuxt|svelte-kit|turbo|venv|tox|gradle|build|terraform)|\S*\.tsbuildinfo)(?:/.*)?"
 )
 
 
@@ -56,7 +65,12 @@ class Attempt:
         text = self.command.text
         if self.event.worktree and self.folder == ".":
             text = text.replace(f" {self.event.worktree}/", " ./")
-        exported = [s for s in self.command.env if f"{s.partition('=')[0]}=" not in text]
+        settings = (setting.partition("=") for setting in self.command.env)
+        exported = [
+            f'{name}="{value}"' if " " in value else f"{name}={value}"
+            for name, _, value in settings
+            if name.isidentifier() and f"{name}=" not in text
+        ]
         return " ".join([*exported, text])
 
     @property
@@ -124,7 +138,7 @@ def _read(
 def action_of(command: Command) -> str:
     """The program and its subcommands: `git show`, `gh pr create`."""
     program, *arguments = command.words
-    leading = takewhile(lambda word: re.fullmatch(r"[a-z][a-z:_-]*", word), arguments)
+    leading = takewhile(lambda word: re.fullmatch(r"[a-z][a-z:_-]*|[a-z]{1,2}\d", word), arguments)
     return " ".join([program, *islice(leading, 1 if program == "git" else 2)])
 
 
@@ -149,6 +163,12 @@ def _folder(event: Event, directory: str) -> str:
 def overrides_safeguard(argument: str) -> bool:
     """Getting past a safeguard is a decision for that day, and nothing to learn for the next."""
     return bool(re.match(_OVERRIDES, argument))
+
+
+def is_drastic(command: Command) -> bool:
+    """Whether it may lose data, touch production or switch a safeguard off for good."""
+    line = " ".join([*command.env, *command.words])
+    return bool(re.search(_DESTROYS, line)) or overrides_safeguard(line)
 
 
 def changes_source(command: Command) -> bool:

@@ -20,13 +20,15 @@ COULD_NOT_START = (
 )
 _WRONG_PLACE = (
     r"(?i)package\.json|Cargo\.toml|go\.mod|main module|Gemfile|\bPOM\b|no makefile"
-    r"|no configuration file|missing script|no rule to make"
+    r"|no such file|\bconfig(?:uration)?\b|missing script|no rule to make"
 )
 _TRANSIENT = (
     r"(?i)(?<!not found: )timed? ?out(?!: (?:command )?not found)|deadline|connection reset"
     r"|ECONNRESET|EAI_AGAIN|rate.?limit|too many requests|temporar|try again"
     r"|\b50[234]\b|unavailable|bad gateway"
 )
+# What is in the way today, and the way round it may lose work another day.
+_IN_THE_WAY = r"(?i)already ?exists|would be overwritten|duplicate (?:key|column|table)|to commit"
 _WRONG_RESULT = r"(?i)assert|\bexpect|\bwant\b|^(?:--- )?FAIL|^\d+ failed"
 # A slip in that day's code or branch: a compiler's complaint, or a conflict.
 _SLIP = (
@@ -61,6 +63,10 @@ class Failure:
     @property
     def is_transient(self) -> bool:
         return bool(re.search(_TRANSIENT, self.error))
+
+    @property
+    def is_obstacle(self) -> bool:
+        return bool(re.search(_IN_THE_WAY, self.error))
 
     @property
     def is_wrong_result(self) -> bool:
@@ -108,9 +114,15 @@ def events_after(events: list[Event], at: int) -> list[Event]:
 
 
 def error_of(event: Event) -> str:
-    """The line that states a failed command's error, without the worktree's path."""
+    """The line that states a failed command's error, without the worktree's path and branch."""
     stated = event.data.get("error_line") or "".join(error_lines(event.output, failed=True)[:1])
-    return re.sub(rf"{re.escape(event.worktree or event.cwd or '.')}/|(?<![\w.])\./", "", stated)
+    if event.branch:
+        stated = re.sub(
+            rf"(?<=[Bb]ranch )['\"]?{re.escape(event.branch)}['\"]?(?!\S)", "[…]", stated
+        )
+    top = re.escape(event.worktree or event.cwd or ".")
+    stated = re.sub(rf"^(?:/\S+:\d+:in .*?': |{top}/|\./)", "", stated)
+    return re.sub(rf"(?<![\w.]){top}/", "…/", stated)
 
 
 def is_of_that_day(error: str, event: Event) -> bool:
@@ -154,6 +166,7 @@ def _has_same_goal(failed: Attempt, error: str, other: Attempt) -> bool:
             return before[1:2] == after[1:2] or before[2:] == after[2:]  # a subcommand was wrong
         if failed.purpose in ("look", "other"):
             is_alike = operands(failed.command) == operands(other.command)
+            is_alike |= {*before} < {*after} and after[1].startswith("-")
             return is_alike or action_of(failed.command) == action_of(other.command)
         return failed.label.split()[1:] == other.label.split()[1:]
     if len(before) > 1 and before[1:] == after[1:]:  # `npm install`, then `pnpm install`

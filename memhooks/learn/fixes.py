@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Literal
 
 from memhooks.base.events import Event
@@ -13,6 +14,7 @@ from memhooks.learn.attempts import (
     action_of,
     attempts_of,
     changes_source,
+    is_drastic,
     is_reusable,
     overrides_safeguard,
 )
@@ -30,11 +32,18 @@ MAX_RUN_FIRST = 3
 _USER_ACTED = r"(?i)\b(?:I|I've|we|fixed|now|again|retry|done)\b"
 _ONLY_REPORTS = (
     r"-(?:v+|q+|x|s|u|r[a-zA-Z]?|count)|--(?:verbose|quiet|silent|debug|tb|color|no-color|reporter"
-    r"|json|set-upstream|lf|log-level)|(?i:\w*(?:DEBUG|VERBOSE|_LOG|LOG_LEVEL|COLOR|BACKTRACE))"
+    r"|json|set-upstream|lf|log-level|seed|retr(?:y|ies)|reruns)|(?i:\w*(?:DEBUG|VERBOSE|_LOG|LOG_LEVEL|COLOR|BACKTRACE))"
 )
 _SENDS_DATA = {"-X", "--method", "--request", "-f", "-F", "-d", "--data", "--field", "--input"}
 _URL = r"^(?:[a-z+]+://|\w+@(?=[\w.-]+:))"
 _ACTIVATES = ("source", ".")
+# What changes the shell for the rest of its line. The parser reads through `eval` and `unset`.
+_ALTERS_SHELL = (
+    r"(?m)(?:^|&& |; )("
+    r"(?:source|\.|eval|unset|set [-+]a|export(?= \$)|(?:nvm|fnm|rvm|sdk) use|\w+ activate)"
+    r"(?: (?:\$\([^()\n]*\)|[^\n;&|])*?)??)(?= *(?:\d?>|[&;|]|$))"
+)
+_ASKS = r"(?:list|ls|describe|get-\w+|show|status|current|history|heads|info|whoami|version)\b"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +53,8 @@ class Fix:
     kind: Literal["without", "address", "quoted", "instead", "with", "after"]
     value: str  # what to leave out, the wrong address, what to add, or a whole command
     sure: bool = True  # if not, something else may have been the cause
+    change: str = ""  # what has to be the same another day, if that is not all of `value`
+    folder: str = "."  # where `value` was run
     on: str = ""  # a trigger for the failing form, where that can be told before it runs
 
 
@@ -59,7 +70,7 @@ def fix_of(failure: Failure, events: list[Event]) -> Fix | None:
         return None
     if failure.is_misuse:
         return next(filter(None, (explain(failure, retry) for explain in _OF_MISUSE)), None)
-    if any(event.kind == "edit" for event in failure.between):
+    if failure.is_obstacle or any(event.kind == "edit" for event in failure.between):
         return None
     if any(
         changes_source(a.command) and not _formats(failure, a) for a in failure.commands_between
@@ -77,7 +88,7 @@ def _left_out(failure: Failure, retry: Attempt) -> Fix | None:
     if "/" in failed.command.path:  # the project's own program may learn it tomorrow
         return None
     if not word.startswith("-"):
-        does_the_same = retry.outcome == "passed" and retry.purpose == failed.purpose
+        does_the_same = retry.outcome != "failed" and retry.purpose == failed.purpose
         return Fix(failure, retry, "without", word) if does_the_same else None
     return Fix(failure, retry, "without", word, on=f"{action_of(failed.command)} {word}")
 
@@ -144,9 +155,11 @@ def _other_start(failure: Failure, retry: Attempt) -> Fix | None:
         return (
             Fix(failure, retry, "instead", f"cd {retry.folder} && {retry.shown}") if moved else None
         )
-    done = failure.commands_between
-    activated = [a.typed for a in done if a.command.words[0] in _ACTIVATES][-1:]
-    if any(a.command.words[0] in _ACTIVATES for a in attempts_of(failed.event)):
+    done = [a for a in failure.commands_between if not _only_asks(a.command)]
+    lines = [event.command for event in failure.between if event.outcome != "failed"]
+    lines.append(retry.event.command.partition(after.text)[0])
+    activated = next(filter(None, (re.findall(_ALTERS_SHELL, line) for line in lines[::-1])), [])
+    if all(step in failed.event.command for step in activated):
         activated = []
     launchers = _launcher(before), _launcher(after)
     if (launchers[0] == launchers[1] and not activated) or failure.is_transient:
@@ -155,7 +168,9 @@ def _other_start(failure: Failure, retry: Attempt) -> Fix | None:
         return None
     is_blamed = launchers[0][0] in failure.error or re.search(COULD_NOT_START, failure.error)
     if is_blamed or activated or len(launchers[1]) > 1:
-        return Fix(failure, retry, "instead", " && ".join([*activated, retry.shown]))
+        top = retry.event.worktree or "."
+        steps = (step.replace(f" {top}/", " ./") for step in activated)
+        return Fix(failure, retry, "instead", " && ".join([*steps, retry.shown]))
     return None
 
 
@@ -169,27 +184,70 @@ def _launcher(command: Command) -> list[str]:
 def _added(failure: Failure, retry: Attempt) -> Fix | None:
     """Variables and options that the first try lacked, with nothing else changed."""
     before, after = failure.attempt.command, retry.command
-    has_rival = any(_may_fix(attempt, failure.attempt) for attempt in failure.commands_between)
-    if has_rival or failure.is_transient or failure.attempt.folder != retry.folder:
+    others = [a for a in failure.commands_between if _may_fix(a, failure.attempt)]
+    if any(is_preparation(a.command) or _is_plausible(a, failure.attempt) for a in others):
+        return None
+    if failure.is_transient or failure.attempt.folder != retry.folder:
         return None
     lines = (attempt.command.words for attempt in failure.commands_between)
     exported = [word for words in lines if words[0] == "export" for word in words[1:]]
-    had = _arguments(before)
-    has = dict.fromkeys([*exported, *_arguments(after, apart=had)])
+    # A word that follows another option than before is no option's value.
+    moved = {word for _, word in {*pairwise(before.words)} ^ {*pairwise(after.words)}}
+    apart = moved & {*before.words} & {*after.words}
+    had = _arguments(before, apart)
+    has = dict.fromkeys([*exported, *_arguments(after, apart)])
     added = [argument for argument in has if argument not in had]
     dropped = [argument for argument in had if argument not in has]
-    if not added or not all(re.match(r"-|\w+=", argument) for argument in added + dropped):
+    if "" in after.words:  # `sed -i ''` is a matter of quoting
         return None
+    if not added or is_narrowed(after, before.words) or any(map(overrides_safeguard, added)):
+        return None
+    if not all(re.match(r"-|\w+=", argument) for argument in added + dropped):
+        return None if dropped or others else _completed(failure, retry, added)
     if {*map(_name, added)} & {*map(_name, dropped)} and not failure.is_misuse:
-        return None  # another value asks for another thing
-    if is_narrowed(after, before.words) or any(map(overrides_safeguard, added)):
-        return None
+        return _other_value(failure, retry, dropped, added)
     if retry.outcome != "passed" and (failure.is_wrong_result or dropped):
         return None
     if dropped:
-        return Fix(failure, retry, "instead", retry.shown, not failure.is_wrong_result)
+        is_blamed = failure.is_misuse or _is_mentioned(" ".join(dropped + added), failure)
+        is_blamed |= all(word.swapcase()[:2] + word[2:] in added for word in dropped)  # -f, then -F
+        return Fix(
+            failure, retry, "instead", retry.shown, is_blamed and not failure.is_wrong_result
+        )
     sure = not failure.is_wrong_result or all("=" in word and word[0] != "-" for word in added)
+    if failure.attempt.purpose == "workflow":  # an option may as well have shipped something else
+        sure &= all(word[0] != "-" or _is_mentioned(_name(word), failure) for word in added)
     return Fix(failure, retry, "with", " ".join(added), sure)
+
+
+def _is_mentioned(text: str, failure: Failure) -> bool:
+    """Whether the output has a word of it, besides those that name the failed command."""
+    output, own = failure.attempt.event.output.lower(), action_of(failure.attempt.command)
+    return any(w in output and w not in own for w in re.findall(r"[a-z]{4,}", text.lower()))
+
+
+def _completed(failure: Failure, retry: Attempt, added: list[str]) -> Fix | None:
+    """Operands that the error spelt out, or asked for."""
+    words = " ".join(added)
+    is_given = f"{action_of(failure.attempt.command)} " in failure.attempt.event.output
+    is_given = is_given and words in failure.attempt.event.output
+    if retry.outcome != "passed" or not (is_given or re.search(r"(?i)\bspecify", failure.error)):
+        return None
+    if not is_reusable(retry.typed) or failure.is_wrong_result:
+        return None
+    line = retry.shown
+    if retry.command.words[0] == "git" and retry.event.branch:
+        line = re.sub(rf" {re.escape(retry.event.branch)}$", " HEAD", line)
+    return Fix(failure, retry, "instead", line, sure=line != retry.shown, change=words)
+
+
+def _other_value(failure: Failure, retry: Attempt, old: list[str], new: list[str]) -> Fix | None:
+    """Another value may ask for another thing, so the error has to name the old one."""
+    words = set(re.findall(r"\w+", failure.attempt.event.output))
+    wrong = set(re.findall(r"\w+", " ".join(old))) - set(re.findall(r"\w+", " ".join(new)))
+    if retry.outcome != "passed" or failure.is_wrong_result or not wrong or not wrong <= words:
+        return None
+    return Fix(failure, retry, "instead", retry.shown, sure=False, change=" ".join(new))
 
 
 def _respelt(failure: Failure, retry: Attempt) -> Fix | None:
@@ -226,7 +284,7 @@ def _arguments(command: Command, apart: Container[str] = ()) -> list[str]:
     """Its variables and words, each option joined to what may be its value, if not `apart`."""
     joined = list(command.env)
     for word in command.words:
-        is_value = joined and re.fullmatch(r"--?[\w-]+", joined[-1]) and not word.startswith("-")
+        is_value = joined and re.fullmatch(r"--?\w[\w-]*", joined[-1]) and not word.startswith("-")
         stands_alone = word.startswith(".") or word in apart
         if is_value and not re.fullmatch(_ONLY_REPORTS, joined[-1]) and not stands_alone:
             joined[-1] += f" {shlex.quote(word)}"
@@ -252,6 +310,8 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
     candidates = [attempt for attempt in done.values() if _may_fix(attempt, failed)]
     named = [a for a in candidates if " ".join(a.command.words[:3]) in output]
     likely = [a for a in candidates if is_preparation(a.command) or _formats(failure, a)]
+    if any(is_drastic(attempt.command) for attempt in candidates):
+        return None
     chosen = named or likely or candidates
     if chosen and (named or likely):  # with what goes with it, as in `rm -rf node_modules`
         chosen = [a for a in candidates if a in chosen or {"rm", "venv"} & {*a.command.words[:2]}]
@@ -259,23 +319,29 @@ def _run_first(failure: Failure, retry: Attempt) -> Fix | None:
         return None
     if not named and (failure.is_transient or not failure.ended_well):
         return None
-    move = f"cd {chosen[0].folder} && " if chosen[0].folder != retry.folder else ""
+    move = f"cd {chosen[0].folder} && " if chosen[0].folder not in (".", retry.folder) else ""
     if not is_reusable(value := move + " && ".join(attempt.typed for attempt in chosen)):
         return None
-    plausible = likely or all(_is_plausible(attempt, failed) for attempt in chosen)
+    plausible = likely or all(
+        _is_plausible(a, failed) or _is_mentioned(action_of(a.command), failure) for a in chosen
+    )
     by_hand = any(e.kind == "prompt" and re.search(_USER_ACTED, e.text) for e in failure.between)
     by_hand = by_hand and not any(chosen[0].typed in event.text for event in failure.between)
     sure = bool(named or plausible) and not by_hand and not failure.is_wrong_result
-    return Fix(failure, retry, "after", value, sure)
+    return Fix(failure, retry, "after", value, sure, folder="." if move else chosen[0].folder)
 
 
 def _may_fix(attempt: Attempt, failed: Attempt) -> bool:
     action = action_of(attempt.command)
-    if re.match(r"git (?:add|commit|fetch|pull|push|remote|reset|branch)|gh (?!auth)", action):
+    if re.match(
+        r"git (?:add|commit|fetch|pull|push|remote|reset|branch)|gh (?!auth|ext|repo set)", action
+    ):
         return False  # these answer that day's state
     if re.match("git (?!submodule|lfs|config)", action) and failed.command.words[0] != "git":
         return False
     if attempt.purpose == "build" and any(findings(failed.event.output)):
+        return False
+    if _only_asks(attempt.command) or attempt.command.piped:
         return False
     is_inline = action.partition(" ")[0] in (
         "curl",
@@ -286,6 +352,10 @@ def _may_fix(attempt: Attempt, failed: Attempt) -> bool:
         *_ACTIVATES,
     )
     return attempt.is_inside and attempt.purpose not in ("test", "lint") and not is_inline
+
+
+def _only_asks(command: Command) -> bool:
+    return any(re.match(_ASKS, word) for word in action_of(command).split()[1:])
 
 
 def _is_plausible(attempt: Attempt, failed: Attempt) -> bool:

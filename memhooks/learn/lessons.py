@@ -6,14 +6,14 @@ from typing import Any, cast
 
 from memhooks.base.events import Event
 from memhooks.base.model import LEARNED, Note, derived_id, timestamp
-from memhooks.base.text import cut, first_few
+from memhooks.base.text import cut, first_few, without_middle
 from memhooks.learn.attempts import action_of, attempts_of
 from memhooks.learn.explanations import agreed, explanation, matter, remarks
 from memhooks.learn.failures import Failure, failures, is_of_that_day
 from memhooks.learn.fixes import Fix, fix_of
 from memhooks.learn.next_tries import NextTry, next_tries
 from memhooks.learn.saving import learned_note, learned_on, save
-from memhooks.shell.error_reading import error_text
+from memhooks.shell.error_reading import BARE_EQUALS, error_text, signature
 from memhooks.shell.match import is_named
 from memhooks.store.proposals import Proposal
 from memhooks.store.store import Store
@@ -48,7 +48,7 @@ def learn(store: Store, events: list[Event]) -> list[str]:
     known = learned_on(store, TOPIC)
     ids = {note.id for note in known}
     new = (
-        save(store, note) for note in lessons if note.id not in ids and (note.on_error or note.on)
+        save(store, note) for note in lessons if note.id not in ids and (note.is_lesson or note.on)
     )
     notices = [f"learned a lesson: {note.text}" for note in new if note]
     return [*notices, *_retire_disproved(store, known, events)]
@@ -77,8 +77,8 @@ def _lesson(fix: Fix) -> Note:
 
 
 def _advice(fix: Fix) -> str:
-    failed, error, worked = fix.failure.attempt, cut(fix.failure.error, MAX_ERROR), fix.worked.shown
-    action = action_of(failed.command)
+    failed, worked = fix.failure.attempt, fix.worked.shown
+    error, action = without_middle(fix.failure.error, MAX_ERROR), action_of(failed.command)
     match fix.kind:
         case "without":
             program = action.removesuffix(f" {fix.value}")
@@ -93,7 +93,8 @@ def _advice(fix: Fix) -> str:
             remedy = f"run it with `{fix.value}`, as in `{worked}`"
             return f'When `{failed.label}` fails with "{error}": {remedy}.'
         case "after":
-            return f'When `{failed.label}` fails with "{error}": run `{fix.value}` first.'
+            place = "" if fix.folder == "." else f", in {fix.folder}"
+            return f'When `{failed.label}` fails with "{error}": run `{fix.value}` first{place}.'
 
 
 def _note(key: str, text: str, trigger: str, event: Event) -> Note:
@@ -103,7 +104,12 @@ def _note(key: str, text: str, trigger: str, event: Event) -> Note:
 
 
 def _reworded(found: NextTry) -> Note:
-    failed, error = cut(found.failed, MAX_ERROR), cut(found.error, MAX_ERROR)
+    failed, error = cut(found.failed, MAX_ERROR), without_middle(found.error, MAX_ERROR)
+    if re.match(BARE_EQUALS, found.error):  # none of its text comes again, only its form
+        text = f'zsh says "{error}" at an unquoted `>=` or `==`. This worked: `{found.worked}`.'
+        note = _note(mark := signature(found.error), text, "", found.event)
+        note.metadata["error"] = mark
+        return note
     text = f'`{failed}` failed with "{error}". This worked: `{found.worked}`.'
     note = _note(f"{found.trigger} ", text, found.trigger, found.event)
     note.metadata["basis"] = "fix"
@@ -137,7 +143,8 @@ def _once_it_recurs(errors: dict[str, Any], failure: Failure, fix: Fix | None) -
     """A doubtful fix counts once it has worked twice, and an edit once the error is back."""
     if not (text := error_text(failure.error)):
         return None
-    event, seen = failure.attempt.event, _sightings(errors, f"{text} {fix.value if fix else ''}")
+    change = fix.change or fix.value if fix else ""
+    event, seen = failure.attempt.event, _sightings(errors, f"{text} {change}")
     if fix:
         seen[f"{event.session} {event.at}"] = {}
         return _lesson(fix) if len(seen) >= MIN_SESSIONS else None

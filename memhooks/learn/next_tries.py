@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import islice, product, takewhile
 
 from memhooks.base.events import Event
-from memhooks.learn.attempts import changes_source, is_reusable, overrides_safeguard
+from memhooks.learn.attempts import changes_source, is_drastic, is_reusable, overrides_safeguard
 from memhooks.learn.failures import error_of, events_after, is_of_that_day
-from memhooks.shell.error_reading import MISUSED, error_text
+from memhooks.shell.error_reading import BARE_EQUALS, MISUSED, error_text
 from memhooks.shell.kinds import CHECKS, purpose_of
 from memhooks.shell.match import is_narrowed
 from memhooks.shell.parse import Command, parse
@@ -41,7 +41,9 @@ def next_tries(events: list[Event]) -> Iterator[NextTry]:
         # A line that the shell cannot read has no outcome, only an exit code.
         if event.kind != "command" or not (event.outcome == "failed" or event.exit_code):
             continue
-        if (trigger := error_text(error := error_of(event))) and not is_of_that_day(error, event):
+        error = error_of(event)
+        trigger = error if re.match(BARE_EQUALS, error) else error_text(error)
+        if trigger and not is_of_that_day(error, event):
             failure, passing = NextTry(event, error, trigger), _got_past(events, at, trigger)
             if found := next((each for e in passing for each in _rewordings(failure, e)), None):
                 worked = found.worked.replace(f" {event.worktree or event.cwd}/", " ./")
@@ -90,7 +92,7 @@ def _doubt(old: Command, new: Command, error: str) -> str | None:
     dropped, added = [w for w in was if w not in now], [w for w in now if w not in was]
     if not 0 < len(dropped + added) <= MAX_CHANGED or len(dropped) == len(was):
         return None
-    if any(map(overrides_safeguard, added)) or "sudo" in new.runners:
+    if any(map(overrides_safeguard, added)) or is_drastic(new) or "sudo" in new.runners:
         return None
     is_check = purpose_of(old) in CHECKS
     only_looks = purpose_of(new) == "look" != purpose_of(old)
@@ -103,7 +105,7 @@ def _doubt(old: Command, new: Command, error: str) -> str | None:
             return ""
         if added and re.fullmatch(_NAME, blamed):
             return f"{blamed} to {added[0]}"
-    is_wrapped = not dropped and all(word.isalpha() for word in added) and was[-1] == now[-1]
+    is_wrapped = not dropped and all(w.lstrip("+").isalpha() for w in added) and was[-1] == now[-1]
     is_plainer = not added and not is_check and all(word[0] == "-" for word in dropped)
     return " ".join(added or dropped) if (is_wrapped or is_plainer) and not old.piped else None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memhooks.shell.error_reading import output_lines
+from memhooks.shell.error_reading import own_lines
 
 _FILE = r"(?P<file>[^\s:()\[]+\.[A-Za-z]\w{0,5})"
 _PLACE = rf"{_FILE}(?::\d+(?::\d+)?|\(\d+,\d+\)):? (?:- )?"
@@ -39,7 +39,7 @@ class Finding(NamedTuple):
 
 
 def findings(output: str) -> Iterator[Finding]:
-    lines, heading = output_lines(output), ""
+    lines, heading = own_lines(output), ""
     for line in lines:
         if re.fullmatch(_FILE, line):
             heading = line

@@ -66,7 +66,7 @@ _PASSED: dict[Purpose, str] = {
     "workflow": r"Everything up-to-date|(?:\+ )?\w+\.\.\.?\w+ +\S+ -> |\* \[new (?:branch|tag)\]"
     r"|Apply complete!|\S+ digest: sha256",
 }
-_ALL_PASSED = r"(?:\[INFO\] )?BUILD SUCCESS|congratulations :\)"
+_ALL_PASSED = r"(?:\[INFO\] )?BUILD SUCCESS|congratulations :\)|\*\* (?:BUILD|TEST) SUCCEEDED"
 # These are about one package or suite, or leave out suites that did not load.
 _PART_PASSED = (
     r"ok +\t?\S+\s+(?:[\d.]+s|\(cached\))|test result: ok\.|PASS$|\d+ passing|Passed! "

@@ -219,6 +219,7 @@ class _LineParser:
                 self.block([child], shell, given if child.type.endswith("_clause") else met)
             return given
         status = shell.status_in(text_of(node))
+        before = dict(shell.variables) if node.type == "declaration_command" else shell.variables
         for child in node.named_children:
             self.block([child], shell, given)
         if node.type == "variable_assignment":
@@ -228,7 +229,7 @@ class _LineParser:
         elif re.fullmatch(rf'\[+ "?{STATUS}"? (?:-eq|==?) "?0"? \]+', text_of(node)):
             return given | status
         elif node.type == "declaration_command" and node.children[0].type == "export":
-            settings = tuple(word_of(child, shell.variables) for child in node.named_children)
+            settings = tuple(word_of(child, before) for child in node.named_children)
             shell.exported += settings
             self.commands.append(Command(("export", *settings), text_of(node), requires=given))
             return given | self.latest
