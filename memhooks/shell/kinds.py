@@ -1,7 +1,9 @@
 """What a command is for, judged by its words."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from memhooks.shell.parse import Command, parse
@@ -107,6 +109,13 @@ _NO_WRAPPERS = (_PROGRAMS["look"] | _FILE_EDITORS) | _names(
     "kill pkill killall service curl wget tar zip rsync scp ssh vagrant heroku tmux screen "
     "memhooks oc devcontainer lxc incus multipass limactl dos2unix"
 )
+_OTHER_MACHINES = _names(
+    "adb ansible apptainer aws az balena daytona distrobox dokku finch fly flyctl gcloud k kamal "
+    "lima modal mosh nerdctl nomad sbatch singularity sky srun toolbox"
+)
+_NAMES_A_MACHINE = (
+    r"(?:--)?(?:host(?:name)?|remote|server|cluster|container|pod|image|instance|machine|vm)(?:=|$)"
+)
 
 
 def purpose(command: str) -> Purpose:
@@ -178,6 +187,15 @@ def may_wrap(command: Command) -> bool:
     program = command.words[0]
     is_remote = "ssh" in command.words[1:4]  # as in `gcloud compute ssh`
     return not (program in _KNOWN or program in _NO_WRAPPERS or is_remote or is_formatter(command))
+
+
+def runs_elsewhere(wrapper: Sequence[str]) -> bool:
+    """Whether a wrapper's own words name a container or another machine."""
+    return wrapper[0] in _OTHER_MACHINES or any(
+        re.match(_NAMES_A_MACHINE, word)
+        or (re.fullmatch(r"\w+@[a-z][\w.-]*", word) and not before.startswith("-"))
+        for before, word in pairwise(wrapper)
+    )
 
 
 def marks_version(command: Command) -> bool:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import itertools
 import posixpath
 import re
+import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ from typing import TYPE_CHECKING
 from memhooks.shell.syntax import (
     REDIRECTS,
     Stage,
+    file_read,
     here_text,
     pipelines_of,
     targets_of,
@@ -170,11 +172,13 @@ class _LineParser:
         return passed
 
     def pipeline(self, stages: list[Stage], shell: _Shell, given: int) -> int:
-        passed, stdin = given, ""
+        passed, stdin, piped = given, "", ""
         for at, stage in enumerate(stages):
             first = len(self.commands)
             stdin = here_text(stage, shell.variables) or stdin
-            result = self.stage(stage, stdin, shell if len(stages) == 1 else shell.fork(), given)
+            fed = _running(file_read(stage, shell.variables)) or piped or stdin
+            result = self.stage(stage, fed, shell if len(stages) == 1 else shell.fork(), given)
+            piped = _printed(self.commands[first:]) if at + 1 < len(stages) else ""
             passed = passed | result if shell.pipefail else result
             shell.statuses |= {} if at else {"PIPESTATUS": result}
             writes = targets_of(stage.redirects, shell.variables)
@@ -276,6 +280,8 @@ class _LineParser:
         if program in SHELLS and (script := _script(arguments, stdin)):
             child = _Shell(command.directory, exported=command.env)
             _set_options(child, arguments)
+            if script == stdin:
+                child.arguments = tuple(itertools.dropwhile(lambda w: w[:1] == "-", arguments))
             return self.nested(script, child, given)
         if program == "popd" or (program, arguments) == ("cd", ["-"]):
             shell.directory, shell.previous = shell.previous, "$OLDPWD"
@@ -295,6 +301,8 @@ class _LineParser:
         if self.depth > _MAX_DEPTH:
             self.complete = False
             return given
+        if whole_file := re.fullmatch(r"\$\((?:cat |< ?)([\w./-]+)\)", script):
+            script = f"sh {whole_file[1]}"
         self.depth += 4
         passed = self.script(script, shell, given)
         self.depth -= 4
@@ -313,6 +321,20 @@ def _script(arguments: list[str], stdin: str) -> str:
         if re.fullmatch(r"-[a-mo-z]*c[a-mo-z]*", option):
             return value
     return "" if "-n" in arguments else stdin
+
+
+def _printed(stage: Sequence[Command]) -> str:
+    """What a stage hands on through its pipe, as a script."""
+    match [command.words for command in stage]:
+        case [("cat", name)] if not name.startswith("-"):
+            return _running(name)
+        case [("echo", *words)]:
+            return " ".join(words)
+    return ""
+
+
+def _running(file: str) -> str:
+    return f'sh {shlex.quote(file)} "$@"' if file else ""
 
 
 def _windows_script(arguments: list[str]) -> str:

@@ -66,6 +66,7 @@ def as_posix(line: str) -> str:
     line = re.sub(_QUOTED, set_aside, line)
     for pattern, replacement in _REWRITES:
         line = re.sub(pattern, replacement, line, flags=re.IGNORECASE)
+    line = re.sub(rf"{_START}[A-Za-z]+(?=[\s;]|$)", lambda program: program[0].lower(), line)
     return re.sub(r"\0(\d+)\0", lambda found: quoted[int(found[1])], line)
 
 

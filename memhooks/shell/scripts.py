@@ -11,9 +11,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import dropwhile, takewhile
 from typing import Any
 
-from memhooks.shell.kinds import is_dry_run, is_known, is_script, marks_version, may_wrap
+from memhooks.shell.kinds import (
+    is_dry_run,
+    is_known,
+    is_script,
+    marks_version,
+    may_wrap,
+    runs_elsewhere,
+)
 from memhooks.shell.parse import Command, moved, parse, parse_script
 from memhooks.shell.unwrap import PACKAGE_MANAGERS, SHELLS, program_name, unwrap
 
@@ -24,6 +32,18 @@ _SHEBANG = rf"#!.*\b(?:{'|'.join(SHELLS)})\b( -\w+)?"
 _OWN_VERBS = ("install", "add", "remove", "publish", "ci", "pack", "version", "update", "audit")
 _COMMAND_FOLLOWS = ("--", "-c", "--command", "--run")
 _TAKES_LINE = r"(?:-[a-z]{1,3}c|/[cC]|watch|exec-\w+)$"
+_RUN_LINES = ("concurrently", "parallel", "hyperfine", "retry")  # any argument may be one
+# Tools with work of their own that also run a command, in other folders or on other commits.
+_RUN_FOR_EACH = {
+    "find": r"-(?:exec|ok)(?:dir)?",
+    "fd": r"-[xX]|--exec(?:-batch)?",
+    "git rebase": r"-x|--exec",
+    "git submodule": "foreach",
+    "git bisect": "run",
+    "pnpm -r": "exec",
+    "yarn workspaces": "exec",
+}
+_ELSEWHERE = "/$ELSEWHERE"  # as a folder, it is not known
 _NAMES_DATA = ("install", "uninstall", "add", "remove", "upgrade", "help", "info", "search", "use")
 _BROKEN_MANIFEST = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _MAX_OWN_WORDS = 12  # of a wrapper
@@ -84,6 +104,8 @@ class _Opener:
 
     def _body(self, command: Command, depth: int) -> Sequence[Command]:
         program = command.words[0]
+        if marker := _RUN_FOR_EACH.get(program) or _RUN_FOR_EACH.get(" ".join(command.words[:2])):
+            return _elsewhere(_following(marker, command.words))
         reader = _package_script if program in PACKAGE_MANAGERS else _READERS.get(program)
         if not reader and (is_script(command) or SHELLS.intersection(command.runners[-1:])):
             reader = _shell_script
@@ -111,6 +133,8 @@ def _wrapped(command: Command, is_trusted: bool) -> Sequence[Command]:
     It proves something only if the wrapper says that it runs it, as in `op run -- pytest`.
     """
     words = command.words
+    if words[0] in _RUN_LINES and (lines := [word for word in words[1:] if " " in word]):
+        return _unproven(_in_turn(lines, ""))
     starts = range(1, min(len(words), _MAX_OWN_WORDS))
     for at in sorted(starts, key=lambda at: words[at - 1] not in _COMMAND_FOLLOWS):
         word, before, own = words[at], words[at - 1], {*words[1:at]}
@@ -120,10 +144,28 @@ def _wrapped(command: Command, is_trusted: bool) -> Sequence[Command]:
         is_program = is_known(program_name(first)) or re.fullmatch(r"\./\S+\.sh", first)
         if (is_program or before == "--") and own.isdisjoint(_NAMES_DATA):
             body = parse(word if is_quoted else shlex.join(words[at:]))
+            if runs_elsewhere(words[:at]):
+                return _elsewhere(body)
             return (
                 body if is_trusted or own & {"run", "exec", *_COMMAND_FOLLOWS} else _unproven(body)
             )
     return ()
+
+
+def _following(marker: str, words: Sequence[str]) -> Sequence[Command]:
+    """The commands that come after such a word, each quoted as a whole or word by word."""
+    lines = []
+    for at, word in enumerate(words):
+        option, _, value = word.partition("=")
+        if re.fullmatch(marker, option):
+            rest = dropwhile(lambda w: w.startswith("-"), [value] if value else words[at + 1 :])
+            own = list(takewhile(lambda w: w not in (";", "+"), rest))
+            lines.append(own[0] if own and " " in own[0] else shlex.join(own))
+    return _in_turn(lines, "")
+
+
+def _elsewhere(body: Sequence[Command]) -> Sequence[Command]:
+    return [replace(command, directory=_ELSEWHERE) for command in _unproven(body)]
 
 
 def _shell_script(command: Command, folder: str) -> Sequence[Command]:

@@ -105,6 +105,14 @@ def here_text(stage: Stage, variables: dict[str, str]) -> str:
     return ""
 
 
+def file_read(stage: Stage, variables: dict[str, str]) -> str:
+    """The file that it is given with `<`."""
+    for redirect in stage.redirects:
+        if redirect.children[0].type == "<" and redirect.named_children:
+            return word_of(redirect.named_children[0], variables)
+    return ""
+
+
 def targets_of(redirects: list[Node], variables: dict[str, str]) -> tuple[str, ...]:
     targets = []
     for redirect in redirects:

@@ -24,6 +24,7 @@ _WRAPPERS = {
     "flock": "-w -E --timeout",
     "npx": "-p --package",
     "dotenv": "-e",
+    "envchain": "",
     "uvx": _UV,
     "uv run": _UV,
     "uv tool run": _UV,
@@ -138,7 +139,7 @@ def _inner(wrapper: str, arguments: list[str]) -> list[str]:
             return rest[rest.index("--") + 1 :]
         if wrapper == "flock" and rest[1:2] == ["-c"]:
             return ["sh", *rest[1:]]
-        return rest[1:] if wrapper.endswith(("timeout", "flock")) else rest
+        return rest[1:] if wrapper.endswith(("timeout", "flock", "envchain")) else rest
     if wrapper in _INTERPRETERS:
         options, rest = _split_options(arguments, _INTERPRETERS[wrapper])
         no_script = r"-[a-z]*[cns][a-z]*" if wrapper in SHELLS else r"-[cepl]?|--(eval|test|check)"

@@ -59,6 +59,13 @@ def runs(trigger, line):
         "ship() { git push; }; ship",
         'powershell -NoProfile -Command "git push"',
         "git status\r\ngit push\r\n",
+        "find . -name .git -execdir git push origin main \\;",
+        "git rebase --exec='git push' HEAD~2",
+        "git submodule foreach --recursive git push",
+        "npx concurrently -n a,b 'npm run docs' 'git push'",
+        "envchain gh git push",
+        "echo 'git push' | sh",
+        "pwsh -Command 'Git push'",
     ],
 )
 def test_a_trigger_is_found_behind_wrappers(line):
@@ -92,6 +99,9 @@ def test_a_trigger_is_found_behind_wrappers(line):
         "notify-send 'git push is done'",
         "memhooks check git push",
         "case a in a) ls;; b) git push;; esac",
+        "find . -name 'git push' -exec echo git push \\;",
+        "git clean -x 'git push'",
+        "echo 'git push' | grep -v push | sh",
     ],
 )
 def test_a_mention_or_a_dry_run_is_no_trigger(line):
@@ -121,6 +131,10 @@ def test_a_mention_or_a_dry_run_is_no_trigger(line):
         ("./scripts/deploy.sh", "cd scripts && ./deploy.sh", True),
         ("./scripts/deploy.sh", "bash -n scripts/deploy.sh", False),
         ("./scripts/deploy.sh", "cat scripts/deploy.sh", False),
+        ("./deploy.sh prod", "cat deploy.sh | bash -s -- prod", True),
+        ("./deploy.sh", "bash < deploy.sh", True),
+        ("./deploy.sh", 'bash -c "$(cat deploy.sh)"', True),
+        ("./deploy.sh", "cat deploy.sh | bash -n", False),
         ("api/deploy.sh", "web/deploy.sh", False),
         ("python manage.py migrate", "./manage.py migrate app", True),
         ("docker compose up", "docker-compose -f a.yml up -d", True),
