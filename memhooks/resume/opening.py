@@ -12,11 +12,20 @@ from memhooks.language.actions import asks_for_change
 from memhooks.recall.frame import frame, headed
 from memhooks.resume import branches, view
 from memhooks.resume.activity import ACTIONS, Turn, reply_in, turns_of
-from memhooks.resume.cards import Card, Entry, card_names, current_branch, read_card, request_line
+from memhooks.resume.cards import (
+    NO_REPLY,
+    Card,
+    Entry,
+    card_names,
+    current_branch,
+    item,
+    read_card,
+    request_line,
+)
 from memhooks.resume.recording import record_session
 from memhooks.resume.reports import closing_question
 from memhooks.resume.requests import read_request, subject_words
-from memhooks.resume.tasks import Deeds, current_task
+from memhooks.resume.tasks import Deeds, current_task, own_task
 from memhooks.store import conversations
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
@@ -67,9 +76,17 @@ def task_to_resume(store: Store) -> Entry | None:
 def _under_way(store: Store, card: Card, current: Entry | None, events: list[Event]) -> Told:
     """A session that has asked for something else, and changed nothing yet, has that as task."""
     session = events[-1].session if events else ""
-    if not (current and session in current.sessions):
+    own = own_task(card, session)
+    since = max(own.sessions[session] if own else 0, _told_of_pick(current, events))
+    turns = [turn for turn in turns_of(events) if turn[0].at > since]
+    pasted = (read_request(turn[0]).pasted_task for turn in reversed(turns))
+    if task := next(filter(None, pasted), ""):
+        if not (current := next((e for e in card.open_entries if e.task == task), None)):
+            return frame("This session's work:", [f"Task: {item(task)}"]), None
+    elif not current or current is not own:
         about = subject_words(" ".join([current.task, *current.remaining])) if current else set()
-        asked = (read_request(turn[0]) for turn in turns_of(events) if not _is_aside(turn))
+        turns.sort(key=_was_answered)
+        asked = (read_request(turn[0]) for turn in turns if not _is_aside(turn))
         others = [
             request
             for request in asked
@@ -77,27 +94,45 @@ def _under_way(store: Store, card: Card, current: Entry | None, events: list[Eve
             if len(request.subject) > 1 or " " in request.text
         ]
         if others:
-            task = request_line(min(others, key=lambda request: request.is_talk).text)
+            first = min(others, key=lambda request: request.is_talk)
+            task = request_line(first.text)
             return frame("This session's work:", [f"Task: {task}"]), None
     if not current and card.latest and not any(event.kind == "prompt" for event in events):
         current = card.latest if view.is_fresh(card.latest) else None
     if not current or current.closed:
         return "", None
+    if current.speaker == session and current.latest_reply.startswith(NO_REPLY):
+        current.latest_reply = ""  # the turn is not over
     return _in_full(store, Card(card.branch, [current]), current)
+
+
+def _told_of_pick(entry: Entry | None, events: list[Event]) -> float:
+    """When the session first heard of that task after the user picked it; 0 if it has not."""
+    if not (entry and entry.picked):
+        return 0
+    told = (e.at for e in events if e.kind == "told" and e.data.get("task") == entry.id)
+    return next((at for at in told if at >= entry.picked), 0)
+
+
+def _was_answered(turn: Turn) -> bool:
+    """Whether it asked for no change, and got a short reply that leaves nothing open."""
+    deeds, reply = Deeds(turn), reply_in(turn)
+    is_open = not reply or closing_question(reply) or asks_for_change(deeds.asked.text)
+    return deeds.is_brief and not is_open
 
 
 def _is_aside(turn: Turn) -> bool:
     """A rule, or a remark or question that a few words have dealt with."""
-    deeds, reply = Deeds(turn), reply_in(turn)
     has_acted = any(event.kind in ACTIONS for event in turn)
-    is_open = has_acted or not reply or closing_question(reply) or asks_for_change(deeds.asked.text)
-    return deeds.is_for_memory or (deeds.is_brief and not is_open)
+    return Deeds(turn).is_for_memory or (not has_acted and _was_answered(turn))
 
 
 def _on_resuming(store: Store, card: Card, current: Entry | None, events: list[Event]) -> Told:
     """It still has its context, so it hears only of a task that was picked or has moved on."""
     heard = max(event.at for event in events if event.kind in ("prompt", "stop", "told"))
-    if card.latest and card.latest.picked > heard:
+    own = own_task(card, events[-1].session)
+    worked = own.sessions[events[-1].session] if own else events[0].at
+    if card.latest and card.latest.picked > worked and not _told_of_pick(card.latest, events):
         text, entry = _in_full(store, card, card.latest)
         # A host may drop a text that the resumed conversation has already, word for word.
         return headed(text, f"The user picked this task at {iso(card.latest.picked)}."), entry

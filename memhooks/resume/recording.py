@@ -3,12 +3,14 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from copy import deepcopy
 from itertools import groupby
 
-from memhooks.base.errors import NotFoundError
+from memhooks.base.errors import MemhooksError, NotFoundError
 from memhooks.base.events import TURN_ENDS, Event
 from memhooks.base.model import derived_id, iso, text_hash
+from memhooks.language.turns import plan_in
 from memhooks.resume import branches
 from memhooks.resume.activity import (
     ACTIONS,
@@ -34,7 +36,7 @@ from memhooks.resume.cards import (
 from memhooks.resume.exchanges import is_news, lead_up, note_exchange
 from memhooks.resume.reports import highlights, tells_of_work
 from memhooks.resume.requests import subject_words
-from memhooks.resume.steps import update_remaining
+from memhooks.resume.steps import drop_settled, update_remaining
 from memhooks.resume.tasks import Deeds, current_task, own_task
 from memhooks.resume.turn_marks import close_turn, open_since, open_turns
 from memhooks.store.journal import Journal, read_events
@@ -55,12 +57,28 @@ def record_turn(store: Store, journal: Journal, end: Event) -> None:
         from memhooks.resume.shell_edits import seen_on_disk
 
         if (changed := seen_on_disk(store.project, earlier)) is not None:
-            end.data["shell_edits"] = changed
+            end.data["shell_edits"] = changed and _without_others_edits(journal, changed, since)
     end = journal.append(end)
     if end.kind == "stop" or any(event.kind in ("prompt", *ACTIONS) for event in recent):
         branches.follow_renames(store, current_branch(store.project))
         _Recorder(store, [*earlier, end]).record(since)
     close_turn(journal)
+
+
+def _without_others_edits(
+    journal: Journal, changed: dict[str, float], since: float
+) -> dict[str, float]:
+    """Another session in this worktree may have edited a file while a command ran."""
+    from memhooks.resume.shell_edits import last_edited_in
+
+    store, paths = journal.store, set(open_turns(journal.store))
+    since = since or journal.events()[0].at
+    with suppress(MemhooksError, OSError):
+        lately = (s for e in read_card(store).entries for s, at in e.sessions.items() if at > since)
+        paths |= {Journal(store, session).path for session in lately}
+    others = (event for path in paths - {journal.path} for event in read_events(path))
+    theirs = last_edited_in(store.project, others, changed)
+    return {name: at for name, at in changed.items() if name not in theirs}
 
 
 def record_abandoned(store: Store) -> None:
@@ -167,13 +185,15 @@ class _Recorder:
         if current and deeds.continues(current, is_own=session in current.sessions):
             return current
         task = request_line(request.text) or UNNAMED
-        again = (e for e in card.entries if not e.closed and text_hash(e.task) == text_hash(task))
+        again = [e for e in card.open_entries if text_hash(e.task) == text_hash(task)]
+        if not plan_in(deeds.turn[0].text):
+            again += (e for e in card.open_entries if e.remaining and deeds.takes_up(e, request))
         is_apart = branches.is_trunk(self.store.project, card.branch)
         earlier = (
             lead_up(current) if current and (current.speaker == session or not is_apart) else []
         )
         id = derived_id(f"{session} {deeds.turn[0].at}")
-        return next(again, None) or Entry(task, id, earlier)
+        return again[0] if again else Entry(task, id, earlier)
 
     def _pasted(self, card: Card, branch: str, task: str) -> Entry:
         others = read_card(self.store, branch).entries if branch != card.branch else []
@@ -228,7 +248,8 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) 
         return
     _note_test(entry, deeds)
     if is_own and deeds.report.has_list and not (deeds.asked.is_talk or deeds.is_proposal):
-        update_remaining(entry, items(deeds.report.remaining, MAX_STEP), ())
+        is_all = deeds.claims_work or deeds.takes_up(entry, deeds.asked)
+        update_remaining(entry, items(deeds.report.remaining, MAX_STEP), (), is_all=is_all)
     # On a main line, another session's talk is about something else.
     if (is_own or not is_main_line) and is_news(entry, deeds, is_own=is_own):
         note_exchange(entry, deeds, is_work=is_own and deeds.claims_work)
@@ -237,6 +258,8 @@ def _note_talk(entry: Entry, deeds: Deeds, *, is_own: bool, is_main_line: bool) 
 def _note_test(entry: Entry, deeds: Deeds) -> None:
     if test := last_test_in(deeds.turn):
         command, outcome = item(test.command, MAX_STEP), outcome_of_test(test)
+        if outcome == "passed":
+            drop_settled(entry, command)
         entry.last_test = {"command": command, "outcome": outcome, "commit": test.commit}
         entry.failure_closed &= entry.tested == test.at
         entry.tested = test.at
@@ -245,8 +268,8 @@ def _note_test(entry: Entry, deeds: Deeds) -> None:
 
 def _apply(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
     turn, last = deeds.turn, deeds.turn[-1]
-    _note_progress(entry, deeds, plans)
     _note_test(entry, deeds)
+    _note_progress(entry, deeds, plans)
     entry.files = list(dict.fromkeys([*entry.files, *deeds.changes]))[-MAX_FILES:]
     if command := next((e.command for e in reversed(turn) if e.kind == "command"), ""):
         entry.last_command = item(command, MAX_STEP)
@@ -269,8 +292,8 @@ def _note_progress(entry: Entry, deeds: Deeds, plans: list[Event]) -> None:
         done = list(filter(tells_of_work, done))[: int(has_edited)]
     elif entry.done:  # a follow-up must not crowd out the main work
         del done[MAX_FOLLOW_UP:]
-    left = report.remaining if report.remaining or report.nothing_left else None
-    is_all = report.has_list or report.nothing_left  # a passing remark only adds a step
+    is_all = report.has_list or deeds.leaves_nothing(entry)  # a passing remark only adds a step
+    left = report.remaining if report.remaining or is_all else None
     if deeds.is_proposal:
         left = None
     if plans and plans[-1].at >= deeds.turn[0].at:

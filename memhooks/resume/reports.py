@@ -20,15 +20,17 @@ _WORDED = ("heading", "item", "text", "code")
 
 # A heading means "remaining" if it has one of these and names no subject of its own.
 _LEFT = (
-    r"(?i)\b(?:remain\w*|left(?:over)?s?|next(?!\.js| question)|to[- ]?dos?|to (?:be done|come)"
-    r"|outstanding|pending|deferred|postponed|unfinished|undone|incomplete|unresolved"
-    r"|still|yet|later|follow[- ]?ups?|open(?! pr)"
-    r"|(?:i|we) (?:skipped|stopped short)|(?:\w+n't|not) able to|unable to|to finish$|your turn"
+    r"(?i)\b(?:remain\w*|left(?:over)?s?|next(?!\.js| question)|to[- ]?dos?(?! instead)"
+    r"|to (?:be done|come)|outstanding|pending|deferred|postponed|unfinished|undone|incomplete"
+    r"|still(?=$| to| (?:need|requir|fail|broken|wait))|yet|later|follow[- ]?ups?|open(?! pr)"
+    r"|unresolved|^unfixed|^not (?:yet )?(?:run|tested|verified)"
+    r"|^un(?:tested|verified)|(?:i|we) (?:skipped|stopped short)"
+    r"|(?:\w+n't|not) able to|unable to|to finish(?: up)?$|your turn"
     r"|(?:actions?|steps?) (?:required|needed)$|needs? your \w+|you need to$|on your (?:side|end)"
-    r"|missing|blocked|blockers?|future|gaps?|out of (?:scope|time)|loose ends"
+    r"|missing|blocked|blockers?|future|gaps|out of (?:scope|time)|loose ends"
     r"|known (?:issue|limitation)s?"
     r"|in progress|before (?:\w+ ){0,3}(?:merg|ship|releas|deploy)\w+|before (?:\w+ ){0,3}ship"
-    r"|(?:not|\w+n't) (?:\w+ )?(?:do|done|g[eo]t(?:ten)?|finish|implement|address|cover|includ"
+    r"|(?:not|\w+n't) (?:\w+ )?(?:do(?!ing)|g[eo]t(?:ten)?|finish|implement|address|cover|includ"
     r"|start|tackl|handl)\w*"
     r"|offen\w*|noch|nächste\w*|ausstehend|pend[ie]+ntes?|falta\w*|próximos?|siguientes?|reste"
     r"|restant\w*|à faire|prochaines?|da fare|prossimi|осталось|остаётся|следующие|не сделано)\b"
@@ -37,7 +39,7 @@ _LEFT = (
 # These are as often said of the program, as in "Next button", so they bear no word of its own.
 _VAGUE = r"(?i)\b(?:open|missing|next|still|future|later|left|pending|need to)\b"
 _ANY_WORK = """item step task thing work issue question action need additional possible recommended
-suggested optional improvement manual pr session time iteration
+suggested optional improvement manual pr session time iteration still natural logical likely
 phase broken couple few following implemented done schritte tun punkte aufgaben pasos passos tareas
 hacer por étapes faire passi шаги сделать задачи"""
 # Listed as left, but declined, or told in the past tense because it has been put right.
@@ -49,11 +51,15 @@ _DEALT_WITH = (
     r"(?i)\b(?:fixed|resolved|addressed|completed|added|created|committed|applied|removed"
     r"|pass(?:es|ing)?|now$)\b|`"
 )
-_NONE = r"(?i)(?:none|nothing|n/a|no (?:further|more|other))\b(?! of\b)"
+_NONE = (
+    r"(?i)(?:none|nothing|n/a|no (?:further|more|other))\b(?! of\b)"
+    r"|(?:\S+ ){1,4}is (?:now )?ready\b"
+)
 # An item or a table's row that shows its own state.
 _OPEN = (
     r"(?i)^[⬜☐🔲]|[|:(—] ?[^\w|`]{0,3}"
-    r"(?:not (?:yet )?(?:started|done)|(?-i:TODO|To do)|(?<=⏳ )pending)\)? ?(?:\||$)"
+    r"(?:not (?:yet )?(?:started|done)|(?-i:TODO|To do)|(?<=⏳ )pending|(?<=[🚧⏳🔄] )in progress)"
+    r"\)? ?(?:\||$)"
 )
 _TICKED = r"^(?:\d+[.)] )?(?:[✅✓✔☑]|~~)|\| ?[✅✓✔☑]"
 _POLITE_CLOSE = r"(?i)anything else|something else|what(?:'s| would you like).{0,20}next"
@@ -69,25 +75,44 @@ _DONE_LABEL = re.compile(r"(?i)^(?:done|completed|finished|summary|changes(?: ma
 _LEFT_SENTENCE = re.compile(
     r"(?i)\b(?:(?:i|we|you)(?:'ll| will)? still (?:needs?|have) to|left to do|yet to be"
     r"|(?:i|we) (?:have|did)(?:n't| not) (?:yet|been able|g[eo]t|(?:\S+ ){1,6}yet\b)"
-    r"|(?:i|we) (?:have(?:n't| not) (?:add|implement|writt|wir|test|updat|run|done)\w*+(?! any)"
-    r"|(?:(?:could|did)(?:n't| not)|was(?:n't| not) able to) (?:run|test|verify|finish|complete))"
+    r"|(?:i|we) have(?:n't| not) (?:add|implement|writt|wir|updat|done)\w*+(?! any)"
+    r"|(?:i|we) (?:(?:have|could|did)(?:n't| not)|was(?:n't| not) able to|was unable to)"
+    r" (?:(?:re-?)?run|test|verif|confirm|benchmark|finish|complete|get .* working)"
+    r"|i (?:couldn't|could not|was unable to) (?:push|build|install|deploy)"
+    r"|(?:(?:is|are)(?:n't| not)|ha(?:s|ve)(?:n't| not)(?: yet)? been)"
+    r" (?:yet \w+|(?:\w+ ){1,4}yet)\W*$"
+    r"|i ran out of|(?:note that|but) you(?:'ll| will) need to"
     r"|left (?:\S+ ){0,5}(?:for|as) (?:an? )?(?:later|follow|you\b)|, you(?:'ll| will) need to:"
     r"|remains? to (?:be|do)|(?:what|all that|only thing)(?: remains|'s left| is left| left)"
     r"|next steps? (?:is|are|would|will))"
-    r"|^(?:next,? (?:i|we)\b|(?:you|we)(?:'ll| will) need to|(?!if )(?:\S+ ){1,6}still"
-    r" (?:needs?|to (?:do|be)|fail(?:s|ing)?\b(?! \w+ly)|missing|open)"
-    r"|(?:[\w`./-]+ ){1,4}(?:is|are)(?:n't| not) (?:yet \w+|\w+ yet)\W*$)"
+    r"|^(?:next,? (?:i|we)\b|now,? i(?:'ll| will)|i(?:'ll| will) now|don't forget to"
+    r"|(?:you|we)(?:'ll| will) need to|(?:\w+: |tests )?not run\b|(?:\S+ ){1,6}is next\W*$"
+    r"|the (?:remaining|other|rest) (?:\S+ ){1,6}needs?\b(?! no)|(?:\S+ ){1,6}still"
+    r" (?:needs?|to (?:do|be)|fail(?:s|ing)?\b(?! \w+ly)|missing|open|broken|todo))"
+)
+# What would be left depends on something, lies in the past, or is meant to be so.
+_NOT_LEFT = (
+    r"(?i)^(?:if|when|unless)\b|\b(?:if|when|while|because)\b[^,]*(?:n't|not) .*yet\b"
+    r"|\bw(?:as|ere) still\b|\b(?:at first|initially|originally)\b|\?\W"
+    r"|\bas (?:before|expected|intended)\b|\bnothing (?:\w+ ){0,2}left|remains is \w+ed\b"
+    r"|\bstill need\b.* because |\bstill\b.*, so i\b|, which i (?:\w+ed|have)\b"
+)
+_NOT_MADE = (
+    r"(?i)\b(?:not|no|would|could|should|will|to be|proposed|planned|recommended|suggested"
+    r"|possible|optional|needed)\b|n't|'d\b|'ll\b"
 )
 # The card has the last test and the commits, and that a turn is over goes without saying.
 _STATUS = """pass passing complete implementation successful successfully issue clean green ready
 succeed unit integration error 0 refactoring fmt format formatted resolved verified compile"""
 _NOTHING_LEFT = re.compile(
-    r"(?i)\b(?:all done|everything is (?:done|complete)|nothing (?:else )?(?:is )?(?:left|remains))"
+    r"(?i)(?<!not )\b(?:all done|everything is (?:done|complete)"
+    r"|nothing (?:else )?(?:is )?(?:left|remains))\b(?! (?:with|for|on|in|except|but|apart)\b)"
 )
 _PAST_ACTION = re.compile(
     rf"(?i)(?:{CODE_SPAN}\W+|[^:—]{{1,60}}(?::| [—-]) )?"
     r"(?:(?:i|we)(?:'ve| have)? )?(?:also |now |successfully )?"
-    r"(?:(?!un)[a-z]{3,}ed|made|wrote|written|rewrote|built|set up|split|put)\s"
+    r"(?:(?!un|fail|need|propos|recommend|suggest)[a-z]{3,}ed|made|wrote|written"
+    r"|rewrote|built|set up|split|put)\s"
 )
 _stems = cache(content_words)
 
@@ -104,12 +129,14 @@ class ClosingReport:
 def read_report(message: str) -> ClosingReport:
     report = ClosingReport(nothing_left=bool(_NOTHING_LEFT.search(message)))
     report.says_done = bool(re.match(r"(?i)\W*(?:all )?done\b", message))
-    under_label, takes_prose, indent = False, False, None
+    under_label, takes_prose, indent, lead_in = False, False, None, ""
     for line in _with_steps_as_items(message):
         is_bare_label = line.kind == "text" and re.fullmatch(r"[\w' -]+", line.text)
         depth = len(line.raw) - len(line.raw.lstrip())
         is_open = line.checked is False or (line.kind == "item" and _is_marked(_OPEN, line))
         is_ticked = line.checked or _is_marked(_TICKED, line)
+        if line.kind in ("heading", "text"):
+            lead_in = line.text if line.kind == "heading" or line.text.endswith(":") else ""
         if line.kind == "heading" or (is_bare_label and _means_remaining(line.text, exactly=True)):
             under_label, indent = _means_remaining(line.text), None
             takes_prose = not is_bare_label and _means_remaining(line.text, exactly=True)
@@ -128,10 +155,11 @@ def read_report(message: str) -> ClosingReport:
             continue
         elif line.kind == "text" and under_label and takes_prose and indent is None:
             if not line.text.endswith(":"):
-                report.remaining += sentences(line.text)
+                said = [] if re.match(_NONE, line.text) else sentences(line.text)
+                report.remaining += said
                 report.has_list, under_label = True, False
         elif line.kind != "code":
-            under_label, takes_prose, indent = _sort_sentences(line, report), True, None
+            under_label, takes_prose, indent = _sort_sentences(line, report, lead_in), True, None
     report.done = list(filter(None, map(substance, report.done)))
     steps = (step for step in report.remaining if not re.match(_NONE, step))
     wanted = (step for step in steps if not re.search(_DECLINED, step))
@@ -273,7 +301,8 @@ def _means_done(label: str) -> bool:
     """Below one that names a subject of its own, the items are details and mean little alone."""
     rest = re.sub(_CHANGES, " ", label[:MAX_LABEL])
     own = subject_words(rest) - _stems(f"{_ANY_WORK} summary made here key")
-    return rest != label[:MAX_LABEL] and not own and not _means_remaining(label)
+    is_made = rest != label[:MAX_LABEL] and not re.search(_NOT_MADE, label)
+    return is_made and not own and not _means_remaining(label)
 
 
 def _clauses(line: Line) -> list[str]:
@@ -289,14 +318,14 @@ def _is_news(text: str) -> bool:
 
 def _means_remaining(label: str, *, exactly: bool = False) -> bool:
     """Above a list it may have one word of its own, as in "Remaining cleanup"."""
-    if re.search(r"(?i)\((?:not (?:yet )?(?:started|done)|to ?do)\):?$", label):
+    if re.search(r"(?i)\((?:not (?:yet )?(?:started|done|fixed)|to ?do)\):?$", label):
         return True
     label = re.sub(r"\(.*", "", label[: 2 * MAX_LABEL]).strip("_: ")
     rest = re.sub(_LEFT, " ", label)
     if (
         rest == label
         or len(label) > MAX_LABEL
-        or re.match(r"(?i)\W*(?:why|how|when|if|no|nothing)\b", label)
+        or re.match(r"(?i)\W*(?:why|how|when|if|no|nothing|on (?!your))\b|.*\?", label)
     ):
         return False
     if re.search(_DEALT_WITH, rest):
@@ -306,16 +335,28 @@ def _means_remaining(label: str, *, exactly: bool = False) -> bool:
     return len(words - _stems(_ANY_WORK)) <= (0 if exactly else 1)
 
 
-def _sort_sentences(line: Line, report: ClosingReport) -> bool:
+def _is_a_value(label: str, lead_in: str) -> bool:
+    """In a list that has a subject of its own, "Pending:" or "Next:" is one of the program's."""
+    own = subject_words(lead_in) - _stems(f"{_ANY_WORK} summary status progress note here")
+    return bool(own and re.search(_VAGUE + "|blocked", label)) and "step" not in label.lower()
+
+
+def _sort_sentences(line: Line, report: ClosingReport, lead_in: str) -> bool:
     """Returns whether the line introduces a list of what is left."""
     introduces = False
     for sentence in sentences(line.text, clauses=True):
         label, *rest = re.split(r":(?:\s+|$)|：", sentence, maxsplit=1)
-        if rest and _means_remaining(label, exactly=bool(rest[0])):
+        is_labelled = rest and _means_remaining(label, exactly=bool(rest[0]))
+        is_on_work = line.kind == "text" or sentence.startswith(("I ", "Not run"))
+        is_left = is_labelled or (is_on_work and _LEFT_SENTENCE.search(sentence))
+        if is_left and is_labelled and line.kind == "item":
+            is_left = not _is_a_value(label, lead_in)
+        is_left = is_left and not re.search(_NOT_LEFT, sentence)
+        if is_left and is_labelled:
             introduces = not rest[0]
             report.remaining += filter(None, [rest[0].rstrip(";: ")])
             report.has_list |= bool(rest[0])
-        elif line.kind == "text" and _LEFT_SENTENCE.search(sentence):
+        elif is_left:
             if not (introduces := sentence.endswith(":")):
                 report.remaining.append(sentence.rstrip("; "))
         else:

@@ -47,7 +47,12 @@ _QUESTION = r"(?i)[?？؟]\W*$|^(?:what|why|how|where|which|who|explain|(?:remin
 _POLITE = (
     r"(?i)(?:^(?:(?!wh|how)\w+ )?|[,.:?!] )(?:can|could|would) (?:you|we) (?!explain|tell|remind)"
 )
-_PASTED_CARD = r"(?m)^Where work on (.+) was left.*\s+Task: (.+)(?:\s*\n[A-Z][\w ]{2,30}: .*)*"
+# It may be quoted, or have lost its line breaks.
+_PASTED_CARD = (
+    r"Where work on (.{1,250}?) was left(?: \(.{1,60}?\))?:"
+    r"(?: +Task: (.+?)(?: (?:Done|Remaining|Files|(?:La|Earlie)\w+ \w+): .*|$)|[\s>]+Task: (.+))"
+    r"(?:[\s>]*\n[> \t]*[A-Z][\w ]{2,50}: .*)*"
+)
 
 
 @dataclass(frozen=True)
@@ -110,9 +115,9 @@ def read_request(event: Event) -> Request:
 
 @lru_cache(maxsize=32)  # each turn looks back at those that led up to it
 def _request_in(text: str) -> Request:
-    if pasted := re.search(_PASTED_CARD, text.replace("\r", "")):
+    if pasted := re.search(_PASTED_CARD, re.sub(r"\r\n?", "\n", text), re.MULTILINE):
         rest = pasted.string[: pasted.start()] + pasted.string[pasted.end() :]
-        return Request(rest.strip(), pasted[1], pasted[2].strip())
+        return Request(rest.strip(), pasted[1], (pasted[2] or pasted[3]).strip())
     return Request(_without_rules(re.sub(r"^/[\w:-]+\s+(?=\S+\s+\S)", "", text)))
 
 

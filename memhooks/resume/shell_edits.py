@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from memhooks.base import git
@@ -37,6 +37,12 @@ def seen_on_disk(project: Project, events: Sequence[Event]) -> dict[str, float] 
     written = ((name, _written(project, name)) for name in names[: 10 * MAX_FILES])
     found = [(n, end) for n, at in written for start, end in runs if start - CLOCK_TICK < at <= end]
     return dict(found[:MAX_FILES])
+
+
+def last_edited_in(project: Project, events: Iterable[Event], names: Container[str]) -> set[str]:
+    """Those of the files that nothing has written since an edit among these events."""
+    here = (e for e in events if e.kind == "edit" and e.worktree == str(project.root))
+    return {n for e in here for n in e.files if n in names and _written(project, n) <= e.at}
 
 
 def named_by(event: Event) -> Iterator[str]:

@@ -13,9 +13,16 @@ if TYPE_CHECKING:
 MAX_OFFERED = 60
 COVERED = 0.6
 _NOT_DONE = (
-    r"(?i)\b(?:(?:i|we) (?:(?:could|did|have|was|were)(?:n['’]t| not)|can(?:not|['’]t)|skipped)"
-    r"|unable to)\b.*?(?:[.;] |\n|$)"
+    r"(?i)\b(?:(?:i|we) (?:(?:could|did|have|was|were)(?:n['’]t| not)|skipped)|\w+['’]ll|i['’]d"
+    r"|can(?:not|['’]t)?(?! now)|will(?! now)|could|would|unable to|let me know|if you|yet|later"
+    r"|untouched|unrelated|blocked on|todo|started on|not (?:done|started)|still needs?)\b"
+    r"|^.*\?\W*$"
 )
+_ON_TESTS = (
+    r"(?i)\btests?\b(?! (?:that|which|for|to)\b).*\b(?:fail\w*|not run)\b"
+    r"|(?:failing|(?:not|n't) (?:re-?)?run)\b.*\btests?\b"
+)
+_ANY_TESTS = "test suite run rerun fail failing still currently yet requested didn't haven't"
 
 
 def step_key(step: str) -> str:
@@ -36,13 +43,50 @@ def update_remaining(
     if stated is not None and is_all and "remaining" not in entry.corrected:
         entry.remaining = list(named.values())
     else:
-        words = (
-            content_words(re.sub(_NOT_DONE, "", "\n".join(finished))) if entry.remaining else set()
-        )
+        words = _words_done(finished) if entry.remaining else set()
         kept = [s for s in entry.remaining if step_key(s) in named or not is_covered(s, words)]
         known = {*entry.offered, *map(step_key, entry.remaining)}
-        entry.remaining = kept + [step for key, step in named.items() if key not in known]
+        new = [step for key, step in named.items() if key not in known]
+        if not is_all:  # a remark on a step is not another one
+            new = [text for text in new if not any(_is_about(text, step) for step in kept)]
+        entry.remaining = kept + new
     note_offered(entry, named.values())
+
+
+def _is_about(remark: str, step: str) -> bool:
+    return content_words(step) <= content_words(remark)
+
+
+def _words_done(said: Iterable[str]) -> set[str]:
+    """Without those of what is only offered, asked about or put off."""
+    from memhooks.resume.reports import tells_of_work
+
+    stated = []
+    for clause in re.split(r"(?<=[.;!?])\s+|\n|,? but |, (?:and|so) ", "\n".join(said)):
+        if not (hedge := re.search(_NOT_DONE, clause)):
+            stated.append(clause)
+        elif tells_of_work(clause.lstrip("-* ")):
+            stated.append(clause[: hedge.start()])
+    return content_words("\n".join(stated))
+
+
+def drop_settled(entry: "Entry", passed: str) -> None:
+    """That tests fail, or were not run, is over once that command has passed."""
+    if "remaining" in entry.corrected or not entry.remaining:
+        return
+    last_run = (entry.last_test.get("command"), entry.last_test.get("outcome"))
+
+    def is_settled(step: str) -> bool:
+        if not re.search(_ON_TESTS, step):
+            return False
+        if last_run == (passed, "failed") and "fail" in step:
+            return True
+        from memhooks.shell.match import is_narrowed, parts
+
+        is_named = content_words(step) <= content_words(f"{_ANY_TESTS} {passed}")
+        return is_named and not any(map(is_narrowed, parts(passed)))
+
+    entry.remaining = [step for step in entry.remaining if not is_settled(step)]
 
 
 def note_offered(entry: "Entry", steps: Iterable[str]) -> None:

@@ -27,6 +27,7 @@ from memhooks.resume.steps import is_covered
 MAX_LEAD_UP = 16
 MIN_INQUIRY, LONG_REPLY = 3, 1000
 _ANY_CHANGE = "add implement remove write"  # two requests that share these need not be alike
+_ANY_CODE = "code feature functionality behaviour behavior logic unit integration coverage case doc"
 _JSON = r'(?:```json)?[\s\[]*\{\s*"'
 
 
@@ -171,24 +172,38 @@ class Deeds:
             return False
         if self.commits and not self.changes:
             return True
-        about = subject_words(" ".join([entry.task, *entry.remaining]))
-        own_words = request.subject - subject_words(_ANY_CHANGE)
-        shared = len(own_words & about)
-        same_files = 2 * len(self.changes.keys() & set(entry.files)) >= max(len(self.changes), 1)
-        finished = content_words(" ".join(self.report.done))
-        if any(is_covered(step, finished) for step in entry.remaining) and (
-            is_own or shared or not self.names_its_work(request)
-        ):
+        if self.takes_up(entry, request):
             return True
-        if shared >= 2 and 2 * shared > len(own_words):
+        if self._does_a_step(entry) and (is_own or not self.names_its_work(request)):
+            return True
+        if is_own and request.subject <= subject_words(f"{_ANY_CHANGE} {_ANY_CODE}"):
             return True
         if is_own:
             builds_on = len(request.subject & subject_words(" ".join(entry.done)))
             added = len(self.changes.keys() - set(entry.files))
             overlaps = added < len(self.changes) and added <= max(len(entry.files), 2)
             return overlaps or request.follows_up or 2 * builds_on > len(request.subject)
-        takes_up = bool(entry.remaining) and (same_files or request.follows_up)
-        return takes_up and self._is_about_other_things(request)
+        same_files = 2 * len(self.changes.keys() & set(entry.files)) >= max(len(self.changes), 1)
+        may_go_on = bool(entry.remaining) and (same_files or request.follows_up)
+        return may_go_on and self._is_about_other_things(request)
+
+    def takes_up(self, entry: Entry, request: Request) -> bool:
+        """Whether the request names that task, or one of its steps that then gets done."""
+        own_words = request.subject - subject_words(_ANY_CHANGE)
+        shared = len(own_words & subject_words(" ".join([entry.task, *entry.remaining])))
+        is_named = shared >= 2 and 2 * shared > len(own_words)
+        return is_named or (shared > 0 and self._does_a_step(entry))
+
+    def leaves_nothing(self, entry: Entry) -> bool:
+        """An opening "All done" speaks only of what was asked, which may be a side matter."""
+        if not re.match(r"(?i)\W*all done\W+(?!nothing)", reply_in(self.turn) + "."):
+            return self.report.nothing_left
+        is_whole = self._says_go_on(self.asked) or self.asked.refers_back
+        return self.report.nothing_left and (is_whole or self.takes_up(entry, self.asked))
+
+    def _does_a_step(self, entry: Entry) -> bool:
+        finished = content_words(" ".join(self.report.done))
+        return any(is_covered(step, finished) for step in entry.remaining)
 
     def _says_go_on(self, request: Request) -> bool:
         is_vague = request.is_short or request.refers_back

@@ -5,7 +5,7 @@ import pytest
 from memhooks.resume import view
 from memhooks.resume.cards import correct, merge_cards, read_card, render_card
 from memhooks.resume.recording import record_account, record_session
-from memhooks.resume.reports import read_report
+from memhooks.resume.reports import highlights, read_report
 from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 from tests.hooking import Agent
@@ -252,6 +252,8 @@ STEPS = ["Send a header", "Log the refusals"]
         "- ✅ Count by address\n- ⬜ {}\n- ⬜ {}",
         "Remaining:\n- ~~Count by address~~\n- {}\n- ✅ Add a setting\n- {}",
         "Still to come:\n- {}\n- {}",
+        "Natural next steps:\n1) {}\n2) {}",
+        "Issues found (not fixed):\n- {}\n- {}",
         "**Action required:**\n- {}\n- {}",
         "To complete the setup, you'll need to:\n- {}\n- {}",
     ],
@@ -269,6 +271,16 @@ def test_steps_are_found_in_any_layout(text):
         "## Follow-ups\n- None at this time.",
         "## Remaining\nNo further work is needed.",
         "I haven't added any dependencies.",
+        "Added the states:\n- **Pending:** waiting for payment\n- **Paid:** money received",
+        "The tests were still failing on a stale fixture.",
+        "If it still fails, the next step would be to capture a trace.",
+        "Invalid tokens still fail with a 401, as before.",
+        "It happened when the config isn't loaded yet.",
+        "There is nothing left to do.",
+        "Hooks do not run in CI.",
+        "The fix is still the same: call git itself.",
+        "**On next session:**\n1. The state is loaded",
+        "## Remaining\nNothing. Everything is merged.",
         "| State | Meaning |\n|-|-|\n| todo | not begun |",
     ],
 )
@@ -318,3 +330,83 @@ def test_a_branch_keeps_its_card_during_a_rebase(home, repo):
     git(repo, "-c", "sequence.editor=echo break >>", "rebase", "-i", "main")
     assert git(repo, "branch", "--show-current") == ""
     assert f"Task: {TASK}" in Agent(home, repo).start().context
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Tests: not run (not requested).",
+        "I didn't rerun the migration against staging.",
+        "The flags haven't been migrated yet.",
+        "I will now add the template.",
+        "I couldn't push, as the remote refused my key.",
+    ],
+)
+def test_a_sentence_says_what_is_left(sentence):
+    assert read_report(f"Added the route. {sentence}").remaining == [sentence]
+
+
+@pytest.mark.parametrize("label", ["**Not changed:**", "Changes I'd make:", "Recommended fixes:"])
+def test_a_change_that_was_not_made_is_not_done(label):
+    reply = f"Fixed the header's name.\n\n{label}\n- The client's public API"
+    assert highlights(reply, read_report(reply), is_first=True) == ["Fixed the header's name."]
+
+
+LISTED = ["Document the new header", "Add a Redis backend"]
+WITH_LIST = "Added the limiter.\n\nRemaining:\n- {}\n- {}".format(*LISTED)
+
+
+@pytest.mark.parametrize(
+    ("reply", "left"),
+    [
+        ("Fixed the typo. Want me to add the Redis backend now?", LISTED),
+        ("Fixed the typo. The Redis backend is blocked on credentials.", LISTED),
+        ("Added a TODO for the Redis backend.", LISTED),
+        ("All done. Here's a summary:\n- Fixed the typo", LISTED),
+        ("Added the Redis backend, which I'll try on staging.", LISTED[:1]),
+        ("The Redis backend is in place, and I can add metrics later.", LISTED[:1]),
+    ],
+)
+def test_a_mention_of_a_step_does_not_tick_it_off(home, repo, reply, left):
+    agent = work(home, repo, message=WITH_LIST)
+    agent.prompt("also fix the typo in it")
+    agent.edit("src/limit.py")
+    agent.stop(reply)
+    assert card(home, repo)["remaining"] == left
+
+
+def test_all_done_ends_the_steps_that_were_asked_for(home, repo):
+    agent = work(home, repo, message=WITH_LIST)
+    agent.prompt("do the rest")
+    agent.edit("src/limit.py")
+    agent.stop("All done.")
+    assert card(home, repo)["remaining"] == []
+
+
+def test_a_list_in_a_talk_on_something_else_does_not_replace_the_steps(home, repo):
+    agent = work(home, repo, message=WITH_LIST)
+    agent.prompt("review the exporter")
+    agent.stop("Known limitations:\n- It assumes UTC")
+    assert card(home, repo)["remaining"][:2] == LISTED
+
+
+@pytest.mark.parametrize(
+    ("remark", "command", "stays"),
+    [
+        ("I did not run the tests.", "npm test", False),
+        ("Two tests still fail.", "pytest", False),
+        ("I did not run the e2e tests.", "npm test", True),
+        ("I haven't run the tests yet.", "pytest -k one", True),
+        ("Next: add a test that fails on overflow.", "pytest", True),
+    ],
+)
+def test_a_pass_settles_a_remark_on_those_tests(home, repo, remark, command, stays):
+    agent = Agent(home, repo)
+    agent.prompt(TASK)
+    agent.edit("src/limit.py")
+    agent.run("pytest", "2 failed", 1)
+    agent.stop(f"Added the limiter. {remark}")
+    agent.prompt("go on")
+    agent.run(command, "5 passed")
+    agent.stop("Green.")
+    assert len(card(home, repo)["remaining"]) == stays

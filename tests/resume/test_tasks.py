@@ -9,7 +9,9 @@ import pytest
 from memhooks.core import cards
 from memhooks.core.actor import Actor
 from memhooks.core.importing import import_path
+from memhooks.hooks.answer import answer
 from memhooks.resume.cards import correct, read_card, render_card
+from memhooks.resume.view import card_text
 from tests.hooking import Agent
 from tests.resume.test_cards import TASK, card, work
 from tests.support import commit, git
@@ -309,3 +311,93 @@ def test_a_request_that_only_sounds_alike_is_a_new_task(home, repo, task):
     work(home, repo)
     work(home, repo, task, "Invoices are listed, with the quota.", "web.py")
     assert card(home, repo)["task"] == task
+
+
+@pytest.mark.parametrize("go_on", [compacted, with_subagent])
+def test_a_pick_outlasts_a_remark_and_a_compaction(home, repo, store, go_on):
+    other_work(home, repo)
+    agent = work(home, repo)
+    correct(store, entry_id=read_card(store).entries[1].id)
+    agent.prompt("thanks")
+    agent.stop("You're welcome.")
+    assert f"Task: {OTHER}" in resumed(agent)
+    assert f"Task: {OTHER}" in go_on(agent)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        lambda text: f"continue this: {text}",
+        lambda text: "> " + text.replace("\n", "\n> "),
+        lambda text: text.replace("\n", " "),
+    ],
+)
+def test_a_card_is_known_however_it_was_pasted(home, repo, store, pasted):
+    work(home, repo)
+    text = card_text(store, read_card(store))
+    other_work(home, repo)
+    agent = Agent(home, repo)
+    agent.start()
+    agent.prompt(pasted(text))
+    assert f"Task: {TASK}" in with_subagent(agent)
+    agent.edit("docs.md")
+    agent.stop("Wrote the page.")
+    assert [entry.task for entry in read_card(store).entries] == [TASK, OTHER]
+
+
+def test_a_request_goes_back_to_an_earlier_task_that_it_names(home, repo, store):
+    work(home, repo)
+    other_work(home, repo)
+    work(home, repo, "finish the login rate limiting", "Documented the header.", "docs.md")
+    assert [entry.task for entry in read_card(store).entries] == [TASK, OTHER]
+
+
+def test_tests_for_the_work_just_done_are_no_new_task(home, repo):
+    agent = work(home, repo)
+    agent.prompt("can you add some tests for the new functionality?")
+    agent.edit("tests/test_limit.py")
+    agent.stop("Added three tests for the new functionality.")
+    assert card(home, repo)["task"] == TASK
+
+
+@pytest.mark.parametrize("has_stopped", [True, False])
+def test_another_sessions_edit_is_not_put_down_to_a_command(home, repo, store, has_stopped):
+    first, second = work(home, repo), Agent(home, repo)
+    second.prompt("profile the startup time")
+    first.prompt("go on")
+    first.edit("src/more.py")
+    if has_stopped:
+        first.stop()
+    second.run("python measure.py")
+    second.stop("It takes two seconds.")
+    assert [entry.task for entry in read_card(store).entries] == [TASK]
+
+
+def test_a_subagent_is_not_told_that_the_turn_was_cut_short(home, repo):
+    agent = Agent(home, repo)
+    agent.prompt(TASK)
+    agent.edit("src/limit.py")
+    told = with_subagent(agent)
+    assert "src/limit.py" in told and "cut short" not in told
+
+
+def test_a_request_that_was_answered_gives_way_to_an_open_one(home, repo):
+    agent = Agent(home, repo)
+    agent.prompt("Review the login handler for races")
+    agent.run("cat login.py")
+    agent.stop("I found none.")
+    agent.prompt(OTHER)
+    assert f"Task: {OTHER}" in compacted(agent)
+
+
+@pytest.mark.parametrize("transcript", [None, "/sessions/rollout.jsonl"])
+def test_a_codex_thread_with_no_transcript_begins_no_card(home, repo, transcript):
+    common = {"session_id": "s", "turn_id": "t", "cwd": str(repo), "transcript_path": transcript}
+    for fields in (
+        {"hook_event_name": "UserPromptSubmit", "prompt": "Describe this branch's diff"},
+        {"hook_event_name": "Stop", "last_assistant_message": "Added a limiter to the login."},
+    ):
+        answer(
+            home, ("codex", "", json.dumps(common | fields).encode(), {}, str(repo)), semantic=False
+        )
+    assert bool(card(home, repo)["task"]) == bool(transcript)
