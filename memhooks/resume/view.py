@@ -1,10 +1,10 @@
 """A card as the next session, or the user, reads it: with what has changed since."""
 
 import os
+import posixpath
 import re
 import time
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
 from typing import Any
 
 from memhooks.base import git
@@ -50,7 +50,10 @@ def changed_since(store: Store, card: Card) -> Since:
 
 
 def _changed_after_test(project: Project, card: Card, since: Since) -> bool:
-    """Committing what was tested is no change, so here the files' own times decide."""
+    """Committing what was tested is no change, so here the files' own times decide.
+
+    Only the task's files and committed ones are looked at, to spare each start a `git status`.
+    """
     entry = card.entries[0]
     tested = entry.tested or (timestamp(entry.at) + 1 if entry.at else time.time())
     if any(other.edited > tested for other in card.entries):
@@ -60,17 +63,13 @@ def _changed_after_test(project: Project, card: Card, since: Since) -> bool:
     names = [*entry.files, *since.files]
     if entry.last_test["commit"] != entry.commit:
         names += _differing(project, entry.last_test["commit"], entry.commit)
-    if project.git_dir:  # what was edited by hand
-        status = ("status", "--porcelain", "--no-renames", "-uno", "-z")
-        lines = (git.ask(project.root, *status, timeout=0.4) or "").split("\0")
-        names += [line[3:] for line in lines if line and not line[3:].startswith(".memhooks/")]
     return any(_changed_at(project, name) > tested for name in names)
 
 
 def _changed_at(project: Project, name: str) -> float:
     """A file that is gone was removed when its folder last changed."""
-    places = (name, *PurePosixPath(name).parents)
-    return next(filter(None, (_modified(project, str(place)) for place in places)), 0.0)
+    folder = posixpath.dirname(name)  # the top one changes for too many other reasons
+    return _modified(project, name) or (_modified(project, folder) if folder else 0.0)
 
 
 def _differing(project: Project, then: str, now: str) -> list[str]:

@@ -1,3 +1,4 @@
+import shutil
 import time
 
 import pytest
@@ -303,17 +304,25 @@ def test_a_step_stays_until_it_is_done_or_a_new_list_is_given(home, repo, reply,
     assert card(home, repo)["remaining"] == left
 
 
-@pytest.mark.parametrize(
-    "change", [lambda r: (r / "app.py").write_text("x"), lambda r: (r / "src/limit.py").unlink()]
-)
+@pytest.mark.parametrize("change", [lambda file: file.write_text("x"), lambda file: file.unlink()])
 def test_a_change_by_hand_outdates_the_last_test(home, repo, change):
     agent = work(home, repo)
     agent.run("pytest", "1 passed in 1s")
     agent.stop()
     assert not card(home, repo)["changed_after_test"]
     time.sleep(0.05)
-    change(repo)
+    change(repo / "src/limit.py")
     assert card(home, repo)["changed_after_test"]
+
+
+def test_a_file_that_was_gone_before_the_run_does_not_outdate_it(home, repo):
+    agent = work(home, repo)
+    shutil.rmtree(repo / "src")
+    agent.run("pytest", "1 passed in 1s")
+    agent.stop()
+    time.sleep(0.05)
+    (repo / ".pytest_cache").mkdir()
+    assert not card(home, repo)["changed_after_test"]
 
 
 def test_a_run_elsewhere_is_not_said_to_be_on_this_commit(home, repo):
