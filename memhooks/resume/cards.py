@@ -28,6 +28,7 @@ MAX_ENTRIES = 20
 MAX_ITEM, MAX_REQUEST, MAX_ITEMS = 400, 300, 50
 ARROW = "→"  # between an earlier request and its reply
 NO_REPLY = "none; the turn was cut short"
+MOVED_TO = "moved to"  # and the branch, as the way in which a task closed
 CORRECTABLE = ("task", "done", "remaining")
 
 _LABELS = {

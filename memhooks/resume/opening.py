@@ -3,6 +3,7 @@
 import re
 import time
 from contextlib import suppress
+from itertools import takewhile
 
 from memhooks.base import git
 from memhooks.base.errors import MemhooksError
@@ -13,6 +14,7 @@ from memhooks.recall.frame import frame, headed
 from memhooks.resume import branches, view
 from memhooks.resume.activity import ACTIONS, Turn, reply_in, turns_of
 from memhooks.resume.cards import (
+    MOVED_TO,
     NO_REPLY,
     Card,
     Entry,
@@ -151,7 +153,8 @@ def is_to_resume(store: Store, card: Card, entry: Entry) -> bool:
     """A branch is one piece of work until it is merged. On a main line, finished work is over."""
     if _is_waiting(entry):
         return True
-    if entry is not card.entries[0]:  # a later task was closed
+    later = takewhile(lambda other: other is not entry, card.entries)
+    if any(not closed.closed_as.startswith(MOVED_TO) for closed in later):
         return False
     if not branches.is_trunk(store.project, card.branch):
         return True

@@ -23,6 +23,7 @@ from memhooks.resume.activity import (
     turns_of,
 )
 from memhooks.resume.cards import (
+    MOVED_TO,
     Card,
     Entry,
     card_name,
@@ -228,7 +229,7 @@ class _Recorder:
         )
         with editing(self.store, source) as left:
             if commits_it or branches.is_trunk(self.store.project, source):
-                left.entry(entry.id).close(f"moved to {card.branch}")
+                left.entry(entry.id).close(f"{MOVED_TO} {card.branch}")
             else:  # the work done there stands, and what is left goes along
                 left.entry(entry.id).remaining = []
         entry.branch_mark = branches.mark(self.store.project, card.branch)

@@ -123,6 +123,19 @@ def test_git_is_asked_again_only_when_a_ref_has_moved(store, feature, monkeypatc
     follow_branches(store)
 
 
+def test_a_task_that_moves_to_a_stacked_branch_hides_none_on_its_parent(home, repo):
+    git(repo, "switch", "-c", "limit")
+    work(home, repo, message="Added the limiter.")
+    agent = work(home, repo, "Write the invoice report as CSV", "Wrote the report.", "report.py")
+    git(repo, "switch", "-c", "report")
+    agent.prompt("commit it on this new branch")
+    agent.run("git commit -am 'Write the report'", "[report 1a2b3c4] Write the report")
+    agent.stop("Committed.")
+    git(repo, "switch", "limit")
+    told = Agent(home, repo).start().context
+    assert f"Task: {TASK}" in told and "invoice" not in told
+
+
 def test_a_task_that_moves_off_the_main_line_leaves_it(home, repo, memory):
     agent = work(home, repo)
     git(repo, "switch", "-c", "limit")
