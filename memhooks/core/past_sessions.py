@@ -29,7 +29,7 @@ from memhooks.shell.kinds import purpose
 from memhooks.shell.outcome import outcome_of
 from memhooks.store import conversations
 from memhooks.store.index.database import again_if_damaged, open_index
-from memhooks.store.journal import Journal, sanitised, without_forgotten_text
+from memhooks.store.journal import Journal, read_events_of, sanitised, without_forgotten_text
 from memhooks.store.local import LocalTable
 from memhooks.store.store import Store
 
@@ -216,7 +216,8 @@ def _part(store: Store, events: list[Event], learned: dict[str, float]) -> Part:
     """`learned` has the time up to which each session is learned from, and gains this one."""
     events.sort(key=lambda event: event.at)
     journal = Journal(store, events[0].session)
-    is_known = journal.path.exists() or events[-1].at <= learned.get(journal.name, 0.0)
+    mark = learned.get(journal.name, 0.0)
+    is_known = events[-1].at <= mark or (journal.path.exists() and not _is_undone(journal, mark))
     if not is_known and not any(event.branch for event in events):
         branch = _branch_at(store.project, events[0].at)
         for event in events:
@@ -228,6 +229,12 @@ def _part(store: Store, events: list[Event], learned: dict[str, float]) -> Part:
             learned[journal.name] = events[-1].at
             keep_conversation(store, part.events)
     return part
+
+
+def _is_undone(journal: Journal, mark: float) -> bool:
+    """Whether all of it was learned from, and a restored backup has taken some of that back."""
+    is_read = journal.store.local.read_table("journals").get(journal.name) == stamp(journal.path)
+    return is_read and any(event.at > mark for event in read_events_of(journal.path, "prompt"))
 
 
 def heed_tombstones(store: Store, part: Part) -> None:

@@ -411,6 +411,7 @@ def _drop_forgotten(entry: Entry) -> None:
     entry.earlier = [exchange for exchange in entry.earlier if kept(" ".join(exchange))]
     entry.done, entry.remaining = [*filter(kept, entry.done)], [*filter(kept, entry.remaining)]
     entry.latest_request, entry.latest_reply = kept(entry.latest_request), kept(entry.latest_reply)
+    entry.last_command = kept(entry.last_command)
     if not (entry.done or entry.remaining or entry.prose):
         entry.task = kept(entry.task)
 

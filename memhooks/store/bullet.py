@@ -69,11 +69,18 @@ def comment_safe(packed: str) -> str:
     return packed.replace("<", "\\u003c").replace(">", "\\u003e")
 
 
+def tidied(line: str) -> str:
+    """With its bookkeeping opened as we write it, whatever spaces a formatter has put there."""
+    if "mh:" not in line or OPEN in line:
+        return line
+    return re.sub(r'<!--\s*mh:\s*(?=\{\s*")', OPEN, line, count=1)
+
+
 def split(body: str) -> tuple[str, str]:
     """A line's text and its raw bookkeeping."""
-    before, _, rest = body.partition(OPEN)
+    before, _, rest = tidied(body).partition(OPEN)
     packed, _, after = rest.partition(CLOSE)
-    return unescape(f"{before.strip()} {after.strip()}".strip()), packed
+    return unescape(f"{before.strip()} {after.strip()}".strip()), packed.strip()
 
 
 def unpack(packed: str) -> dict[str, Any]:

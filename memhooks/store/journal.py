@@ -17,6 +17,7 @@ from memhooks.base.private import without_private
 from memhooks.base.text import both_ends
 from memhooks.store.intake import clean_data, clean_text
 from memhooks.store.local import SessionFile
+from memhooks.store.quotes import CUT
 from memhooks.store.store import Store
 
 MAX_TEXT = 12_000
@@ -190,9 +191,9 @@ def clip(text: str, limit: int) -> str:
     """Redact, then keep the start and the end."""
     if not text:
         return text
-    half = (limit - 5) // 2
+    half = (limit - len(CUT)) // 2
     text = clean_text(both_ends(without_private(text), 2 * (half + MARGIN)))
-    return text if len(text) <= limit else f"{text[:half]}\n[…]\n{text[-half:]}"
+    return text if len(text) <= limit else text[:half] + CUT + text[-half:]
 
 
 def _line(event: Event) -> str:

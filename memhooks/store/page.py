@@ -221,7 +221,7 @@ class Page:
                 while not parts[-1].endswith(codec.CLOSE) and self._continues(end):
                     parts.append(self.lines[end].strip())
                     end += 1
-                body = " ".join(parts)
+                body = codec.tidied(" ".join(parts))
                 if not body.startswith(codec.OPEN):
                     self.bullets.append(Bullet(number, end, found[1], body, timeline_level > 0))
             elif heading := _HEADING.match(line):
@@ -236,7 +236,7 @@ class Page:
             number = end
 
     def _continues(self, number: int) -> bool:
-        line = self.lines[number].strip() if number < len(self.lines) else ""
+        line = codec.tidied(self.lines[number].strip()) if number < len(self.lines) else ""
         starts_block = line.startswith(("#", ">", "|", "```", "~~~", "<!--"))
         if not line or line in "-*+" or (starts_block and not line.startswith(codec.OPEN)):
             return False
@@ -250,7 +250,7 @@ class Page:
         number = start
         for number in range(start, len(self.lines)):
             line = self.lines[number].strip()
-            if codec.OPEN in line:
+            if codec.OPEN in codec.tidied(line):
                 break
             if line.endswith("-->") if kind == "<" else line.startswith(fence):
                 return number + 1

@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from unicodedata import normalize
 
 from memhooks.base.model import text_hash
@@ -14,6 +14,7 @@ from memhooks.store.page import Page, file_name, topic_of
 from memhooks.store.scope import TOMBSTONES, holds_memories
 
 FORGOTTEN = "[forgotten]"
+CUT = "\n[…]\n"  # stands for the middle of a long message
 # A memory's text that is shorter would be found inside much that has nothing to do with it.
 MIN_QUOTED = 12
 # Cards and session pages cut long text short with an ellipsis; so much of it is still a quote.
@@ -58,12 +59,16 @@ class Quotes:
     def erased(self, content: str) -> str:
         """The content with each quote replaced, in any letter case. JSON in it stays valid."""
         lowered = content.lower()
+        # These two go first because a pasted line of JSON is none of ours, and need not stay valid.
+        content = self._without_cut_ends(content) if self.texts else content
+        for text in (text for text in self.texts if "\n" in text):
+            content = content.replace(text, FORGOTTEN)
+        for mark in (r"\n[…]", r"\n[\u2026]"):
+            if self.texts and mark in content:
+                content = _erased_in(content, mark, self._without_cut_ends)
         for text, word in self.texts.items():
             if word in lowered:
-                parts = _JSON.split(content)
-                parts[::2] = (self._erased_text(text, part) for part in parts[::2])
-                parts[1::2] = (self._erased_json(text, part) for part in parts[1::2])
-                content = "".join(parts)
+                content = _erased_in(content, word, partial(self._erased_text, text))
         return content
 
     def cleared(self, name: str, content: str) -> str | None:
@@ -78,21 +83,15 @@ class Quotes:
         """The path that a file of a scope has from now on."""
         return name
 
-    def _erased_json(self, text: str, line: str) -> str:
-        def erased_string(found: re.Match[str]) -> str:
-            if not found[1] or self.texts[text] not in found[1].lower():
-                return found[0]
-            value = json.loads(found[0])
-            erased = self._erased_text(text, value)
-            return found[0] if erased == value else json.dumps(erased, ensure_ascii=False)
-
-        if self.texts[text] not in line.lower():
-            return line
-        with suppress(ValueError, RecursionError):
-            json.loads(line)
-            erased = _JSON_STRING.sub(erased_string, line)
-            return erased if erased == line else codec.comment_safe(erased)
-        return self._erased_text(text, line)
+    def _without_cut_ends(self, content: str) -> str:
+        """Of a text that ran into the middle which a long message lost, both ends."""
+        parts = content.split(CUT)
+        for at in range(1, len(parts)):
+            before = parts[at - 1]
+            if start := max(_overlap(before, text, self.shortest) for text in self.texts):
+                parts[at - 1] = before[:-start] + FORGOTTEN
+            parts[at] = _without_end(parts[at], self.texts, self.shortest) or parts[at]
+        return CUT.join(parts)
 
     def _erased_text(self, text: str, content: str) -> str:
         if self.texts[text] not in content.lower():
@@ -107,9 +106,9 @@ class Quotes:
             return content
         if (end := spelling[-self.shortest_cut :]) in content:  # its start may have been cut off
             content = re.sub(
-                rf"(?:(?<=…)|(?<=…\]\n)|(?<={re.escape(FORGOTTEN)})) ?"
-                rf"([^…\n]{{0,{len(spelling)}}}?{re.escape(end)})",
-                lambda cut: FORGOTTEN if spelling.endswith(cut[1]) else cut[0],
+                rf"(?:(?<=…)|(?<={re.escape(FORGOTTEN)})) ?"
+                rf"([^…\n]{{0,{len(spelling)}}}{re.escape(end)})",
+                lambda cut: _without_end(cut[1], [spelling], self.shortest_cut) or cut[0],
                 content,
             )
         if "…" not in content:
@@ -147,6 +146,45 @@ class Occurrences(Quotes):
         """Whether a memory would say nothing without them."""
         erased = self.erased(text)
         return erased != text and not re.search(r"\w", erased.replace(FORGOTTEN, ""))
+
+
+def _erased_in(content: str, hint: str, erased: Callable[[str], str]) -> str:
+    """Applies `erased` to plain text, and to each string of JSON that has the hint."""
+
+    def erased_string(found: re.Match[str]) -> str:
+        if not found[1] or hint not in found[1].lower():
+            return found[0]
+        left = erased(value := json.loads(found[0]))
+        return found[0] if left == value else json.dumps(left, ensure_ascii=False)
+
+    def erased_json(line: str) -> str:
+        if hint not in line.lower():
+            return line
+        with suppress(ValueError, RecursionError):
+            json.loads(line)
+            left = _JSON_STRING.sub(erased_string, line)
+            return left if left == line else codec.comment_safe(left)
+        return erased(line)
+
+    parts = _JSON.split(content)
+    parts[::2], parts[1::2] = map(erased, parts[::2]), map(erased_json, parts[1::2])
+    return "".join(parts)
+
+
+def _without_end(content: str, texts: Iterable[str], shortest: int) -> str | None:
+    """If the content starts with the end of one of the texts, the content with that erased."""
+    backwards = content[::-1]
+    end = max(_overlap(backwards, text[::-1], shortest) for text in texts)
+    return FORGOTTEN + content[end:] if end else None
+
+
+def _overlap(first: str, second: str, shortest: int) -> int:
+    """The length of the longest end of the first text that the second starts with."""
+    at = max(0, len(first) - len(second)) - 1
+    while (at := first.find(second[:shortest], at + 1)) >= 0:
+        if second.startswith(first[at:]):
+            return len(first) - at
+    return 0
 
 
 @lru_cache(maxsize=256)

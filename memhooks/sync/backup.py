@@ -18,7 +18,9 @@ from memhooks.base.config import config_path, restore_settings
 from memhooks.base.errors import MemhooksError
 from memhooks.base.git import GitError
 from memhooks.base.home import Home, check_format
-from memhooks.store import folders
+from memhooks.base.model import timestamp
+from memhooks.store import conversations, folders
+from memhooks.store.local import LocalState
 from memhooks.store.scope import LOCKS, Scope
 from memhooks.store.texts import is_kept
 from memhooks.sync import history
@@ -84,6 +86,8 @@ def restore_archive(home: Home, path: Path) -> Path | None:
             target = Home(home.path / source.relative_to(unpacked), home.shared)
             with target.lock("sync"):
                 for scope in _scopes(Home(source, source)):
+                    if scope.name == "project":
+                        _unlearn(scope.folder.name, Home(source, source), target)
                     _swap_in(scope.folder, _scope_at(target, scope.folder.relative_to(source)))
                 others = [*(source / name for name in SETTINGS), *source.glob(CONVERSATIONS)]
                 for file in (file for path in others for file in _files(path)):
@@ -185,6 +189,20 @@ def _put_back(source: Path, place: Path, home: Home) -> None:
     elif place.exists() and place.suffix not in (".md", ".toml"):
         return  # a conversation may have grown; a remote, trust or token may have been withdrawn
     files.write_atomically(place, content)
+
+
+def _unlearn(project: str, archive: Home, home: Home) -> None:
+    """Mark what was said after the backup as not learned from, so that an import does it again."""
+
+    def said(where: Home, session: str) -> list[conversations.Message]:
+        name = f"conversations/{conversations.conversation_id(session)}.txt"
+        paths = (where.journal / project / name, where.memory / "projects" / project / name)
+        return max((conversations.read(path).messages for path in paths), key=len)
+
+    with LocalState(home, project).table("learned") as marks:
+        for session in list(marks):
+            if len(then := said(archive, session)) < len(said(home, session)):
+                marks[session] = timestamp(then[-1].at) + 1 if then else 0.0
 
 
 def _swap_in(source: Path, scope: Scope) -> None:

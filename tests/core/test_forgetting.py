@@ -308,3 +308,39 @@ def test_a_long_paste_leaves_the_places_that_kept_a_part_of_it(tmp_path, count):
         machine.sync()
         assert "Zanzibar" not in str(machine.pages())
     assert holding(one.home, "Zanzibar Trading number 11,") == []
+
+
+@pytest.mark.parametrize("shift", [0, 24])
+@pytest.mark.parametrize(
+    "row",
+    [
+        "customer {}: Zanzibar Trading of Zanzibar, owes to Zanzibar\n",
+        "{} Zanzibar\n",
+        '{{"id": {}, "town": "Zanzibar"}}\n',
+        '[{}] "Zanzibar" said Zanzibar\n',
+        "Zanzibar {} ",
+    ],
+)
+def test_both_ends_of_a_paste_that_lost_its_middle_go(store, repo, row, shift):
+    agent, paste = Agent(store.home, repo), "".join(map(row.format, range(1500)))
+    agent.prompt(f"Import these{'!' * shift}\n{paste}\nand be quick{'!' * shift}")
+    agent.stop()
+    jobs.run_due(store.home)
+    Memory().forget_text(paste, purge=True)
+    assert holding(store.home, "nzib") == []
+    assert holding(store.home, "and be quick")
+
+
+def test_a_forgotten_session_takes_its_last_command_off_the_card(store, repo):
+    other, agent = Agent(store.home, repo), Agent(store.home, repo)
+    for each, name in ((other, "Wombat"), (agent, "Zanzibar")):
+        each.prompt(f"New task: write the {name} letter")
+        each.edit(f"{len(name)}.md")
+        each.run(f"./post --to {name}")
+        each.stop()
+        jobs.run_due(store.home)
+        checkpoint(store)
+    Memory().purge(conversation_id(agent.session))
+    assert holding(store.home, "--to Zanzibar") == []
+    assert "--to Zanzibar" not in all_history(store.home)
+    assert "Last command: [" not in Agent(store.home, repo).start().context

@@ -145,3 +145,11 @@ def test_half_a_surrogate_pair_in_the_bookkeeping_is_damage():
 
 def test_thousands_of_open_blocks_hide_no_memory():
     assert len(page("<!--\n" * 50_000 + '- One <!-- mh:{"id":"1"} -->').bullets) == 1
+
+
+@pytest.mark.parametrize("opening", ["<!--mh:", "<!--\xa0mh:", "<!--  mh: ", "\n  <!--mh:"])
+@pytest.mark.parametrize("closing", ["-->", "\xa0-->"])
+def test_a_reformatted_comment_is_still_bookkeeping(opening, closing):
+    line = f'- Port is 80 {opening}{{"id":"abc123","source":"cli"}}{closing}\n'
+    (note,) = Page(line, "topics/a.md").notes()
+    assert (note.id, note.text, note.source) == ("abc123", "Port is 80", "cli")

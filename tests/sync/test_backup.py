@@ -1,21 +1,27 @@
 import io
 import tarfile
+import time
 
 import pytest
 
+from memhooks.api import Memory
 from memhooks.base import files
 from memhooks.base.config import load_config, save_setting, switch
 from memhooks.base.errors import MemhooksError
+from memhooks.base.events import Event
 from memhooks.base.home import Home
 from memhooks.base.model import Note
 from memhooks.entities.inbox import rules_path
+from memhooks.learn.pipeline import catch_up
 from memhooks.store import team
+from memhooks.store.journal import Journal
 from memhooks.store.store import Store
 from memhooks.sync import remote
 from memhooks.sync.backup import backup, restore_archive
 from memhooks.sync.history import checkpoint
 from memhooks.sync.versions import versions
 from tests.support import texts
+from tests.transcripts import ClaudeTranscript
 
 
 def test_a_backup_comes_back_whole_in_a_new_home(store, repo, tmp_path):
@@ -100,3 +106,36 @@ def test_a_backup_has_the_conversations(store, tmp_path):
     files.write_atomically(store.local.folder / "conversations" / "a.txt", "Said")
     restore_archive(new := Home.locate(tmp_path / "new"), backup(store.home))
     assert (new.journal / store.project.id / "conversations" / "a.txt").read_text() == "Said"
+
+
+@pytest.mark.parametrize("hooked", [False, True])
+@pytest.mark.parametrize("begun", [False, True])
+def test_an_import_learns_again_what_a_restore_took(store, repo, tmp_path, hooked, begun):
+    past = ClaudeTranscript(tmp_path / "s.jsonl", repo, at=time.time() - 600)
+
+    def say(prompt):
+        past.turn(prompt)
+        if hooked:
+            for kind, text, back in (("prompt", prompt, 1), ("stop", "Done.", 0)):
+                Journal(store, past.session).append(
+                    Event(kind, session=past.session, text=text, at=past.at - back)
+                )
+            catch_up(store)
+        else:
+            Memory().import_from(past.path)
+        past.at += 60
+
+    def rules():
+        return sorted(note.text for note in Memory().notes(kind="preference"))
+
+    store.add(Note("Port is 80"))
+    if begun:
+        say("From now on, never use lodash here.")
+    archive, before = backup(store.home), rules()
+    say("From now on, always write tests first.")
+    after = rules()
+    restore_archive(store.home, archive)
+    catch_up(store)
+    assert rules() == before != after
+    Memory().import_from(past.path)
+    assert rules() == after

@@ -29,6 +29,8 @@ MAX_TURNS = 200
 CardsOf = Callable[[Store], Iterable[str]]  # every text that a project's cards have had
 
 _TOLD_OF_TALK = r"(?:##|(?:- )?(?:Task|Earlier|Latest|Done|Remaining)[a-z ]*:) (.*)"
+_LAST_COMMAND = r"(?m)(?<=^- Last command: )[^\r\n]+"
+_BEFORE_TASK = r"(?m)^(?=## )"
 
 
 def forget_source(store: Store, found: Note, cards_of: CardsOf) -> Forgotten:
@@ -50,6 +52,7 @@ def forget_source(store: Store, found: Note, cards_of: CardsOf) -> Forgotten:
         if each is store or not said.isdisjoint(share.messages):
             done.stores.append(each)
             _add_wordings(done, each, erased, cards_of)
+            done.lines |= _last_commands(share.session, cards_of(each))
             _forget_share(each, share, said, done, whole=not number)
     done.cleared += map(str, erase_quotes(done.stores, done.texts))
     done.remaining = leftovers(done.stores, done.texts)
@@ -96,14 +99,27 @@ def _drawn_from(messages: list[Message], cards: list[str]) -> set[str]:
     return {part for part in parts if 2 * len(runs(part) & known) > len(runs(part))}
 
 
+def _last_commands(session: str, cards: Iterable[str]) -> set[str]:
+    """Those of the tasks that the session worked on: a card does not say whose each one is."""
+    tasks = (task for card in cards for task in re.split(_BEFORE_TASK, card))
+    own = (task for task in tasks if f'"{session}"' in task)
+    return {command for task in own for command in re.findall(_LAST_COMMAND, task)} - {FORGOTTEN}
+
+
 def _erase_from_cards(store: Store, session: str, messages: list[Message]) -> list[Path]:
     """On a card that the session wrote to, even a short line is its own."""
     scope, changed = store.scope(), []
     with scope.lock("cards"):
         for path in scope.listed("cards"):
             text = files.read_text(path)
-            if session in text and (quotes := Quotes(_drawn_from(messages, [text]))):
-                scope.write(f"cards/{path.name}", quotes.erased(text))
+            if session not in text:
+                continue
+            left = "".join(
+                re.sub(_LAST_COMMAND, FORGOTTEN, task) if _last_commands(session, [task]) else task
+                for task in re.split(_BEFORE_TASK, text)
+            )
+            if (left := Quotes(_drawn_from(messages, [text])).erased(left)) != text:
+                scope.write(f"cards/{path.name}", left)
                 changed.append(path)
     return changed
 
