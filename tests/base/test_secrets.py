@@ -59,6 +59,10 @@ def test_no_part_of_a_generated_secret_is_left(form):
         ("//registry.example/:_authToken={}", RANDOM),
         ("error: password={}", "$ecr3t!x"),
         ("log\\n{}", "sk-" + RANDOM),
+        ("GEMINI={}", RANDOM),
+        ("https://mainnet.infura.io/v3/{}", RANDOM),
+        ("my openai key is {} now", "3707d8b6-ab3b-46df-a825-f5b597eb8e80"),
+        ("ok so {} is the token", "ed6a1c20f5a6911c8976d63679e9d970"),
         ("note: token: PASSWORD={}", "swordfish"),
     ],
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from memhooks.base.secrets.values import (
+    Hints,
     Span,
     is_literal,
     is_ordinary,
@@ -19,6 +20,7 @@ _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _WORD = r"(?:'[^'\n]{0,200}'|\"[^\"\n]{0,200}\"|[^\s;|&]){1,200}+"
 _THEN = rf"(?:{_SPACE}{_WORD}){{0,16}}?{_SPACE}"  # any arguments of the same command
 _AFTER_USER = r"[\"'][^\"'\n]{1,128}[\"'], ?(?=[\"'])"
+_AFTER_PAYLOAD = r"(?:\{[^{}\n]{0,200}\}|\w{1,40}), ?(?=[\"'])"
 
 # By the word that a command starts with, all that comes between that word and the secret.
 _TAKES = {
@@ -58,6 +60,9 @@ _MAY_TAKE = {
     **dict.fromkeys(("auth(", "login(", "credential(", "credentials("), _AFTER_USER),
     **dict.fromkeys(("vault login", "cargo login", "wandb login"), " "),
     "getconnection(": rf"[^,\n]{{1,200}}, ?{_AFTER_USER}",
+    **dict.fromkeys(("jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("), _AFTER_PAYLOAD),
+    "curl ": rf"(?:{_WORD}{_SPACE}){{0,16}}?(?:-b|--cookie) [\"']?[\w.-]{{1,64}}=",
+    "curl": rf"{_THEN}(?:-u|--user) [\"']?(?=[^\s:]{{16,200}}:[\"']?(?:\s|$))",
     "nuget push": rf"{_THEN}-k ",
     "--user": r"[ =][\"']?[^\s:]{1,128}:",
 }
@@ -71,28 +76,28 @@ _READS_STDIN = (
     "secrets create", "secrets versions add", "env add", "chpasswd",
 )  # fmt: skip
 _ECHO = r"\b(?:echo(?: -n)?|printf(?: ['\"]?%s(?:\\n)?['\"]?)?) (?=\S.{0,200}\| ?[^|;&]*$)"
-_HINTS = (*_TAKES, *_MAY_TAKE, "login ", *_STORES, *_READS_STDIN)
+_HINTS = Hints((*_TAKES, *_MAY_TAKE, "login ", *_STORES, *_READS_STDIN))
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if not [hint for hint in _HINTS if hint in lowered]:
+    if not (present := _HINTS.found_in(lowered)):
         return
-    for word in filter(lowered.__contains__, _TAKES):
+    for word in present.intersection(_TAKES):
         for at in places(lowered, [word]):
             yield from _argument(text, _TAKES[word], at + len(word))
-    for word in filter(lowered.__contains__, _MAY_TAKE):
+    for word in present.intersection(_MAY_TAKE):
         for at in places(lowered, [word]):
             for start, end in _argument(text, _MAY_TAKE[word], at + len(word)):
                 if looks_chosen(text[start:end]) or looks_random(text[start:end]):
                     yield start, end
-    for at in places(lowered, ["login "]):
+    for at in places(lowered, present.intersection(["login "])):
         if pattern(_LOGIN).search(lowered, max(0, at - 10), at):
             yield from _argument(text, rf"{_THEN}-p ?", at + len("login"))
-    for at in places(lowered, _STORES):
+    for at in places(lowered, present.intersection(_STORES)):
         arguments = pattern(rf"(?:{_WORD}{_SPACE}){{0,24}}{_WORD}").match(text, at)
         for pair in pattern(_PAIR).finditer(text, *arguments.span()) if arguments else ():
             yield from _argument(text, "", pair.end())
-    for at in places(lowered, _READS_STDIN):
+    for at in places(lowered, present.intersection(_READS_STDIN)):
         before = line_before(text, at)
         if echo := pattern(_ECHO).search(before):
             yield from _argument(text, "", at - len(before) + echo.end())

@@ -29,7 +29,9 @@ _TERM = (
     r"|[a-z][a-z_/-]*\d?\.(?:[a-z]{1,2}|html|json|tsx|txt|yml|yaml)(?::\d+)*"
     r"|\d{1,4}[kmb]?[-+][a-z-]*)\W{0,3}"
 )
-_NAMED_ELSEWHERE = r"--[a-z-]+|(?:[a-z]+\.)*(?:[A-Z]+_)+(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*\W*"
+_NAMED_ELSEWHERE = (
+    r"--[a-z-]+(?:\d*|=\S+)|(?:[a-z]+\.)*(?:[A-Z]+_)+(?:PASS|SECRET|TOKEN|KEY)[A-Z_]*\W*"
+)
 _ADJECTIVE = r"[a-z]{3,}(?:ary|ory|al|ic|ant|ent|less|ous|ive|ion|ful|que)\W*"
 
 
@@ -41,6 +43,8 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
     word, before = value.text, line_before(text, label.at)
     if not is_literal(word):
         return None
+    if how == "element" and text[label.end] == '"' and (is_plain(word) or " " in word):
+        return None  # the caption of a link, a button or a field
     if value.is_quoted and " " in word and pattern(r"[\s,)]|\+ ").match(word):
         return None  # that quote closed a string
     name = pattern(r"[^\w-]").split(before[-60:])[-1] + text[label.at : label.end]
@@ -49,11 +53,15 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
     is_bare = not value.is_quoted or (text[start] == "`" and word.endswith((")", "]")))
     if may_be_code and is_bare and is_code(word):
         return None
-    if how in ("space", "option") and name.lower().lstrip("-") == "secret" and is_name(word):
+    is_called = how in ("space", "option") and name.lower().lstrip("-") == "secret"
+    if (is_called or pattern(r"(?i)(?:existing|pull|tls)_?secret$").search(name)) and is_name(word):
         return None  # Kubernetes, Docker and the clouds call a secret by its name
     after = text[value.end : value.end + 160].partition("\n")[0]
     if kind == "vague":
         return value if _is_vague_secret(word, name, how, is_variable, before) else None
+    if name.lower().startswith("cred") and (pair := pattern(r" ?/ ?(\S+)").match(after)):
+        value = Value(value.end + pair.start(1), value.end + pair.end(1), pair[1])
+        return value if _is_generated(value.text) else None  # a user, then the password
     if how in _ASSIGNS:
         if kind == "password" and (phrase := _phrase(value, before, name, after)):
             return phrase
@@ -66,9 +74,6 @@ def secret_after(label: Label, join: Join, text: str) -> Value | None:
             return None
         is_announced = bool(text[label.end : start].strip("*\r\n "))
         how = "sentence" if is_announced or kind == "key" else "space"
-    if kind != "key" and (pair := pattern(r" ?/ ?(\S+)").match(after)) and name.startswith("cred"):
-        value = Value(value.end + pair.start(1), value.end + pair.end(1), pair[1])
-        return value if _is_generated(value.text) else None  # a user, then the password
     if is_plain(word) and not value.is_quoted and not _is_english(name + text[label.end : start]):
         return None  # what is said of a password cannot be told from one
     return value if _is_mentioned(kind, value, how, after) else None
@@ -171,7 +176,7 @@ def _phrase(value: Value, before: str, name: str, after: str) -> Value | None:
 
 def _is_generated(word: str) -> bool:
     """Not words, a number or a setting."""
-    setting = r"[\d.,_:/%~+*()-]+[a-zA-Z]{0,2}\W*|[a-z_]{2,}=[\"']?[a-z]+\W*"
+    setting = r"[\d.,_:/%~+*()-]+[a-zA-Z]{0,2}\W*|[a-z_]{2,}=[\"']?[a-z]+\d?\W*"
     is_other = " " in word or is_plain(word) or pattern(setting).fullmatch(word)
     return len(word) >= 6 and not is_other
 

@@ -14,6 +14,7 @@ from memhooks.base.secrets.values import (
     is_plain,
     is_wordlike,
     line_before,
+    looks_chosen,
     looks_random,
     pattern,
     whole,
@@ -27,6 +28,9 @@ _NAMES_AN_ID = (
     r"(?i)(?:\bid|_id|(?-i:Id)|sha\d*|md5|hash|commit|digest|checksum|fingerprint|ssh-\w+|version)"
     r"\W{1,4}$"
 )
+_UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
+_GIVES = r"(?:[\W\d]|\b(?:is|to|be|should|now|provided|None)\b)*"
+_ENDS_THE_LINE = r"(?: is| was)?(?: generated| set)? for [^\n]{1,60}?: ([^\s:]{8,})[ \r]*(?:\n|$)"
 _BEFORE_ITS_LABEL = r"(\S{6,}) (?:as|is|for) (?:the|my|your|our|a) (?:\w+ ){0,2}$"
 
 
@@ -111,6 +115,8 @@ def _near(text: str, label: Label) -> Iterator[Span]:
             yield start + said.start(1), start + said.end(1)
     limit = label.end + len(text[label.end : label.end + NEAR].partition("\n")[0])
     if label.kind == "password" and not text[label.at : label.end].lower().startswith("secret"):
+        if (last := pattern(_ENDS_THE_LINE).match(text, label.end)) and looks_chosen(last[1]):
+            yield last.span(1)  # a program's question or announcement
         for found in pattern(_SET_APART).finditer(text, label.end, limit + 2 * NEAR):
             if found.start() < min(limit, label.end + NEAR // 2) and is_unmistakable(found[0]):
                 yield found.span()
@@ -127,7 +133,13 @@ def _near(text: str, label: Label) -> Iterator[Span]:
         # Hashes and ids are hex too, so hex needs a key's usual length and a sure label.
         if pattern(r"(?i)(?:^|[_/-])[\da-f]{7,}(?:$|[_/-])").search(word):
             is_close = 0 < found.start() - label.end < 16 and "cache" not in before.lower()
+            is_close |= bool(
+                pattern(r" (?:is|as) (?:the|my) ").fullmatch(text, found.end(), label.at)
+            )
             is_whole = pattern(r"(?:key-)?[^\W_]{32}").fullmatch(word)
+            if pattern(_UUID).fullmatch(word):  # any noun between them would make it an id
+                between = text[label.end : found.start()] or text[found.end() : label.at]
+                is_whole = pattern(rf"{_GIVES}| (?:is|as) (?:the|my) (?:api )?").fullmatch(between)
             is_secret = (is_close or label.kind == "key") and bool(is_whole)
         else:
             is_secret = word.isalnum() or not (word.islower() or is_wordlike(word))

@@ -25,7 +25,8 @@ _ASCII_HINTS = tuple(filter(str.isascii, _HINTS))
 _WORD = (
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|ord)|(?<=de )passe|psk"
     r"|pwd|(?:(?<![a-z])|(?<=db))pw|(?:(?<=[a-z][_.-])|(?<=store)|(?<=key)|(?<=ssh)|(?<=db))pass"
-    r"|secret(?![ _-]?(?:access.)?key))|(?P<token>token|credentials?|creds)|key|pass|auth|salt)"
+    r"|secret(?![ _-]?(?:access.)?key))|(?P<token>token|credentials?|creds)"
+    r"|key(?:s(?=[\"']?[:=]))?|pass|auth|salt)"
     r"(?:[_-](?:base|data|value|prod|production|staging|dev|test|live|old|new)|_?\d{1,2})?(?![a-z])"
 )
 _KEY_OF = (
@@ -47,7 +48,7 @@ _JOINS = (
     r"|(?P<default>(?:(?:[\"'][\])])? (?:\|\||\?\?|\?:) |[\"'][\])] or "
     r"|\" \{[^{}]{0,200}?default += )(?=[\"']))"
     rf"|(?P<cell>{_ASIDE} {{0,40}}+[|│\t][ \t]{{0,40}}+)"
-    r"|(?P<element>>(?=[^<\n]))"
+    r"|(?P<element>\"?>(?=[^<\n])|</key>\s{0,40}<string>)"
     r"|(?P<call>(?:[\"']\)?, ?|\(|[\"']\)\.(?:fill|type)\()(?=[\"']))"
     rf"|(?P<sentence>{_MARKUP}(?:{_WHICH}?{_ASIDE}(?:{_IS}|(?<=[\w)*])[:：]) +"
     r"| ?(?:就?是|为|為|改成|は|[는은]) ?[:：]? ?))"

@@ -8,10 +8,13 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memhooks.base.secrets.values import (
+    Hints,
     Span,
     is_literal,
     is_ordinary,
+    is_path,
     is_plain,
+    is_wordlike,
     looks_chosen,
     looks_random,
     pattern,
@@ -32,6 +35,13 @@ class Shape(NamedTuple):
 def _is_credential(value: str) -> bool:
     names_itself = is_plain(value) and "token" in value.lower()
     return is_literal(value) and not is_ordinary(value) and not names_itself
+
+
+def _is_key(value: str) -> bool:
+    """Random, and not in one case as hashes and most ids are."""
+    is_mixed = value not in (value.lower(), value.upper())
+    is_named = pattern(r"[a-z]{3,}_|Test[A-Z]").match(value) or is_wordlike(value)  # price_1Mo…
+    return is_mixed and looks_random(value) and not (is_named or is_path(value))
 
 
 # fmt: off
@@ -81,13 +91,19 @@ SHAPES = (
     Shape("user and password options", (" -p ", " /p:"),
           r"(?i) (?:-u |/u:)\S{1,128} (?:-p |/p:)[\"']?(?P<secret>[^\s\"']+)", looks_chosen),
     Shape("user and password", ("login", "log in", "logging in", "sign in"),
-          r"(?<![^\s(`])(?:admin|root|[\w.+-]{1,64}@[\w.-]{4,64})`?(?: / |[/:])`?"
+          r"(?<![^\s(`])(?:admin|root|[\w.+-]{1,64}@[\w.-]{4,64})`?(?: / | and |[/:])`?"
           r"(?P<secret>[^\s`]+)", looks_chosen),
     Shape("pgpass line", (":5432:",), r":5432:[\w*-]+:[\w*-]+:(?P<secret>[^\s\"'`]+)", is_literal),
     Shape("URL token", ("://",), r"://(?P<secret>[\w-]{16,256}+)(?::x-oauth-basic)?@",
           looks_random),
-    Shape("URL signature", ("sig=", "signature="),
-          r"(?i)[?&;-]sig(?:nature)?=(?P<secret>[\w%+/=-]+)", looks_random),
+    Shape("key in a URL's path", ("infura.io/", "alchemy.com/", "quiknode.pro/"),
+          r"(?:infura\.io|alchemy\.com|quiknode\.pro)(?:/ws)?(?:/v\d)?/(?P<secret>[\w-]{20,})",
+          looks_random),
+    Shape("parameter", ("sig=", "signature=", "appid=", ".login="),
+          r"(?i)(?:[?&;-]sig(?:nature)?|[?&]appid|\.login)=(?P<secret>[\w%+/=-]+)", looks_random),
+    Shape("random variable", ("=",),
+          r"=(?<=[A-Z]{2}=)(?<!ID=)(?<!SHA=)(?<!SUM=)(?<!HASH=)(?<!KEY=)(?<!DIGEST=)[\"']?"
+          r"(?P<secret>[\w+/-]{20,}+={0,2})(?![^\s\"'`])", _is_key),
     Shape("authorization header", ("authorization",),
           r"(?i)authorization[\\\"'\]]{0,3} ?[:=,] ?[\\\"'`]{0,2}"
           r"(?:bearer|basic|token|bot|apikey) +"
@@ -100,11 +116,11 @@ SHAPES = (
           lambda cookies: is_literal(cookies.partition("=")[2])),
 )
 # fmt: on
-_HINTS = {hint for shape in SHAPES for hint in shape.hints}
+_HINTS = Hints(hint for shape in SHAPES for hint in shape.hints)
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    if not (present := {hint for hint in _HINTS if hint in lowered}):
+    if not (present := _HINTS.found_in(lowered)):
         return
     for shape in (shape for shape in SHAPES if not present.isdisjoint(shape.hints)):
         for match in pattern(shape.pattern).finditer(text):

@@ -18,6 +18,7 @@ _REFERENCE = (
     rf"(?:\$(?:env:)?{_NAME}|\$\d|%{_NAME}%|%[svqd]|%\(\w+\)s|[#$]?\{{+(?:{_NAME}\.?)*+\}}+"
     r"|<\|?[A-Za-z][A-Za-z _-]*(?:\|?>|$)|\[[A-Za-z _-]+\]|\([a-z ]+\)?|[*.…•xX_#?-]+"
     r"|[\w-]{1,16}(?:\.\.\.|…)"
+    r"|</[a-z]+\d?>|(?:Ui|I)nt\d+Array|&?\[[ui]8|(?:list|set|dict)\[str\]?"
     rf"|[A-Za-z_-]{{0,12}}(?:\[?REDACTED\]?)++|(?i:your[ _-][a-z _-]+)|\W{{1,3}}|[|>][+-]?"
     r"|(?:~|\.\.?|\$[A-Z_]+|/Users|/[a-z_.-]{2,})/[\w./-]*|@[\w/-]+\.\w+"
     rf"){_CLOSERS}$|\$\{{{_NAME}(?:[}}.\[]|:[-?=])|\$?\{{\{{(?: |$|[.a-z_]{{4}})"
@@ -26,7 +27,7 @@ _REFERENCE = (
 )
 _CODE = (
     r"[&*!(\[]?(?P<head>[A-Za-z_$]\w*+(?:(?:[?!]?\.|::|->)[A-Za-z_]\w*+)*+)"
-    r"(?P<tail>!?[(\[<{](?:[\w.,:/'\"$*&=()\[\]<>{}?!-]*[)\]>,;('\"{\[]|[A-Za-z_.'\"]*:?))?[,;)\]}!]*"
+    r"(?P<tail>!?[(\[<{](?:[\w.,:/'\"$*&=()\[\]<>{}?!+-]*[)\]>,;('\"{\[]|\)?[A-Za-z_.'\"]*:?))?[,;)\]}!]*"
 )
 _ORDINARY = frozenset((  # noqa: SIM905
     "true false null none nil undefined yes no on off str string bytes int bool boolean number any "
@@ -49,6 +50,22 @@ class Value(NamedTuple):
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+
+class Hints:
+    """Words to look for. Those that share a piece cost one search where that piece is absent."""
+
+    PIECES = ("secret", "login", "pass", "auth", "sql", "pat", "://", *"_(=@:-.zx")
+
+    def __init__(self, hints: Iterable[str]) -> None:
+        self.by_piece: dict[str, list[str]] = {}
+        for hint in dict.fromkeys(hints):
+            piece = next((piece for piece in self.PIECES if piece in hint), "")
+            self.by_piece.setdefault(piece, []).append(hint)
+
+    def found_in(self, lowered: str) -> set[str]:
+        groups = self.by_piece.items()
+        return {h for piece, hints in groups if piece in lowered for h in hints if h in lowered}
 
 
 def places(lowered: str, hints: Iterable[str]) -> list[int]:
@@ -145,7 +162,10 @@ def is_code(value: str) -> bool:
     """A call, an index or a dotted name."""
     if not (code := pattern(_CODE).fullmatch(value)):
         return False
-    head = pattern(r"(?i)(?:base|sha|md|utf|int|auth|argon|\bv|\bs|\bb)\d+").sub("", code["head"])
+    numbered = pattern(r"(?i)(?:base|sha|md|utf|int|auth|argon|uuid|\bv|\bs|\bb)\d+")
+    head = numbered.sub("", code["head"])
+    if code["tail"] and head != code["head"]:
+        value = numbered.sub("name", code["head"]) + code["tail"]
     parts = pattern(r"\W+").split(head.strip("$"))
     is_named = all(pattern(rf"_*(?:{_NAME}|[A-Za-z_]{{4,}})?").fullmatch(part) for part in parts)
     if not is_named or pattern(r"\d").search(head) or _changes(value) >= 3:
