@@ -107,7 +107,7 @@ class Quotes:
         if (end := spelling[-self.shortest_cut :]) in content:  # its start may have been cut off
             content = re.sub(
                 rf"(?:(?<=…)|(?<={re.escape(FORGOTTEN)})) ?"
-                rf"([^…\n]{{0,{len(spelling)}}}{re.escape(end)})",
+                rf"((?:(?!{re.escape(FORGOTTEN)})[^…\n]){{0,{len(spelling)}}}{re.escape(end)})",
                 lambda cut: _without_end(cut[1], [spelling], self.shortest_cut) or cut[0],
                 content,
             )
