@@ -20,6 +20,7 @@ _SPACE = r"(?:[ \t]|\\\r?\n){1,40}+"
 _WORD = r"(?:'[^'\n]{0,200}'|\"[^\"\n]{0,200}\"|[^\s;|&]){1,200}+"
 _THEN = rf"(?:{_SPACE}{_WORD}){{0,16}}?{_SPACE}"  # any arguments of the same command
 _AFTER_USER = r"[\"'][^\"'\n]{1,128}[\"'], ?(?=[\"'])"
+_AFTER_HOST_AND_USER = rf"[^,\n]{{1,200}}, ?{_AFTER_USER}"
 _AFTER_PAYLOAD = r"(?:\{[^{}\n]{0,200}\}|\w{1,40}), ?(?=[\"'])"
 
 # By the word that a command starts with, all that comes between that word and the secret.
@@ -58,8 +59,9 @@ _TAKES = {
 # The same for those that take other things there too, so that it has to look like a secret.
 _MAY_TAKE = {
     **dict.fromkeys(("auth(", "login(", "credential(", "credentials("), _AFTER_USER),
-    **dict.fromkeys(("vault login", "cargo login", "wandb login"), " "),
-    "getconnection(": rf"[^,\n]{{1,200}}, ?{_AFTER_USER}",
+    **dict.fromkeys(("vault login", "cargo login", "wandb login", "snyk auth"), " "),
+    **dict.fromkeys(("net user ", "env:set "), rf"{_WORD} "),
+    **dict.fromkeys(("getconnection(", "mysqli(", "connect("), _AFTER_HOST_AND_USER),
     **dict.fromkeys(("jwt.sign(", "jwt.verify(", "jwt.encode(", "jwt.decode("), _AFTER_PAYLOAD),
     "curl ": rf"(?:{_WORD}{_SPACE}){{0,16}}?(?:-b|--cookie) [\"']?[\w.-]{{1,64}}=",
     "curl": rf"{_THEN}(?:-u|--user) [\"']?(?=[^\s:]{{16,200}}:[\"']?(?:\s|$))",

@@ -30,6 +30,7 @@ _NAMES_AN_ID = (
 )
 _UUID = r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}"
 _GIVES = r"(?:[\W\d]|\b(?:is|to|be|should|now|provided|None)\b)*"
+_FOR_WHAT = r" for (?:\S{1,30} ){1,2}(?:is|=) "
 _ENDS_THE_LINE = r"(?: is| was)?(?: generated| set)? for [^\n]{1,60}?: ([^\s:]{8,})[ \r]*(?:\n|$)"
 _BEFORE_ITS_LABEL = r"(\S{6,}) (?:as|is|for) (?:the|my|your|our|a) (?:\w+ ){0,2}$"
 
@@ -50,7 +51,7 @@ def find(text: str, lowered: str) -> Iterator[Span]:
         if value := join and secret_after(label, join, text):
             yield (span := whole(text, value))
             masked_to = span[1]
-        elif label.kind != "vague" or (lowered[label.at] == "k" and label.at > searched_to):
+        elif label.kind != "vague" or (lowered[label.at] == "k" and label.at >= searched_to):
             yield from _near(text, label)
             searched_to = label.end + NEAR // 2
 
@@ -132,7 +133,9 @@ def _near(text: str, label: Label) -> Iterator[Span]:
             continue  # on the next line, but not alone there
         # Hashes and ids are hex too, so hex needs a key's usual length and a sure label.
         if pattern(r"(?i)(?:^|[_/-])[\da-f]{7,}(?:$|[_/-])").search(word):
-            is_close = 0 < found.start() - label.end < 16 and "cache" not in before.lower()
+            is_named = pattern(_FOR_WHAT).fullmatch(text, label.end, found.start())
+            is_close = 0 < found.start() - label.end < 16 or bool(is_named)
+            is_close &= "cache" not in before.lower()
             is_close |= bool(
                 pattern(r" (?:is|as) (?:the|my) ").fullmatch(text, found.end(), label.at)
             )

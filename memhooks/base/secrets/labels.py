@@ -20,12 +20,13 @@ _TOKEN_ABROAD = (
     "キー", "トークン", "토큰",
 )  # fmt: skip
 _ENGLISH = ("pass", "pw", "psk", "secret", "token", "key", "cred", "auth", "salt")
-_HINTS = (*_ENGLISH, *_PASSWORD_ABROAD, *_TOKEN_ABROAD)
+_ABBREVIATED = ("pat:", "pat=", "pat is ")  # a personal access token, if it is in capitals
+_HINTS = (*_ENGLISH, "bearer:", *_ABBREVIATED, *_PASSWORD_ABROAD, *_TOKEN_ABROAD)
 _ASCII_HINTS = tuple(filter(str.isascii, _HINTS))
 _WORD = (
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort|ord)|(?<=de )passe|psk"
     r"|pwd|(?:(?<![a-z])|(?<=db))pw|(?:(?<=[a-z][_.-])|(?<=store)|(?<=key)|(?<=ssh)|(?<=db))pass"
-    r"|secret(?![ _-]?(?:access.)?key))|(?P<token>token|credentials?|creds)"
+    r"|secret(?![ _-]?(?:access.)?key))|(?P<token>token|credentials?|creds|bearer)"
     r"|key(?:s(?=[\"']?[:=]))?|pass|auth|salt)"
     r"(?:[_-](?:base|data|value|prod|production|staging|dev|test|live|old|new)|_?\d{1,2})?(?![a-z])"
 )
@@ -75,7 +76,10 @@ class Join(NamedTuple):
 def find(text: str, lowered: str) -> Iterator[Label]:
     for at in places(lowered, _ASCII_HINTS if lowered.isascii() else _HINTS):
         if not (word := pattern(_WORD).match(lowered, at)):
-            if not lowered.startswith(_ENGLISH, at):
+            if lowered.startswith(_ABBREVIATED, at):
+                if text.startswith("PAT", at) and not text[at - 1 : at].isalpha():
+                    yield Label("key", at, at + len("pat"))
+            elif not lowered.startswith(_ENGLISH, at):
                 hint = next(hint for hint in _HINTS if lowered.startswith(hint, at))
                 yield Label("password" if hint in _PASSWORD_ABROAD else "token", at, at + len(hint))
             continue
