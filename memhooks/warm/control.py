@@ -74,11 +74,21 @@ def stop(home: Home) -> None:
         home.run_file("stopped").touch()
 
 
-def embed_later(store: "Store") -> bool:
-    """Have the warm process embed what the index holds. False if there is no such process."""
+def announce_changes(store: "Store") -> bool:
+    """Have the warm process read and embed what is new, so that the next hook need not.
+
+    False if none has answered.
+    """
     with suppress(OSError):
-        if _is_allowed() and _request(store.home, "embed", str(store.project.root), timeout=2):
-            return True
+        if _is_allowed() and (root := store.project.root).is_dir():
+            return bool(_request(store.home, "catch up", str(root), timeout=2))
+    return False
+
+
+def embed_later(store: "Store") -> bool:
+    """As `announce_changes`, but it starts a warm process if need be. False if there is none."""
+    if announce_changes(store):
+        return True
     start(store.home, store.project.root)
     return _is_allowed() and is_running(store.home)
 

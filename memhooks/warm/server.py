@@ -101,9 +101,9 @@ class Server:
             with suppress(Exception):  # the caller then searches, and meets the fault, itself
                 _reply(link, control.search_reply(self.home, content))
                 self.embedder.add(Store.open(self.home, content[0]))
-        elif kind == "embed":
-            with suppress(MemhooksError, OSError):
-                self.embedder.add(Store.open(self.home, content))
+        elif kind == "catch up":
+            with suppress(Exception):  # the next hook then meets the fault, and reports it
+                self.embedder.add(_caught_up(Store.open(self.home, content)))
                 _reply(link, True)
         else:
             _reply(link, None)
@@ -151,6 +151,17 @@ def _rehearse(store: Store) -> None:
         purpose("git status | cat")
     store.deadline = time.monotonic() + INDEX_PATIENCE
     recall(store, "how are the tests of this project run")
+
+
+def _caught_up(store: Store) -> Store:
+    from memhooks.resume.cards import read_card
+    from memhooks.store.conversations import follow_if_changed
+
+    store.deadline = time.monotonic() + LULL  # a hook may be waiting
+    follow_if_changed(store, store.index())
+    with suppress(MemhooksError):
+        read_card(store)  # its parsed tasks are kept
+    return store
 
 
 def _code_files() -> list[Path]:

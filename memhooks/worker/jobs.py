@@ -22,6 +22,7 @@ from memhooks.store.store import Store
 from memhooks.sync.history import commit_all
 from memhooks.sync.remote import auto_sync
 from memhooks.upkeep.dream import dream_if_due
+from memhooks.warm.control import announce_changes
 from memhooks.worker import distilling, host_memory
 from memhooks.worker.transcripts import complete_journals
 
@@ -59,6 +60,7 @@ JOBS: dict[str, Callable[[Store], object]] = {
     "commits": read_history,  # late, since a long history takes a minute the first time
     "sweep": sweep_drafts,
     "distilling": distilling.start_if_due,
+    "warm process": announce_changes,
 }
 
 

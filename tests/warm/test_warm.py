@@ -174,6 +174,14 @@ def test_it_embeds_imported_sessions(cli, online, home, store, repo, tmp_path, i
     eventually(lambda: not vector_queries.missing(store.index(), embedder(home).name, 1))
 
 
+def test_it_embeds_what_was_learned_before_another_hook_comes(online, home, store, repo):
+    agent = warm_up(home, repo)
+    agent.prompt("Remember that staging runs on port 5433.")
+    agent.stop()
+    eventually(lambda: store.index().notes(topic="facts"))
+    eventually(lambda: not vector_queries.missing(store.index(), embedder(home).name, 1))
+
+
 def test_hooks_with_no_warm_process_take_turns(home):
     home.create()
     assert [client.take_turn(str(home.path), 2) for _ in range(3)] == [True, True, False]
