@@ -12,6 +12,7 @@ import pytest
 from memhooks.base.config import save_setting
 from memhooks.base.home import Home
 from memhooks.base.model import Note
+from memhooks.hooks.background import wait_for_worker
 from memhooks.install.doctor import examine
 from memhooks.recall.embedding import embedder
 from memhooks.store.index import vector_queries
@@ -113,7 +114,8 @@ def test_it_leaves(home, repo, reason):
     elif reason == "socket":
         (home.run / control.SOCKET).unlink()
     elif reason == "home":
-        shutil.rmtree(home.path, ignore_errors=True)  # background work may be writing there
+        wait_for_worker(home)  # which would be writing there
+        home.path.rename(home.path.with_name("gone"))
     else:
         if reason != "stop":
             os.kill(servers(home)[0], signal.SIGSTOP)
@@ -174,7 +176,8 @@ def test_it_embeds_imported_sessions(cli, online, home, store, repo, tmp_path, i
     eventually(lambda: not vector_queries.missing(store.index(), embedder(home).name, 1))
 
 
-def test_it_embeds_what_was_learned_before_another_hook_comes(online, home, store, repo):
+def test_it_embeds_what_was_learned_before_another_hook_comes(cli, online, home, store, repo):
+    cli("reindex")  # which fetches the model
     agent = warm_up(home, repo)
     agent.prompt("Remember that staging runs on port 5433.")
     agent.stop()
