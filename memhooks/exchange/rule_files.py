@@ -149,9 +149,9 @@ def statements(page: Page) -> Iterator[tuple[list[str], str]]:
             whole, parts = f"{whole}:", []
         else:
             parts = [] if whole.endswith(_COLONS) and not introduced else [whole]
+        warning = [f"{heading}:" for heading in _forbidding([*trail.values()])]
         for part in parts:
             if not _ONLY_POINTS_ELSEWHERE.match(part):
-                warning = [f"{heading}:" for heading in _forbidding([*trail.values()])]
                 yield headings, " ".join(filter(None, [*warning, lead if introduced else "", part]))
         lead = whole if node.type == "paragraph" and not parts else ""
 
@@ -199,10 +199,11 @@ def _bring_up_to_date(store: Store, topic: str, source: str, notes: list[Note]) 
         note.topic, note.source = topic, source
         note.id = derived_id(f"{source} {clean_text(note.text)}")
     stated = {note.id: note for note in notes}
-    known = note_queries.matching(store.index(), scope="project", topic=topic)
+    index = store.index()
+    known = note_queries.matching(index, scope="project", topic=topic)
     ours = {note.id: note for note in known if note.source == source}
     # Many projects keep one set of rules in a copy for each agent.
-    others = note_queries.matching(store.index(), scope="project", kind="preference")
+    others = note_queries.matching(index, scope="project", kind="preference")
     said = {(n.text, *n.files) for n in others if n.source != source and n.topic.endswith(" rules")}
     added = store.add_new(
         note

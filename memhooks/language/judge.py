@@ -167,9 +167,7 @@ def _denial(old: Claim, new: Claim) -> Judgement | None:
         return _sure_if(_same_prepositions(old, new))
     # "Never push" says nothing against "run the tests before pushing".
     is_conditional = has_any(lexicon.CONDITIONS, denial.words)
-    main = [
-        *takewhile(lambda w: is_conditional or not has_any(lexicon.CONDITIONS, [w]), other.words)
-    ]
+    main = other.words if is_conditional else other.main_words
     remaining = iter(main)
     if not all(word in remaining for word in denial.matter):
         return Judgement.CONTRADICTION if denial.changed and {*denial.matter} <= {*main} else None

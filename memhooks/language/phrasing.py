@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from memhooks.language import lexicon, terms
 from memhooks.language.prose import plain, sentences
@@ -148,6 +148,11 @@ class Claim:
     doubtful: bool  # a plan, a guess, a question or a thing of the past
     permits: bool  # "you can"
     retracts: bool  # "forget the squash rule"
+
+    @property
+    def main_words(self) -> Words:
+        """Those before any condition: "run the tests" of "run the tests before pushing"."""
+        return tuple(takewhile(lambda word: not has_any(lexicon.CONDITIONS, [word]), self.words))
 
 
 class Statement:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
 from memhooks.base.events import Event
 from memhooks.base.model import DAY, GENERAL, Note, timestamp
 from memhooks.language.judge import Judgement, relate
-from memhooks.language.lexicon import AUXILIARIES, CONDITIONS, PREPOSITIONS
-from memhooks.language.phrasing import Statement, has_any, stems
+from memhooks.language.lexicon import AUXILIARIES, PREPOSITIONS
+from memhooks.language.phrasing import Statement, stems
 from memhooks.language.terms import terms
 from memhooks.learn import habits
 from memhooks.learn.asking import singular
@@ -70,17 +69,13 @@ def gives_up(rule: Note, text: str) -> bool:
     if asked.negated or not ban.negated or not ban.matter:
         return False
     empty = stems(AUXILIARIES | PREPOSITIONS | {"use", "keep"})
-    main = [word for word in takewhile(_is_no_condition, asked.words) if word not in empty]
+    main = [word for word in asked.main_words if word not in empty]
     if {"and", "or"} & {*main}:
         return False
     # A bare verb must be what the rule asks for: "never commit" says nothing of commit messages.
     if len(ban.words) == 1:
         return main[:1] == [*ban.words]
     return ban.dated and {*ban.words} - empty <= {*main}
-
-
-def _is_no_condition(word: str) -> bool:
-    return not has_any(CONDITIONS, [word])
 
 
 def standing_rules(store: Store) -> list[Note]:

@@ -58,13 +58,15 @@ class Quotes:
 
     def erased(self, content: str) -> str:
         """The content with each quote replaced, in any letter case. JSON in it stays valid."""
+        if not self.texts:
+            return content
         lowered = content.lower()
         # These two go first because a pasted line of JSON is none of ours, and need not stay valid.
-        content = self._without_cut_ends(content) if self.texts else content
+        content = self._without_cut_ends(content)
         for text in (text for text in self.texts if "\n" in text):
             content = content.replace(text, FORGOTTEN)
         for mark in (r"\n[…]", r"\n[\u2026]"):
-            if self.texts and mark in content:
+            if mark in content:
                 content = _erased_in(content, mark, self._without_cut_ends)
         for text, word in self.texts.items():
             if word in lowered:
