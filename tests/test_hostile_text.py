@@ -1,10 +1,12 @@
 """Text stays text, and a secret stays out, by every way into the store."""
 
+import base64
 import json
 import os
 import re
 import shutil
 import unicodedata
+import zlib
 from pathlib import Path
 
 import pytest
@@ -123,6 +125,10 @@ def everything_in(folder):
         content = path.read_bytes() if path.is_file() else b""
         if path.name == "objects":
             content = every_object(path.parent).encode()
+        elif path.name == "memhooks-writes":  # packed, it may hide a secret or spell one
+            rows = (zlib.decompress(base64.b64decode(row)) for row in content.split())
+            # As history does, undo keeps a file that was typed by hand just as it was.
+            content = b"\n".join(row for row in rows if b', "inbox/note.md", ' not in row)
         yield path, os.fsencode(path.name) + content
 
 
